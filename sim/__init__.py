@@ -1,0 +1,24 @@
+"""Sojourn's core: SimPy models with costs and decisions, run on SimPy or compiled."""
+
+from sim.agent import Agent
+from sim.arrivals import PoissonArrivals
+from sim.checking import check
+from sim.cost import Account
+from sim.environment import Environment
+from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
+from sim.files import atomic_write
+from sim.log import Emitted
+from sim.marks import compilable, in_python, kernel
+from sim.policies import Team, TrainedPolicy
+from sim.protocols import Learner, Model, Policy, Transition
+from sim.running import Runs, run
+from sim.space import Space
+from sim.training import Interrupted, Trained, train
+from sim.waiting import OmniscientWaits, OnlineWaits
+
+__all__ = [
+    "Account", "Agent", "CheckFailed", "Diverged", "Emitted", "Environment", "InputError", "Interrupted", "Learner",
+    "Model", "ModelError", "OmniscientWaits", "OnlineWaits", "PoissonArrivals", "Policy", "Runs", "SojournError",
+    "Space", "Team", "Trained", "TrainedPolicy", "Transition", "Unsupported", "atomic_write", "check", "compilable",
+    "in_python", "kernel", "run", "train",
+]  # fmt: skip

@@ -1,0 +1,78 @@
+"""Agents: where a model asks for a decision, and where transitions are built."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.errors import ModelError
+from sim.protocols import Transition
+
+if TYPE_CHECKING:
+    from sim.cost import Account
+    from sim.environment import Environment
+    from sim.seats import Seat
+    from sim.space import Space
+
+
+class Agent:
+    """Made by `env.agent`. It remembers its open decision, so that agents on their own clocks can share a learner."""
+
+    def __init__(
+        self, env: Environment, name: str, index: int, space: Space, account: Account, seat: Seat, learns: bool
+    ) -> None:
+        self.env, self.name, self.index, self.space, self.account = env, name, index, space, account
+        self._reader, self._meter = space.reader(), account.meter()
+        self._seat, self._student = seat, seat if learns else None
+        self._rng = env.stream("sim.explore/" + name)
+        self._open: tuple[Any, np.ndarray, int] | None = None
+        self._decided_at = env.now
+        # Agents that differ in this hold states of different types, so the compiled engine keeps them apart.
+        self._compiled_kind = space, type(seat), type(seat.occupant), learns
+
+    def decide(self, state: Any, allowed: Any = None) -> int:
+        """Return the action to take in `state`. `allowed` is a boolean mask; by default all actions are."""
+        seen = self._reader.state(state)
+        mask = self._reader.mask(seen, allowed)
+        cost, discount, elapsed = self.outcome()
+        picked = self._seat.pick(seen, mask, self._rng)
+        if not (0 <= picked < len(mask) and int(picked) == picked):
+            raise ModelError(f"agent '{self.name}' was given action {picked:g}, but has actions 0 to {len(mask) - 1}")
+        action = int(picked)
+        if not mask[action]:
+            raise ModelError(f"agent '{self.name}' was given action {action}, which its mask does not allow")
+        if self._student is not None:
+            if self._open is not None:
+                last, _, taken = self._open
+                self._student.learn(
+                    Transition(last, taken, cost, discount, elapsed, seen, mask, action, False, self.index)
+                )
+            self._open = seen, mask, action
+        if self.env._decisions is not None:
+            self.env._decisions.add(self.env.now, self.name, self._reader.logged(seen, action), action, cost, discount)
+        self.restart_clock()
+        return action
+
+    def choose(self, candidates: Any, allowed: Any = None) -> int:
+        """Return the number of one of `candidates`: rows of features, as many as there are this time."""
+        return self.decide(candidates, allowed)
+
+    def outcome(self) -> tuple[float, float, float]:
+        """The discounted cost, the discount factor and the time since this agent's last decision."""
+        self.account.settle()
+        return self._meter.cost, self._meter.discount, self.env.now - self._decided_at
+
+    def restart_clock(self) -> None:
+        """Make `outcome` count from now."""
+        self.account.settle()
+        self._meter.take()
+        self._decided_at = self.env.now
+
+    def finish(self) -> None:
+        """End this agent's own episode, with no bootstrap. Its next decision starts another."""
+        if self._student is not None and self._open is not None:
+            cost, _, elapsed = self.outcome()
+            last, mask, taken = self._open
+            self._student.learn(Transition(last, taken, cost, 0.0, elapsed, last, mask, taken, True, self.index))
+            self._open = None

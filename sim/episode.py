@@ -1,0 +1,89 @@
+"""Play one episode on either engine."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sim.environment import Environment
+from sim.errors import InputError, ModelError
+from sim.log import DecisionLog, EventLog
+
+ENGINES = ("simpy", "compiled")
+
+
+@dataclass(frozen=True)
+class Record:
+    """What is left of an episode."""
+
+    summary: dict[str, Any]
+    events: EventLog | None
+    decisions: DecisionLog | None
+
+
+def check_settings(model: Any, until: float, discount_rate: float, engine: str) -> None:
+    if not callable(model):
+        raise InputError(f"a model is a function that takes the environment, not {model!r}")
+    if engine not in ENGINES:
+        raise InputError(f"engine must be 'simpy' or 'compiled', not {engine!r}")
+    if not until > 0:
+        raise InputError(f"until must be a positive time, not {until!r}")
+    if not 0 <= discount_rate < math.inf:
+        raise InputError(f"discount_rate must be a finite rate, at least 0, not {discount_rate!r}")
+
+
+def set_up(model: Any, env: Environment) -> None:
+    if hasattr(model(env), "throw"):
+        raise InputError("the model is a process; pass a function that starts it with env.process(...)")
+    if env.now > 0:
+        raise InputError("the model called env.run(); leave that to sim.run and sim.train")
+
+
+def play(env: Environment, until: float, engine: str) -> Record:
+    """Run an environment that has been set up, and close it."""
+    try:
+        if engine == "compiled":
+            from sim.compiled.engine import run
+
+            run(env, float(until))
+        else:
+            env.run(None if until == math.inf else float(until))
+        # With no time limit, the episode stopped because nothing more could happen: that is an end too.
+        env.finished = env.finished or until == math.inf
+        if env.finished:
+            for agent in env.agents.values():
+                agent.finish()
+        return Record(_summary(env), env._events, env._decisions)
+    finally:
+        _silence(env)
+
+
+def summary_columns(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
+    """Summaries by column. A tally that an episode never added to is zero."""
+    names = {name: None for row in rows for name in row}
+    return {name: np.array([row.get(name, 0.0) for row in rows]) for name in names}
+
+
+def _summary(env: Environment) -> dict[str, Any]:
+    costs = {name: (float(account.total), float(account.discounted)) for name, account in env.accounts.items()}
+    summary: dict[str, Any] = {
+        "replication": env.replication,
+        "cost": sum(total for total, _ in costs.values()),
+        "discounted_cost": sum(discounted for _, discounted in costs.values()),
+        "time": float(env.now),
+        "finished": env.finished,
+    }
+    for name, (total, discounted) in list(costs.items())[1:]:
+        summary |= {f"{name}_cost": total, f"{name}_discounted_cost": discounted}
+    for name in env._tallies.keys() & summary.keys():
+        raise ModelError(f"a tally cannot be called '{name}': the summary has that column")
+    return summary | env._tallies
+
+
+def _silence(env: Environment) -> None:
+    """Python closes abandoned generators later, which runs their `finally` blocks. Those must change nothing."""
+    env._events = env._decisions = None
+    env._subscribers = {}
+    for agent in env.agents.values():
+        agent._student = None

@@ -1,0 +1,56 @@
+"""Decorators that tell the compiled engine how to treat a function. SimPy needs none of them."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def in_python(function: Function) -> Function:
+    """Have compiled processes call back into Python for this function.
+
+    It must be annotated to return `int`, `float`, `bool`, `str` or `None`. It should depend on its arguments and on
+    things of its own: the model's objects are brought up to date only when the episode ends.
+    """
+    vars(function)["in_python"] = True
+    return function
+
+
+def compilable(function: Function) -> Function:
+    """Have the compiled engine compile this policy function, instead of calling back into Python."""
+    vars(function)["compilable"] = True
+    return function
+
+
+class Kernel:
+    """A Numba function that is compiled at its first call and cached on disk by content."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.function, self.options = function, options
+        functools.update_wrapper(self, function)
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        from sim.compiled.kernels import cached_dispatcher
+
+        return cached_dispatcher(self.function, self.options)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        return self.dispatcher._numba_type_
+
+    def __call__(self, *args: Any) -> Any:
+        return self.dispatcher(*args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self.function, self.options)
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """Like `numba.njit(**options)`, for number-crunching that processes call on either engine.
+
+    Unlike `njit(cache=True)`, its cache notices edits to callees and constants.
+    """
+    return lambda function: cast(Function, Kernel(function, options))

@@ -1,0 +1,75 @@
+"""What training returns, and the policy file."""
+
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from sim.archive import write_archive
+from sim.errors import InputError
+from sim.space import Space
+
+POLICY_VERSION = 1
+
+
+class TrainedPolicy:
+    """A rule for the decisions of a `Space`, with the discount rate that it was trained for.
+
+    The `rule` has `act(state, allowed)`. To be saved it also needs `to_dict()`.
+    """
+
+    def __init__(self, rule: Any, space: Space, discount_rate: float) -> None:
+        self.rule, self.space, self.discount_rate = rule, space, discount_rate
+        self._reader = space.reader()
+
+    def act(self, state: Any, allowed: Any = None) -> int:
+        """The best action in `state`, among those that the mask `allowed` permits."""
+        seen = self._reader.state(state)
+        return int(self.rule.act(seen, self._reader.mask(seen, allowed)))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a file for `learners.load`."""
+        write_archive(path, "policy", POLICY_VERSION, {"policies": [self.to_dict()], "agents": None})
+
+    def to_dict(self) -> dict[str, Any]:
+        if not hasattr(self.rule, "to_dict"):
+            raise InputError(f"{type(self.rule).__name__} is not one of Sojourn's learners, so save it yourself")
+        return {"space": vars(self.space), "discount_rate": self.discount_rate, "rule": self.rule.to_dict()}
+
+    def __repr__(self) -> str:
+        return f"<TrainedPolicy for {self.space}>"
+
+
+class Team(Mapping[str, Any]):
+    """A policy for each agent, by name."""
+
+    def __init__(self, policies: Mapping[str, Any]) -> None:
+        self._policies = dict(policies)
+
+    def __getitem__(self, agent: str) -> Any:
+        return self._policies[agent]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._policies)
+
+    def __len__(self) -> int:
+        return len(self._policies)
+
+    def act(self, state: Any, allowed: np.ndarray | None = None) -> int:
+        raise InputError(f"this is a policy for each agent: pick one, as in policy[{next(iter(self))!r}].act(state)")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one file for `learners.load`. Agents that share a policy will share it again."""
+        for agent, policy in self.items():
+            if not isinstance(policy, TrainedPolicy):
+                raise InputError(f"agent '{agent}' has a policy that was not trained: save the others one by one")
+        distinct = list(dict.fromkeys(self.values()))
+        content = {
+            "policies": [policy.to_dict() for policy in distinct],
+            "agents": {agent: distinct.index(policy) for agent, policy in self.items()},
+        }
+        write_archive(path, "policy", POLICY_VERSION, content)
+
+    def __repr__(self) -> str:
+        return f"Team({self._policies})"

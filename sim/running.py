@@ -1,0 +1,134 @@
+"""Run replications of a model under a fixed policy."""
+
+from __future__ import annotations
+
+import copy
+import functools
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from sim.environment import Environment, Logging
+from sim.episode import Record, check_settings, play, set_up, summary_columns
+from sim.errors import InputError
+from sim.names import code_of, known_names
+from sim.protocols import Model
+from sim.seats import Crew, subscriptions
+from sim.space import count
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Runs:
+    """The replications of one `sim.run`. Each frame is built when it is first asked for."""
+
+    def __init__(self, records: list[Record]) -> None:
+        self._records = records
+
+    @functools.cached_property
+    def events(self) -> pd.DataFrame:
+        """A row for each emitted event: replication, time, event, entity, value, then any extra fields."""
+        from sim.frames import events_frame
+
+        return events_frame(self._logs("events"))
+
+    @functools.cached_property
+    def decisions(self) -> pd.DataFrame:
+        """A row for each decision: replication, time, agent, action, cost, discount, then state_0, state_1 ...
+
+        `cost` and `discount` cover the time since the same agent's previous decision.
+        """
+        from sim.frames import decisions_frame
+
+        return decisions_frame(self._logs("decisions"))
+
+    @functools.cached_property
+    def summary(self) -> pd.DataFrame:
+        """A row for each replication: cost, discounted_cost, time, finished, further accounts, and tallies."""
+        import pandas as pd
+
+        return pd.DataFrame(summary_columns(self.rows))
+
+    @property
+    def rows(self) -> list[dict[str, Any]]:
+        """The summary as plain dicts, for callers that would rather not import pandas."""
+        return [record.summary for record in self._records]
+
+    def _logs(self, kind: str) -> list[Any]:
+        logs = [getattr(record, kind) for record in self._records]
+        if logs[0] is None:
+            raise InputError(f"{kind} were not recorded: pass log=True")
+        return logs
+
+    def __repr__(self) -> str:
+        mean = sum(row["cost"] for row in self.rows) / len(self.rows)
+        return f"<Runs: {len(self.rows)} replications, mean cost {mean:.6g}>"
+
+
+def run(
+    model: Model,
+    policy: Any = None,
+    *,
+    until: float,
+    replications: int = 1,
+    seed: int = 0,
+    engine: str = "simpy",
+    workers: int = 1,
+    discount_rate: float | None = None,
+    log: Logging = True,
+    progress: Callable[[int], object] | None = None,
+) -> Runs:
+    """Simulate `model` up to time `until`, which may be infinite if the model ends by itself.
+
+    `policy` is a policy, a function of the state, or a dict of those by agent name. Replication i depends only on
+    `seed` and i, so two policies meet the same randomness and `workers` changes no result. `log` may be True, False or
+    "events", which leaves out the decisions. `progress` is called with the number of replications done.
+    """
+    rate = _own_discount_rate(policy) if discount_rate is None else discount_rate
+    check_settings(model, until, rate, engine)
+    replications, workers = count("replications", replications), count("workers", workers)
+    replicate = functools.partial(_replicate, model, policy, until, seed, engine, rate, log)
+    records: list[Record] = []
+    for record in replicate(range(replications)) if workers == 1 else _spread(replicate, replications, workers):
+        records.append(record)
+        if progress:
+            progress(len(records))
+    return Runs(records)
+
+
+def _replicate(
+    model: Model, policy: Any, until: float, seed: int, engine: str, rate: float, log: Logging, numbers: range
+) -> Iterable[Record]:
+    crew = Crew(policy)
+    # A policy that listens to events has a memory, which must not carry over from one replication to the next.
+    remembers = any(subscriptions(member) for member in crew.members())
+    for number in numbers:
+        crew = Crew(copy.deepcopy(policy)) if remembers else crew
+        env = Environment(seed=seed, replication=number, discount_rate=rate, log=log, crew=crew)
+        set_up(model, env)
+        yield play(env, until, engine)
+        crew.check_all_seated()
+
+
+def _spread(replicate: Callable[[range], Iterable[Record]], replications: int, workers: int) -> Iterable[Record]:
+    import joblib
+
+    size = -(-replications // (4 * workers))
+    batches = [range(first, min(first + size, replications)) for first in range(0, replications, size)]
+    parallel = joblib.Parallel(min(workers, len(batches)), return_as="generator", max_nbytes=None)
+    for records, names in parallel(joblib.delayed(_batch)(replicate, batch) for batch in batches):
+        for name in names:
+            code_of(name)
+        yield from records
+
+
+def _batch(replicate: Callable[[range], Iterable[Record]], numbers: range) -> tuple[list[Record], list[str]]:
+    """Logs hold codes, so a worker sends back the names that they stand for."""
+    return list(replicate(numbers)), known_names()
+
+
+def _own_discount_rate(policy: Any) -> float:
+    rates = {member.discount_rate for member in Crew(policy).members() if hasattr(member, "discount_rate")}
+    if len(rates) > 1:
+        raise InputError(f"the policies were trained with the discount rates {sorted(rates)}: pass discount_rate=")
+    return rates.pop() if rates else 0.0

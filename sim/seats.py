@@ -1,0 +1,154 @@
+"""Seat policies and learners at a model's agents, behind one interface that both engines can call."""
+
+import inspect
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.errors import InputError, ModelError
+from sim.log import Emitted
+from sim.marks import in_python
+from sim.names import code_of
+from sim.policies import TrainedPolicy
+from sim.protocols import Transition
+from sim.space import Space
+from sim.streams import episode_key, open_stream
+
+if TYPE_CHECKING:
+    from sim.environment import Environment
+
+
+class Seat:
+    """A policy object that acts greedily."""
+
+    def __init__(self, occupant: Any) -> None:
+        self.occupant = occupant
+
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
+        return self.occupant.act(state, allowed)
+
+    def learn(self, transition: Transition) -> None:
+        self.occupant.learn(transition)
+
+    def observe(self, event: Emitted) -> None:
+        self.occupant.observe(event)
+
+
+class ExploringSeat(Seat):
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
+        return self.occupant.explore(state, allowed, rng)
+
+
+class FunctionSeat(Seat):
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
+        return self.occupant(state)
+
+
+class MaskedFunctionSeat(Seat):
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
+        return self.occupant(state, allowed)
+
+
+class PythonSeat(Seat):
+    """Wraps a seat whose occupant the compiled engine must leave to Python."""
+
+    @in_python
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> float:
+        action = self.occupant.pick(state, allowed, rng)
+        if action is None or isinstance(action, str) or (type(action) is not int and np.ndim(action)):
+            raise ModelError(f"a policy must return the number of an action, not {action!r}")
+        return float(action)
+
+    @in_python
+    def learn(self, transition: Transition) -> None:
+        self.occupant.learn(transition)
+
+    @in_python
+    def observe(self, event: Emitted) -> None:
+        self.occupant.observe(event)
+
+
+class Crew:
+    """Who decides for each agent, through all the episodes of one `run` or `train`."""
+
+    def __init__(self, occupants: Any = None, *, training: bool = False, seed: int = 0) -> None:
+        self.occupants, self.training, self.seed = occupants, training, seed
+        self.names: set[str] = set()
+        self._seats: dict[int, tuple[Seat, Space]] = {}
+
+    def members(self) -> list[Any]:
+        """Each distinct policy or learner, once."""
+        given = self.occupants.values() if isinstance(self.occupants, Mapping) else [self.occupants]
+        return list({id(occupant): occupant for occupant in given if occupant is not None}.values())
+
+    def seat(self, env: "Environment", name: str, space: Space) -> tuple[Seat, bool]:
+        """Return the seat for an agent, and whether its occupant learns."""
+        occupant = self._occupant(name)
+        learns = self.training and hasattr(occupant, "learn")
+        if id(occupant) not in self._seats:
+            if learns and hasattr(occupant, "start"):
+                occupant.start(space, open_stream(episode_key(self.seed, "start", 0), code_of(name), 0))
+            self._seats[id(occupant)] = _seat_for(_rule(occupant), learns), space
+        seat, first_space = self._seats[id(occupant)]
+        if learns and space != first_space:
+            raise InputError(
+                f"agent '{name}' has {space}, but shares its learner with one that has {first_space}: "
+                "pass a dict with a learner for each agent"
+            )
+        if isinstance(occupant, TrainedPolicy) and occupant.space != space:
+            raise InputError(f"the policy was trained for {occupant.space}, but agent '{name}' has {space}")
+        for event in subscriptions(occupant):
+            env.subscribe(event, seat.observe)
+        self.names.add(name)
+        return seat, learns
+
+    def space_of(self, occupant: Any) -> Space | None:
+        return self._seats[id(occupant)][1] if id(occupant) in self._seats else None
+
+    def check_all_seated(self) -> None:
+        """A learner that no agent asked for would come back untrained, with no sign of it."""
+        if self.training and not self.names:
+            raise InputError("the model has no agent to train: make one with env.agent(...)")
+        unused = set(self.occupants) - self.names if isinstance(self.occupants, Mapping) else ()
+        if unused:
+            raise InputError(f"the model has no agent called '{min(unused)}'; its agents are {sorted(self.names)}")
+
+    def _occupant(self, name: str) -> Any:
+        role = "learner" if self.training else "policy"
+        if self.occupants is None:
+            raise InputError(f"the model has an agent, '{name}', so it needs a {role}")
+        if not isinstance(self.occupants, Mapping):
+            return self.occupants
+        if name not in self.occupants:
+            raise InputError(f"there is no {role} for agent '{name}', only for {sorted(self.occupants)}")
+        return self.occupants[name]
+
+
+def subscriptions(occupant: Any) -> Sequence[str]:
+    names = getattr(_rule(occupant), "subscriptions", ())
+    return [names] if isinstance(names, str) else names
+
+
+def _rule(occupant: Any) -> Any:
+    """An agent checks its own states, so it skips the checks that a trained policy adds."""
+    return occupant.rule if isinstance(occupant, TrainedPolicy) else occupant
+
+
+def _seat_for(occupant: Any, learns: bool) -> Seat:
+    if isinstance(occupant, type):
+        raise InputError(f"pass an instance, {occupant.__name__}(), and not the class itself")
+    if hasattr(occupant, "act"):
+        seat = ExploringSeat(occupant) if learns and hasattr(occupant, "explore") else Seat(occupant)
+    elif callable(occupant):
+        seat = MaskedFunctionSeat(occupant) if _wants_mask(occupant) else FunctionSeat(occupant)
+    else:
+        raise InputError(f"a policy is a function of the state, or has act(state, allowed); {occupant!r} is neither")
+    return seat if getattr(occupant, "compilable", False) else PythonSeat(seat)
+
+
+def _wants_mask(function: Any) -> bool:
+    parameters = list(inspect.signature(function).parameters.values())
+    if len(parameters) < 2 or parameters[1].kind is not inspect.Parameter.POSITIONAL_OR_KEYWORD:
+        return False
+    return parameters[1].name == "allowed" or parameters[1].default is inspect.Parameter.empty

@@ -1,0 +1,147 @@
+"""What an agent sees and may do, and the checked copies of it that learners receive."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sim.errors import InputError, ModelError
+
+
+@dataclass(frozen=True)
+class Space:
+    """One of three kinds of decision.
+
+    - `states` and `actions`: the state is a tuple of integers, each below its size in `states`.
+    - `features` and `actions`: the state is a vector of that many floats.
+    - `features` alone: the state is a matrix with a row for each candidate, and the action is a row's number.
+
+    `meaning` says what the numbers describe. A saved policy is refused by an agent whose space differs in any way.
+    """
+
+    states: tuple[int, ...] | None = None
+    features: int | None = None
+    actions: int | None = None
+    meaning: str = ""
+
+    def __post_init__(self) -> None:
+        if (self.states is None) == (self.features is None):
+            raise InputError("give an agent either states=(sizes of its integer parts) or features=(a number)")
+        if self.states is not None:
+            sizes = self.states if np.iterable(self.states) else (self.states,)
+            object.__setattr__(self, "states", tuple(count("each size in states", size) for size in sizes))
+            if not self.states or self.actions is None:
+                raise InputError("an agent with states= needs at least one size, and actions=(a number)")
+        for name in ("features", "actions"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, count(name, getattr(self, name)))
+
+    def __str__(self) -> str:
+        seen = f"states {self.states}" if self.states else f"{self.features} features"
+        done = f" and {self.actions} actions" if self.actions else " for each candidate"
+        return seen + done + (f" ({self.meaning})" if self.meaning else "")
+
+    def reader(self) -> "Reader":
+        if self.states is not None:
+            return TupleReader(self.states, self.actions or 0)
+        if self.actions is not None:
+            return VectorReader(self.features or 0, self.actions)
+        return CandidateReader(self.features or 0)
+
+
+def count(name: str, value: Any) -> int:
+    """Check an argument that must be a whole number, at least 1."""
+    if not isinstance(value, int | np.integer) or value < 1:
+        raise InputError(f"{name} must be a whole number, at least 1, not {value!r}")
+    return int(value)
+
+
+def whole(number: Any) -> int:
+    if number != number or int(number) != number:
+        raise ModelError(f"a part of a state must be a whole number, not {number}")
+    return int(number)
+
+
+class Reader:
+    """Checks a state and its mask, and copies them, so that the model may reuse its own."""
+
+    def __init__(self, actions: int) -> None:
+        self.everything = np.ones(actions, np.bool_)
+        self.everything.flags.writeable = False
+
+    def state(self, state: Any) -> Any:
+        raise NotImplementedError
+
+    def mask(self, state: Any, allowed: Any) -> np.ndarray:
+        return self.everything if allowed is None else _copy_mask(allowed, len(self.everything))
+
+    def logged(self, state: Any, action: int) -> Any:
+        return state
+
+
+class TupleReader(Reader):
+    def __init__(self, sizes: tuple[int, ...], actions: int) -> None:
+        super().__init__(actions)
+        self.sizes = sizes
+
+    def state(self, state: Any) -> tuple[int, ...]:
+        parts = tuple(map(whole, state)) if isinstance(state, (tuple, list, np.ndarray)) else (whole(state),)
+        if len(parts) != len(self.sizes):
+            raise ModelError(f"the state {parts} does not have the {len(self.sizes)} parts of states={self.sizes}")
+        for i in range(len(parts)):
+            if not 0 <= parts[i] < self.sizes[i]:
+                raise ModelError(f"the state {parts} is outside states={self.sizes}: each part counts from 0")
+        return parts
+
+
+class VectorReader(Reader):
+    def __init__(self, features: int, actions: int) -> None:
+        super().__init__(actions)
+        self.features = features
+
+    def state(self, state: Any) -> np.ndarray:
+        vector = np.array(state, np.float64)
+        if vector.ndim != 1 or len(vector) != self.features:
+            raise ModelError(f"the state has shape {vector.shape}, but the agent has features={self.features}")
+        if not all_finite(vector):
+            raise ModelError(f"the features of a state must be finite numbers, not {vector.tolist()}")
+        return vector
+
+
+class CandidateReader(Reader):
+    def __init__(self, features: int) -> None:
+        self.features = features
+
+    def state(self, state: Any) -> np.ndarray:
+        if len(state) == 0:
+            raise ModelError("there are no candidates to choose from")
+        rows = np.array(state, np.float64)
+        if rows.ndim != 2 or rows.shape[-1] != self.features:
+            raise ModelError(f"the candidates have shape {rows.shape}, but each needs features={self.features}")
+        if not all_finite(rows):
+            raise ModelError(f"the features of candidates must be finite numbers, not {rows.tolist()}")
+        return rows
+
+    def mask(self, state: Any, allowed: Any) -> np.ndarray:
+        return np.ones(len(state), np.bool_) if allowed is None else _copy_mask(allowed, len(state))
+
+    def logged(self, state: Any, action: int) -> Any:
+        return state[action]
+
+
+def all_finite(values: np.ndarray) -> bool:
+    return bool(np.isfinite(values).all())
+
+
+def _copy_mask(allowed: Any, actions: int) -> np.ndarray:
+    if len(allowed) != actions:
+        raise ModelError(f"allowed has {len(allowed)} entries, but it must be a mask with one for each of {actions}")
+    mask, any_allowed = np.empty(actions, np.bool_), False
+    for action in range(actions):
+        if allowed[action] != 0 and allowed[action] != 1:
+            raise ModelError(f"allowed must be a mask of True and False, not {list(allowed)}")
+        mask[action] = allowed[action] == 1
+        any_allowed = any_allowed or allowed[action] == 1
+    if not any_allowed:
+        raise ModelError("no action is allowed: at least one entry of the mask must be True")
+    return mask

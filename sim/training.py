@@ -1,0 +1,123 @@
+"""Train learners in a model."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Callable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from sim.checkpoint import Checkpoint, describe
+from sim.environment import Environment, Logging
+from sim.episode import Record, check_settings, play, set_up, summary_columns
+from sim.errors import InputError
+from sim.policies import Team, TrainedPolicy
+from sim.protocols import Model
+from sim.running import Runs
+from sim.seats import Crew
+from sim.space import count
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Trained:
+    """The outcome of `sim.train`. `runs` has the logs of the episodes, if they were asked for."""
+
+    def __init__(self, policy: Any, rows: list[dict[str, Any]], runs: Runs | None) -> None:
+        self.policy, self.episodes, self.runs = policy, len(rows), runs
+        self._rows = rows
+
+    @functools.cached_property
+    def curve(self) -> pd.DataFrame:
+        """A row for each episode, with the columns of a run's summary. The costs include those of exploring."""
+        import pandas as pd
+
+        return pd.DataFrame(summary_columns(self._rows)).rename(columns={"replication": "episode"})
+
+    def __repr__(self) -> str:
+        return f"<Trained for {self.episodes} episodes: {self.policy!r}>"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during `sim.train`. `trained` has the policy so far."""
+
+    def __init__(self, trained: Trained) -> None:
+        super().__init__(f"stopped after {trained.episodes} episodes; this exception's .trained has the policy so far")
+        self.trained = trained
+
+
+def train(
+    model: Model,
+    learner: Any,
+    *,
+    discount_rate: float,
+    until: float,
+    episodes: int,
+    seed: int = 0,
+    engine: str = "simpy",
+    log: Logging = False,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: Callable[[int], object] | None = None,
+) -> Trained:
+    """Train `learner`, in place, to minimise cost discounted by e^(-`discount_rate` × time).
+
+    One learner is shared by all of the model's agents. A dict by agent name may mix learners and fixed policies. With a
+    `checkpoint` file, the same call goes on from where an earlier one stopped. `progress` is called with the number of
+    episodes done.
+    """
+    check_settings(model, until, discount_rate, engine)
+    episodes = count("episodes", episodes)
+    crew = Crew(learner, training=True, seed=seed)
+    students = [member for member in crew.members() if hasattr(member, "learn")]
+    if not students:
+        raise InputError(f"there is nothing to train: {learner!r} has no learn(transition) method")
+    settings = {"discount_rate": float(discount_rate), "until": float(until), "episodes": episodes, "seed": int(seed)}
+    saver = Checkpoint(checkpoint, settings | {"model": describe(model)}, students) if checkpoint else None
+    rows: list[dict[str, Any]] = []
+    records: list[Record] = []
+
+    def prepare(episode: int) -> Environment:
+        env = Environment(seed=seed, replication=episode, discount_rate=discount_rate, log=log, crew=crew)
+        set_up(model, env)
+        return env
+
+    def outcome() -> Trained:
+        return Trained(_snapshot(crew, discount_rate), rows, Runs(records) if records else None)
+
+    if saver and saver.exists():
+        prepare(0)  # learners take their shape from the agents that the set-up declares
+        rows = saver.restore()
+    try:
+        for episode in range(len(rows), episodes):
+            env = prepare(episode)
+            for student in students:
+                if hasattr(student, "begin_episode"):
+                    student.begin_episode(episode / max(episodes - 1, 1))
+            record = play(env, until, engine)
+            crew.check_all_seated()
+            rows.append(record.summary)
+            if log:
+                records.append(record)
+            if saver:
+                saver.save(rows, now=len(rows) == episodes)
+            if progress:
+                progress(len(rows))
+    except KeyboardInterrupt:
+        if not all(crew.space_of(student) for student in students):
+            raise
+        raise Interrupted(outcome()) from None
+    return outcome()
+
+
+def _snapshot(crew: Crew, discount_rate: float) -> Any:
+    def frozen(member: Any) -> Any:
+        space = crew.space_of(member)
+        if space is None or not hasattr(member, "learn"):
+            return member
+        return TrainedPolicy(member.policy() if hasattr(member, "policy") else member, space, float(discount_rate))
+
+    policies = {id(member): frozen(member) for member in crew.members()}
+    if isinstance(crew.occupants, Mapping):
+        return Team({agent: policies[id(member)] for agent, member in crew.occupants.items()})
+    return policies[id(crew.occupants)]
