@@ -68,8 +68,7 @@ class Environment(simpy.Environment):
             self._events.add(self.now, event, _entity(entity), float(value), fields)
         handlers = self._subscribers.get(event)
         if handlers is not None:
-            numbers = {name: float(number) for name, number in fields.items()}
-            emitted = Emitted(event, self.now, _entity(entity), float(value), numbers)
+            emitted = Emitted(event, self.now, _entity(entity), float(value), fields)
             for handler in handlers:
                 handler(emitted)
 

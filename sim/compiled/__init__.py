@@ -1,0 +1,1 @@
+"""The compiled engine. `docs/architecture.md` is the map."""

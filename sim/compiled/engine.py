@@ -1,0 +1,147 @@
+"""Take over an environment that has been set up, and run it compiled."""
+
+from __future__ import annotations
+
+import threading
+from array import array
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from sim.compiled import symbols
+from sim.compiled.heap import Heap
+from sim.compiled.kinds import NONE, Tuple
+from sim.compiled.linking import Library
+from sim.compiled.mirrors import Globals
+from sim.compiled.packing import SCALAR_ENCODERS, Misfit, Packer
+from sim.compiled.program import Program, Site
+from sim.compiled.runtime import primitives as p
+from sim.compiled.unpacking import Unpacker
+from sim.errors import ModelError, Unsupported
+
+START, ADVANCE, COLLECT = range(3)
+MACHINES_KEPT = 16
+
+_idle: list[Machine] = []  # most recently used first
+_idle_lock = threading.Lock()
+_SFC64 = np.random.SFC64(0)
+
+
+def run(env: Any, until: float) -> None:
+    """Run to `until` or to the end. Afterwards the model's objects are as SimPy would have left them."""
+    if "step" in vars(env):
+        raise Unsupported("the compiled engine cannot run a patched env.step; use env.emit or sim.watch instead")
+    env._until, env._halted = until, env.finished
+    machine = _loaded_machine(env)
+    try:
+        machine.run()
+    finally:
+        with _idle_lock:
+            _idle.insert(0, machine)
+            del _idle[MACHINES_KEPT:]
+
+
+def _loaded_machine(env: Any) -> Machine:
+    """The set-up may give other types or constants in any episode, so each is checked against the code as it loads."""
+    with _idle_lock:
+        for machine in _idle:
+            if machine.load(env):
+                _idle.remove(machine)
+                return machine
+    machine = Machine(Program(env))
+    if not machine.load(env):
+        raise Unsupported("the model's objects changed while it was being compiled")
+    return machine
+
+
+class Machine:
+    """A compiled program with its memory. It runs one episode at a time."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        text = program.emit()
+        assert program.module is not None
+        addresses = {name: program.kernels.get(name) or symbols.address_of(name) for name in program.module.externals}
+        self._library = Library(text, addresses)
+        self._layouts = array("q", program.layouts())
+        arguments = max((len(Tuple(site.arguments).words) for site in program.sites), default=0)
+        self._block = array("q", [0] * (p.ARGUMENTS + arguments + 1))
+        self._address = self._block.buffer_info()[0]
+        self._registers = memoryview(self._block)
+        self._floats = self._registers.cast("B").cast("d")
+        self._heap = Heap(self._registers)
+        self._packer = Packer(program, self._heap)
+        self._unpacker = Unpacker(self._packer)
+        self._assumptions = list(program.assumptions.values())
+        self._servers: list[Callable[[], None] | None] = [None] * len(program.sites)
+        self._serve = self._serve_site
+        self._registers[p.LAYOUTS] = self._layouts.buffer_info()[0]
+        self._registers[p.SERVE] = id(self._serve)
+        self._registers[p.SFC64] = symbols.bitgen_address(_SFC64)
+
+    def load(self, env: Any) -> bool:
+        """Copy the episode in, if it fits this program."""
+        if not all(_same(place.read(), value) for place, value in self._assumptions):
+            return False
+        self._heap.reset()
+        try:
+            self._registers[p.ROOT], self._registers[p.ORIGINS] = self._packer.pack(Globals(self.program.places, env))
+        except Misfit:
+            self._unload()
+            return False
+        self._registers[p.SERIAL], self._registers[p.LINE] = len(self._packer.things), 0
+        return True
+
+    def run(self) -> None:
+        enter, address = self._library.enter, self._address
+        try:
+            enter(address, START)
+            while enter(address, ADVANCE):
+                self._heap.collect(lambda: enter(address, COLLECT))
+        except Exception as error:
+            site, line = self.program.sites[self._registers[p.SITE]], self._registers[p.LINE]
+            if location := site.location or (line and self.program.locations[line - 1]):
+                error.add_note(f"Raised in compiled code at {location}")
+            raise
+        finally:
+            self._unpacker.restore(self._registers[p.ORIGINS])
+            self._unload()
+
+    def _unload(self) -> None:
+        self._packer.forget()
+        self._heap.release()
+
+    def _serve_site(self) -> None:
+        number = self._registers[p.SITE]
+        server = self._servers[number]
+        if server is None:
+            server = self._servers[number] = self._server(self.program.sites[number])
+        server()
+
+    def _server(self, site: Site) -> Callable[[], None]:
+        function = self._heap.grow if site.function is p.more_memory else site.function
+        read, reader = self._unpacker.read, self._unpacker.reader(Tuple(site.arguments))
+        address = self._address + p.WORD * p.ARGUMENTS
+        encode = SCALAR_ENCODERS.get(site.result)
+        results = self._floats if site.result and site.result.words == "f" else self._registers
+
+        def serve() -> None:
+            if site.up_to_date:
+                self._unpacker.restore(self._registers[p.ORIGINS])
+            result, words = function(*read(reader, address)), []  # type: ignore[var-annotated]
+            try:
+                if encode:
+                    encode(result, words)
+                    results[p.ARGUMENTS] = words[0]
+                elif site.result == NONE and result is not None:
+                    raise Misfit
+            except (Misfit, ValueError):
+                name = getattr(function, "__qualname__", "a function")
+                raise ModelError(f"{name} returned {result!r}, where compiled code needs {site.result}") from None
+
+        return serve
+
+
+def _same(now: Any, assumed: Any) -> bool:
+    return now is assumed or (type(now) in (int, float, str) and repr(now) == repr(assumed))

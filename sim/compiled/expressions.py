@@ -1,0 +1,311 @@
+"""Expressions."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from sim.compiled import calls, intrinsics, loops, objects, operators, sequences, variables
+from sim.compiled.kinds import STR, Const, Ref, Tuple
+from sim.compiled.runtime.dicts import Dict
+from sim.compiled.runtime.lists import List
+from sim.compiled.shapes import Shape
+from sim.compiled.source import Source, names_read, parameters
+from sim.compiled.translator import NOTHING, VARIES, Label, Translator, Value, tuple_of
+
+OPERATIONS: dict[type, Any] = {
+    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul, ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod, ast.Pow: operator.pow, ast.MatMult: operator.matmul,
+    ast.LShift: operator.lshift, ast.RShift: operator.rshift,
+    ast.BitAnd: operator.and_, ast.BitOr: operator.or_, ast.BitXor: operator.xor,
+    ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge,
+    ast.Eq: operator.eq, ast.NotEq: operator.ne,
+    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Invert: operator.invert,
+}  # fmt: skip
+
+_ADVICE: dict[type, str] = {
+    ast.Yield: "a compiled yield must stand alone, or be all that is assigned or returned; give it a line of its own",
+    ast.Set: "compiled code has no sets; use a tuple, a list or a dict",
+    ast.Lambda: "a compiled lambda can only be a key= or a store's filter; define a function outside the process",
+    ast.GeneratorExp: "a generator expression must go straight into sum, min, max, any, all, list or sorted",
+    ast.Slice: "compiled code can slice only the first axis, with no step; use a loop",
+}
+_ADVICE |= {ast.YieldFrom: _ADVICE[ast.Yield], ast.SetComp: _ADVICE[ast.Set]}
+_CONSUMERS = (sum, min, max, list, sorted)
+
+
+def evaluate(t: Translator, node: ast.expr) -> Value:
+    outer, t.node = t.node, node
+    value = _evaluate(node, t)
+    t.node = outer
+    return value
+
+
+def test(t: Translator, node: ast.expr, yes: Label, no: Label) -> None:
+    """Go to one of two labels. The sides of `and` and `or` need not have one type here."""
+    if isinstance(node, ast.BoolOp):
+        for part in node.values[:-1]:
+            following = Label()
+            test(t, part, *((following, no) if isinstance(node.op, ast.And) else (yes, following)))
+            t.enter(following)
+        test(t, node.values[-1], yes, no)
+    elif isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
+        test(t, node.operand, no, yes)
+    else:
+        t.attempt(None, lambda: _fork(t, node, yes, no))
+
+
+def _fork(t: Translator, node: ast.expr, yes: Label, no: Label) -> None:
+    t.node = node
+    condition = operators.truth(t, evaluate(t, node))
+    if condition.const is VARIES:
+        t.fork(condition.word, yes, no)
+    else:
+        t.jump(yes if condition.const else no)
+
+
+@functools.singledispatch
+def _evaluate(node: ast.expr, t: Translator) -> Value:
+    t.refuse(_ADVICE.get(type(node), f"compiled code has no `{ast.unparse(node)}`"))
+
+
+@_evaluate.register
+def _constant(node: ast.Constant, t: Translator) -> Value:
+    return variables.constant(t, node.value) or t.refuse(f"compiled code cannot hold {node.value!r}; use a float")
+
+
+@_evaluate.register
+def _name(node: ast.Name, t: Translator) -> Value:
+    return variables.read(t, node.id)
+
+
+@_evaluate.register
+def _named(node: ast.NamedExpr, t: Translator) -> Value:
+    value = evaluate(t, node.value)
+    variables.write(t, node.target.id, value)
+    return value
+
+
+@_evaluate.register
+def _attribute(node: ast.Attribute, t: Translator) -> Value:
+    return objects.attribute(t, evaluate(t, node.value), t.source.private(node.attr))
+
+
+@_evaluate.register
+def _subscript(node: ast.Subscript, t: Translator) -> Value:
+    container = evaluate(t, node.value)
+    if isinstance(node.slice, ast.Slice):
+        return sequences.get_slice(t, container, *slice_bounds(t, node.slice))
+    return sequences.get(t, container, evaluate(t, node.slice))
+
+
+def slice_bounds(t: Translator, node: ast.Slice) -> tuple[Value, Value]:
+    if node.step:
+        t.refuse(_ADVICE[ast.Slice])
+    return evaluate(t, node.lower) if node.lower else NOTHING, evaluate(t, node.upper) if node.upper else NOTHING
+
+
+@_evaluate.register
+def _binary(node: ast.BinOp, t: Translator) -> Value:
+    return operators.apply(t, OPERATIONS[type(node.op)], evaluate(t, node.left), evaluate(t, node.right))
+
+
+@_evaluate.register
+def _unary(node: ast.UnaryOp, t: Translator) -> Value:
+    if isinstance(node.op, ast.Not):
+        return _choice(t, node.operand, lambda: t.literal(False), lambda: t.literal(True))
+    return operators.unary(t, OPERATIONS[type(node.op)], evaluate(t, node.operand))
+
+
+@_evaluate.register
+def _conditional(node: ast.IfExp, t: Translator) -> Value:
+    return _choice(t, node.test, lambda: evaluate(t, node.body), lambda: evaluate(t, node.orelse))
+
+
+def _choice(t: Translator, condition: ast.expr, if_true: Callable[[], Value], if_false: Callable[[], Value]) -> Value:
+    yes, no = Label(), Label()
+    test(t, condition, yes, no)
+    return t.merge([(yes, if_true), (no, if_false)])
+
+
+@_evaluate.register
+def _boolean(node: ast.BoolOp, t: Translator) -> Value:
+    def from_part(index: int) -> Value:
+        value = evaluate(t, node.values[index])
+        if index == len(node.values) - 1:
+            return value
+        if isinstance(node.op, ast.And):
+            return t.either(operators.truth(t, value), lambda: from_part(index + 1), lambda: value)
+        return t.either(operators.truth(t, value), lambda: t.present(value), lambda: from_part(index + 1))
+
+    return from_part(0)
+
+
+@_evaluate.register
+def _comparison(node: ast.Compare, t: Translator) -> Value:
+    def from_link(index: int, left: Value) -> Value:
+        right = evaluate(t, node.comparators[index])
+        result = _relate(t, node.ops[index], left, right)
+        if index == len(node.ops) - 1:
+            return result
+        return t.either(operators.truth(t, result), lambda: from_link(index + 1, right), lambda: t.literal(False))
+
+    return from_link(0, evaluate(t, node.left))
+
+
+def _relate(t: Translator, relation: ast.cmpop, left: Value, right: Value) -> Value:
+    if type(relation) in OPERATIONS:
+        return operators.apply(t, OPERATIONS[type(relation)], left, right)
+    is_identity = isinstance(relation, ast.Is | ast.IsNot)
+    result = operators.identical(t, left, right) if is_identity else operators.contains(t, right, left)
+    return operators.negated(t, result) if isinstance(relation, ast.IsNot | ast.NotIn) else result
+
+
+def _spread(t: Translator, nodes: list[ast.expr], single: Callable[[ast.expr], Value] | None = None) -> list[Value]:
+    values = []
+    for node in nodes:
+        if isinstance(node, ast.Starred):
+            values += calls.call_runtime(t, tuple, evaluate(t, node.value)).items()
+        else:
+            values.append(single(node) if single else evaluate(t, node))
+    return values
+
+
+@_evaluate.register
+def _tuple(node: ast.Tuple, t: Translator) -> Value:
+    return tuple_of(_spread(t, node.elts))
+
+
+@_evaluate.register
+def _list(node: ast.List, t: Translator) -> Value:
+    items = _spread(t, node.elts)
+    result = calls.construct(t, List, [NOTHING, t.literal(len(items))], {})
+    for item in items:
+        objects.call_method(t, result, "append", item)
+    return result
+
+
+@_evaluate.register
+def _dict(node: ast.Dict, t: Translator) -> Value:
+    result = calls.construct(t, Dict, [], {})
+    for key, value in zip(node.keys, node.values, strict=True):
+        if key is None:
+            t.refuse("compiled code has no ** in a dict; copy the items in a loop")
+        sequences.put(t, result, evaluate(t, key), evaluate(t, value))
+    return result
+
+
+@_evaluate.register(ast.ListComp)
+def _list_comprehension(node: ast.ListComp | ast.GeneratorExp, t: Translator) -> Value:
+    result = calls.construct(t, List, [], {})
+    loops.comprehension(t, node.generators, lambda: objects.call_method(t, result, "append", evaluate(t, node.elt)))
+    return result
+
+
+@_evaluate.register
+def _dict_comprehension(node: ast.DictComp, t: Translator) -> Value:
+    result = calls.construct(t, Dict, [], {})
+    loops.comprehension(t, node.generators, lambda: sequences.put(t, result, evaluate(t, node.key), evaluate(t, node.value)))
+    return result
+
+
+def _search(t: Translator, node: ast.GeneratorExp, wanted: bool) -> Value:
+    """`any` stops at the first true item, and `all` at the first false one."""
+    found, exhausted = Label(), Label()
+
+    def look() -> None:
+        onward = Label()
+        test(t, node.elt, *((found, onward) if wanted else (onward, found)))
+        t.enter(onward)
+
+    t.attempt(None, lambda: loops.comprehension(t, node.generators, look))
+    t.jump(exhausted)
+    return t.merge([(found, lambda: t.literal(wanted)), (exhausted, lambda: t.literal(not wanted))])
+
+
+@_evaluate.register
+def _formatted(node: ast.JoinedStr, t: Translator) -> Value:
+    template, values = "", []
+    for part in node.values:
+        if isinstance(part, ast.FormattedValue):
+            values += [evaluate(t, part.value), evaluate(t, part.format_spec or ast.Constant(""))]
+            template += "{" + (f"!{chr(part.conversion)}" if part.conversion > 0 else "") + ":{}}"
+        else:
+            template += str(ast.literal_eval(part)).replace("{", "{{").replace("}", "}}")
+    return t.call_python(template.format, values, STR, inspects=True) if values else t.literal(template.format())
+
+
+def _lambda(t: Translator, node: ast.Lambda) -> Value:
+    """It captures values, not variables, which is the same while it is used at once."""
+    own = {parameter.arg for parameter in parameters(node)}
+    captured = tuple(name for name in names_read(node.body) if name not in own and variables.is_variable(t, name))
+    source = t.program.lambda_source(
+        node, lambda: Source(node, t.source.file, f"{t.source.name}.<lambda>", t.source.namespace, captured=captured)
+    )
+    return tuple_of([variables.read(t, name) for name in captured], source)
+
+
+@_evaluate.register
+def _call(node: ast.Call, t: Translator) -> Value:
+    function = node.func
+    if not isinstance(function, ast.Attribute):
+        return _call_value(t, node, evaluate(t, function), None)
+    name = t.source.private(function.attr)
+    if isinstance(function.value, ast.Call) and ast.unparse(function.value.func) == "super":
+        return _call_super(t, node, name)
+    owner = evaluate(t, function.value)
+    if owner.kind is STR:
+        if name not in ("format", "upper", "lower", "join"):
+            t.refuse(f"compiled code has no .{name} for a string")
+        args, kwargs = _arguments(t, node, None)
+        return intrinsics.python_call(t, getattr(str, name), [owner, *args], kwargs, STR)
+    if isinstance(owner.kind, Const):
+        return objects.member(t, owner, name, lambda callee, receiver: _call_value(t, node, callee, receiver))
+    # The arguments are translated once, not once for each shape that the owner may have.
+    return objects.member(t, owner, name, calls.with_arguments(t, *_arguments(t, node, None)))
+
+
+def _call_value(t: Translator, node: ast.Call, callee: Value, receiver: Value | None) -> Value:
+    known = callee.kind.value if isinstance(callee.kind, Const) else None
+    if (known is any or known is all) and len(node.args) == 1 and isinstance(node.args[0], ast.GeneratorExp):
+        return _search(t, node.args[0], known is any)
+    return calls.with_arguments(t, *_arguments(t, node, known))(callee, receiver)
+
+
+def _arguments(t: Translator, node: ast.Call, known: Any) -> tuple[list[Value], dict[str, Value]]:
+    def argument(part: ast.expr, keyword: str | None = None) -> Value:
+        is_filter = isinstance(node.func, ast.Attribute) and node.func.attr == "get"
+        if isinstance(part, ast.Lambda) and (keyword == "key" or is_filter or t.source.trusted):
+            return _lambda(t, part)
+        if isinstance(part, ast.GeneratorExp) and any(known is consumer for consumer in _CONSUMERS):
+            outer, t.node = t.node, part
+            items, t.node = _list_comprehension(part, t), outer
+            return items
+        return evaluate(t, part)
+
+    args, kwargs = _spread(t, node.args, argument), {}
+    for keyword in node.keywords:
+        if keyword.arg is None:
+            t.refuse("compiled code has no ** in a call; name the arguments")
+        kwargs[keyword.arg] = argument(keyword.value, keyword.arg)
+    return args, kwargs
+
+
+def _call_super(t: Translator, node: ast.Call, name: str) -> Value:
+    receiver = variables.read(t, parameters(t.source.node)[0].arg)
+    use = calls.with_arguments(t, *_arguments(t, node, None))
+    defined_in = t.source.name.rpartition(".")[0]
+
+    def call_next(thing: Value, shape: Shape) -> Value:
+        module = t.source.namespace["__name__"]
+        here = next(cls for cls in shape.mro if (cls.__qualname__, cls.__module__) == (defined_in, module))
+        if name == "__init__" and shape.lookup(name, here) is None:
+            return NOTHING
+        return objects.member(t, thing, name, use, here)
+
+    if isinstance(receiver.kind, Tuple) or not isinstance(receiver.kind, Ref):
+        t.refuse("compiled code has super() only in ordinary methods")
+    return objects.for_each_shape(t, receiver, call_next)

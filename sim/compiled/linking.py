@@ -1,0 +1,64 @@
+"""From LLVM text to a function that Python can call."""
+
+import ctypes
+import functools
+import itertools
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+from sim.compiled import cache
+from sim.compiled.emitter import ENTRY
+
+SPEED_LEVEL, INLINING_THRESHOLD = 2, 250
+
+_library_numbers = itertools.count()
+
+
+class Library:
+    """Loaded machine code. `enter(registers, n)` holds the GIL, and raises any exception that the code left set."""
+
+    def __init__(self, text: str, addresses: dict[str, int]) -> None:
+        key = cache.key_of(text, _processor(), llvmlite.__version__, SPEED_LEVEL, INLINING_THRESHOLD)
+        code = cache.load(key)
+        if code is None:
+            code = _compile(text)
+            cache.save(key, code)
+        builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process().export_symbol(ENTRY)
+        for name, address in addresses.items():
+            builder.import_symbol(f"c.{name}", address)
+        self._loaded = builder.link(_jit(), f"model{next(_library_numbers)}")
+        self.enter = ctypes.PYFUNCTYPE(ctypes.c_int64, ctypes.c_void_p, ctypes.c_int64)(self._loaded[ENTRY])
+
+
+@functools.cache
+def _processor() -> tuple[str, str, str]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def _target_machine() -> Any:
+    triple, name, features = _processor()
+    return llvm.Target.from_triple(triple).create_target_machine(
+        name, features, opt=SPEED_LEVEL, reloc="pic", codemodel="small"
+    )
+
+
+@functools.cache
+def _jit() -> Any:
+    return llvm.create_lljit_compiler(_target_machine(), use_jit_link=True)
+
+
+def _compile(text: str) -> bytes:
+    machine = _target_machine()
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=SPEED_LEVEL)
+    tuning.inlining_threshold = INLINING_THRESHOLD
+    tuning.loop_unrolling = False  # the loops of a simulation are short, and unrolling them only takes time
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    return bytes(machine.emit_object(module))

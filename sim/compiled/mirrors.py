@@ -1,0 +1,298 @@
+"""How the fields that compiled code sees are read from Python objects, and written back to them."""
+
+from __future__ import annotations
+
+import collections
+import enum
+import gc
+import inspect
+import sys
+import types
+from collections.abc import Callable
+from typing import Any
+
+import simpy
+from simpy.resources.base import BaseResource, Get, Put
+
+from sim.compiled.runtime import dicts, events, lists, resources, scheduler, streams
+from sim.compiled.runtime.primitives import Buffer
+from sim.compiled.symbols import bitgen_address
+from sim.errors import Unsupported
+
+MISSING: Any = object()
+
+Fields = Callable[[str], Any]  # decodes a field of a compiled object, or gives MISSING
+
+
+class Spent:
+    """Stands for an event, a generator or a stream that a compiled episode made, and that ended with it."""
+
+    def __repr__(self) -> str:
+        return "<an object of a finished compiled episode>"
+
+
+class Items(Buffer):
+    """The content of a list or a dict on its way into a buffer."""
+
+    def __init__(self, items: Any) -> None:
+        self.items = items
+
+
+class Mirror:
+    """For plain objects. Only instance attributes count: those of classes are looked up apart."""
+
+    computed: dict[str, Callable[[Any], Any]] = {}  # noqa: RUF012
+    hidden: frozenset[str] = frozenset()  # attributes that mean nothing once the episode is compiled
+
+    def identity(self, thing: Any) -> Any:
+        """Objects with different identities never share a shape."""
+        kind = getattr(thing, "__dict__", {}).get("_compiled_kind")
+        return type(thing) if kind is None else kind
+
+    def read(self, thing: Any, name: str) -> Any:
+        if name in self.computed:
+            return self.computed[name](thing)
+        value = getattr(thing, "__dict__", {}).get(name, MISSING)
+        if value is MISSING and isinstance(getattr(type(thing), name, None), types.MemberDescriptorType):
+            return getattr(thing, name, MISSING)
+        return value
+
+    def create(self, cls: type) -> Any:
+        return object.__new__(cls)
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        for name in written:
+            if (value := fields(name)) is not MISSING:
+                object.__setattr__(thing, name, value)
+
+
+class EnumMirror(Mirror):
+    computed = {"value": lambda member: member.value, "name": lambda member: member.name}  # noqa: RUF012
+
+
+class Transient(Mirror):
+    def create(self, cls: type) -> Any:
+        return Spent()
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        pass
+
+
+class ListMirror(Mirror):
+    computed = {  # noqa: RUF012
+        "_items": Items,
+        "_start": lambda items: 0,
+        "_size": len,
+        "_limit": lambda queue: sys.maxsize if queue.maxlen is None else queue.maxlen,
+    }
+
+    def create(self, cls: type) -> Any:
+        return collections.deque() if issubclass(cls, lists.Deque) else []
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        start, size = fields("_start"), fields("_size")
+        items = fields("_items")(start, size) if size else []
+        if isinstance(thing, list):
+            thing[:] = items
+        elif isinstance(thing, collections.deque):
+            thing.clear()
+            thing.extend(items)
+        else:
+            del thing[:]
+            if isinstance(items, memoryview) and items.format == thing.typecode:
+                thing.frombytes(items.cast("B"))
+            else:
+                thing.extend(items)
+
+
+class DictMirror(Mirror):
+    computed = {  # noqa: RUF012
+        "_entries": lambda mapping: Items([(True, key, value) for key, value in mapping.items()]),
+        "_used": len,
+        "_size": len,
+    }
+
+    def create(self, cls: type) -> Any:
+        return {}
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        entries = fields("_entries")(0, fields("_used")) if fields("_size") else []
+        thing.clear()
+        thing.update((key, value) for live, key, value in entries if live)
+
+
+class StreamMirror(Transient):
+    computed = {"_foreign": lambda generator: bitgen_address(generator.bit_generator)}  # noqa: RUF012
+
+
+class SimPyMirror(Mirror):
+    hidden = frozenset({"callbacks", "_ok", "_generator", "_queue", "_eid", "_evaluate", "_count", "_delay"})
+
+    def read(self, thing: Any, name: str) -> Any:
+        value = MISSING if name in self.hidden else super().read(thing, name)
+        # SimPy binds `request` and its like to each instance, but they are still the class's methods.
+        return MISSING if type(value) is types.MethodType and isinstance(value.__func__, type) else value
+
+
+class EnvironmentMirror(SimPyMirror):
+    computed = {  # noqa: RUF012
+        "_set_up_events": lambda env: [(time, priority, event) for time, priority, _, event in sorted(env._queue)]
+    }
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        private = scheduler.Environment.__annotations__.keys() - {"_now"}
+        super().restore(thing, [name for name in written if name not in private], fields)
+
+
+def _waiters(event: simpy.Event) -> list[Any]:
+    waiters = []
+    for callback in event.callbacks:
+        owner, name = getattr(callback, "__self__", None), getattr(callback, "__name__", "")
+        if isinstance(owner, simpy.Process | simpy.events.Condition) and name in ("_resume", "_check"):
+            waiters.append(owner)
+        elif not (isinstance(owner, BaseResource) or owner is event):
+            raise Unsupported(f"{event} has a callback; for the compiled engine, have a process wait for it instead")
+    return waiters
+
+
+def _needed(condition: Any) -> int:
+    if condition._evaluate not in (condition.any_events, condition.all_events):
+        raise Unsupported("the compiled engine has only any-of and all-of conditions")
+    return 1 if condition._evaluate is condition.any_events else len(condition._events)
+
+
+def _failure(event: simpy.Event) -> None:
+    if event.triggered and not event.ok:
+        raise Unsupported("the set-up failed an event or interrupted a process; do that from a process instead")
+
+
+class EventMirror(SimPyMirror, Transient):
+    computed = {  # noqa: RUF012
+        "_state": lambda event: events.TRIGGERED if event.triggered else events.PENDING,
+        "_value": lambda event: event.value if event.triggered else MISSING,
+        "_hook": lambda event: event if isinstance(event, Put | Get | simpy.events.Condition) else None,
+        "_waiter": lambda event: next(iter(_waiters(event)), None),
+        "_later_waiters": lambda event: _waiters(event)[1:] or None,
+        "_failure": _failure,
+        "_frame": lambda process: process._generator,
+        "_target": lambda process: None,
+        "_events": lambda condition: list(condition._events),
+        "_needed": _needed,
+    }
+
+    def identity(self, thing: Any) -> Any:
+        return (type(thing), getattr(thing._generator, "gi_code", None)) if isinstance(thing, simpy.Process) else type(thing)
+
+
+def function_of(generator: Any) -> types.FunctionType:
+    """A generator keeps its function, and so its closure's cells, but shows them only to the garbage collector."""
+    return next(
+        held for held in gc.get_referents(generator) if inspect.isfunction(held) and held.__code__ is generator.gi_code
+    )
+
+
+class GeneratorMirror(Transient):
+    """A variable `x` is the field `$x`."""
+
+    def identity(self, thing: Any) -> Any:
+        if thing.gi_frame is None or thing.gi_suspended or thing.gi_running:
+            raise Unsupported(f"the generator {thing.__qualname__} has already started, so it cannot be compiled")
+        return thing.gi_code, id(thing.gi_frame.f_globals)
+
+    def read(self, thing: Any, name: str) -> Any:
+        if name == "$":
+            return function_of(thing)
+        return thing.gi_frame.f_locals.get(name[1:], MISSING) if name[0] == "$" else MISSING
+
+
+def default_of(function: types.FunctionType, parameter: str) -> Any:
+    code, defaults = function.__code__, function.__defaults__ or ()
+    names = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
+    return (dict(zip(names, defaults, strict=True)) | (function.__kwdefaults__ or {})).get(parameter, MISSING)
+
+
+class FunctionMirror(Transient):
+    """The cell of a free variable `x` is the field `$x`, and the default of a parameter `x` is `=x`."""
+
+    def identity(self, thing: Any) -> Any:
+        return thing.__code__, id(thing.__globals__)
+
+    def read(self, thing: Any, name: str) -> Any:
+        if name[0] == "$":
+            return thing.__closure__[thing.__code__.co_freevars.index(name[1:])]
+        return default_of(thing, name[1:]) if name[0] == "=" else super().read(thing, name)
+
+
+class MethodMirror(Transient):
+    computed = {"__self__": lambda method: method.__self__}  # noqa: RUF012
+
+    def identity(self, thing: Any) -> Any:
+        return types.MethodType, thing.__func__
+
+
+class CellMirror(Mirror):
+    def read(self, thing: Any, name: str) -> Any:
+        try:
+            return thing.cell_contents
+        except ValueError:
+            return MISSING
+
+
+def _from(namespace: Any, name: str) -> Any:
+    return namespace.get(name, MISSING) if isinstance(namespace, dict) else vars(namespace).get(name, MISSING)
+
+
+class Globals:
+    """The root object. Its fields are the environment, and whatever code reaches without going through an argument."""
+
+    def __init__(self, places: dict[str, Place], env: Any) -> None:
+        self.places, self.env = places, env
+
+
+class Place:
+    """A name in a module's dict or a class, or, with another `reader`, anything else that belongs to `owner`."""
+
+    def __init__(self, owner: Any, name: str, reader: Callable[[Any, str], Any] = _from) -> None:
+        self.owner, self.name, self.reader = owner, name, reader
+        self.key = id(owner), name, reader
+
+    def read(self) -> Any:
+        return self.reader(self.owner, self.name)
+
+    def write(self, value: Any) -> None:
+        if isinstance(self.owner, dict):
+            self.owner[self.name] = value
+        else:
+            setattr(self.owner, self.name, value)
+
+
+class GlobalsMirror(Mirror):
+    def read(self, thing: Any, name: str) -> Any:
+        return thing.env if name == "env" else thing.places[name].read()
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        for name in written:
+            if (value := fields(name)) is not MISSING:
+                thing.places[name].write(value)
+
+
+_MIRRORS: dict[type, Mirror] = {
+    lists.List: ListMirror(),
+    dicts.Dict: DictMirror(),
+    streams.Generator: StreamMirror(),
+    scheduler.Environment: EnvironmentMirror(),
+    events.Signal: EventMirror(),
+    resources.BaseResource: SimPyMirror(),
+    Buffer: Transient(),
+    enum.Enum: EnumMirror(),
+    types.GeneratorType: GeneratorMirror(),
+    types.FunctionType: FunctionMirror(),
+    types.MethodType: MethodMirror(),
+    types.CellType: CellMirror(),
+    Globals: GlobalsMirror(),
+    object: Mirror(),
+}
+
+
+def mirror_for(mro: tuple[type, ...]) -> Mirror:
+    return next(_MIRRORS[cls] for cls in mro if cls in _MIRRORS)

@@ -1,0 +1,195 @@
+"""Copy the Python objects of an episode into the layouts that its program expects."""
+
+from __future__ import annotations
+
+import struct
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.compiled.heap import MEMORY, Heap
+from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, STR, Array, Const, Kind, Maybe, Ref, Tuple
+from sim.compiled.mirrors import MISSING
+from sim.compiled.runtime.primitives import EXTRA_SHIFT, WORD
+from sim.compiled.shapes import BUFFER_ITEM, Shape, Slot
+from sim.compiled.survey import mirror_of, plain_kind
+from sim.names import code_of
+
+if TYPE_CHECKING:
+    from sim.compiled.program import Program
+
+Encoder = Callable[[Any, list[Any]], None]  # appends a value's words
+
+
+class Misfit(Exception):
+    """These objects are not of the kinds that the program was compiled for."""
+
+
+def struct_format(words: str) -> str:
+    return "".join("d" if word == "f" else "q" for word in words)
+
+
+class Packer:
+    def __init__(self, program: Program, heap: Heap) -> None:
+        self.program, self.heap = program, heap
+        self.things: list[tuple[Any, Shape]] = []  # origin n is things[n]
+        self.arrays: dict[Any, np.ndarray] = {}  # by address, extents and dtype
+        self._addresses: list[int] = []
+        self._origin_of: dict[int, int] = {}
+        self._writers: dict[Shape, Callable[[Any, int, int], None]] = {}
+
+    def pack(self, root: Any) -> tuple[int, int]:
+        """Return the addresses of `root` and of the buffer of all origins."""
+        self.forget()
+        self._reference(root, self.program.root)
+        for origin, (thing, shape) in enumerate(self.things):  # the list grows as references are met
+            writer = self._writers.get(shape) or self._writers.setdefault(shape, self._writer(shape))
+            try:
+                writer(thing, origin, self._addresses[origin])
+            except struct.error:  # an integer of more than 64 bits
+                raise Misfit from None
+        count = len(self._addresses)
+        origins = self.heap.allocate(WORD * (1 + count))
+        struct.pack_into(f"{1 + count}q", MEMORY, origins, _header(self.program.origins, count), *self._addresses)
+        return self._addresses[0], origins
+
+    def forget(self) -> None:
+        self.things, self.arrays, self._addresses, self._origin_of = [], {}, [], {}
+
+    def _reference(self, thing: Any, shape: Shape) -> int:
+        origin = self._origin_of.setdefault(id(thing), len(self.things))
+        if origin == len(self.things):
+            size = WORD + (shape.size - WORD) * len(thing.items) if shape.is_buffer else shape.size
+            self.things.append((thing, shape))
+            self._addresses.append(self.heap.allocate(size))
+        elif self.things[origin][1] is not shape:
+            raise Misfit
+        return self._addresses[origin]
+
+    def _writer(self, shape: Shape) -> Callable[[Any, int, int], None]:
+        if shape.is_buffer:
+            return self._buffer_writer(shape)
+        layout, read, header = struct.Struct("q" + struct_format(shape.words)), shape.mirror.read, _header(shape, 0)
+        fields = [
+            (name, self._encoder(slot.kind, slot), slot.flagged, _zeros_if_unset(shape, slot))
+            for name, slot in shape.slots.items()
+        ]
+
+        def write(thing: Any, origin: int, address: int) -> None:
+            words = [header | (origin + 1) << EXTRA_SHIFT]
+            for name, encode, flagged, zeros in fields:
+                value = read(thing, name)
+                if value is not MISSING:
+                    encode(value, words)
+                    if flagged:
+                        words.append(1)
+                elif zeros is None:
+                    raise Misfit
+                else:
+                    words += zeros
+            layout.pack_into(MEMORY, address, *words)
+
+        return write
+
+    def _buffer_writer(self, shape: Shape) -> Callable[[Any, int, int], None]:
+        slot = shape.slots.get(BUFFER_ITEM)
+        encode = self._encoder(slot.kind, slot) if slot else lambda item, words: None
+        item_format = struct_format(shape.words)
+
+        def write(thing: Any, origin: int, address: int) -> None:
+            words = [_header(shape, len(thing.items))]
+            for item in thing.items:
+                encode(item, words)
+            struct.pack_into("q" + item_format * len(thing.items), MEMORY, address, *words)
+
+        return write
+
+    def _encoder(self, kind: Kind | None, slot: Slot, path: tuple[int, ...] = ()) -> Encoder:
+        if isinstance(kind, Ref):
+            return self._reference_encoder(kind, slot, path)
+        if isinstance(kind, Tuple):
+            return _tuple_encoder(kind, [self._encoder(item, slot, (*path, i)) for i, item in enumerate(kind.items)])
+        if isinstance(kind, Maybe):
+            return _maybe_encoder(kind, self._encoder(kind.inner, slot, path))
+        if isinstance(kind, Array):
+            return self._array_encoder(kind)
+        if isinstance(kind, Const):
+            return lambda value, words: _require(value is kind.value)
+        return SCALAR_ENCODERS.get(kind, lambda value, words: _require(False))
+
+    def _reference_encoder(self, kind: Ref, slot: Slot, path: tuple[int, ...]) -> Encoder:
+        homes = {identity: shape.current() for (where, identity), shape in slot.homes.items() if where == path}
+
+        def encode(value: Any, words: list[Any]) -> None:
+            if value is None:
+                _require(kind.nullable)
+                words += () if kind == NONE else (0,)
+                return
+            shape = homes.get(mirror_of(type(value)).identity(value))
+            if shape is None or (shape.cls is np.ndarray and plain_kind(value)):
+                raise Misfit
+            words.append(self._reference(value, shape))
+
+        return encode
+
+    def _array_encoder(self, kind: Array) -> Encoder:
+        def encode(value: Any, words: list[Any]) -> None:
+            _require(type(value) is np.ndarray and value.dtype == kind.dtype and value.ndim == kind.ndim)
+            _require(value.flags.c_contiguous and (value.flags.writeable or not kind.writable))
+            address = value.ctypes.data
+            self.arrays[address, value.shape, kind.dtype] = value
+            words += (0, address, *value.shape)
+
+        return encode
+
+
+def _header(shape: Shape, extra: int) -> int:
+    return extra << EXTRA_SHIFT | shape.number << 1 | 1
+
+
+def _require(fits: bool) -> None:
+    if not fits:
+        raise Misfit
+
+
+def _zeros_if_unset(shape: Shape, slot: Slot) -> list[int] | None:
+    may_be_unset = slot.kind is None or slot.flagged or not shape.tracks_unset(slot.name)
+    return [0] * len(slot.words) if may_be_unset else None
+
+
+def _tuple_encoder(kind: Tuple, encoders: list[Encoder]) -> Encoder:
+    def encode(value: Any, words: list[Any]) -> None:
+        _require(type(value) is kind.cls and len(value) == len(encoders))
+        for encode_item, item in zip(encoders, value, strict=True):
+            encode_item(item, words)
+
+    return encode
+
+
+def _maybe_encoder(kind: Maybe, inner: Encoder) -> Encoder:
+    def encode(value: Any, words: list[Any]) -> None:
+        if value is None:
+            words += [0] * len(kind.words)
+        else:
+            words.append(1)
+            inner(value, words)
+
+    return encode
+
+
+def _scalar_encoder(usual: type, allowed: tuple[Kind, ...], convert: Callable[[Any], Any]) -> Encoder:
+    def encode(value: Any, words: list[Any]) -> None:
+        if type(value) is not usual and plain_kind(value) not in allowed:
+            raise Misfit
+        words.append(convert(value))
+
+    return encode
+
+
+SCALAR_ENCODERS: dict[Any, Encoder] = {
+    BOOL: _scalar_encoder(bool, (BOOL,), int),
+    INT: _scalar_encoder(int, (BOOL, INT), int),
+    FLOAT: _scalar_encoder(float, (BOOL, INT, FLOAT), float),
+    STR: _scalar_encoder(str, (STR,), lambda text: code_of(str.__str__(text))),
+}

@@ -1,0 +1,103 @@
+"""Bump allocation, and a copying collector (Cheney, 1970).
+
+Collection happens only between events. No compiled function is running then, so the two root registers reach all that
+is alive, and nothing has to count references.
+"""
+
+from sim.compiled.runtime.primitives import (
+    COUNTDOWN,
+    EXTRA_SHIFT,
+    LAYOUT_MASK,
+    LAYOUTS,
+    LIMIT,
+    ORIGINS,
+    ROOT,
+    SERIAL,
+    TOP,
+    WORD,
+    address_of,
+    check_signals,
+    more_memory,
+    peek,
+    poke,
+    rarely,
+    register,
+    set_register,
+)
+
+
+def allocate(size: int) -> int:
+    if register(TOP) + size > register(LIMIT):
+        _refill(size)
+    address = register(TOP)
+    set_register(TOP, address + size)
+    return address
+
+
+@rarely
+def _refill(size: int) -> None:
+    more_memory(size)
+
+
+def poll() -> None:
+    """Let Ctrl-C in, now and then."""
+    set_register(COUNTDOWN, register(COUNTDOWN) - 1)
+    if register(COUNTDOWN) < 0:
+        _look_for_signals()
+
+
+@rarely
+def _look_for_signals() -> None:
+    set_register(COUNTDOWN, 256)
+    check_signals()
+
+
+def identity(thing: object) -> int:
+    """A number that stays with an object when it moves."""
+    address = address_of(thing)
+    if peek(address) >> EXTRA_SHIFT == 0:
+        set_register(SERIAL, register(SERIAL) + 1)
+        poke(address, peek(address) | register(SERIAL) << EXTRA_SHIFT)
+    return peek(address) >> EXTRA_SHIFT
+
+
+def collect() -> None:
+    """Move what is alive to the chunk at TOP, which must be large enough for it."""
+    scan = register(TOP)
+    set_register(ROOT, _move(register(ROOT)))
+    set_register(ORIGINS, _move(register(ORIGINS)))
+    while scan < register(TOP):
+        layout = _layout(peek(scan))
+        stride, pointers = peek(layout + WORD), peek(layout + 2 * WORD)
+        end = scan + _size(peek(scan))
+        item = scan + WORD
+        while pointers and item < end:
+            for pointer in range(pointers):
+                field = item + peek(layout + (3 + pointer) * WORD)
+                poke(field, _move(peek(field)))
+            item += stride
+        scan = end
+
+
+def _layout(header: int) -> int:
+    """The address of: whether it is a buffer, the bytes in an item, the pointers in an item, and their offsets."""
+    return register(LAYOUTS) + peek(register(LAYOUTS) + ((header >> 1) & LAYOUT_MASK) * WORD)
+
+
+def _size(header: int) -> int:
+    layout = _layout(header)
+    return WORD + peek(layout + WORD) * (header >> EXTRA_SHIFT if peek(layout) else 1)
+
+
+def _move(address: int) -> int:
+    if address == 0:
+        return 0
+    header = peek(address)
+    if header & 1 == 0:  # already moved: this is its new address
+        return header
+    size, target = _size(header), register(TOP)
+    for word in range(size >> 3):
+        poke(target + word * WORD, peek(address + word * WORD))
+    set_register(TOP, target + size)
+    poke(address, target)
+    return target

@@ -1,0 +1,121 @@
+"""Which runtime class or function takes the place of each of Python's, NumPy's and SimPy's."""
+
+import collections
+import functools
+import heapq
+import itertools
+import math
+import sys
+import sysconfig
+import types
+from array import array
+from typing import Any
+
+import numpy as np
+import simpy
+from simpy.resources import base, container, resource, store
+
+from sim import cost, environment, streams
+from sim.compiled.runtime import arrays, dicts, events, iteration, lists, numbers, resources, scheduler
+from sim.compiled.runtime import streams as generators
+
+
+def _namesakes(runtime: types.ModuleType, *originals: types.ModuleType) -> dict[Any, Any]:
+    return {
+        cls: getattr(runtime, name)
+        for module in originals
+        for name, cls in vars(module).items()
+        if isinstance(cls, type) and cls.__module__ == module.__name__ and hasattr(runtime, name)
+    }
+
+
+CLASSES: dict[Any, Any] = {
+    list: lists.List,
+    array: lists.List,
+    collections.deque: lists.Deque,
+    dict: dicts.Dict,
+    np.random.Generator: generators.Generator,
+    simpy.Environment: scheduler.Environment,
+    simpy.Interrupt: events.Interrupt,
+    simpy.events.Initialize: events.Event,
+    **_namesakes(events, simpy.events),
+    **_namesakes(resources, base, resource, container, store),
+}
+del CLASSES[simpy.events.Condition], CLASSES[simpy.events.Interruption]  # their constructors differ
+_BASES = CLASSES | {simpy.events.Condition: events.Condition}
+
+FUNCTIONS: dict[Any, Any] = {
+    range: iteration.make_range,
+    enumerate: iteration.make_enumerate,
+    zip: iteration.make_zip,
+    reversed: iteration.make_reversed,
+    itertools.count: iteration.count,
+    any: iteration.any_true,
+    all: iteration.all_true,
+    sum: iteration.total,
+    min: iteration.smallest,
+    max: iteration.largest,
+    sorted: lists.sorted_list,
+    heapq.heappush: lists.heappush,
+    heapq.heappop: lists.heappop,
+    abs: numbers.absolute,
+    divmod: numbers.divide,
+    math.floor: numbers.floor,
+    math.ceil: numbers.ceil,
+    math.isnan: numbers.is_nan,
+    math.isinf: numbers.is_inf,
+    math.isfinite: numbers.is_finite,
+    np.zeros: arrays.zeros,
+    np.empty: arrays.zeros,
+    np.ones: arrays.ones,
+    np.full: arrays.full,
+    np.zeros_like: arrays.zeros_like,
+    np.array: arrays.array,
+    np.isfinite: arrays.is_finite,
+    streams.open_stream: generators.open_stream,
+    environment.Environment._halt: scheduler.halt,
+}
+
+# np.argmin(x) and its like are the array's method of that name.
+ARRAY_METHODS = {getattr(np, name): name for name in ("any", "all", "sum", "mean", "min", "max", "argmin", "argmax")}
+
+SET_UP_ONLY = {environment.Environment.agent, cost.Account.__init__, simpy.Environment}
+
+_LIBRARIES = {"numpy", "scipy", "pandas", "torch", "numba", "matplotlib", "gymnasium"}
+
+
+@functools.lru_cache(256)
+def resolution_order(cls: type) -> tuple[type, ...]:
+    """The classes in which compiled code looks for a method."""
+    if cls.__module__.startswith("sim.compiled."):
+        return cls.__mro__
+    own = [base for base in cls.__mro__ if base in _BASES or not base.__module__.startswith(("typing", "contextlib"))]
+    order = [step for base in own for step in (_BASES[base].__mro__[:-1] if base in _BASES else [base])]
+    return tuple(reversed(dict.fromkeys(reversed(order))))
+
+
+def lacks_standin(cls: type) -> bool:
+    """Whether it keeps its state where compiled code cannot follow: in C, or in SimPy's internals."""
+    if cls.__module__.startswith("simpy."):
+        return cls not in _BASES
+    return cls not in _BASES and cls.__module__ == "collections"
+
+
+def is_trusted(cls: type) -> bool:
+    return cls.__module__.startswith(("sim.", "simpy.")) or cls in CLASSES or cls is types.GeneratorType
+
+
+def is_runtime(cls: type) -> bool:
+    return cls.__module__.startswith("sim.compiled.runtime.")
+
+
+def is_library(function: types.FunctionType) -> bool:
+    package = (function.__module__ or "").partition(".")[0]
+    file = function.__code__.co_filename
+    standard = package in sys.stdlib_module_names and file.startswith((sysconfig.get_path("stdlib"), "<frozen"))
+    return standard or package in _LIBRARIES
+
+
+def declaration(mro: tuple[type, ...], name: str) -> str | None:
+    """The annotation that a runtime class gives to a field."""
+    return next((cls.__annotations__[name] for cls in mro if is_runtime(cls) and name in cls.__annotations__), None)

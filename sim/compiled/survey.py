@@ -1,0 +1,122 @@
+"""Find the kinds of the values that the set-up left in Python objects.
+
+The survey goes only where compiled code goes: an attribute that no process uses may hold anything.
+"""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import types
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.compiled import standins
+from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, STR, Array, Const, Kind, Ref, Tuple
+from sim.compiled.mirrors import MISSING, Mirror, mirror_for
+from sim.compiled.shapes import Shape, Slot
+from sim.marks import Kernel
+
+if TYPE_CHECKING:
+    from sim.compiled.program import Program
+
+INT_RANGE = range(-(2**63), 2**63)
+
+
+def plain_kind(value: Any) -> Kind | None:
+    """The kind of anything but a tuple or an object."""
+    if value is None:
+        return NONE
+    if isinstance(value, bool | np.bool_):
+        return BOOL
+    if isinstance(value, int | np.int64):
+        return INT if int(value) in INT_RANGE else None
+    if isinstance(value, float):
+        return FLOAT
+    if isinstance(value, str):
+        return STR
+    if type(value) is np.ndarray:
+        usable = value.ndim and value.flags.c_contiguous and value.dtype.kind in "biuf" and value.dtype.isnative
+        return Array(value.dtype, value.ndim, value.flags.writeable) if usable else None
+    known = type | types.ModuleType | types.BuiltinFunctionType | np.dtype | np.ufunc | Kernel | types.EllipsisType
+    return Const(value) if isinstance(value, known) or hasattr(type(value), "_numba_type_") else None
+
+
+@functools.lru_cache(256)
+def mirror_of(cls: type) -> Mirror:
+    return mirror_for(standins.resolution_order(cls))
+
+
+class Survey:
+    def __init__(self, program: Program) -> None:
+        self.program = program
+        self._shape_of: dict[int, tuple[Any, Shape]] = {}  # holding the object keeps its id from being reused
+        self._unread: list[tuple[Shape, Slot, Any]] = []
+        self._to_merge: list[tuple[Shape, Shape]] = []
+
+    def new_slot(self, shape: Shape, slot: Slot) -> None:
+        self._unread += [(shape, slot, thing) for thing in shape.instances]
+        self._drain()
+
+    def add(self, thing: Any, shape: Shape) -> None:
+        self._shape_of[id(thing)] = thing, shape
+        shape.instances.append(thing)
+        self._unread += [(shape, slot, thing) for slot in shape.slots.values()]
+
+    def merge_shapes(self) -> bool:
+        """An object has one layout, so shapes that turn out to share one must become one. Return whether any did."""
+        merged = False
+        while self._to_merge:
+            kept, dropped = (shape.current() for shape in self._to_merge.pop())
+            if kept is not dropped:
+                dropped.merged_into, merged = kept, True
+                for thing in dropped.instances:
+                    self.add(thing, kept)
+                self._drain()
+        for slot in self.program.slots if merged else ():
+            if slot.kind is not None:
+                slot.widen(slot.kind)
+        return merged
+
+    def _drain(self) -> None:
+        while self._unread:
+            shape, slot, thing = self._unread.pop()
+            if shape.is_buffer:
+                for kind in {self._kind(item, shape, slot, ()): None for item in thing.items}:
+                    slot.widen(kind)
+            elif (value := shape.mirror.read(thing, slot.name)) is not MISSING:
+                slot.widen(self._kind(value, shape, slot, ()))
+            elif shape.tracks_unset(slot.name):
+                slot.flag()
+
+    def _kind(self, value: Any, parent: Shape, slot: Slot, path: tuple[int, ...]) -> Kind:
+        if isinstance(value, tuple):
+            return Tuple(tuple(self._kind(item, parent, slot, (*path, i)) for i, item in enumerate(value)), type(value))
+        return plain_kind(value) or Ref((self._place(value, parent, slot, path),))
+
+    def _place(self, thing: Any, parent: Shape, slot: Slot, path: tuple[int, ...]) -> Shape:
+        """Objects found in one slot share a shape, if their identities allow."""
+        identity = mirror_of(type(thing)).identity(thing)
+        known = self._shape_of[id(thing)][1] if id(thing) in self._shape_of else None
+        if (path, identity) not in slot.homes:
+            slot.homes[path, identity] = known or self._new_shape(thing, identity, parent)
+        home = slot.homes[path, identity].current()
+        if known is None:
+            self.add(thing, home)
+        elif known.current() is not home:
+            self._to_merge.append((known, home))
+        return home
+
+    def _new_shape(self, thing: Any, identity: Any, parent: Shape) -> Shape:
+        if inspect.isgenerator(thing):
+            return self.program.frame(self.program.source_of(thing.gi_code, thing.gi_frame.f_globals))
+        ancestor: Shape | None = parent
+        while ancestor is not None and not standins.is_trusted(type(thing)):
+            if ancestor.identity == identity:  # or a linked list would need a shape for each link
+                return ancestor
+            ancestor = ancestor.parent
+        shape = Shape(self.program, type(thing), born_here=False)
+        shape.parent, shape.identity = parent, identity
+        shape.code = thing if inspect.isfunction(thing) else getattr(thing, "__func__", None) if inspect.ismethod(thing) else None
+        return shape
