@@ -1,0 +1,15 @@
+"""Learners, and the parts that they are made of. None of them knows any scenario."""
+
+from learners.approximator import Approximator
+from learners.exploration import Boltzmann, EpsilonGreedy
+from learners.linear import Linear
+from learners.loading import load
+from learners.network import Network
+from learners.q_learning import QLearning
+from learners.schedules import Geometric, Straight, Then
+from learners.table import Table
+
+__all__ = [
+    "Approximator", "Boltzmann", "EpsilonGreedy", "Geometric", "Linear", "Network", "QLearning", "Straight", "Table",
+    "Then", "load",
+]  # fmt: skip

@@ -9,7 +9,7 @@ from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournErr
 from sim.files import atomic_write
 from sim.log import Emitted
 from sim.marks import compilable, in_python, kernel
-from sim.policies import Team, TrainedPolicy
+from sim.policies import Team, TrainedPolicy, read_policy
 from sim.protocols import Learner, Model, Policy, Transition
 from sim.running import Runs, run
 from sim.space import Space
@@ -20,5 +20,5 @@ __all__ = [
     "Account", "Agent", "CheckFailed", "Diverged", "Emitted", "Environment", "InputError", "Interrupted", "Learner",
     "Model", "ModelError", "OmniscientWaits", "OnlineWaits", "PoissonArrivals", "Policy", "Runs", "SojournError",
     "Space", "Team", "Trained", "TrainedPolicy", "Transition", "Unsupported", "atomic_write", "check", "compilable",
-    "in_python", "kernel", "run", "train",
+    "in_python", "kernel", "read_policy", "run", "train",
 ]  # fmt: skip

@@ -24,11 +24,10 @@ class Checkpoint:
         self.settings = settings | {"learner": [describe(learner) for learner in learners]}
         self._due = 0.0
 
-    def exists(self) -> bool:
-        return os.path.exists(self.path)
-
     def restore(self) -> list[dict[str, Any]]:
-        """Load the learners, and return the rows of the curve so far."""
+        """Load the learners, if the file exists, and return the rows of the curve so far."""
+        if not os.path.exists(self.path):
+            return []
         content = read_archive(self.path, "checkpoint", VERSION)
         for name, value in self.settings.items():
             if content["settings"].get(name) != value:

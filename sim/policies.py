@@ -1,12 +1,12 @@
 """What training returns, and the policy file."""
 
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
-from sim.archive import write_archive
+from sim.archive import read_archive, write_archive
 from sim.errors import InputError
 from sim.space import Space
 
@@ -73,3 +73,20 @@ class Team(Mapping[str, Any]):
 
     def __repr__(self) -> str:
         return f"Team({self._policies})"
+
+
+def read_policy(path: str | os.PathLike[str], make_rule: Callable[[dict[str, Any], Space], Any]) -> TrainedPolicy | Team:
+    """Read a policy file. `make_rule` turns what a rule's `to_dict` gave back into the rule."""
+    content = read_archive(path, "policy", POLICY_VERSION)
+    try:
+        policies = []
+        for saved in content["policies"]:
+            space = Space(**saved["space"])
+            policies.append(TrainedPolicy(make_rule(saved["rule"], space), space, float(saved["discount_rate"])))
+        if content["agents"] is None:
+            return policies[0]
+        return Team({agent: policies[number] for agent, number in content["agents"].items()})
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (LookupError, TypeError, ValueError, AttributeError) as error:
+        raise InputError(f"{path} is damaged, or holds a kind of policy that this Sojourn does not have") from error

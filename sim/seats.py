@@ -109,7 +109,7 @@ class Crew:
     def check_all_seated(self) -> None:
         """A learner that no agent asked for would come back untrained, with no sign of it."""
         if self.training and not self.names:
-            raise InputError("the model has no agent to train: make one with env.agent(...)")
+            raise InputError("the model has no agent to train: make one with env.agent(...) in the set-up function")
         unused = set(self.occupants) - self.names if isinstance(self.occupants, Mapping) else ()
         if unused:
             raise InputError(f"the model has no agent called '{min(unused)}'; its agents are {sorted(self.names)}")

@@ -73,7 +73,6 @@ def train(
     if not students:
         raise InputError(f"there is nothing to train: {learner!r} has no learn(transition) method")
     settings = {"discount_rate": float(discount_rate), "until": float(until), "episodes": episodes, "seed": int(seed)}
-    saver = Checkpoint(checkpoint, settings | {"model": describe(model)}, students) if checkpoint else None
     rows: list[dict[str, Any]] = []
     records: list[Record] = []
 
@@ -85,17 +84,20 @@ def train(
     def outcome() -> Trained:
         return Trained(_snapshot(crew, discount_rate), rows, Runs(records) if records else None)
 
-    if saver and saver.exists():
+    saver = None
+    if checkpoint:
         prepare(0)  # learners take their shape from the agents that the set-up declares
+        crew.check_all_seated()
+        saver = Checkpoint(checkpoint, settings | {"model": describe(model)}, students)
         rows = saver.restore()
     try:
         for episode in range(len(rows), episodes):
             env = prepare(episode)
+            crew.check_all_seated()
             for student in students:
                 if hasattr(student, "begin_episode"):
                     student.begin_episode(episode / max(episodes - 1, 1))
             record = play(env, until, engine)
-            crew.check_all_seated()
             rows.append(record.summary)
             if log:
                 records.append(record)

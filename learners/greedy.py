@@ -1,0 +1,46 @@
+"""The policy that a table of costs implies, and its saved form."""
+
+from typing import Any
+
+import numpy as np
+
+from learners.approximator import fitted
+from learners.exploration import cheapest
+from learners.linear import Linear
+from learners.network import Network
+from learners.table import Table
+from learners.torch_module import TorchModule
+from sim import InputError, Space
+
+# The keys are part of the policy file's format.
+_APPROXIMATORS: dict[str, Any] = {"table": Table, "linear": Linear, "network": Network, "torch": TorchModule}
+
+
+class Greedy:
+    """Takes the allowed action whose estimated cost is least. `q` is `approximator`, fitted to the agent's states."""
+
+    def __init__(self, approximator: Any, q: Any) -> None:
+        self.approximator, self.q = approximator, q
+        self.compilable = getattr(approximator, "compilable", False)
+
+    def act(self, state: Any, allowed: np.ndarray) -> int:
+        return cheapest(self.q.values(state), allowed)
+
+    def to_dict(self) -> dict[str, Any]:
+        names = {cls: name for name, cls in _APPROXIMATORS.items()}
+        if type(self.approximator) not in names:
+            raise InputError(f"{type(self.approximator).__name__} is your own approximator, so save it yourself")
+        return {
+            "kind": "greedy",
+            "approximator": names[type(self.approximator)],
+            "settings": self.approximator.settings(),
+            "state": self.approximator.state_dict(),
+        }
+
+    @classmethod
+    def from_dict(cls, saved: dict[str, Any], space: Space, module: Any = None) -> "Greedy":
+        kind = _APPROXIMATORS[saved["approximator"]]
+        approximator = kind.rebuilt(**saved["settings"], module=module) if kind is TorchModule else kind(**saved["settings"])
+        q = fitted(approximator, space, np.random.default_rng(0))
+        approximator.load_state_dict(saved["state"])
+        return cls(approximator, q)
