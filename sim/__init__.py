@@ -13,6 +13,7 @@ from sim.policies import Team, TrainedPolicy, read_policy
 from sim.protocols import Learner, Model, Policy, Transition
 from sim.running import Runs, run
 from sim.space import Space
+from sim.tables import read_table
 from sim.training import Interrupted, Trained, train
 from sim.waiting import OmniscientWaits, OnlineWaits
 
@@ -20,5 +21,5 @@ __all__ = [
     "Account", "Agent", "CheckFailed", "Diverged", "Emitted", "Environment", "InputError", "Interrupted", "Learner",
     "Model", "ModelError", "OmniscientWaits", "OnlineWaits", "PoissonArrivals", "Policy", "Runs", "SojournError",
     "Space", "Team", "Trained", "TrainedPolicy", "Transition", "Unsupported", "atomic_write", "check", "compilable",
-    "in_python", "kernel", "read_policy", "run", "train",
+    "in_python", "kernel", "read_policy", "read_table", "run", "train",
 ]  # fmt: skip

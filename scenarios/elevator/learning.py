@@ -1,0 +1,92 @@
+"""Cars that learn when to stop (sections 8.2 and 8.3 of the Jain report)."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+import sim
+from learners import Boltzmann, Geometric, Network, QLearning
+from scenarios.elevator.building import DOWN, LOBBY, Building
+from scenarios.elevator.car import Car
+from scenarios.elevator.group import Group
+
+STOP, CONTINUE = 0, 1
+DISCOUNT_RATE = 0.01
+COST_SCALE = 1e-6
+ARRIVAL_RATE_CEILING = 0.04
+FOOTPRINT = (0.5, 0.25, 0.17)  # of a moving car, on the floors ahead of it
+OVERDUE = 600.0  # seconds after which a call is no longer a choice, so that an hour ends under any policy
+REINFORCEMENTS = ("omniscient", "online")
+
+
+def agent_name(car: int) -> str:
+    return f"car{car}"
+
+
+def input_count(floors: int) -> int:
+    """47 for ten floors."""
+    return 2 * (floors - 1) + 2 * (floors - 2) + floors + 3
+
+
+def waiting_account(env: sim.Environment, reinforcement: str) -> sim.Account:
+    if reinforcement == "online":
+        return sim.OnlineWaits(env, "press", "serve", ceiling=ARRIVAL_RATE_CEILING, scale=COST_SCALE)
+    return sim.OmniscientWaits(env, "arrive", "board", scale=COST_SCALE)
+
+
+class Learning:
+    """Each car is an agent that stops or continues. An empty car never parks: it runs on to the end of the shaft."""
+
+    def __init__(self, group: Group, account: sim.Account) -> None:
+        self.group, building = group, group.building
+        features, meaning = input_count(building.floors), f"{building.floors} floors and {building.cars} cars"
+        self.agents = [
+            group.env.agent(agent_name(car.number), features=features, actions=2, account=account, meaning=meaning)
+            for car in group.cars
+        ]
+
+    def stops(self, car: Car) -> bool:
+        call = car.call_here()
+        if call is not None and call.age > OVERDUE:
+            return True
+        return self.agents[car.number].decide(self.inputs(car)) == STOP
+
+    def heading(self, car: Car) -> int:
+        return car.direction
+
+    def inputs(self, car: Car) -> np.ndarray:
+        """What the buttons and the cars show, from the point of view of `car`."""
+        floors = self.group.building.floors
+        x = np.zeros(input_count(floors))
+        buttons, position, footprints = x[: 2 * floors - 2], x[2 * floors - 2 :], x[4 * floors - 6 :]
+        highest = longest = 0
+        longest_age = -1.0
+        for call in self.group.landings:
+            if call.direction == DOWN and call.floor != LOBBY:
+                buttons[2 * (call.floor - 2) + (not call.lit)] = call.age / 60 if call.lit else 1.0
+            if call.lit:
+                highest = call.floor
+                if call.age > longest_age:
+                    longest, longest_age = call.floor, call.age
+        position[2 * (car.floor - 2) + (car.direction == DOWN)] = 1.0
+        for other in self.group.cars:
+            if other.stopped:
+                footprints[other.floor - LOBBY] += 1.0
+            elif other is not car:
+                for ahead, strength in enumerate(FOOTPRINT, 1):
+                    if LOBBY <= (floor := other.floor + ahead * other.direction) <= floors:
+                        footprints[floor - LOBBY] += strength
+        x[-3], x[-2], x[-1] = car.floor == highest, car.floor == longest, 1.0
+        return x
+
+
+def paper_learner(building: Building, *, shared: bool = True, approximator: Any = None) -> Any:
+    """The chapter's learner: 20 logistic units and Boltzmann exploration, for all cars or one for each."""
+
+    def learner() -> QLearning:
+        network = approximator or Network(20, activation="logistic", bias=False, spread=0.2)
+        return QLearning(network, step=Geometric(0.01, 0.0005), exploration=Boltzmann(Geometric(0.05, 0.001)))
+
+    return learner() if shared else {agent_name(car): learner() for car in range(building.cars)}
