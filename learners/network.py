@@ -59,6 +59,7 @@ class Network:
         self.weights = np.concatenate([layer.ravel() for layer in layers])
         self.slope = 1.0
         self._units, self._errors = np.zeros(sum(sizes)), np.zeros(sum(sizes))
+        self._active = np.zeros(max(sizes), np.uint64)
         self._inputs = inputs
         self._current = False  # whether `_units` were computed with the present weights
 
@@ -66,20 +67,22 @@ class Network:
         """Views of each layer's weights: a row for each unit below, then one of biases; a column for each above."""
         shapes = [(below + self.bias, above) for below, above in itertools.pairwise(self.sizes.tolist())]
         parts = np.split(self.weights, np.cumsum([math.prod(shape) for shape in shapes])[:-1])
-        return [part.reshape(shape) for part, shape in zip(parts, shapes, strict=True)]
+        hidden = [part.reshape(shape) for part, shape in zip(parts[:-1], shapes, strict=False)]
+        return [*hidden, parts[-1].reshape(shapes[-1][::-1]).T]
 
     def values(self, state: np.ndarray) -> np.ndarray:
         if len(state) != self._inputs:
             raise InputError(f"the network has {self._inputs} inputs, not {len(state)}")
-        forward(self.weights, self.sizes, self.bias, self._kind, self._units, state, self._current)
+        forward(self.weights, self.sizes, self.bias, self._kind, self._units, self._active, state, self._current)
         self._current = True
         return self._units[len(self._units) - self.sizes[-1] :]
 
     def update(self, state: np.ndarray, action: int, target: float, step: float) -> None:
+        if not 0 <= action < self.sizes[-1]:
+            raise InputError(f"the network has no output {action}")
         change = step * (target - self.values(state)[action])
-        slope = descend(
-            self.weights, self.sizes, self.bias, self._kind, self._units, self._errors, action, change, self.max_move
-        )
+        network = self.weights, self.sizes, self.bias, self._kind, self._units, self._active
+        slope = descend(*network, self._errors, action, change, self.max_move)
         self._current = False
         self.slope += (slope - self.slope) / SLOPE_MEMORY
         if not self.slope > SATURATED:

@@ -7,6 +7,7 @@ from sim.cost import Account
 from sim.environment import Environment
 from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
 from sim.files import atomic_write
+from sim.folders import save_folder
 from sim.log import Emitted
 from sim.marks import compilable, in_python, kernel
 from sim.policies import Team, TrainedPolicy, read_policy
@@ -21,5 +22,5 @@ __all__ = [
     "Account", "Agent", "CheckFailed", "Diverged", "Emitted", "Environment", "InputError", "Interrupted", "Learner",
     "Model", "ModelError", "OmniscientWaits", "OnlineWaits", "PoissonArrivals", "Policy", "Runs", "SojournError",
     "Space", "Team", "Trained", "TrainedPolicy", "Transition", "Unsupported", "atomic_write", "check", "compilable",
-    "in_python", "kernel", "read_policy", "read_table", "run", "train",
+    "in_python", "kernel", "read_policy", "read_table", "run", "save_folder", "train",
 ]  # fmt: skip

@@ -30,13 +30,15 @@ def moments(rate: float, span: float) -> tuple[float, float, float, float, float
         m1 = (m0 - edge1) / rate
         m2 = (2.0 * m1 - edge2) / rate
         return decay, m0, m1, m2, (3.0 * m2 - edge3) / rate
-    series, term, n = 0.25, 0.25, 5.0
-    while term > 1e-17:
-        term *= x / n
-        series += term
-        n += 1.0
-    m3 = span * edge3 * series
-    m2 = (rate * m3 + edge3) / 3.0
+    series = 1 + x * (1 / 5 + x * (1 / 30 + x * (1 / 210 + x * (1 / 1680 + x * (1 / 15120 + x * (1 / 151200))))))
+    if x > 0.05:  # below that, the terms so far give 15 digits
+        term, n = x * x * x * x * x * x * (1 / 151200), 11.0
+        while term > 1e-16:
+            term *= x / n
+            series += term
+            n += 1.0
+    m3 = span * edge3 * series / 4.0
+    m2 = (rate * m3 + edge3) * (1 / 3)
     m1 = (rate * m2 + edge2) / 2.0
     return decay, rate * m1 + edge1, m1, m2, m3
 
@@ -159,7 +161,7 @@ class Account:
             self._recent.add(c0 * span * _mean_decay(x, decay), decay)
             return
         decay, m0, m1, m2, m3 = moments(self._discount_rate, span)
-        self._total += span * (c0 + span * (c1 / 2.0 + span * (c2 / 3.0 + span * c3 / 4.0)))
+        self._total += span * (c0 + span * (c1 / 2.0 + span * (c2 * (1 / 3) + span * c3 / 4.0)))
         self._recent.add(c0 * m0 + c1 * m1 + c2 * m2 + c3 * m3, decay)
         self._c0 += span * (c1 + span * (c2 + span * c3))
         self._c1 += span * (2.0 * c2 + 3.0 * span * c3)

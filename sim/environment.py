@@ -1,5 +1,6 @@
 """A SimPy environment with streams, costs, agents and a log."""
 
+import contextlib
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -105,6 +106,14 @@ class Environment(simpy.Environment):
         """End the episode, with no bootstrap, once the event in hand has been processed."""
         self.finished = True
         self._halt()
+
+    def _run_to(self, until: float) -> None:
+        if until < math.inf:
+            self.run(until)
+            return
+        with contextlib.suppress(StopSimulation):
+            while self.peek() < math.inf:  # SimPy's own `run` would go on to the events that are due at infinity
+                self.step()
 
     def _halt(self) -> None:
         stop = simpy.Event(self)

@@ -48,7 +48,7 @@ def play(env: Environment, until: float, engine: str) -> Record:
 
             run(env, float(until))
         else:
-            env.run(None if until == math.inf else float(until))
+            env._run_to(float(until))
         # With no time limit, the episode stopped because nothing more could happen: that is an end too.
         env.finished = env.finished or until == math.inf
         if env.finished:

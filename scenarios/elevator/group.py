@@ -27,7 +27,7 @@ class Landing:
     @property
     def age(self) -> float:
         """How long the button has been lit."""
-        return self.group.env.now - self.pressed_at if self.lit else 0.0
+        return (self.group.env.now - self.pressed_at) * self.lit
 
     def join(self, passenger: Passenger) -> None:
         self.queue.append(passenger)
@@ -61,6 +61,7 @@ class Group:
         self.reports_buttons, self.reports_cars = reports_buttons, reports_cars
         floors = range(LOBBY, building.floors + 1)
         self.landings = [Landing(self, floor, direction) for floor in floors for direction in (UP, DOWN)]
+        self.down_landings = [self.landing(floor, DOWN) for floor in floors[1:]]
         self.cars = [Car(self, number) for number in range(building.cars)]
         self.arrived = self.delivered = self.open_sources = 0
         self._change: simpy.Event | None = None

@@ -61,15 +61,12 @@ class Learning:
         floors = self.group.building.floors
         x = np.zeros(input_count(floors))
         buttons, position, footprints = x[: 2 * floors - 2], x[2 * floors - 2 :], x[4 * floors - 6 :]
-        highest = longest = 0
-        longest_age = -1.0
-        for call in self.group.landings:
-            if call.direction == DOWN and call.floor != LOBBY:
-                buttons[2 * (call.floor - 2) + (not call.lit)] = call.age / 60 if call.lit else 1.0
-            if call.lit:
-                highest = call.floor
-                if call.age > longest_age:
-                    longest, longest_age = call.floor, call.age
+        higher_call = older_call = False
+        here = self.group.landing(car.floor, DOWN)
+        for place, call in enumerate(self.group.down_landings):
+            buttons[2 * place], buttons[2 * place + 1] = call.age * (1 / 60), not call.lit
+            higher_call |= call.lit & (call.floor > car.floor)
+            older_call |= call.age > here.age
         position[2 * (car.floor - 2) + (car.direction == DOWN)] = 1.0
         for other in self.group.cars:
             if other.stopped:
@@ -78,7 +75,7 @@ class Learning:
                 for ahead, strength in enumerate(FOOTPRINT, 1):
                     if LOBBY <= (floor := other.floor + ahead * other.direction) <= floors:
                         footprints[floor - LOBBY] += strength
-        x[-3], x[-2], x[-1] = car.floor == highest, car.floor == longest, 1.0
+        x[-3], x[-2], x[-1] = here.lit and not higher_call, here.lit and not older_call, 1.0
         return x
 
 

@@ -28,6 +28,10 @@ class Source(Protocol):
 
 
 class Traffic(Protocol):
+    @property
+    def repeats(self) -> bool:
+        """Whether it goes on for as many hours as it is asked to."""
+
     def sources(self, building: Building) -> Sequence[Source]: ...
 
 
@@ -42,6 +46,7 @@ class DownPeak:
     profile: Sequence[float] = DOWN_PEAK
     up_per_minute: float = 0.0
     inter_floor: float = 0.0
+    repeats = True
 
     def __post_init__(self) -> None:
         numbers = {"up_per_minute": [self.up_per_minute], "inter_floor": [self.inter_floor], "profile": self.profile}
@@ -86,6 +91,8 @@ def _any_of(floors: tuple[int, int], stream: np.random.Generator) -> int:
 
 class Trips:
     """A given list of passengers, with arrival times in seconds."""
+
+    repeats = False
 
     def __init__(self, times: Sequence[float], origins: Sequence[int], destinations: Sequence[int]) -> None:
         if not len(times) == len(origins) == len(destinations):

@@ -98,7 +98,7 @@ def _call_function(t: Translator, function: Any, args: list[Value], kwargs: Keyw
     if source.free:
         bound[variables.CLOSURE] = holder or variables.as_object(t, Value(Const(function)))
     site = (t.node, t.specialization.site) if getattr(function, "per_site", False) else None
-    return _invoke(t, source, bound, site, out_of_line=getattr(function, "rarely", False))
+    return _invoke(t, source, bound, site, "alwaysinline" if function in standins.IN_LINE else getattr(function, "inlining", ""))
 
 
 def _call_in_python(t: Translator, function: Any, args: list[Value], kwargs: Keywords) -> Value:
@@ -136,22 +136,22 @@ def _bind(t: Translator, source: Source, args: list[Value], kwargs: Keywords, de
         t.refuse(f"in compiled code, {source.name}() takes at most {len(positional)} arguments, not {len(args)}")
     if declared.kwarg:
         shape = t.program.born(Dict, (source, *(value.kind for value in rest.values())))
-        bound[declared.kwarg.arg] = mapping = _initialize(t, shape, [], {})
+        bound[declared.kwarg.arg] = mapping = _initialize(t, shape, [], {"room": t.literal(len(rest))})
         for name, value in rest.items():
-            objects.call_method(t, mapping, "__setitem__", t.literal(name), value)
+            objects.call_method(t, mapping, "_append", t.literal(name), value)
     elif rest:
         t.refuse(f"in compiled code, {source.name}() has no argument '{next(iter(rest))}'")
     return bound
 
 
-def _invoke(t: Translator, source: Source, bound: Keywords, site: Any = None, *, out_of_line: bool = False) -> Value:
+def _invoke(t: Translator, source: Source, bound: Keywords, site: Any = None, inlining: str = "") -> Value:
     if source.is_generator:
         frame = objects.allocate(t, t.program.frame(source))
         for name, value in bound.items():
             objects.write_field(t, frame, "$" + name, value)
         return frame
     callee = t.program.specialize(source, {name: value.kind for name, value in bound.items()}, site)
-    callee.out_of_line |= out_of_line
+    callee.inlining = inlining or ("" if source.in_runtime else "inlinehint")
     words = emit_call(t, callee, [word for value in bound.values() for word in value.words])
     result = t.kind_in(callee.result)
     if result is None:  # it never returns

@@ -8,7 +8,7 @@ import numpy as np
 
 from sim.compiled.runtime.primitives import LIMIT, LOW_ON_MEMORY, TOP, WORD
 
-NURSERY_BYTES = 1 << 20
+NURSERY_BYTES = 1 << 21
 
 # The whole address space as one buffer, so that `struct` can read and write at an address in one call.
 MEMORY: Any = (ctypes.c_char * (1 << 62)).from_address(0)

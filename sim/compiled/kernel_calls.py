@@ -32,7 +32,7 @@ def call(t: Translator, kernel: Any, args: list[Value], kwargs: dict[str, Value]
         for word, value in _flattened(t, argument):
             words += word
             values.append(value)
-    returned, failure = e.stack_space(64), e.stack_space(1)
+    returned, failure = e.stack_space(len(getattr(compiled.signature.return_type, "types", [0]))), e.stack_space(1)
     address = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
     symbols = {known: name for name, known in t.program.kernels.items()}
     symbol = symbols.get(address, f"kernel{len(symbols)}")
@@ -118,7 +118,7 @@ def _result(t: Translator, declared: Any, pointer: Word) -> Value:
     parts = [types.unliteral(part) for part in getattr(declared, "types", [declared])]
     if str(types.unliteral(declared)) == "bool":
         return Value(BOOL, [t.e.compare("!=", t.e.load(pointer, 0, "8"), t.e.constant("8"))])
-    if len(parts) > 64 or any(str(part) not in kinds for part in parts) or (len(parts) > 1 and types.none in parts):
+    if any(str(part) not in kinds for part in parts) or (len(parts) > 1 and types.none in parts):
         t.refuse(f"a Numba function may return a number or a tuple of them, not {declared}; fill an argument instead")
     values = [
         Value(kinds[str(part)], [t.e.load(pointer, index, word) for word in kinds[str(part)].words])

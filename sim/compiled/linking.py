@@ -11,7 +11,7 @@ import llvmlite.binding as llvm
 from sim.compiled import cache
 from sim.compiled.emitter import ENTRY
 
-SPEED_LEVEL, INLINING_THRESHOLD = 2, 250
+SPEED_LEVEL = 2
 
 _library_numbers = itertools.count()
 
@@ -20,7 +20,7 @@ class Library:
     """Loaded machine code. `enter(registers, n)` holds the GIL, and raises any exception that the code left set."""
 
     def __init__(self, text: str, addresses: dict[str, int]) -> None:
-        key = cache.key_of(text, _processor(), llvmlite.__version__, SPEED_LEVEL, INLINING_THRESHOLD)
+        key = cache.key_of(text, _processor(), llvmlite.__version__, SPEED_LEVEL)
         code = cache.load(key)
         if code is None:
             code = _compile(text)
@@ -57,7 +57,6 @@ def _compile(text: str) -> bytes:
     module.triple, module.data_layout = machine.triple, str(machine.target_data)
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(speed_level=SPEED_LEVEL)
-    tuning.inlining_threshold = INLINING_THRESHOLD
     tuning.loop_unrolling = False  # the loops of a simulation are short, and unrolling them only takes time
     passes = llvm.create_pass_builder(machine, tuning)
     passes.getModulePassManager().run(module, passes)

@@ -40,7 +40,8 @@ class Specialization:
         self.depth = max((shape.depth for kind in arguments.values() for shape in shapes_in(kind)), default=0)
         self.called_from: Location | None = None  # the nearest place in the user's code
         self.callees: dict[Specialization, None] = {}
-        self.out_of_line = self.started = False
+        self.inlining = ""  # an LLVM attribute
+        self.started = False
         self.function: Any = None
 
     def is_recursive(self) -> bool:
@@ -90,7 +91,7 @@ class Program:
         self.origins = Shape(self, Items, born_here=False)
         self._entries = [self.specialize(self.source_of(f.__code__, f.__globals__), {}) for f in ENTRIES]
         for entry in self._entries:
-            entry.out_of_line = True
+            entry.inlining = "noinline"
             self.visit(entry, None)
         while self.survey.merge_shapes() or self.stale:
             while self.stale:
@@ -181,7 +182,7 @@ class Program:
         if self.module is not None and specialization.function is None:
             arguments = "".join(kind.words for kind in specialization.arguments.values())
             signature = ("rr", "r") if specialization.frame else (arguments, specialization.result.words)
-            attributes = ["noinline"] if specialization.out_of_line else []
+            attributes = [specialization.inlining] if specialization.inlining else []
             specialization.function = self.module.function(specialization.source.name, *signature, *attributes)
             self._unwritten.append(specialization)
         return specialization.function

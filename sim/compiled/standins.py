@@ -81,6 +81,9 @@ ARRAY_METHODS = {getattr(np, name): name for name in ("any", "all", "sum", "mean
 
 SET_UP_ONLY = {environment.Environment.agent, cost.Account.__init__, simpy.Environment}
 
+# Their first argument is a constant at most calls, which makes their lookups cheap once they are put in line.
+IN_LINE = {environment.Environment.stream, environment.Environment.emit, environment.Environment.tally}
+
 _LIBRARIES = {"numpy", "scipy", "pandas", "torch", "numba", "matplotlib", "gymnasium"}
 
 

@@ -185,7 +185,8 @@ def _while(node: ast.While, t: Translator) -> None:
     head, step, exhausted, after = Label(), Label(), Label(), Label()
     t.jump(head)
     t.enter(head)
-    if not t.source.trusted:
+    always_waits = any(isinstance(getattr(statement, "value", None), ast.Yield) for statement in node.body[:1])
+    if not t.source.trusted and not always_waits:
         calls.call_runtime(t, memory.poll)  # so that Ctrl-C can stop a loop that never ends
     expressions.test(t, node.test, step, exhausted)
     t.enter(step)

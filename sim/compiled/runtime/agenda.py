@@ -1,54 +1,150 @@
-"""Future events, earliest first, and first added first among equals."""
+"""Future events: earliest first, and first added first among equals.
+
+Only the next few are kept sorted. The rest wait, in the order they were added, in segments that each cover a range of
+time, and a segment is split or sorted only when its turn comes (a ladder queue: Tang, Goh & Thng, 2005). An event
+costs about the same however many there are, and memory is read in sequence, where a heap would jump about.
+"""
 
 import math
 from typing import Any
 
-from sim.compiled.runtime.primitives import Buffer, another, rarely
+from sim.compiled.runtime.primitives import Buffer, address_of, another, often, prefetch, rarely
+
+TIME, SIGNAL = 0, 1
+NEAR = 48  # the most that are kept sorted
+SORTABLE = 24  # a longer segment is split first
+MAX_PARTS = 256
+CACHED_SEGMENTS = 64  # with no more than this, the model is small enough to be in the processor's cache
 
 
-class Agenda:
-    """A binary heap of (time, order, signal)."""
+class Segment:
+    def __init__(self, like: Buffer, room: int) -> None:
+        self.entries, self.size = another(like, room), 0
 
-    def __init__(self) -> None:
-        self.earliest = math.inf
-        self._heap = Buffer(16)
-        self._size = self._added = 0
-
-    def add(self, time: float, signal: Any) -> None:
-        if self._size == len(self._heap):
+    def add(self, entry: tuple[float, Any]) -> None:
+        if self.size == len(self.entries):
             self._grow()
-        heap, place = self._heap, self._size
-        # The newcomer is the last in order, so it passes only entries that are strictly later.
-        while place > 0 and heap[(place - 1) >> 1][0] > time:
-            heap[place] = heap[(place - 1) >> 1]
-            place = (place - 1) >> 1
-        heap[place] = time, self._added, signal
-        self._size += 1
-        self._added += 1
-        self.earliest = heap[0][0]
-
-    def take(self) -> Any:
-        heap = self._heap
-        signal = heap[0][2]
-        self._size = size = self._size - 1
-        last, place, child = heap[size], 0, 1
-        while child < size:
-            child += _precedes(heap[child + 1], heap[child])  # heap[size] is still there, and is `last`
-            if not _precedes(heap[child], last):
-                break
-            heap[place] = heap[child]
-            place, child = child, 2 * child + 1
-        heap[place] = last
-        self.earliest = heap[0][0] if size else math.inf
-        return signal
+        self.entries[self.size] = entry
+        self.size += 1
 
     @rarely
     def _grow(self) -> None:
-        larger = another(self._heap, 2 * self._size)
+        old, self.entries = self.entries, another(self.entries, 2 * self.size)
+        for place in range(self.size):
+            self.entries[place] = old[place]
+
+
+class Agenda:
+    """`_near` and `_segments` run from latest to earliest. A new event joins the first segment that starts by its time.
+
+    `_near` is empty only if everything is. Events in it may tie with the first of the segments, but are then older.
+    """
+
+    def __init__(self) -> None:
+        self.earliest = self._boundary = math.inf
+        self._near, self._size = Buffer(NEAR), 0
+        self._segments: Any = []
+        self._starts: Any = []
+
+    @often
+    def add(self, time: float, signal: Any) -> None:
+        if time >= self._boundary:
+            self._add_far(time, signal)
+        else:
+            self._add_near((time, signal))
+            self.earliest = min(self.earliest, time)
+            if self._size == NEAR:
+                self._spill()
+
+    def take(self) -> Any:
+        self._size -= 1
+        signal = self._near[self._size][SIGNAL]
+        if self._size == 0 and self._segments:
+            self._refill()
+        self.earliest = self._near[self._size - 1][TIME] if self._size else math.inf
+        return signal
+
+    def _add_near(self, entry: tuple[float, Any]) -> None:
+        near, place = self._near, self._size
+        while place > 0 and near[place - 1][TIME] <= entry[TIME]:
+            near[place] = near[place - 1]
+            place -= 1
+        near[place] = entry
+        self._size += 1
+
+    @rarely
+    def _add_far(self, time: float, signal: Any) -> None:
+        if time < math.inf:  # that never comes
+            self._segment_for(time, 0).add((time, signal))
+
+    def _segment_for(self, time: float, first: int) -> Segment:
+        count = len(self._starts) - first
+        while count > 1:
+            half = count >> 1
+            first += half * (self._starts._at(first + half - 1) > time)
+            count -= half
+        return self._segments._at(first)
+
+    def _push(self, start: float, room: int) -> Segment:
+        self._starts.append(start)
+        self._segments.append(Segment(self._near, room))
+        self._boundary = start
+        return self._segments[-1]
+
+    @rarely
+    def _spill(self) -> None:
+        """Move the later half of the sorted events to a segment."""
+        near, half = self._near, NEAR >> 1
+        segment = self._push(near[half - 1][TIME], NEAR)
+        for place in range(half):
+            segment.add(near[half - 1 - place])
+        for place in range(half):
+            near[place] = near[half + place]
+        self._size = half
+
+    @rarely
+    def _refill(self) -> None:
+        while self._size == 0 and self._segments:
+            segment = self._segments.pop()
+            self._starts.pop()
+            self._boundary = self._starts[-1] if self._starts else math.inf
+            if segment.size > SORTABLE:
+                self._split(segment)
+            else:
+                for place in range(segment.size):
+                    self._add_near(segment.entries[place])
+        if len(self._segments) > CACHED_SEGMENTS:
+            self._fetch_ahead()
+
+    def _split(self, segment: Segment) -> None:
+        entries, size, first = segment.entries, segment.size, len(self._segments)
+        low = high = entries[0][TIME]
+        for place in range(size):
+            low, high = min(low, entries[place][TIME]), max(high, entries[place][TIME])
+        if low == high:  # already in order, so any cut will do; later events at this time must follow the last piece
+            for stop in range(size, 0, -SORTABLE):
+                piece = self._push(low, SORTABLE)
+                for place in range(max(stop - SORTABLE, 0), stop):
+                    piece.add(entries[place])
+            return
+        parts = min(size >> 3, MAX_PARTS)
+        self._push(high, 4)  # on its own, so that every split makes progress
+        for part in range(parts - 1, -1, -1):
+            self._push(min(low + (high - low) / parts * part, high), 2 * size // parts)
+        for place in range(size):
+            self._segment_for(entries[place][TIME], first).add(entries[place])
+
+    def _fetch_ahead(self) -> None:
+        """Ask for the memory of all the next events at once, instead of waiting for each in turn."""
         for place in range(self._size):
-            larger[place] = self._heap[place]
-        self._heap = larger
-
-
-def _precedes(left: Any, right: Any) -> bool:
-    return (left[0] < right[0]) | ((left[0] == right[0]) & (left[1] < right[1]))
+            prefetch(address_of(self._near[place][SIGNAL]))
+            prefetch(address_of(self._near[place][SIGNAL]) + 48)
+        for place in range(self._size):
+            waiter = self._near[place][SIGNAL]._waiter
+            if waiter is not None:
+                prefetch(address_of(waiter))
+                prefetch(address_of(waiter) + 64)
+        for place in range(self._size):
+            waiter = self._near[place][SIGNAL]._waiter
+            if waiter is not None:
+                waiter._fetch_ahead()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from sim.compiled.runtime.primitives import Buffer, another, hash_of, rarely
+from sim.compiled.runtime.primitives import Buffer, another, hash_of, often, rarely
 
 GOLDEN = 0x1E3779B97F4A7C15
 LIVE, KEY, VALUE = 0, 1, 2
@@ -15,8 +15,9 @@ class Dict:
 
     _table: Any | None
 
-    def __init__(self) -> None:
-        self._entries = Buffer(0)
+    @often
+    def __init__(self, *, room: int = 0) -> None:
+        self._entries = Buffer(room)
         self._used = self._size = 0
         self._table = None
 
@@ -34,16 +35,21 @@ class Dict:
         if place >= 0:
             self._entries[place] = True, self._entries[place][KEY], value
             return
-        if self._used == len(self._entries):
+        if self._used == len(self._entries) or self._table is None:
             self._rebuild()
-        self._entries[self._used] = True, key, value
         self._enter(key, self._used)
+        self._append(key, value)
+
+    def _append(self, key: Any, value: Any) -> None:
+        """Add a new key where there is room, leaving the table to the caller."""
+        self._entries[self._used] = True, key, value
         self._used += 1
         self._size += 1
 
     def __delitem__(self, key: Any) -> None:
         self.pop(key)
 
+    @often
     def get(self, key: Any, default: Any = None) -> Any:
         place = self._find(key)
         return default if place < 0 else self._entries[place][VALUE]
@@ -89,6 +95,7 @@ class Dict:
             raise KeyError(key)
         return place
 
+    @often
     def _find(self, key: Any) -> int:
         if self._size == 0:
             return -1

@@ -5,12 +5,13 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from sim.compiled.runtime.primitives import Buffer, another, per_site, rarely
+from sim.compiled.runtime.primitives import Buffer, another, often, per_site, rarely
 
 
 class List:
     """The items are `_items[_start : _start + _size]`, so taking from the front costs nothing."""
 
+    @often
     def __init__(self, source: Any = None, room: int = 0) -> None:
         self._items = Buffer(room)
         self._start = self._size = 0

@@ -151,7 +151,13 @@ def check_signals() -> None:
 
 def rarely(function: Function) -> Function:
     """Keep a function out of line."""
-    vars(function)["rarely"] = True
+    vars(function)["inlining"] = "noinline"
+    return function
+
+
+def often(function: Function) -> Function:
+    """Put a function in line wherever it is called."""
+    vars(function)["inlining"] = "alwaysinline"
     return function
 
 

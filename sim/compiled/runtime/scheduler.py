@@ -12,7 +12,7 @@ from typing import Any
 from sim.compiled.runtime.agenda import Agenda
 from sim.compiled.runtime.events import TRIGGERED, AllOf, AnyOf, Event, Process, Signal
 from sim.compiled.runtime.memory import poll
-from sim.compiled.runtime.primitives import LOW_ON_MEMORY, as_signal, environment, per_site, present, register
+from sim.compiled.runtime.primitives import LOW_ON_MEMORY, as_signal, environment, often, per_site, present, register
 
 URGENT = 0
 
@@ -66,6 +66,7 @@ class Environment:
             self._last_normal._next = signal
         self._last_normal = signal
 
+    @often
     def _later(self, signal: Signal, delay: float) -> None:
         time = self._now + delay
         if time == self._now:

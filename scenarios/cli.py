@@ -1,0 +1,49 @@
+"""The `sojourn` command."""
+
+import os
+import sys
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import sim
+from scenarios.elevator import cli as elevator
+from scenarios.terminal import Seed
+
+DEMO_TRAINING_HOURS, DEMO_TEST_HOURS = 8000, 200
+
+app = typer.Typer(help="Discrete-event simulation with learning.", add_completion=False)
+app.add_typer(elevator.app, name="elevator")
+
+
+@app.command()
+def demo(
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to work in.")] = Path("runs/demo"),
+    seed: Seed = 0,
+) -> None:
+    """Train elevator cars briefly, and compare them with hand-written controllers."""
+    learned, plot = out / f"learned-{seed}", out / "comparison.png"
+    for arguments in (
+        ["train", "--hours", DEMO_TRAINING_HOURS, "--out", learned],
+        ["compare", learned, "lqf", "huff", "collective", "--hours", DEMO_TEST_HOURS, "--plot", plot],
+    ):
+        if status := elevator.app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):
+            raise typer.Exit(status)
+    if sys.stdout.isatty() and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
+        webbrowser.open(plot.resolve().as_uri())
+
+
+def main() -> None:
+    """Bad input ends with one line on standard error, and status 2."""
+    try:
+        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except typer.TyperException as error:
+        message = error.format_message()
+    except sim.SojournError as error:
+        message = " ".join([str(error), *(f"({note})" for note in getattr(error, "__notes__", []))])
+    except OSError as error:
+        message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    print("sojourn:", " ".join(message.split()), file=sys.stderr)
+    sys.exit(2)
