@@ -60,7 +60,7 @@ def _find_active(layer: np.ndarray, active: np.ndarray) -> int:
     for i in range(len(layer)):
         active[count] = i
         count += uint64(layer[i] != 0)
-    return np.int64(count)
+    return int(np.int64(count))
 
 
 @_part

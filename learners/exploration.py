@@ -21,7 +21,9 @@ def cheapest(costs: np.ndarray, allowed: np.ndarray) -> int:
     for action in range(len(allowed)):
         if allowed[action]:
             if not math.isfinite(costs[action]):
-                raise Diverged(f"learning has diverged: a value is {costs[action]}; use a smaller step or smaller costs")
+                raise Diverged(
+                    f"learning has diverged: a value is {costs[action]}; use a smaller step or smaller costs"
+                )
             if best < 0 or costs[action] < costs[best]:
                 best = action
     return best

@@ -40,7 +40,9 @@ class Greedy:
     @classmethod
     def from_dict(cls, saved: dict[str, Any], space: Space, module: Any = None) -> "Greedy":
         kind = _APPROXIMATORS[saved["approximator"]]
-        approximator = kind.rebuilt(**saved["settings"], module=module) if kind is TorchModule else kind(**saved["settings"])
+        approximator = (
+            kind.rebuilt(**saved["settings"], module=module) if kind is TorchModule else kind(**saved["settings"])
+        )
         q = fitted(approximator, space, np.random.default_rng(0))
         approximator.load_state_dict(saved["state"])
         return cls(approximator, q)

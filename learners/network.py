@@ -80,13 +80,15 @@ class Network:
     def update(self, state: np.ndarray, action: int, target: float, step: float) -> None:
         if not 0 <= action < self.sizes[-1]:
             raise InputError(f"the network has no output {action}")
-        change = step * (target - self.values(state)[action])
+        change = step * float(target - self.values(state)[action])
         network = self.weights, self.sizes, self.bias, self._kind, self._units, self._active
         slope = descend(*network, self._errors, action, change, self.max_move)
         self._current = False
         self.slope += (slope - self.slope) / SLOPE_MEMORY
         if not self.slope > SATURATED:
-            raise Diverged("the network has diverged or saturated, and cannot learn; use a smaller step or smaller costs")
+            raise Diverged(
+                "the network has diverged or saturated, and cannot learn; use a smaller step or smaller costs"
+            )
 
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("hidden", "activation", "bias", "spread", "max_move")}

@@ -35,7 +35,9 @@ class QLearning:
         """A learner that has been trained before goes on from what it knows."""
         if self.space is None:
             if self.approximator is None:
-                self.approximator = Linear() if space.states is None else Table() if self.schedule is None else Table(math.inf)
+                self.approximator = (
+                    Linear() if space.states is None else Table() if self.schedule is None else Table(math.inf)
+                )
             self.q = fitted(self.approximator, space, rng)
             self.space = space
         elif space != self.space:
@@ -49,7 +51,9 @@ class QLearning:
         return type(self) is QLearning and all(getattr(part, "compilable", False) for part in parts)
 
     def begin_episode(self, progress: float) -> None:
-        self.step = value_at(self.approximator.default_step if self.schedule is None else self.schedule, progress, "step")
+        self.step = value_at(
+            self.approximator.default_step if self.schedule is None else self.schedule, progress, "step"
+        )
         self.exploration.begin_episode(progress)
 
     def act(self, state: Any, allowed: np.ndarray) -> int:

@@ -47,3 +47,7 @@ def main() -> None:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
     print("sojourn:", " ".join(message.split()), file=sys.stderr)
     sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

@@ -45,7 +45,7 @@ def with_options(build: Callable[..., Any]) -> Callable[[Callable[..., None]], C
 
 @contextlib.contextmanager
 def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Give a function to call with the amount done. A file or a pipe gets a line for each tenth, if that takes a while."""
+    """Give a function to call with the amount done. A file or a pipe gets a line every few seconds instead."""
     if not sys.stderr.isatty():
         yield _progress_lines(label, total)
         return

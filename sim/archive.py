@@ -44,7 +44,8 @@ def read_archive(path: str | os.PathLike[str], kind: str, version: int) -> Any:
                 return np.lib.format.read_array(io.BytesIO(archive.read(f"{name}.npy")), allow_pickle=False)
 
             header = json.loads(
-                member("header").tobytes(), object_hook=lambda item: member(item["$array"]) if "$array" in item else item
+                member("header").tobytes(),
+                object_hook=lambda item: member(item["$array"]) if "$array" in item else item,
             )
             found, written, content = header["format"], int(header["version"]), header["content"]
     except PermissionError:

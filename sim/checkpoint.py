@@ -40,18 +40,20 @@ class Checkpoint:
         columns = {name: column.tolist() for name, column in content["curve"].items()}
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
-    def save(self, rows: list[dict[str, Any]], *, now: bool) -> None:
-        """Write the file if that is due, or `now`. Call it only between episodes."""
+    def is_due(self) -> bool:
+        return time.monotonic() >= self._due
+
+    def save(self, rows: list[dict[str, Any]]) -> None:
+        """Call this only between episodes. Saving is spaced out so that it takes at most 2% of the time."""
         started = time.monotonic()
-        if now or started >= self._due:
-            content = {
-                "settings": self.settings,
-                "learners": [learner.state_dict() for learner in self.learners],
-                "curve": summary_columns(rows),
-            }
-            write_archive(self.path, "checkpoint", VERSION, content)
-            finished = time.monotonic()
-            self._due = finished + max(SECONDS_BETWEEN_SAVES, 50 * (finished - started))
+        content = {
+            "settings": self.settings,
+            "learners": [learner.state_dict() for learner in self.learners],
+            "curve": summary_columns(rows),
+        }
+        write_archive(self.path, "checkpoint", VERSION, content)
+        finished = time.monotonic()
+        self._due = finished + max(SECONDS_BETWEEN_SAVES, 50 * (finished - started))
 
 
 def describe(thing: Any) -> str:

@@ -53,4 +53,8 @@ def kernel(**options: Any) -> Callable[[Function], Function]:
 
     Unlike `njit(cache=True)`, its cache notices edits to callees and constants.
     """
-    return lambda function: cast(Function, Kernel(function, options))
+
+    def decorate(function: Function) -> Function:
+        return cast(Function, Kernel(function, options))
+
+    return decorate

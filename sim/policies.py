@@ -75,7 +75,9 @@ class Team(Mapping[str, Any]):
         return f"Team({self._policies})"
 
 
-def read_policy(path: str | os.PathLike[str], make_rule: Callable[[dict[str, Any], Space], Any]) -> TrainedPolicy | Team:
+def read_policy(
+    path: str | os.PathLike[str], make_rule: Callable[[dict[str, Any], Space], Any]
+) -> TrainedPolicy | Team:
     """Read a policy file. `make_rule` turns what a rule's `to_dict` gave back into the rule."""
     content = read_archive(path, "policy", POLICY_VERSION)
     try:

@@ -108,14 +108,18 @@ def read_table(path: str | os.PathLike[str], names: Sequence[str]) -> Table:
     raise InputError(f"{path} needs a header row with the columns {', '.join(names)}")
 
 
-def _table(path: str, separator: str, names: Sequence[str], header: list[str], rows: list[tuple[int, list[str]]]) -> Table:
+def _table(
+    path: str, separator: str, names: Sequence[str], header: list[str], rows: list[tuple[int, list[str]]]
+) -> Table:
     for name in names:
         if header.count(name) > 1:
             raise InputError(f"{path} has two columns called '{name}'")
     kept = [
         (line, cells)
         for line, cells in rows
-        if any(cells) and not cells[0].startswith("#") and not (names[0] in map(str.lower, cells) and list(map(_label, cells)) == header)
+        if any(cells)
+        and not cells[0].startswith("#")
+        and not (names[0] in map(str.lower, cells) and list(map(_label, cells)) == header)
     ]
     if not kept:
         raise InputError(f"{path} has no rows under its header")
@@ -123,7 +127,9 @@ def _table(path: str, separator: str, names: Sequence[str], header: list[str], r
         if any(cells[len(header) :]):
             raise InputError(f"{path}, line {line}: there are more values than the header has columns")
     places = {name: header.index(name) for name in names}
-    columns = {name: [cells[place] if place < len(cells) else "" for _, cells in kept] for name, place in places.items()}
+    columns = {
+        name: [cells[place] if place < len(cells) else "" for _, cells in kept] for name, place in places.items()
+    }
     return Table(path, separator, columns, [line for line, _ in kept])
 
 

@@ -101,8 +101,8 @@ def train(
             rows.append(record.summary)
             if log:
                 records.append(record)
-            if saver:
-                saver.save(rows, now=len(rows) == episodes)
+            if saver and (saver.is_due() or len(rows) == episodes):
+                saver.save(rows)
             if progress:
                 progress(len(rows))
     except KeyboardInterrupt:

@@ -32,9 +32,9 @@ class Building:
             if getattr(self, name) not in range(low, high + 1):
                 raise InputError(f"{name} must be a whole number from {low} to {high}, not {getattr(self, name)}")
             object.__setattr__(self, name, int(getattr(self, name)))
-        for name, low in (("floor_time", 0.01), ("stop_time", 0), ("turn_time", 0), ("load_time", 0)):
-            if not low <= getattr(self, name) < math.inf:
-                raise InputError(f"{name} must be at least {low} seconds, not {getattr(self, name)}")
+        for name, least in (("floor_time", 0.01), ("stop_time", 0), ("turn_time", 0), ("load_time", 0)):
+            if not least <= getattr(self, name) < math.inf:
+                raise InputError(f"{name} must be at least {least} seconds, not {getattr(self, name)}")
             object.__setattr__(self, name, float(getattr(self, name)))
         if self.time_lost_per_stop < 0:
             raise InputError(f"stop_time includes a floor, so it cannot be less than floor_time, {self.floor_time}")

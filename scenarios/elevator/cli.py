@@ -98,7 +98,9 @@ def train(
             raise
     seconds = time.perf_counter() - started
     if as_json:
-        print_json({"hours": hours, "learner": learner, "reinforcement": reinforcement, "seconds": seconds, "out": str(out)})
+        print_json(
+            {"hours": hours, "learner": learner, "reinforcement": reinforcement, "seconds": seconds, "out": str(out)}
+        )
     else:
         print(f"Trained for {hours:,} hours in {seconds:.0f} s. Test it with: sojourn elevator compare {out} huff")
 
@@ -119,7 +121,9 @@ def run(
     """Run one controller on fresh traffic. Each hour is a replication."""
     model, log = dataclasses.replace(model, trace=trace), "events" if out else False
     with progress_bar("hours", hours) as progress:
-        runs = study.run(model, controller, hours, seed=seed, engine=engine.value, log=log, workers=workers, progress=progress)
+        runs = study.run(
+            model, controller, hours, seed=seed, engine=engine.value, log=log, workers=workers, progress=progress
+        )
     figures = study.figures(runs)
     if out:
         description = study.describe(model, seed, engine.value) | {"controller": controller, "hours": hours, **figures}
@@ -153,7 +157,9 @@ def compare(
     results = {}
     for name in dict.fromkeys(controllers):
         with progress_bar(name, hours) as progress:
-            results[name] = study.run(model, name, hours, seed=seed, engine=engine.value, log=False, workers=workers, progress=progress)
+            results[name] = study.run(
+                model, name, hours, seed=seed, engine=engine.value, log=False, workers=workers, progress=progress
+            )
     if plot:
         views.save_comparison(results, plot)
     if as_json:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 import sim
-from learners import Boltzmann, Geometric, Network, QLearning
+from learners import Boltzmann, Geometric, Network, QLearning, Then
 from scenarios.elevator.building import DOWN, LOBBY, Building
 from scenarios.elevator.car import Car
 from scenarios.elevator.group import Group
@@ -83,7 +83,9 @@ def paper_learner(building: Building, *, shared: bool = True, approximator: Any 
     """The chapter's learner: 20 logistic units and Boltzmann exploration, for all cars or one for each."""
 
     def learner() -> QLearning:
-        network = approximator or Network(20, activation="logistic", bias=False, spread=0.2)
-        return QLearning(network, step=Geometric(0.01, 0.0005), exploration=Boltzmann(Geometric(0.05, 0.001)))
+        network = approximator or Network(20, activation="logistic", bias=False, spread=0.5, max_move=0.2)
+        # The first costs are the largest, so the step starts small, which keeps the units from saturating.
+        step = Then(Geometric(0.001, 0.02), Geometric(0.02, 0.0003), share=0.1)
+        return QLearning(network, step=step, exploration=Boltzmann(Geometric(0.5, 0.001)))
 
     return learner() if shared else {agent_name(car): learner() for car in range(building.cars)}

@@ -20,7 +20,7 @@ from scenarios.elevator.traffic import DownPeak, Source, Traffic
 class Elevators:
     """An episode is `hours` of traffic, and runs on until everyone has been delivered. Run it with `until=math.inf`.
 
-    `controller` is a name or a `Controller` class. Without one, the cars are agents, which minimise the `reinforcement`.
+    `controller` is a name or a `Controller` class. Without one, the cars are agents that minimise `reinforcement`.
     `trace` adds the events of buttons and cars to those of passengers.
     """
 

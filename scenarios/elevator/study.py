@@ -96,11 +96,15 @@ def train(
 def resolve(model: Elevators, controller: Any) -> tuple[Elevators, Any]:
     """The model and the policy for a controller's name, a training folder, a policy file or a policy."""
     if isinstance(controller, type) or (isinstance(controller, str) and controller.lower() in CONTROLLERS):
-        return dataclasses.replace(model, controller=controller if isinstance(controller, type) else controller.lower()), None
+        return dataclasses.replace(
+            model, controller=controller if isinstance(controller, type) else controller.lower()
+        ), None
     if isinstance(controller, str | os.PathLike):
         path = Path(controller)
         if not path.exists():
-            raise sim.InputError(f"'{controller}' is neither a folder from training nor one of {', '.join(CONTROLLERS)}")
+            raise sim.InputError(
+                f"'{controller}' is neither a folder from training nor one of {', '.join(CONTROLLERS)}"
+            )
         controller = learners.load(path / POLICY_FILE if path.is_dir() else path)
     return dataclasses.replace(model, controller=None), controller
 

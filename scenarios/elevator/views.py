@@ -51,7 +51,9 @@ def save_comparison(results: Mapping[str, sim.Runs], path: Path) -> None:
         analysis.plot_curve(curve.assign(mean=curve["squared_wait"] / curve["passengers"]), "mean", "hours", ax=ax)
         ax.set(xlabel="hours of training", ylabel=label, ylim=(0, None))
         ax.set_title(f"{name}, while exploring", parse_math=False)
-    analysis.plot_comparison({name: interval(runs, "mean_squared_wait") for name, runs in results.items()}, label, ax=fresh)
+    analysis.plot_comparison(
+        {name: interval(runs, "mean_squared_wait") for name, runs in results.items()}, label, ax=fresh
+    )
     fresh.set_title("On fresh traffic, with 95% intervals")
     with sim.atomic_write(path) as image:
         figure.savefig(image, format=image_format(path), dpi=130)

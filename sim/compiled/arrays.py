@@ -27,7 +27,9 @@ def attribute(t: Translator, array: Value, name: str) -> Value | None:
     kind, _, _, extents = _parts(array)
     if name == "shape":
         return tuple_of([Value(INT, [extent]) for extent in extents])
-    return t.literal(kind.ndim) if name == "ndim" else Value(Const(np.dtype(kind.dtype.name))) if name == "dtype" else None
+    return (
+        t.literal(kind.ndim) if name == "ndim" else Value(Const(np.dtype(kind.dtype.name))) if name == "dtype" else None
+    )
 
 
 def data(t: Translator, array: Value) -> Word:
@@ -130,3 +132,16 @@ def buffer_item(t: Translator, buffer: Value, index: Value, value: Value | None 
         return NOTHING
 
     return objects.for_each_shape(t, buffer, access)
+
+
+def move_items(t: Translator, target: Value, to: Value, source: Value, start: Value, count: Value) -> Value:
+    def move(thing: Value, shape: Shape) -> Value:
+        shape.slot(BUFFER_ITEM).written = True
+        e, words = t.e, len(shape.words)
+        ends = [e.offset(e.offset(b.word, product(t, words, [i.word])), 1) for b, i in ((thing, to), (source, start))]
+        e.call_c(
+            "llvm.memmove.p0.p0.i64", "rrib", "v", [*ends, product(t, WORD * words, [count.word]), e.constant("b")]
+        )
+        return NOTHING
+
+    return objects.for_each_shape(t, target, move)

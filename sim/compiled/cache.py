@@ -39,7 +39,9 @@ def save(key: str, content: bytes) -> None:
     with contextlib.suppress(OSError):
         with atomic_write(folder() / f"{key}.code") as file:
             file.write(_checksum(key, content) + content)
-        entries = sorted(((path.stat(), path) for path in folder().glob("*.code")), key=lambda entry: -entry[0].st_mtime)
+        entries = sorted(
+            ((path.stat(), path) for path in folder().glob("*.code")), key=lambda entry: -entry[0].st_mtime
+        )
         size = 0
         for status, path in entries:
             size += status.st_size

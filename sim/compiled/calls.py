@@ -6,7 +6,7 @@ import dataclasses
 import inspect
 import types
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 from sim.compiled import intrinsics, kernel_calls, objects, standins, variables
 from sim.compiled.kinds import NONE, SCALARS, Const, Ref, Tuple
@@ -72,7 +72,7 @@ def _call_known(t: Translator, callee: Any, args: list[Value], kwargs: Keywords)
     _refuse_library(t, callee)
 
 
-def _refuse_library(t: Translator, callee: Any) -> Any:
+def _refuse_library(t: Translator, callee: Any) -> NoReturn:
     module = getattr(callee, "__module__", None) or type(getattr(callee, "__self__", callee)).__module__
     advice = next((text for name, text in _ADVICE.items() if module.startswith(name)), None)
     name = getattr(callee, "__qualname__", None) or Const(callee)
@@ -98,7 +98,9 @@ def _call_function(t: Translator, function: Any, args: list[Value], kwargs: Keyw
     if source.free:
         bound[variables.CLOSURE] = holder or variables.as_object(t, Value(Const(function)))
     site = (t.node, t.specialization.site) if getattr(function, "per_site", False) else None
-    return _invoke(t, source, bound, site, "alwaysinline" if function in standins.IN_LINE else getattr(function, "inlining", ""))
+    return _invoke(
+        t, source, bound, site, "alwaysinline" if function in standins.IN_LINE else getattr(function, "inlining", "")
+    )
 
 
 def _call_in_python(t: Translator, function: Any, args: list[Value], kwargs: Keywords) -> Value:
@@ -115,10 +117,14 @@ def by_position(function: Callable[..., Any], keywords: list[str]) -> Callable[.
     """`function`, taking the arguments named in `keywords` as its last positional ones."""
     if not keywords:
         return function
-    return lambda *values: function(*values[: -len(keywords)], **dict(zip(keywords, values[-len(keywords) :], strict=True)))
+    return lambda *values: function(
+        *values[: -len(keywords)], **dict(zip(keywords, values[-len(keywords) :], strict=True))
+    )
 
 
-def _bind(t: Translator, source: Source, args: list[Value], kwargs: Keywords, default: Callable[[str], Value]) -> Keywords:
+def _bind(
+    t: Translator, source: Source, args: list[Value], kwargs: Keywords, default: Callable[[str], Value]
+) -> Keywords:
     """Match arguments to parameters, as Python does."""
     declared = source.node.args
     positional = [parameter.arg for parameter in (*declared.posonlyargs, *declared.args)]

@@ -1,85 +1,109 @@
-"""The few LLVM instructions that the translator needs, through llvmlite."""
+"""The few LLVM instructions that the translator needs.
+
+They are written as text. llvmlite's own builder takes longer over that than the rest of a warm start together.
+"""
 
 from __future__ import annotations
 
+import struct
 from collections.abc import Sequence
-from typing import Any
-
-from llvmlite import ir
+from typing import Any, NamedTuple
 
 from sim.compiled.runtime import primitives
 
-Word = Any  # an LLVM value; None while kinds are being inferred
+Word = Any  # an operand with its type, such as "i64 %v7"; None while kinds are being inferred
 
-I1, I8, I32, I64, DOUBLE, POINTER = (*map(ir.IntType, (1, 8, 32, 64)), ir.DoubleType(), ir.PointerType())
-TYPES = {"b": I1, "i": I64, "f": DOUBLE, "r": POINTER, "8": I8, "w": I32, "v": ir.VoidType()}
+TYPES = {"b": "i1", "i": "i64", "f": "double", "r": "ptr", "8": "i8", "w": "i32", "v": "void"}
 ENTRY = "sojourn_enter"
+STACK_BYTES = 1 << 19  # for recursion
+
+_INT_RELATIONS = {"<": "slt", "<=": "sle", ">": "sgt", ">=": "sge", "==": "eq", "!=": "ne"}
+_FLOAT_RELATIONS = {"<": "olt", "<=": "ole", ">": "ogt", ">=": "oge", "==": "oeq", "!=": "une"}
+
+
+class Function(NamedTuple):
+    """One of ours. Its hidden first argument points to the registers."""
+
+    name: str
+    arguments: str
+    results: str
+    attributes: str
+
+
+def _struct(words: str) -> str:
+    return "{" + ", ".join(TYPES[word] for word in words) + "}" if words else "void"
+
+
+def _bare(value: Word) -> str:
+    return str(value.partition(" ")[2])
 
 
 class Module:
     def __init__(self) -> None:
-        self.ir = ir.Module()
-        self._alias_root = self.ir.add_metadata(["sojourn"])
-        self._alias_tags: dict[str, Any] = {}
+        self.parts: list[str] = ['!0 = !{!"sojourn"}']
         self.externals: set[str] = set()
+        self._declared: set[str] = set()
+        self._alias_tags: dict[str, str] = {}
+        self._functions = 0
         self.call_python = self.function("call_python", "i", "", "noinline")
-        self.fail = self.function("fail", "i", "", "noinline", "noreturn", "cold")
-        self.unwind = self.function("unwind", "", "", "noinline", "noreturn", "cold")
+        self.fail = self.function("fail", "i", "", "noinline noreturn cold")
+        self.unwind = self.function("unwind", "", "", "noinline noreturn cold")
         self._define_callbacks()
 
-    def function(self, name: str, arguments: str, results: str, *attributes: str) -> Any:
-        """Declare a function of ours. Its hidden first argument points to the registers."""
-        returned = ir.LiteralStructType([TYPES[word] for word in results]) if results else TYPES["v"]
-        signature = ir.FunctionType(returned, [POINTER, *(TYPES[word] for word in arguments)])
-        function = ir.Function(self.ir, signature, self.ir.get_unique_name(name))
-        function.linkage = "internal"
-        for attribute in ("nounwind", *attributes):
-            function.attributes.add(attribute)
-        return function
+    def __str__(self) -> str:
+        return "\n".join(self.parts)
 
-    def external(self, name: str, arguments: str, result: str) -> Any:
+    def function(self, name: str, arguments: str, results: str, attributes: str = "") -> Function:
+        self._functions += 1
+        return Function(f'@"{name}.{self._functions}"', arguments, results, attributes)
+
+    def external(self, name: str, arguments: str, result: str) -> str:
         """Declare an LLVM intrinsic, or a C function. The prefix stops LLVM replacing that with an approximation."""
-        symbol = name if name.startswith("llvm.") else f"c.{name}"
-        if symbol not in self.ir.globals:
-            returned = TYPES[result] if len(result) == 1 else ir.LiteralStructType([TYPES[word] for word in result])
-            ir.Function(self.ir, ir.FunctionType(returned, [TYPES[word] for word in arguments]), symbol)
-            self.externals.update([name] if symbol != name else [])
-        return self.ir.globals[symbol]
+        symbol = f"@{name}" if name.startswith("llvm.") else f"@c.{name}"
+        if symbol not in self._declared:
+            self._declared.add(symbol)
+            self.externals.update([] if name.startswith("llvm.") else [name])
+            attributes = "returns_twice" if name == "_setjmp" else ""
+            self.parts.append(f"declare {result} {symbol}({', '.join(TYPES[word] for word in arguments)}) {attributes}")
+        return symbol
 
-    def alias_tag(self, name: str) -> Any:
+    def alias_tag(self, name: str) -> str:
         """Accesses with different tags never overlap, which lets LLVM keep fields in machine registers."""
         if name not in self._alias_tags:
-            kind = self.ir.add_metadata([name, self._alias_root, I64(0)])
-            self._alias_tags[name] = self.ir.add_metadata([kind, kind, I64(0)])
+            kind = 2 * len(self._alias_tags) + 1
+            self.parts += [f'!{kind} = !{{!"{kind}", !0, i64 0}}', f"!{kind + 1} = !{{!{kind}, !{kind}, i64 0}}"]
+            self._alias_tags[name] = f", !tbaa !{kind + 1}"
         return self._alias_tags[name]
 
-    def define_entry(self, functions: Sequence[Any]) -> None:
+    def define_entry(self, functions: Sequence[Function]) -> None:
         """Python calls `functions[n]` through this. An error jumps straight back here, with Python's exception set."""
-        entry = ir.Function(self.ir, ir.FunctionType(I64, [POINTER, I64]), ENTRY)
-        e = Emitter(self, entry)
-        set_jump = self.external("_setjmp", "rr", "w")
-        set_jump.attributes.add("returns_twice")
-        jumped = e.builder.call(set_jump, [e.offset(e.registers, primitives.JUMP_BUFFER), POINTER(None)])
-        with e.builder.if_then(e.builder.trunc(jumped, I1)):
-            e.builder.ret(I64(0))
-        e.set_register(primitives.STACK_LIMIT, e.op("sub", e.stack_address(), I64(1 << 19)))
+        e = Emitter(self, Function(f"@{ENTRY}", "i", "i", ""))
+        buffer = e.offset(e.registers, primitives.JUMP_BUFFER)
+        jumped = e.compare("!=", e.call_c("_setjmp", "rr", "w", [buffer, e.constant("r")]), e.constant("w"))
+        failed, start = e.new_block(), e.new_block()
+        e.branch(jumped, failed, start)
+        e.move_to(failed)
+        e.give([e.constant("i")])
+        e.move_to(start)
+        e.set_register(primitives.STACK_LIMIT, e.op("sub", e.stack_address(), e.constant("i", STACK_BYTES)))
+        switch = e.switch(e.arguments[0], failed)
         for number, function in enumerate(functions):
-            with e.builder.if_then(e.compare("==", entry.args[1], I64(number))):
-                result = e.call(function, [])
-                e.builder.ret(e.convert("zext", result[0], "i") if result else I64(0))
-        e.unreachable()
-        e.finish()
+            e.move_to(block := e.new_block())
+            e.add_case(switch, number, block)
+            result = e.call(function, [])
+            e.give([e.convert("zext", result[0], "i") if result else e.constant("i")])
+        e.finish(linkage="")
 
     def _define_callbacks(self) -> None:
         e = Emitter(self, self.unwind)
-        e.call_c("_longjmp", "rw", "v", [e.offset(e.registers, primitives.JUMP_BUFFER), I32(1)])
+        e.call_c("_longjmp", "rw", "v", [e.offset(e.registers, primitives.JUMP_BUFFER), e.constant("w", 1)])
         e.unreachable()
         e.finish()
 
         e = Emitter(self, self.call_python)
         e.set_register(primitives.SITE, e.arguments[0])
         result = e.call_c("PyObject_CallNoArgs", "i", "i", [e.register(primitives.SERVE)])
-        e.unwind_if(e.compare("==", result, I64(0)))
+        e.unwind_if(e.compare("==", result, e.constant("i")))
         e.call_c("Py_DecRef", "i", "v", [result])
         e.give([])
         e.finish()
@@ -91,66 +115,78 @@ class Module:
 
 
 class Emitter:
-    """Writes one function."""
+    """Writes one function. A block is a list of lines, whose first is its label."""
 
-    def __init__(self, module: Module, function: Any) -> None:
+    registers = "ptr %registers"
+
+    def __init__(self, module: Module, function: Function) -> None:
         self.module, self.function = module, function
-        self.registers, *self.arguments = function.args
-        self._prologue = ir.IRBuilder(function.append_basic_block())
-        self._first = function.append_basic_block()
-        self.builder = ir.IRBuilder(self._first)
+        self.arguments = [f"{TYPES[word]} %a{index}" for index, word in enumerate(function.arguments)]
+        self._blocks: list[list[str]] = []
+        self._values = 0
+        self._prologue, self._block = self.new_block(), self.new_block()
 
-    def finish(self) -> None:
-        self._prologue.branch(self._first)
+    def finish(self, linkage: str = "internal") -> None:
+        name, _, results, attributes = self.function
+        self._prologue.append(f"br {_label(self._blocks[1])}")
+        signature = f"{_struct(results)} {name}({', '.join([self.registers, *self.arguments])})"
+        body = "\n".join(line for block in self._blocks for line in block)
+        self.module.parts.append(f"define {linkage} {signature} nounwind {attributes} {{\n{body}\n}}")
+
+    def _value(self, kind: str, instruction: str) -> Word:
+        self._values += 1
+        self._block.append(f"%v{self._values} = {instruction}")
+        return f"{kind} %v{self._values}"
 
     def constant(self, word: str, value: Any = 0) -> Word:
-        return POINTER(None) if word == "r" else TYPES[word](float(value) if word == "f" else int(value))
+        if word == "f":
+            return f"double 0x{struct.pack('>d', value).hex()}"
+        return "ptr null" if word == "r" else f"{TYPES[word]} {int(value)}"
 
-    def op(self, name: str, *operands: Word) -> Word:
-        return getattr(self.builder, name)(*operands)
+    def op(self, name: str, first: Word, second: Word = None) -> Word:
+        kind = first.partition(" ")[0]
+        if name == "not":
+            name, second = "xor", f"{kind} -1"
+        return self._value(kind, f"{name} {first}, {_bare(second)}" if second else f"{name} {first}")
 
     def convert(self, name: str, value: Word, word: str) -> Word:
-        return getattr(self.builder, name)(value, TYPES[word])
+        return self._value(TYPES[word], f"{name} {value} to {TYPES[word]}")
 
     def compare(self, relation: str, left: Word, right: Word) -> Word:
-        if left.type != DOUBLE:
-            return self.builder.icmp_signed(relation, left, right)
-        return (self.builder.fcmp_unordered if relation == "!=" else self.builder.fcmp_ordered)(relation, left, right)
+        test = f"fcmp {_FLOAT_RELATIONS[relation]}" if left[0] == "d" else f"icmp {_INT_RELATIONS[relation]}"
+        return self._value("i1", f"{test} {left}, {_bare(right)}")
 
     def stack_space(self, words: int) -> Word:
         """Zeroed room for a variable."""
-        space = self._prologue.alloca(I64, max(words, 1))
-        space.type = POINTER
-        for index in range(words):
-            self._prologue.store(I64(0), self._prologue.gep(space, [I64(index)], source_etype=I64))
+        current, self._block = self._block, self._prologue
+        space = self._value("ptr", f"alloca [{max(words, 1)} x i64]")
+        self.zero(space, self.constant("i", words * primitives.WORD))
+        self._block = current
         return space
 
     def stack_address(self) -> Word:
         return self.convert("ptrtoint", self.call_c("llvm.stacksave.p0", "", "r", []), "i")
 
     def offset(self, pointer: Word, index: int | Word, word: str = "i") -> Word:
-        if isinstance(index, int) and index == 0:
+        if index == 0:
             return pointer
-        return self.builder.gep(pointer, [I64(index) if isinstance(index, int) else index], source_etype=TYPES[word])
+        position = f"i64 {index}" if isinstance(index, int) else index
+        return self._value("ptr", f"getelementptr inbounds {TYPES[word]}, {pointer}, {position}")
 
     def load(self, pointer: Word, index: int | Word, word: str, tag: str = "") -> Word:
         """In memory a bool takes a whole word."""
-        stored = "i" if word == "b" else word
-        value = self._tagged(self.builder.load(self.offset(pointer, index, stored), typ=TYPES[stored]), tag)
-        return self.builder.trunc(value, I1) if word == "b" else value
+        if word == "b":
+            return self.convert("trunc", self.load(pointer, index, "i", tag), "b")
+        address = self.offset(pointer, index, word)
+        return self._value(TYPES[word], f"load {TYPES[word]}, {address}{tag and self.module.alias_tag(tag)}")
 
     def store(self, pointer: Word, index: int | Word, word: str, value: Word, tag: str = "") -> None:
         if word == "b":
-            word, value = "i", self.builder.zext(value, I64)
-        self._tagged(self.builder.store(value, self.offset(pointer, index, word)), tag)
-
-    def _tagged(self, instruction: Any, tag: str) -> Any:
-        if tag:
-            instruction.set_metadata("tbaa", self.module.alias_tag(tag))
-        return instruction
+            word, value = "i", self.convert("zext", value, "i")
+        self._block.append(f"store {value}, {self.offset(pointer, index, word)}{tag and self.module.alias_tag(tag)}")
 
     def zero(self, pointer: Word, size: Word) -> None:
-        self.call_c("llvm.memset.p0.i64", "r8ib", "v", [pointer, I8(0), size, I1(0)])
+        self.call_c("llvm.memset.p0.i64", "r8ib", "v", [pointer, "i8 0", size, "i1 0"])
 
     def register(self, number: int, word: str = "i") -> Word:
         return self.load(self.registers, number, word, f"register {min(number, primitives.ARGUMENTS)}")
@@ -158,65 +194,82 @@ class Emitter:
     def set_register(self, number: int, value: Word, word: str = "i") -> None:
         self.store(self.registers, number, word, value, f"register {min(number, primitives.ARGUMENTS)}")
 
-    def call(self, function: Any, arguments: Sequence[Word]) -> list[Word]:
-        return self.unpack(self.builder.call(function, [self.registers, *arguments]))
+    def call(self, function: Function, arguments: Sequence[Word]) -> list[Word]:
+        return self._call_for_struct(function.name, function.results, [self.registers, *arguments])
 
-    def unpack(self, struct: Word) -> list[Word]:
-        return [self.builder.extract_value(struct, i) for i in range(len(getattr(struct.type, "elements", ())))]
+    def with_overflow(self, name: str, left: Word, right: Word) -> list[Word]:
+        """The result of add, sub or mul, and whether it overflowed."""
+        intrinsic = self.module.external(f"llvm.s{name}.with.overflow.i64", "ii", _struct("ib"))
+        return self._call_for_struct(intrinsic, "ib", [left, right])
+
+    def _call_for_struct(self, callee: str, results: str, values: Sequence[Word]) -> list[Word]:
+        returned = self._call(callee, _struct(results), values)
+        return [self._value(TYPES[word], f"extractvalue {returned}, {index}") for index, word in enumerate(results)]
 
     def call_c(self, function: str | Word, arguments: str, result: str, values: Sequence[Word]) -> Word:
-        """`function` is a name or an address."""
-        if isinstance(function, str):
-            return self.builder.call(self.module.external(function, arguments, result), values)
-        signature = ir.FunctionType(TYPES[result], [TYPES[word] for word in arguments])
-        return self.builder.call(self.builder.inttoptr(function, signature.as_pointer()), values)
+        """`function` is a name, or a word that holds an address."""
+        if " " in function:
+            return self._call(_bare(self.convert("inttoptr", function, "r")), TYPES[result], values)
+        return self._call(self.module.external(function, arguments, TYPES[result]), TYPES[result], values)
+
+    def _call(self, callee: str, result: str, values: Sequence[Word]) -> Word:
+        instruction = f"call {result} {callee}({', '.join(values)})"
+        if result != "void":
+            return self._value(result, instruction)
+        self._block.append(instruction)
+        return None
 
     def call_python(self, site: int, *, returns: bool) -> None:
-        self.call(self.module.call_python if returns else self.module.fail, [I64(site)])
+        self.call(self.module.call_python if returns else self.module.fail, [self.constant("i", site)])
 
     def unwind_if(self, condition: Word) -> None:
-        with self.builder.if_then(condition, likely=False):
-            self.call(self.module.unwind, [])
-            self.unreachable()
+        failed, fine = self.new_block(), self.new_block()
+        self.branch(condition, failed, fine)
+        self.move_to(failed)
+        self.call(self.module.unwind, [])
+        self.unreachable()
+        self.move_to(fine)
 
     def give(self, values: Sequence[Word]) -> None:
-        if not values:
-            self.builder.ret_void()
-            return
-        struct = ir.Constant(self.function.ftype.return_type, ir.Undefined)
+        kind = _struct(self.function.results)
+        returned = f"{kind} undef" if values else kind
         for index, value in enumerate(values):
-            struct = self.builder.insert_value(struct, value, index)
-        self.builder.ret(struct)
+            returned = self._value(kind, f"insertvalue {returned}, {value}, {index}")
+        self._block.append(f"ret {returned}")
 
-    def new_block(self) -> Any:
-        return self.function.append_basic_block()
+    def new_block(self) -> list[str]:
+        self._blocks.append([f"b{len(self._blocks)}:"])
+        return self._blocks[-1]
 
-    def block(self) -> Any:
-        return self.builder.block
+    def block(self) -> list[str]:
+        return self._block
 
-    def move_to(self, block: Any) -> None:
-        self.builder.position_at_end(block)
+    def move_to(self, block: list[str]) -> None:
+        self._block = block
 
-    def jump(self, block: Any) -> None:
-        self.builder.branch(block)
+    def jump(self, block: list[str]) -> None:
+        self._block.append(f"br {_label(block)}")
 
-    def branch(self, condition: Word, yes: Any, no: Any) -> None:
-        self.builder.cbranch(condition, yes, no)
+    def branch(self, condition: Word, yes: list[str], no: list[str]) -> None:
+        self._block.append(f"br {condition}, {_label(yes)}, {_label(no)}")
 
-    def switch(self, value: Word, default: Any) -> Any:
-        return self.builder.switch(value, default)
+    def switch(self, value: Word, default: list[str]) -> list[str]:
+        self._block += [f"switch {value}, {_label(default)} [", "]"]
+        return self._block
 
-    def add_case(self, switch: Any, number: int, block: Any) -> None:
-        switch.add_case(I64(number), block)
+    def add_case(self, switch: list[str], number: int, block: list[str]) -> None:
+        switch.insert(-1, f"i64 {number}, {_label(block)}")
 
-    def phi(self, word: str, arrivals: Sequence[tuple[Word, Any]]) -> Word:
-        node = self.builder.phi(TYPES[word])
-        for value, block in arrivals:
-            node.add_incoming(value, block)
-        return node
+    def phi(self, word: str, arrivals: Sequence[tuple[Word, list[str]]]) -> Word:
+        sources = ", ".join(f"[{_bare(value)}, %{block[0][:-1]}]" for value, block in arrivals)
+        return self._value(TYPES[word], f"phi {TYPES[word]} {sources}")
 
     def unreachable(self) -> None:
-        self.builder.unreachable()
+        self._block.append("unreachable")
+
+
+def _label(block: list[str]) -> str:
+    return f"label %{block[0][:-1]}"
 
 
 class Silent:
@@ -225,10 +278,10 @@ class Silent:
     registers = None
 
     def __getattr__(self, name: str) -> Any:
-        setattr(self, name, _nothing)
-        return _nothing
+        setattr(Silent, name, _nothing)
+        return getattr(self, name)
 
-    def unpack(self, struct: Word) -> list[Word]:
+    def with_overflow(self, name: str, left: Word, right: Word) -> list[Word]:
         return [None, None]
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 from array import array
 from collections.abc import Callable
@@ -49,7 +50,13 @@ def _loaded_machine(env: Any) -> Machine:
             if machine.load(env):
                 _idle.remove(machine)
                 return machine
-    machine = Machine(Program(env))
+    collecting = gc.isenabled()
+    gc.disable()  # translating makes many objects and frees few, so Python's collector would only slow it down
+    try:
+        machine = Machine(Program(env))
+    finally:
+        if collecting:
+            gc.enable()
     if not machine.load(env):
         raise Unsupported("the model's objects changed while it was being compiled")
     return machine

@@ -208,7 +208,9 @@ def _list_comprehension(node: ast.ListComp | ast.GeneratorExp, t: Translator) ->
 @_evaluate.register
 def _dict_comprehension(node: ast.DictComp, t: Translator) -> Value:
     result = calls.construct(t, Dict, [], {})
-    loops.comprehension(t, node.generators, lambda: sequences.put(t, result, evaluate(t, node.key), evaluate(t, node.value)))
+    loops.comprehension(
+        t, node.generators, lambda: sequences.put(t, result, evaluate(t, node.key), evaluate(t, node.value))
+    )
     return result
 
 

@@ -12,6 +12,7 @@ NURSERY_BYTES = 1 << 21
 
 # The whole address space as one buffer, so that `struct` can read and write at an address in one call.
 MEMORY: Any = (ctypes.c_char * (1 << 62)).from_address(0)
+BYTES = memoryview(MEMORY).cast("B")
 WORDS = struct.Struct("q")
 
 

@@ -26,7 +26,7 @@ _HANDLERS: dict[Any, Callable[..., Value]] = {}
 # Python's `math` hands these to the C library, and so does compiled code. Others in `_PYTHON_MATH` call back.
 _C_MATH = "exp expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh erf erfc pow fmod".split()  # noqa: SIM905
 _EXACT_MATH = {math.sqrt: "llvm.sqrt.f64", np.sqrt: "llvm.sqrt.f64"}
-_PYTHON_MATH = {
+_PYTHON_MATH: dict[Any, Any] = {
     **dict.fromkeys((math.hypot, math.dist, math.gamma, math.lgamma, math.fsum, math.radians, math.degrees), FLOAT),
     **dict.fromkeys((math.comb, math.factorial, math.gcd, math.isqrt), INT),
     math.isclose: BOOL,
@@ -201,11 +201,13 @@ _HANDLERS.update(
         p.Buffer.__len__: arrays.buffer_length,
         p.Buffer.__getitem__: arrays.buffer_item,
         p.Buffer.__setitem__: arrays.buffer_item,
+        p.move_items: arrays.move_items,
         p.new_array: arrays.new,
         p.flat: arrays.flat,
         p.rows: arrays.rows,
         p.dtype_of: lambda t, number: Value(Const(arrays.DTYPES[_number(t, number).kind])),
-        p.item_at: sequences.item_at,
+        # Forgetting that an index is constant gives a tuple's items their common kind.
+        p.item_at: lambda t, sequence, index: sequences.item_at(t, sequence, Value(INT, index.words)),
         p.present: lambda t, value: t.present(value),
         p.environment: lambda t: objects.read_field(t, variables.root(t), "env"),
         p.register: lambda t, number: Value(INT, [t.e.register(number.const)]),
@@ -278,7 +280,9 @@ def _hash_of(t: Translator, key: Value) -> Value:
     if isinstance(key.kind, Tuple):
         mixed = t.literal(0)
         for item in key.items():
-            mixed = operators.apply(t, operator.add, operators.apply(t, operator.mul, mixed, t.literal(1_000_003)), _hash_of(t, item))
+            mixed = operators.apply(
+                t, operator.add, operators.apply(t, operator.mul, mixed, t.literal(1_000_003)), _hash_of(t, item)
+            )
         return mixed
     if isinstance(key.kind, Ref) and not objects.has_method(key, "__eq__"):
         return calls.call_runtime(t, memory.identity, key)

@@ -39,7 +39,7 @@ def call(t: Translator, kernel: Any, args: list[Value], kwargs: dict[str, Value]
     if t.final:
         t.program.kernels[symbol] = address
     status = e.call_c(symbol, words, "w", [returned, failure, *values])
-    fine = e.op("or_", *(e.compare("==", status, e.constant("w", code)) for code in (0, _RETURNED_NONE)))
+    fine = e.op("or", *(e.compare("==", status, e.constant("w", code)) for code in (0, _RETURNED_NONE)))
 
     def raise_error() -> Value:
         report = functools.partial(_raise_error, dispatcher.py_func.__name__)

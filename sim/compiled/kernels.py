@@ -29,7 +29,9 @@ class ContentCache(caching.NullCache):
     def _key(self, signature: Any, context: Any) -> str:
         versions = sys.version, numba.__version__, np.__version__, context.codegen().magic_tuple()
         settings = numba.config.BOUNDSCHECK, numba.config.OPT
-        return cache.key_of(_fingerprint(self.function, []), _fingerprint(self.options, []), signature, versions, settings)
+        return cache.key_of(
+            _fingerprint(self.function, []), _fingerprint(self.options, []), signature, versions, settings
+        )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         content = cache.load(self._key(signature, context))
@@ -54,7 +56,13 @@ def _fingerprint(thing: Any, inside: list[Any]) -> Any:
         if thing in inside or thing.__module__.partition(".")[0] in ("numpy", "numba"):
             return thing.__qualname__
         cells = [cell.cell_contents for cell in thing.__closure__ or ()]
-        used = thing.__code__, thing.__defaults__, thing.__kwdefaults__, cells, _named(thing.__code__, thing.__globals__)
+        used = (
+            thing.__code__,
+            thing.__defaults__,
+            thing.__kwdefaults__,
+            cells,
+            _named(thing.__code__, thing.__globals__),
+        )
         return thing.__module__, thing.__qualname__, _fingerprint(used, [*inside, thing])
     if isinstance(thing, types.CodeType):
         return thing.co_code, thing.co_names, thing.co_argcount, _fingerprint(thing.co_consts, inside)

@@ -5,7 +5,7 @@ A value is a flat run of machine words. Each word is an integer `i`, a float `f`
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -141,7 +141,7 @@ def join(first: Kind | None, second: Kind) -> Kind:
     if isinstance(first, Clash):
         return first
     if first in NUMBERS and second in NUMBERS:
-        return max(first, second, key=NUMBERS.index)  # type: ignore[arg-type]
+        return max(first, second, key=NUMBERS.index)
     if isinstance(first, Ref) and isinstance(second, Ref):
         return ref({*first.shapes, *second.shapes}, first.nullable or second.nullable)
     if NONE in (first, second):
@@ -154,9 +154,8 @@ def join(first: Kind | None, second: Kind) -> Kind:
         if len(first.items) == len(second.items) and first.cls is second.cls:
             items = tuple(map(join, first.items, second.items))
             return next((item for item in items if isinstance(item, Clash)), Tuple(items, first.cls))
-    elif isinstance(first, Array) and isinstance(second, Array):
-        if (first.dtype, first.ndim) == (second.dtype, second.ndim):
-            return Array(first.dtype, first.ndim, writable=False)
+    elif isinstance(first, Array) and isinstance(second, Array) and replace(first, writable=second.writable) == second:
+        return Array(first.dtype, first.ndim, writable=False)
     return Clash(first, second)
 
 

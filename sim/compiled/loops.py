@@ -24,7 +24,9 @@ def iterate(
     t: Translator, target: ast.expr, source: Value, body: Callable[[Label], object], *, across_yields: bool
 ) -> None:
     """Run `body` with each item in `target`, and go on where the items run out. `body` gets the loop's head."""
-    held, counter = (variables.hidden(target, purpose, across_yields=across_yields) for purpose in ("<items>", "<index>"))
+    held, counter = (
+        variables.hidden(target, purpose, across_yields=across_yields) for purpose in ("<items>", "<index>")
+    )
     variables.write_local(t, held, calls.call_runtime(t, iteration.iterable, source))
     variables.write_local(t, counter, t.literal(0))
     head, step, exhausted = Label(), Label(), Label()

@@ -181,7 +181,11 @@ class EventMirror(SimPyMirror, Transient):
     }
 
     def identity(self, thing: Any) -> Any:
-        return (type(thing), getattr(thing._generator, "gi_code", None)) if isinstance(thing, simpy.Process) else type(thing)
+        return (
+            (type(thing), getattr(thing._generator, "gi_code", None))
+            if isinstance(thing, simpy.Process)
+            else type(thing)
+        )
 
 
 def function_of(generator: Any) -> types.FunctionType:

@@ -42,7 +42,7 @@ def allocate(t: Translator, shape: Shape, size: Word = None, length: Word = None
     e.zero(pointer, size)
     header = e.constant("i", shape.number << 1 | 1)
     if shape.is_buffer:
-        header = e.op("or_", header, e.op("shl", length, e.constant("i", EXTRA_SHIFT)))
+        header = e.op("or", header, e.op("shl", length, e.constant("i", EXTRA_SHIFT)))
     e.store(pointer, 0, "i", header, "header")
     return Value(Ref((shape,)), [pointer])
 
@@ -57,7 +57,7 @@ def for_each_shape(t: Translator, value: Value, action: Callable[[Value, Shape],
     if len(value.kind.shapes) == 1:
         return arm(value.kind.shapes[0])()
     header = t.e.load(value.word, 0, "i", "header")
-    selector = t.e.op("and_", header, t.e.constant("i", LAYOUT_MASK << 1))
+    selector = t.e.op("and", header, t.e.constant("i", LAYOUT_MASK << 1))
     return t.cases(selector, [(shape.number << 1, arm(shape)) for shape in value.kind.shapes])
 
 
@@ -147,7 +147,9 @@ def _object_member(
     if t.kind_in(slot) is not None and not shape.tracks_unset(name):
         slot.flag()
     where = slot, thing.word, shape.offsets.get(name, 0), name
-    return t.either(t.is_set(*where), lambda: use(t.load(*where), None), lambda: _class_member(t, cls, name, thing, use))
+    return t.either(
+        t.is_set(*where), lambda: use(t.load(*where), None), lambda: _class_member(t, cls, name, thing, use)
+    )
 
 
 def _check_usable(t: Translator, shape: Shape, name: str) -> None:

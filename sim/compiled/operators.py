@@ -23,9 +23,14 @@ RELATIONS: dict[Any, str] = {
     operator.eq: "==",
     operator.ne: "!=",
 }
-_REFLECTED: dict[Any, Any] = {operator.lt: "__gt__", operator.gt: "__lt__", operator.le: "__ge__", operator.ge: "__le__"}
+_REFLECTED: dict[Any, Any] = {
+    operator.lt: "__gt__",
+    operator.gt: "__lt__",
+    operator.le: "__ge__",
+    operator.ge: "__le__",
+}
 _BASIC: dict[Any, str] = {operator.add: "add", operator.sub: "sub", operator.mul: "mul"}
-_BITWISE: dict[Any, str] = {operator.and_: "and_", operator.or_: "or_", operator.xor: "xor"}
+_BITWISE: dict[Any, str] = {operator.and_: "and", operator.or_: "or", operator.xor: "xor"}
 _SHIFTS: dict[Any, Any] = {operator.lshift: ("shl", numbers.shift_left), operator.rshift: ("ashr", numbers.shift_right)}
 _EXACT_ON_ARRAYS = {*_BASIC, *_BITWISE, *RELATIONS, operator.truediv}
 
@@ -71,7 +76,9 @@ def _fold(t: Translator, operation: Operation, left: Value, right: Value) -> Val
 
 def _on_arrays(t: Translator, operation: Operation, left: Value, right: Value, in_place: bool) -> Value:
     if operation not in _EXACT_ON_ARRAYS:
-        t.refuse(f"compiled code has no '{operation.__name__}' for whole arrays; use a loop or a @sim.kernel() function")
+        t.refuse(
+            f"compiled code has no '{operation.__name__}' for whole arrays; use a loop or a @sim.kernel() function"
+        )
     result = calls.call_runtime(t, arrays.elementwise, Value(Const(operation)), t.present(left), t.present(right))
     if not (in_place and isinstance(left.kind, Array)):
         return result
@@ -115,20 +122,24 @@ def _on_numbers(t: Translator, operation: Operation, left: Value, right: Value) 
 
 
 def checked(t: Translator, name: str, left: Value, right: Value) -> Value:
-    result, overflowed = t.e.unpack(t.e.call_c(f"llvm.s{name}.with.overflow.i64", "ii", "ib", [left.word, right.word]))
-    t.require(t.e.op("not_", overflowed), OverflowError, OVERFLOW)
+    result, overflowed = t.e.with_overflow(name, left.word, right.word)
+    t.require(t.e.op("not", overflowed), OverflowError, OVERFLOW)
     return Value(INT, [result])
 
 
 def unary(t: Translator, operation: Callable[[Any], Any], value: Value) -> Value:
     """`-`, `+` or `~`."""
     value = t.present(value)
-    if value.kind in NUMBERS and value.const is not VARIES and (folded := variables.constant(t, operation(value.const))):
+    if (
+        value.kind in NUMBERS
+        and value.const is not VARIES
+        and (folded := variables.constant(t, operation(value.const)))
+    ):
         return folded
     if operation is operator.invert:
         if value.kind is not INT:
             t.refuse(f"compiled code has no ~ for {value.kind}; use `not`")
-        return Value(INT, [t.e.op("not_", value.word)])
+        return Value(INT, [t.e.op("not", value.word)])
     if value.kind is FLOAT and operation is operator.neg:
         return Value(FLOAT, [t.e.op("fneg", value.word)])
     return apply(t, operator.mul, value, t.literal(-1 if operation is operator.neg else 1))
@@ -137,7 +148,7 @@ def unary(t: Translator, operation: Callable[[Any], Any], value: Value) -> Value
 def negated(t: Translator, condition: Value) -> Value:
     if condition.const is not VARIES:
         return t.literal(not condition.const)
-    return Value(BOOL, [t.e.op("not_", condition.word)])
+    return Value(BOOL, [t.e.op("not", condition.word)])
 
 
 def truth(t: Translator, value: Value) -> Value:

@@ -126,7 +126,7 @@ class Packer:
                 _require(kind.nullable)
                 words += () if kind == NONE else (0,)
                 return
-            shape = homes.get(mirror_of(type(value)).identity(value))
+            shape = homes.get(mirror_of(value.__class__).identity(value))
             if shape is None or (shape.cls is np.ndarray and plain_kind(value)):
                 raise Misfit
             words.append(self._reference(value, shape))

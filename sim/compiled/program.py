@@ -107,7 +107,8 @@ class Program:
         while self._unwritten:
             specialization = self._unwritten.pop(0)
             statements.translate(Translator(self, specialization, Emitter(self.module, specialization.function)))
-        text = str(self.module.ir)
+        assert not self.stale, "inference stopped too soon"
+        text = str(self.module)
         # What is kept from here on only has to pack objects and serve callbacks.
         self.survey = Survey(self)
         for slot in self.slots:
@@ -116,7 +117,8 @@ class Program:
 
     def layouts(self) -> list[int]:
         """The collector's table: each shape's offset in bytes, and then the entries that `memory._layout` reads."""
-        starts, entries = [], []
+        starts: list[int] = []
+        entries: list[int] = []
         for shape in self.shapes:
             words = "r" if shape is self.origins else shape.words
             pointers = [WORD * index for index, word in enumerate(words) if word == "r"]
@@ -182,8 +184,9 @@ class Program:
         if self.module is not None and specialization.function is None:
             arguments = "".join(kind.words for kind in specialization.arguments.values())
             signature = ("rr", "r") if specialization.frame else (arguments, specialization.result.words)
-            attributes = [specialization.inlining] if specialization.inlining else []
-            specialization.function = self.module.function(specialization.source.name, *signature, *attributes)
+            specialization.function = self.module.function(
+                specialization.source.name, *signature, specialization.inlining
+            )
             self._unwritten.append(specialization)
         return specialization.function
 

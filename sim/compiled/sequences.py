@@ -42,7 +42,7 @@ def item_at(t: Translator, sequence: Value, index: Value) -> Value:
         t.fail(IndexError, "tuple index out of range")
     if index.const is not VARIES or len(items) == 1:
         return items[0 if len(items) == 1 else index.const]
-    return t.cases(index.word, [(place, lambda item=item: item) for place, item in enumerate(items)])  # type: ignore[misc]
+    return t.cases(index.word, [(place, lambda item=item: item) for place, item in enumerate(items)])
 
 
 def _checked_index(t: Translator, sequence: Value, index: Value) -> Value:

@@ -32,13 +32,20 @@ class Source:
         self.node, self.file, self.name, self.namespace = node, file, name, namespace
         self.free = tuple(name for name in free if name != "__class__")
         self.captured = captured
-        self.body = node.body if isinstance(node.body, list) else [ast.copy_location(ast.Return(node.body), node)]
+        self.body: list[ast.stmt] = (
+            node.body if isinstance(node.body, list) else [ast.copy_location(ast.Return(node.body), node)]
+        )
         module = namespace.get("__name__", "")
         self.trusted = module.startswith("sim.")
         self.in_runtime = module.startswith("sim.compiled.runtime.")
-        self.names_loaded = {n.id for n in ast.walk(node) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
-        self.is_generator = has_yield(self.body)
-        self.locals = {*captured, *(argument.arg for argument in parameters(node)), *_assigned(self.body)}
+        scope = list(_in_scope(self.body))
+        self.is_generator = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in scope)
+        self.locals = {*captured, *(argument.arg for argument in parameters(node)), *_assigned(scope)}
+
+    def loads(self, name: str) -> bool:
+        return any(
+            isinstance(n, ast.Name) and n.id == name and isinstance(n.ctx, ast.Load) for n in ast.walk(self.node)
+        )
 
     def private(self, name: str) -> str:
         """Python renames `__x` inside a class."""
@@ -70,10 +77,10 @@ def _in_scope(nodes: list[Any]) -> Iterator[ast.AST]:
             pending += ast.iter_child_nodes(node)
 
 
-def _assigned(body: list[ast.stmt]) -> set[str]:
+def _assigned(scope: list[ast.AST]) -> set[str]:
     assigned: set[str] = set()
     outer: set[str] = set()
-    for node in _in_scope(body):
+    for node in scope:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             assigned.add(node.id)
         elif isinstance(node, ast.ExceptHandler) and node.name:
@@ -86,7 +93,7 @@ def _assigned(body: list[ast.stmt]) -> set[str]:
 def find_source(code: types.CodeType, namespace: dict[str, Any]) -> Source:
     linecache.checkcache(code.co_filename)
     text = "".join(linecache.getlines(code.co_filename, namespace))
-    for node, statement in _definitions(text).get((code.co_name, code.co_firstlineno), []):
+    for node, statement in _definitions(text, code):
         if _is_running(node, statement, text, code, namespace):
             return Source(node, code.co_filename, code.co_qualname, namespace, free=code.co_freevars)
     if not text:
@@ -95,21 +102,24 @@ def find_source(code: types.CodeType, namespace: dict[str, Any]) -> Source:
 
 
 @functools.lru_cache(128)
-def _definitions(text: str) -> dict[tuple[str, int], list[tuple[Definition, ast.stmt]]]:
-    """Each function by its name and first line, with the top-level statement that it is in."""
-    found: dict[tuple[str, int], list[tuple[Definition, ast.stmt]]] = {}
+def _statements(text: str) -> list[ast.stmt]:
     try:
-        statements = ast.parse(text).body
+        return ast.parse(text).body
     except SyntaxError:  # edited since it was imported
-        return found
-    for statement in statements:
-        for node in ast.walk(statement):
-            if isinstance(node, ast.FunctionDef):
-                first_line = min(part.lineno for part in [node, *node.decorator_list])
-                found.setdefault((node.name, first_line), []).append((node, statement))
-            elif isinstance(node, ast.Lambda):
-                found.setdefault(("<lambda>", node.lineno), []).append((node, statement))
-    return found
+        return []
+
+
+def _definitions(text: str, code: types.CodeType) -> Iterator[tuple[Definition, ast.stmt]]:
+    """The functions with the name and first line of `code`, each with the top-level statement that it is in."""
+    line = code.co_firstlineno
+    pending: list[tuple[ast.AST, ast.stmt]] = [(statement, statement) for statement in _statements(text)]
+    while pending:
+        node, statement = pending.pop()
+        first = min(getattr(part, "lineno", line) for part in [node, *getattr(node, "decorator_list", ())])
+        if first <= line <= getattr(node, "end_lineno", line):
+            if isinstance(node, Definition) and (first, getattr(node, "name", "<lambda>")) == (line, code.co_name):
+                yield node, statement
+            pending += [(child, statement) for child in ast.iter_child_nodes(node)]
 
 
 def _is_running(
@@ -118,13 +128,19 @@ def _is_running(
     if isinstance(node, ast.Lambda):  # several may share a line
         body = node.body
         starts = {(line, column) for line, _, column, end in code.co_positions() if end and line and column is not None}
-        inside = all((body.lineno, body.col_offset) <= start < (body.end_lineno, body.end_col_offset) for start in starts)
+        inside = all(
+            (body.lineno, body.col_offset) <= start < (body.end_lineno, body.end_col_offset) for start in starts
+        )
         if not inside:
             return False
     if "@pytest_ar" in namespace and any(isinstance(part, ast.Assert) for part in ast.walk(node)):
         return True  # pytest rewrites asserts as it imports, so there is nothing to compare with
+    if namespace.get("__name__", "").startswith("sim."):
+        return True
     # A notebook compiles one statement at a time, which gives slightly different bytecode.
-    return _holds(_compiled(text), code) or _holds(compile(ast.Module([statement], []), "", "exec", dont_inherit=True), code)
+    return _holds(_compiled(text), code) or _holds(
+        compile(ast.Module([statement], []), "", "exec", dont_inherit=True), code
+    )
 
 
 @functools.lru_cache(128)

@@ -32,6 +32,7 @@ def _namesakes(runtime: types.ModuleType, *originals: types.ModuleType) -> dict[
 CLASSES: dict[Any, Any] = {
     list: lists.List,
     array: lists.List,
+    resource.SortedQueue: lists.List,
     collections.deque: lists.Deque,
     dict: dicts.Dict,
     np.random.Generator: generators.Generator,

@@ -55,7 +55,7 @@ def block(t: Translator, body: list[ast.stmt]) -> None:
 
 def assign(t: Translator, target: ast.expr, value: Value) -> None:
     if isinstance(target, ast.Name):
-        if target.id != "_" or "_" in t.source.names_loaded:  # it takes values of any type, and is seldom read
+        if target.id != "_" or t.source.loads("_"):  # it takes values of any type, and is seldom read
             variables.write(t, target.id, value)
     elif isinstance(target, ast.Attribute):
         objects.set_attribute(t, evaluate(t, target.value), t.source.private(target.attr), value)
@@ -199,7 +199,7 @@ def _while(node: ast.While, t: Translator) -> None:
 @_execute.register
 def _for(node: ast.For, t: Translator) -> None:
     source, after = evaluate(t, node.iter), Label()
-    waits = has_yield(node.body)
+    waits = t.source.is_generator and has_yield(node.body)
     loops.iterate(t, node.target, source, lambda head: _loop_body(t, node, head, after), across_yields=waits)
     _loop_end(t, node, after)
 

@@ -14,8 +14,9 @@ import numpy as np
 
 from sim.compiled import standins
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, STR, Array, Const, Kind, Ref, Tuple
-from sim.compiled.mirrors import MISSING, Mirror, mirror_for
+from sim.compiled.mirrors import MISSING, Mirror, function_of, mirror_for
 from sim.compiled.shapes import Shape, Slot
+from sim.errors import Unsupported
 from sim.marks import Kernel
 
 if TYPE_CHECKING:
@@ -44,13 +45,14 @@ def plain_kind(value: Any) -> Kind | None:
 
 
 @functools.lru_cache(256)
-def mirror_of(cls: type) -> Mirror:
+def mirror_of(cls: Any) -> Mirror:
     return mirror_for(standins.resolution_order(cls))
 
 
 class Survey:
     def __init__(self, program: Program) -> None:
         self.program = program
+        self.problem: Unsupported | None = None  # unlike one in the code, it cannot come right as kinds widen
         self._shape_of: dict[int, tuple[Any, Shape]] = {}  # holding the object keeps its id from being reused
         self._unread: list[tuple[Shape, Slot, Any]] = []
         self._to_merge: list[tuple[Shape, Shape]] = []
@@ -80,6 +82,13 @@ class Survey:
         return merged
 
     def _drain(self) -> None:
+        try:
+            self._read_all()
+        except Unsupported as problem:
+            self.problem = problem
+            raise
+
+    def _read_all(self) -> None:
         while self._unread:
             shape, slot, thing = self._unread.pop()
             if shape.is_buffer:
@@ -97,7 +106,7 @@ class Survey:
 
     def _place(self, thing: Any, parent: Shape, slot: Slot, path: tuple[int, ...]) -> Shape:
         """Objects found in one slot share a shape, if their identities allow."""
-        identity = mirror_of(type(thing)).identity(thing)
+        identity = mirror_of(thing.__class__).identity(thing)
         known = self._shape_of[id(thing)][1] if id(thing) in self._shape_of else None
         if (path, identity) not in slot.homes:
             slot.homes[path, identity] = known or self._new_shape(thing, identity, parent)
@@ -109,8 +118,8 @@ class Survey:
         return home
 
     def _new_shape(self, thing: Any, identity: Any, parent: Shape) -> Shape:
-        if inspect.isgenerator(thing):
-            return self.program.frame(self.program.source_of(thing.gi_code, thing.gi_frame.f_globals))
+        if isinstance(thing, types.GeneratorType):
+            return self.program.frame(self.program.source_of(thing.gi_code, function_of(thing).__globals__))
         ancestor: Shape | None = parent
         while ancestor is not None and not standins.is_trusted(type(thing)):
             if ancestor.identity == identity:  # or a linked list would need a shape for each link
@@ -118,5 +127,11 @@ class Survey:
             ancestor = ancestor.parent
         shape = Shape(self.program, type(thing), born_here=False)
         shape.parent, shape.identity = parent, identity
-        shape.code = thing if inspect.isfunction(thing) else getattr(thing, "__func__", None) if inspect.ismethod(thing) else None
+        shape.code = (
+            thing
+            if inspect.isfunction(thing)
+            else getattr(thing, "__func__", None)
+            if inspect.ismethod(thing)
+            else None
+        )
         return shape

@@ -11,6 +11,7 @@ from sim.compiled.kinds import (
     FLOAT,
     INT,
     NONE,
+    SCALARS,
     STR,
     Clash,
     Kind,
@@ -194,7 +195,7 @@ class Translator:
             self.live = False
         except Unsupported as problem:
             # During inference the kinds are not final yet, so this may still come right.
-            if self.final:
+            if self.final or self.program.survey.problem:
                 raise self._located(problem) from None
             self.live = False
         finally:
@@ -249,7 +250,7 @@ class Translator:
     # Values
 
     def literal(self, value: Any, kind: Scalar | None = None) -> Value:
-        kind = kind or {bool: BOOL, int: INT, float: FLOAT, str: STR}[type(value)]
+        kind = kind or SCALARS[type(value)]
         return Value(kind, [self.e.constant(kind.word, code_of(value) if kind is STR else value)], value)
 
     def common_kind(self, kinds: Iterable[Kind]) -> Kind:

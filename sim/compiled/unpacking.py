@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiled.heap import MEMORY, WORDS
+from sim.compiled.heap import BYTES, MEMORY, WORDS
 from sim.compiled.kinds import BOOL, FLOAT, INT, STR, Array, Const, Kind, Maybe, Ref, Tuple, shapes_in
 from sim.compiled.mirrors import MISSING, Spent
 from sim.compiled.packing import Packer, struct_format
@@ -84,7 +84,9 @@ class Unpacker:
         if isinstance(kind, Ref):
             return (lambda words: self._object(next(words))) if kind.shapes else lambda words: None
         if isinstance(kind, Array):
-            return lambda words: self._array(kind, next(words), next(words), tuple(next(words) for _ in range(kind.ndim)))
+            return lambda words: self._array(
+                kind, next(words), next(words), tuple(next(words) for _ in range(kind.ndim))
+            )
         if isinstance(kind, Const):
             return lambda words: kind.value
         decoders: dict[Kind, Decoder] = {BOOL: lambda words: bool(next(words)), STR: lambda words: name_of(next(words))}
@@ -110,7 +112,7 @@ class Unpacker:
         first = address + WORD + start * stride
         assert kind is not None
         if kind in (INT, FLOAT):
-            return memoryview(MEMORY).cast("B")[first : first + count * stride].cast(struct_format(kind.words))  # type: ignore[call-overload]
+            return BYTES[first : first + count * stride].cast(struct_format(kind.words))  # type: ignore[call-overload]
         read = self.reader(kind)
         return [read(first + index * stride) for index in range(count)]
 
@@ -118,11 +120,15 @@ class Unpacker:
         key = owner + offset, extents, kind.dtype
         if not owner:
             if key not in self.packer.arrays:
-                return np.ndarray(extents, kind.dtype, MEMORY, offset).copy()
+                return _copy_array(*key)
             return self.packer.arrays[key]
         if key not in self._built:
-            self._built[key] = np.ndarray(extents, kind.dtype, MEMORY, owner + offset).copy()
+            self._built[key] = _copy_array(*key)
         return self._built[key]
+
+
+def _copy_array(address: int, extents: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+    return np.ndarray(extents, dtype, BYTES[address:]).copy()
 
 
 def _skip(words: Iterator[Any], count: int) -> None:
@@ -135,6 +141,5 @@ def _written(shape: Shape) -> list[str]:
     return [
         name
         for name, slot in shape.slots.items()
-        if slot.written
-        or (slot.kind and any(held.is_buffer and _written(held) for held in shapes_in(slot.kind)))
+        if slot.written or (slot.kind and any(held.is_buffer and _written(held) for held in shapes_in(slot.kind)))
     ]

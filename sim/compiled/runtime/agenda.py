@@ -8,7 +8,7 @@ costs about the same however many there are, and memory is read in sequence, whe
 import math
 from typing import Any
 
-from sim.compiled.runtime.primitives import Buffer, address_of, another, often, prefetch, rarely
+from sim.compiled.runtime.primitives import Buffer, address_of, another, move_items, often, prefetch, rarely
 
 TIME, SIGNAL = 0, 1
 NEAR = 48  # the most that are kept sorted
@@ -30,8 +30,7 @@ class Segment:
     @rarely
     def _grow(self) -> None:
         old, self.entries = self.entries, another(self.entries, 2 * self.size)
-        for place in range(self.size):
-            self.entries[place] = old[place]
+        move_items(self.entries, 0, old, 0, self.size)
 
 
 class Agenda:
@@ -98,8 +97,7 @@ class Agenda:
         segment = self._push(near[half - 1][TIME], NEAR)
         for place in range(half):
             segment.add(near[half - 1 - place])
-        for place in range(half):
-            near[place] = near[half + place]
+        move_items(near, 0, near, half, half)
         self._size = half
 
     @rarely

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from sim.compiled.runtime.primitives import Buffer, another, hash_of, often, rarely
+from sim.compiled.runtime.primitives import Buffer, another, hash_of, often, present, rarely
 
 GOLDEN = 0x1E3779B97F4A7C15
 LIVE, KEY, VALUE = 0, 1, 2
@@ -101,7 +101,7 @@ class Dict:
             return -1
         if self._table is None:
             self._rebuild()
-        table = self._table
+        table = present(self._table)
         probe = _first_probe(key, table)
         while table[probe]:
             live, found, _ = self._entries[table[probe] - 1]
@@ -111,7 +111,7 @@ class Dict:
         return -1
 
     def _enter(self, key: Any, place: int) -> None:
-        table = self._table
+        table = present(self._table)
         probe = _first_probe(key, table)
         while table[probe]:
             probe = (probe + 1) & (len(table) - 1)

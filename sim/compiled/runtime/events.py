@@ -7,7 +7,7 @@ from typing import Any
 import simpy
 
 from sim.compiled.runtime.memory import poll
-from sim.compiled.runtime.primitives import address_of, as_signal, environment, prefetch, present, resume
+from sim.compiled.runtime.primitives import address_of, as_signal, environment, prefetch, present, rarely, resume
 
 PENDING, TRIGGERED, PROCESSED = 0, 1, 2
 
@@ -27,16 +27,27 @@ class Signal:
         if self._waiter is None:
             self._waiter = waiter
         else:
-            if self._later_waiters is None:
-                self._later_waiters = []
-            self._later_waiters.append(waiter)
+            self._overflow().append(waiter)
+
+    @rarely
+    def _overflow(self) -> Any:
+        if self._later_waiters is None:
+            self._later_waiters = []
+        return present(self._later_waiters)
 
     def _forget(self, waiter: Any) -> None:
-        later = self._later_waiters
-        if self._waiter is waiter:
+        self._forget_at(address_of(waiter))
+
+    def _forget_at(self, address: int) -> None:
+        """Taking an address means that this is compiled once, and not for each kind of waiter."""
+        later: Any = self._later_waiters
+        if self._waiter is not None and address_of(self._waiter) == address:
             self._waiter = later.pop(0) if later else None
-        elif later and waiter in later:
-            later.remove(waiter)
+        elif later:
+            for place in range(len(later)):
+                if address_of(later._at(place)) == address:
+                    later._delete(place)
+                    break
 
     def _process(self) -> None:
         hook, waiter, later = self._hook, self._waiter, self._later_waiters

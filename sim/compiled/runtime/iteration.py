@@ -122,13 +122,13 @@ def total(source: Any, start: Any = 0) -> Any:
 
 def smallest(first: Any, *others: Any, key: Any = None, default: Any = ...) -> Any:
     if len(others) == 1 and key is None:
-        return others[0] if others[0] < first else first  # noqa: FURB136
+        return others[0] if others[0] < first else first
     return _extreme(iterable((first, *others) if len(others) else first), key, default, lambda new, old: new < old)
 
 
 def largest(first: Any, *others: Any, key: Any = None, default: Any = ...) -> Any:
     if len(others) == 1 and key is None:
-        return others[0] if others[0] > first else first  # noqa: FURB136
+        return others[0] if others[0] > first else first
     return _extreme(iterable((first, *others) if len(others) else first), key, default, lambda new, old: new > old)
 
 

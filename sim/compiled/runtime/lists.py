@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from typing import Any
 
-from sim.compiled.runtime.primitives import Buffer, another, often, per_site, rarely
+from sim.compiled.runtime.primitives import Buffer, another, move_items, often, per_site, rarely
 
 
 class List:
@@ -45,7 +45,7 @@ class List:
         return all(mine == theirs for mine, theirs in zip(self, other))  # type: ignore[call-overload]  # noqa: B905
 
     @per_site
-    def __add__(self, other: List) -> List:
+    def __add__(self, other: Any) -> List:
         joined = List(self)
         joined.extend(other)
         return joined
@@ -90,8 +90,7 @@ class List:
     def insert(self, index: int, item: Any) -> None:
         place, _ = clip_slice(index, None, self._size)
         self.append(item)
-        for later in range(self._size - 1, place, -1):
-            self._put(later, self._at(later - 1))
+        move_items(self._items, self._start + place + 1, self._items, self._start + place, self._size - 1 - place)
         self._put(place, item)
 
     def pop(self, index: int = -1) -> Any:
@@ -147,19 +146,16 @@ class List:
     @rarely
     def _close_gap(self, place: int) -> None:
         if 2 * place < self._size:
-            for index in range(place, 0, -1):
-                self._put(index, self._at(index - 1))
+            move_items(self._items, self._start + 1, self._items, self._start, place)
             self._start += 1
         else:
-            for index in range(place, self._size):
-                self._put(index, self._at(index + 1))
+            move_items(self._items, self._start + place, self._items, self._start + place + 1, self._size - place)
 
     @rarely
     def _move_to(self, start: int) -> None:
         """Take a buffer with room to grow at the end, and `start` free places in front."""
         larger = another(self._items, start + 2 * self._size + 4)
-        for index in range(self._size):
-            larger[start + index] = self._at(index)
+        move_items(larger, start, self._items, self._start, self._size)
         self._items, self._start = larger, start
 
 

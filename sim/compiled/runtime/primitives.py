@@ -52,6 +52,11 @@ def another(buffer: Buffer, length: int) -> Buffer:
     return _emitted()
 
 
+def move_items(target: Buffer, to: int, source: Buffer, start: int, count: int) -> None:
+    """Copy between buffers of one item type. The two ranges may overlap."""
+    _emitted()
+
+
 def new_array(shape: tuple[int, ...], dtype: Any) -> Any:
     return _emitted()
 

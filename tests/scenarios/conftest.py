@@ -1,0 +1,22 @@
+import shlex
+
+import pytest
+
+from scenarios.cli import main
+
+
+@pytest.fixture
+def sojourn(tmp_path, monkeypatch, capsys):
+    """Run a command in an empty folder. Return its output, or, if it `fails`, its one line of complaint."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(command, fails=False):
+        monkeypatch.setattr("sys.argv", ["sojourn", *shlex.split(command)])
+        with pytest.raises(SystemExit) as caught:
+            main()
+        out, error = capsys.readouterr()
+        assert (caught.value.code or 0) == (2 if fails else 0), error
+        assert not fails or (not out and error.count("\n") == 1)
+        return error if fails else out
+
+    return run

@@ -1,0 +1,84 @@
+"""The `sojourn` command."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import learners
+
+FIGURES = ["passengers", "mean_wait", "mean_squared_wait", "mean_system_time", "percent_over_60"]
+
+
+def test_train_run_and_compare(sojourn, tmp_path):
+    assert json.loads(sojourn("elevator train --hours 7 --learner paper --out net --json"))["hours"] == 7
+    figures = json.loads(sojourn("elevator run --controller net --hours 2 --seed 3 --out net --json"))
+    events = pd.read_parquet(tmp_path / "net" / "events.parquet")
+    assert list(figures) == FIGURES
+    assert figures["mean_wait"] == pytest.approx(events.query("event == 'board'").value.mean())
+    assert json.loads((tmp_path / "net" / "run.json").read_text())["seed"] == 3
+    assert json.loads((tmp_path / "net" / "training.json").read_text())["hours"] == 7
+    compared = json.loads(sojourn("elevator compare net HUFF --hours 2 --seed 3 --json"))["controllers"]
+    assert (list(compared), compared["net"]) == (["net", "HUFF"], figures)
+    assert json.loads(sojourn("elevator run --controller net --hours 2 --seed 3 --engine simpy --json")) == figures
+
+
+def test_demo(sojourn, tmp_path, monkeypatch):
+    monkeypatch.setattr("scenarios.cli.DEMO_TRAINING_HOURS", 5)
+    monkeypatch.setattr("scenarios.cli.DEMO_TEST_HOURS", 2)
+    assert all(word in sojourn("demo") for word in ("learned", "huff", "±"))
+    assert (tmp_path / "runs/demo/comparison.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_replaying_passengers(sojourn, tmp_path):
+    (tmp_path / "trips.csv").write_text("Monday\n\nOrigin;Destination;Time\n4;1;08:00:30\n1;7;8:00\n")
+    assert json.loads(sojourn("elevator run --controller lqf --passengers trips.csv --out o --json"))["passengers"] == 2
+    arrivals = pd.read_parquet(tmp_path / "o" / "events.parquet").query("event == 'arrive'")
+    assert arrivals[["time", "floor"]].to_numpy().tolist() == [[28800, 1], [28830, 4]]
+
+
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("elevator run --controller best", "neither a folder"),
+        ("elevator run --controller lqf --hours 0", "--hours"),
+        ("elevator run --controller lqf --floors 1", "floors must be"),
+        ("elevator run --controller lqf --up-per-minute nan", "up_per_minute"),
+        ("elevator run --controller lqf --passengers none.csv", "cannot read none.csv"),
+        ("elevator run --controller lqf --out file/below", "Not a directory"),
+        ("elevator run --controller .", "no such policy file"),
+        ("elevator run --controller file", "damaged"),
+        ("elevator run --controller net --floors 12", "10 floors and 4 cars"),
+        ("elevator run --controller net --cars 3", "10 floors and 4 cars"),
+        ("elevator train --hours 2 --out net", "repeat those settings"),
+        ("elevator compare lqf --plot a.xyz", "must end in"),
+        ("elevator fly", "No such command"),
+    ],
+)
+def test_bad_input_gives_one_line(sojourn, tmp_path, command, message):
+    (tmp_path / "file").write_text("text")
+    sojourn("elevator train --hours 1 --out net")
+    assert message in sojourn(command, fails=True)
+
+
+def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path):
+    command = "elevator train --hours 1200 --out broken"
+    child = subprocess.Popen(
+        [sys.executable, "-m", "scenarios.cli", *command.split()], stderr=subprocess.PIPE, text=True
+    )
+    while not (tmp_path / "broken" / "checkpoint.npz").exists() and child.poll() is None:
+        time.sleep(0.01)
+    child.send_signal(signal.SIGINT)
+    assert "run the same command" in child.communicate(timeout=60)[1]
+    assert child.returncode == 130
+    assert json.loads((tmp_path / "broken" / "training.json").read_text())["hours"] < 1200
+    sojourn("elevator run --controller broken")
+    sojourn(command)
+    sojourn(command.replace("broken", "whole"))
+    weights = [learners.load(tmp_path / name / "policy.npz").rule.approximator.weights for name in ("broken", "whole")]
+    np.testing.assert_array_equal(*weights)

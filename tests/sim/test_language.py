@@ -1,0 +1,400 @@
+"""Ordinary Python in a process gives the same numbers on both engines."""
+
+import collections
+import dataclasses
+import enum
+import heapq
+import itertools
+import math
+from typing import NamedTuple
+
+import numba
+import numpy as np
+import pytest
+import simpy
+from hypothesis import given
+from hypothesis import strategies as st
+
+import sim
+
+
+def show(env, *values):
+    for value in values:
+        env.emit("value", value=value)
+
+
+def same(function, *arguments):
+    """Run `function(env, *arguments)` in a process on both engines, and return what it showed."""
+
+    def process(env):
+        yield env.timeout(1)
+        function(env, *arguments)
+
+    values = sim.check(lambda env: env.process(process(env)), until=2).events.value.tolist()
+    assert values
+    return values
+
+
+def arithmetic(env, a, b, x, y):
+    show(env, a + b, a - b, a * b, -a, abs(a), a & b, a | b, a ^ b, ~a, a >> 3, a << 3, a**2, min(a, b), max(a, x))
+    show(env, x + a, x * y, -x, abs(x), int(x), round(x), math.floor(x), math.ceil(x), round(x, 1), x < y <= a, not x)
+    show(env, math.sqrt(abs(x)), math.exp(-abs(y)), math.log(1 + abs(x)), math.sin(x), math.atan2(x, y), abs(x) ** 0.3)
+    show(env, math.hypot(x, y), (x + 0.3) ** 11, (a and x) or y, a == x, math.log(2 + abs(x), 3))
+    if b:
+        show(env, a // b, a % b, a / b, x // b, x % b, *divmod(a, b))
+    if abs(y) > 1e-9:
+        show(env, x // y, x % y, x / y, a // y)
+
+
+@given(*[st.integers(-(10**6), 10**6)] * 2, *[st.floats(-1e6, 1e6)] * 2)
+def test_arithmetic(a, b, x, y):
+    same(arithmetic, a, b, x, y)
+
+
+def list_steps(env, steps):
+    items, queue, heap = [0], collections.deque(maxlen=5), []
+    for step, number in steps:
+        if step == 0:
+            items.append(number)
+            queue.append(number)
+        elif step == 1:
+            items.insert(number, step + number)
+            queue.appendleft(number)
+        elif step == 2 and -len(items) <= number < len(items):
+            show(env, items.pop(number))
+        elif step == 3 and number in items:
+            show(env, items.index(number), items.count(number))
+            items.remove(number)
+        elif step == 4:
+            items.sort(key=lambda item: abs(item) // 2, reverse=number > 0)
+        elif step == 5:
+            items = items[number:] + items[:number] + [number] * 2
+        elif step == 6 and queue:
+            show(env, queue.popleft(), sum(items), max(items, default=-1), len(queue))
+        elif step == 7:
+            items.reverse()
+            items.extend(range(number, 0, -2))
+        heapq.heappush(heap, (number // 2, step))
+    for place, item in enumerate(reversed(items), 1):
+        show(env, place, item)
+    for left, right in zip(queue, sorted(items), strict=False):
+        show(env, left, right)
+    while heap:
+        show(env, *heapq.heappop(heap))
+    show(env, items == [0], any(item > 3 for item in items), all(items))
+
+
+@given(st.lists(st.tuples(st.integers(0, 7), st.integers(-6, 6)), min_size=1, max_size=60))
+def test_lists(steps):
+    same(list_steps, steps)
+
+
+def dict_steps(env, steps):
+    counts = {(0, "a"): 1}
+    for step, number in steps:
+        key = number, "a" if number % 2 else "b"
+        if step < 2:
+            counts[key] = counts.get(key, 0) + 1
+        elif step == 2:
+            show(env, counts.pop(key, -1), counts.setdefault((0, "a"), 7))
+        elif key in counts:
+            del counts[key]
+    for (number, letter), count in counts.items():
+        show(env, number, letter == "a", count)
+    show(env, len(counts), sum(counts.values()), len({number: 1.5 for number, _ in counts}))
+
+
+@given(st.lists(st.tuples(st.integers(0, 3), st.integers(-20, 20)), min_size=1, max_size=120))
+def test_dicts(steps):
+    same(dict_steps, steps)
+
+
+def array_steps(env, x):
+    grid, ranks = np.zeros((3, len(x))), np.array([3, 1, 2])
+    grid[1] = x
+    grid[2][:] = x * 2 - grid[1] / 3
+    grid[0, -1] += 1
+    grid[0] += x
+    ranks[0] = x[0]
+    show(
+        env, x.sum(), x.mean(), grid.sum(), x.min(), x.argmax(), np.max(grid), (x > 0).sum(), (x > 0).any(), *grid.shape
+    )
+    show(env, x[1:].sum(), sum(x), ranks.sum(), np.array([(1, x[0]), (2, 3)])[0, 1], np.full(2, 7)[1], grid.size)
+
+
+@given(st.integers(1, 700), st.integers(0, 100))
+def test_arrays(size, seed):
+    same(array_steps, np.random.default_rng(seed).normal(0, 100, size))
+
+
+def draws(env, index):
+    stream = env.stream("made while running", index)
+    for rng in (stream, env.stream("made in the set-up")):
+        for _ in range(200):
+            show(env, rng.random(), rng.integers(5), rng.integers(-3, 2**40), rng.uniform(1, 3), rng.exponential(2))
+            show(env, rng.normal(1, 2), rng.lognormal(0, 0.5), rng.triangular(0, 1, 4), rng.gamma(0.5), rng.gamma(9, 2))
+            show(env, rng.poisson(3), rng.poisson(300.5), rng.beta(2, 3), rng.weibull(2), rng.geometric(0.2))
+            show(env, rng.choice([4, 5, 6]), rng.choice(7), rng.integers(1, 6, endpoint=True), rng.standard_normal())
+
+
+@pytest.mark.parametrize("index", [0, 1, -5, 2**62])
+def test_streams(index):
+    def process(env):
+        yield env.timeout(1)
+        draws(env, index)
+
+    def model(env):
+        env.stream("made in the set-up").integers(3)  # leaves half of a 64-bit draw for later
+        env.process(process(env))
+
+    assert sim.check(model, until=2, seed=3).events.value.nunique() > 3000
+
+
+class Phase(enum.Enum):
+    IDLE, BUSY = 1, 2
+
+
+class Point(NamedTuple):
+    x: float
+    y: float = 2.0
+
+    def norm(self):
+        return math.hypot(self.x, self.y)
+
+
+@dataclasses.dataclass(eq=False)
+class Job:
+    size: float
+    started: float | None = None
+    visits: list = dataclasses.field(default_factory=list)
+
+    def __post_init__(self):
+        self.left = self.size
+
+
+class Staff:
+    hired = 0
+    wage = 1
+
+    def __init__(self):
+        Staff.hired += 1
+        self.phase, self.__hours = Phase.IDLE, 0
+
+    @property
+    def hours(self):
+        return self.__hours
+
+    @hours.setter
+    def hours(self, hours):
+        self.__hours = hours
+
+    def pay(self, *bonuses, factor=1):
+        return factor * self.wage * self.hours + sum(bonuses)
+
+    @staticmethod
+    def twice(number):
+        return 2 * number
+
+
+class Doctor(Staff):
+    wage = 2.5
+
+    def pay(self, *bonuses, factor=1):
+        return super().pay(*bonuses, factor=factor) + 1
+
+
+def fibonacci(n):
+    return n if n < 2 else fibonacci(n - 1) + fibonacci(n - 2)
+
+
+def object_steps(env):
+    before = Staff.hired
+    staff = [Staff(), Doctor(), Staff()]
+    staff[2].wage = 7
+    for number in itertools.count():
+        if number == len(staff):
+            break
+        member = staff[number]
+        member.hours += number + 0.5
+        member.phase = Phase.BUSY if number else member.phase
+        show(
+            env, member.pay(1, 2, factor=2), isinstance(member, Doctor), member.phase is Phase.BUSY, member.phase.value
+        )
+    job = Job(3)
+    show(env, job.started is None, job.started or 9)
+    job.started = env.now
+    job.visits.append(Point(1))
+    show(env, job.started + job.left, job.visits[0].norm(), job.visits[0] == Point(1, 2), Staff.twice(4), fibonacci(12))
+    rota = {member: member.hours for member in staff}
+    show(env, Staff.hired - before, rota[staff[1]], min(staff, key=lambda member: -member.hours).hours)
+    for _ in range(0):
+        pass
+    else:
+        show(env, f"{job.left:.1f}/{len(staff)}" == "3.0/3", (1, 2.5) < (1, 3), "a" + "b" == "ab")
+
+
+def test_objects():
+    assert same(object_steps)[-3:] == [1, 1, 1]
+
+
+@numba.njit
+def extremes(values, scale=1.0):
+    return values.min() * scale, values.argmax()
+
+
+@sim.kernel()
+def square_in_place(values, limit, really):
+    if len(values) > limit:
+        raise ValueError("too many")
+    for row in range(len(values) if really else 0):
+        values[row] **= 2
+    return really
+
+
+@sim.in_python
+def median(values: np.ndarray) -> float:
+    return float(np.median(values))
+
+
+def kernel_steps(env, limit):
+    grid = np.array([[1.0, -4.0], [3.0, 2.0]])
+    show(env, square_in_place(grid, limit, True), *extremes(grid[0]), *extremes(grid[1], scale=2.0), median(grid))
+
+
+def test_numba_functions_and_callbacks():
+    assert same(kernel_steps, 2) == [1, 1, 1, 8, 0, 6.5]
+
+
+class Box:
+    def __init__(self):
+        self.zero, self.nothing, self.items, self.table = 0, None, [1], np.zeros(2)
+
+
+def unassigned(env, box):
+    if box.zero:
+        value = 5
+    show(env, value)
+
+
+def unset_attribute(env, box):
+    show(env, box.later)
+    box.later = 1
+
+
+FAULTS = [
+    (ZeroDivisionError, lambda env, box: 1 / box.zero),
+    (ZeroDivisionError, lambda env, box: 1.5 % box.zero),
+    (ValueError, lambda env, box: math.log(box.zero)),
+    (ValueError, lambda env, box: math.sqrt(box.zero - 1)),
+    (OverflowError, lambda env, box: math.exp(box.zero + 1000)),
+    (ValueError, lambda env, box: int(math.nan + box.zero)),
+    (IndexError, lambda env, box: box.items[1]),
+    (IndexError, lambda env, box: box.table[-3]),
+    (IndexError, lambda env, box: (1.0, 2.0)[box.zero + 2]),
+    (KeyError, lambda env, box: {1: 2}[box.zero]),
+    (AttributeError, lambda env, box: box.nothing.size),
+    (TypeError, lambda env, box: box.nothing + 1),
+    (ValueError, lambda env, box: env.stream("a").exponential(box.zero - 1)),
+    (ValueError, lambda env, box: kernel_steps(env, box.zero)),
+    (RecursionError, lambda env, box: fibonacci(10**6 + box.zero)),
+    (UnboundLocalError, unassigned),
+    (AttributeError, unset_attribute),
+]
+
+
+def fault_model(fault):
+    def process(env, box):
+        yield env.timeout(1)
+        fault(env, box)
+
+    return lambda env: env.process(process(env, Box()))
+
+
+@pytest.mark.parametrize(("error", "fault"), FAULTS)
+def test_errors_are_pythons(error, fault, engine):
+    with pytest.raises(error) as caught:
+        sim.run(fault_model(fault), until=2, engine=engine)
+    assert engine == "simpy" or f"{__file__}, line" in caught.value.__notes__[0]
+
+
+@pytest.mark.parametrize(
+    ("error", "fault"),
+    [
+        (OverflowError, lambda env, box: (box.zero + 10) ** 20),
+        (OverflowError, lambda env, box: 2**62 * (box.zero + 2)),
+        (ValueError, lambda env, box: 2 ** (box.zero - 1)),
+    ],
+)
+def test_what_does_not_fit_is_an_error_and_never_a_wrong_number(error, fault):
+    with pytest.raises(error):
+        sim.run(fault_model(fault), until=2, engine="compiled")
+
+
+VISITS = 0
+WAITS = []
+
+
+class Shop:
+    def __init__(self, env):
+        self.env, self.takings, self.stock, self.jobs = env, 0, np.full(3, 9), []
+        self.by_kind, self.last, self.notes = {}, None, {"never", "used"}
+        self.shelf, self.tank = simpy.Store(env), simpy.Container(env, init=10)
+
+    def sell(self):
+        global VISITS
+        for number in range(5):
+            yield self.env.timeout(1)
+            self.takings += 0.5
+            self.stock[number % 3] -= 1
+            self.last = Job(number)
+            self.jobs.append(self.last)
+            self.by_kind.setdefault(number % 2, []).append(Point(number))
+            VISITS += 1
+            WAITS.append(self.env.now)
+            yield self.shelf.put(number) & self.tank.get(1.5)
+
+
+def test_objects_are_left_as_simpy_leaves_them(engine):
+    shops, visits, closed_over = [], VISITS, []
+    WAITS.clear()
+
+    def model(env):
+        ticks = 0
+
+        def tick():
+            nonlocal ticks
+            ticks += 1
+            yield env.timeout(1)
+
+        closed_over.append(lambda: ticks)
+        shops.append(Shop(env))
+        for process in (shops[-1].sell(), tick(), tick()):
+            env.process(process)
+
+    sim.run(model, until=10, replications=2, engine=engine)
+    shop = shops[1]
+    assert (shop.takings, shop.stock.tolist(), shop.env.now, closed_over[1]()) == (2.5, [7, 7, 8], 10, 2)
+    assert [job.left for job in shop.jobs] == [0, 1, 2, 3, 4]
+    assert shop.last is shop.jobs[-1]
+    assert shop.by_kind == {0: [(0, 2), (2, 2), (4, 2)], 1: [(1, 2), (3, 2)]}
+    assert (shop.shelf.items, shop.tank.level) == ([0, 1, 2, 3, 4], 2.5)
+    assert (VISITS - visits, WAITS) == (10, [1, 2, 3, 4, 5] * 2)
+
+
+def test_types_may_change_from_one_replication_to_the_next():
+    def process(env, value):
+        yield env.timeout(1)
+        show(env, value is None or value)
+
+    values = [1, 2.5, None, True, 2**40]
+    runs = sim.check(lambda env: env.process(process(env, values[env.replication])), until=2, replications=5)
+    assert runs.events.value.tolist() == [1, 2.5, 1, 1, 2**40]
+
+
+def test_print(capsys, engine):
+    def process(env, name):
+        yield env.timeout(1)
+        print(f"{name!r} at {env.now:5.2f}", "%s: %d" % (name, 3), [1, 2], sep="|")  # noqa: UP031
+
+    sim.run(lambda env: env.process(process(env, "Car")), until=2, engine=engine)
+    assert capsys.readouterr().out == "'Car' at  1.00|Car: 3|[1, 2]\n"

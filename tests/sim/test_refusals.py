@@ -1,0 +1,170 @@
+"""What the compiled engine cannot run is refused with a file, a line and a sentence."""
+
+import collections
+import inspect
+import random
+
+import numpy as np
+import pytest
+import simpy
+
+import sim
+
+REFUSED = []
+SINGLE = np.zeros(3, np.float32)
+STRIDED = np.zeros((3, 3))[:, 0]
+COUNTS = collections.defaultdict(int)
+SEEN = {1}
+
+
+def refused(message):
+    """The line that is to blame ends with `# here`."""
+    return lambda process: REFUSED.append(pytest.param(process, message, id=process.__name__))
+
+
+@refused("env.stream")
+def global_random(env):
+    yield env.timeout(random.expovariate(1))  # here
+
+
+@refused("env.stream")
+def numpy_random(env):
+    yield env.timeout(np.random.random())  # here
+
+
+@refused("an event is needed here, not a float")
+def yields_a_number(env):
+    yield 1.0  # here
+
+
+def inner(env):
+    yield env.timeout(1)
+
+
+@refused("env.process")
+def yields_a_generator(env):
+    yield inner(env)  # here
+
+
+@refused("only simpy.Interrupt")
+def catches_an_error(env):
+    try:
+        yield env.timeout(1)
+    except ValueError:  # here
+        pass
+
+
+@refused("x holds both")
+def two_types(env):
+    x = 1  # here
+    yield env.timeout(x)
+    x = "one"
+
+
+@refused("a line of its own")
+def yield_in_an_expression(env):
+    env.emit("a", value=1 + (yield env.timeout(1, 2)))  # here
+
+
+@refused("float32")
+def single_precision(env):
+    yield env.timeout(SINGLE[0] * 0.1)  # here
+
+
+@refused("contiguous")
+def strided_array(env):
+    yield env.timeout(STRIDED[0])  # here
+
+
+@refused("use math")
+def vector_exp(env):
+    yield env.timeout(np.exp(1.0))  # here
+
+
+@refused("no defaultdict")
+def default_dict(env):
+    COUNTS[1] += 1  # here
+    yield env.timeout(1)
+
+
+@refused("set")
+def a_set(env):
+    SEEN.add(1)  # here
+    yield env.timeout(1)
+
+
+@refused("have a process wait")
+def callbacks(env):
+    env.timeout(1).callbacks.append(print)  # here
+    yield env.timeout(1)
+
+
+@refused("no Event.fail")
+def fails_an_event(env):
+    yield env.event().fail(None)  # here
+
+
+@refused("in the set-up function")
+def late_agent(env):
+    env.agent("a", states=1, actions=1)  # here
+    yield env.timeout(1)
+
+
+@refused("an int is needed")
+def float_index(env):
+    yield env.timeout([1, 2][env.now])  # here
+
+
+@refused("define it outside")
+def nested_function(env):
+    def helper():  # here
+        return 1
+
+    yield env.timeout(helper())
+
+
+@refused("no argument 'size'")
+def several_draws(env):
+    yield env.timeout(env.stream("a").random(size=2)[0])  # here
+
+
+@refused("a number is needed here, not a string")
+def text_in_the_log(env):
+    env.emit("a", name="Ada")  # here
+    yield env.timeout(1)
+
+
+@refused("no Environment.step")
+def steps_by_itself(env):
+    env.step()  # here
+    yield env.timeout(1)
+
+
+@refused("holds both")
+def mixed_store(env):
+    store = simpy.Store(env)
+    yield store.put(1)  # here
+    yield store.put("two")
+
+
+@pytest.mark.parametrize(("process", "message"), REFUSED)
+def test_refusal(process, message):
+    lines, first = inspect.getsourcelines(process)
+    line = first + next(place for place, text in enumerate(lines) if text.endswith("# here\n"))
+    with pytest.raises(sim.Unsupported) as caught:
+        sim.run(lambda env: env.process(process(env)), until=9, engine="compiled")
+    assert str(caught.value).startswith(f"{__file__}, line {line}: ")
+    assert message in str(caught.value)
+    assert "\n" not in str(caught.value)
+
+
+def test_a_callback_from_the_set_up():
+    with pytest.raises(sim.Unsupported, match="has a callback"):
+        sim.run(lambda env: env.timeout(1).callbacks.append(print), until=9, engine="compiled")
+
+
+def test_a_function_with_no_source():
+    namespace = {}
+    exec("def process(env):\n    yield env.timeout(1)", namespace)
+    with pytest.raises(sim.Unsupported, match="source of process is not available"):
+        sim.run(lambda env: env.process(namespace["process"](env)), until=9, engine="compiled")
