@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 import sim
+from scenarios import own_model
 from scenarios.elevator import cli as elevator
 from scenarios.terminal import Seed
 
@@ -16,6 +17,7 @@ DEMO_TRAINING_HOURS, DEMO_TEST_HOURS = 8000, 200
 
 app = typer.Typer(help="Discrete-event simulation with learning.", add_completion=False)
 app.add_typer(elevator.app, name="elevator")
+app.command()(own_model.run)
 
 
 @app.command()

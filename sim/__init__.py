@@ -3,6 +3,7 @@
 from sim.agent import Agent
 from sim.arrivals import PoissonArrivals
 from sim.checking import check
+from sim.contract import check_learner
 from sim.cost import Account
 from sim.environment import Environment
 from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
@@ -10,6 +11,7 @@ from sim.files import atomic_write
 from sim.folders import save_folder
 from sim.log import Emitted
 from sim.marks import compilable, in_python, kernel
+from sim.monitors import watch
 from sim.policies import Team, TrainedPolicy, read_policy
 from sim.protocols import Learner, Model, Policy, Transition
 from sim.running import Runs, run
@@ -19,8 +21,39 @@ from sim.training import Interrupted, Trained, train
 from sim.waiting import OmniscientWaits, OnlineWaits
 
 __all__ = [
-    "Account", "Agent", "CheckFailed", "Diverged", "Emitted", "Environment", "InputError", "Interrupted", "Learner",
-    "Model", "ModelError", "OmniscientWaits", "OnlineWaits", "PoissonArrivals", "Policy", "Runs", "SojournError",
-    "Space", "Team", "Trained", "TrainedPolicy", "Transition", "Unsupported", "atomic_write", "check", "compilable",
-    "in_python", "kernel", "read_policy", "read_table", "run", "save_folder", "train",
-]  # fmt: skip
+    "Account",
+    "Agent",
+    "CheckFailed",
+    "Diverged",
+    "Emitted",
+    "Environment",
+    "InputError",
+    "Interrupted",
+    "Learner",
+    "Model",
+    "ModelError",
+    "OmniscientWaits",
+    "OnlineWaits",
+    "PoissonArrivals",
+    "Policy",
+    "Runs",
+    "SojournError",
+    "Space",
+    "Team",
+    "Trained",
+    "TrainedPolicy",
+    "Transition",
+    "Unsupported",
+    "atomic_write",
+    "check",
+    "check_learner",
+    "compilable",
+    "in_python",
+    "kernel",
+    "read_policy",
+    "read_table",
+    "run",
+    "save_folder",
+    "train",
+    "watch",
+]

@@ -8,6 +8,7 @@ import numpy as np
 
 from sim.errors import ModelError
 from sim.protocols import Transition
+from sim.seats import Since
 
 if TYPE_CHECKING:
     from sim.cost import Account
@@ -35,8 +36,8 @@ class Agent:
         """Return the action to take in `state`. `allowed` is a boolean mask; by default all actions are."""
         seen = self._reader.state(state)
         mask = self._reader.mask(seen, allowed)
-        cost, discount, elapsed = self.outcome()
-        picked = self._seat.pick(seen, mask, self._rng)
+        cost, discount, elapsed, now = since = self.since()
+        picked = self._seat.pick(seen, mask, self._rng, since)
         if not (0 <= picked < len(mask) and int(picked) == picked):
             raise ModelError(f"agent '{self.name}' was given action {picked:g}, but has actions 0 to {len(mask) - 1}")
         action = int(picked)
@@ -50,29 +51,25 @@ class Agent:
                 )
             self._open = seen, mask, action
         if self.env._decisions is not None:
-            self.env._decisions.add(self.env.now, self.name, self._reader.logged(seen, action), action, cost, discount)
-        self.restart_clock()
+            self.env._decisions.add(now, self.name, self._reader.logged(seen, action), action, cost, discount)
+        self._meter.take()
+        self._decided_at = now
         return action
 
     def choose(self, candidates: Any, allowed: Any = None) -> int:
         """Return the number of one of `candidates`: rows of features, as many as there are this time."""
         return self.decide(candidates, allowed)
 
-    def outcome(self) -> tuple[float, float, float]:
+    def since(self) -> Since:
         """The discounted cost, the discount factor and the time since this agent's last decision."""
         self.account.settle()
-        return self._meter.cost, self._meter.discount, self.env.now - self._decided_at
-
-    def restart_clock(self) -> None:
-        """Make `outcome` count from now."""
-        self.account.settle()
-        self._meter.take()
-        self._decided_at = self.env.now
+        return Since(self._meter.cost, self._meter.discount, self.env.now - self._decided_at, self.env.now)
 
     def finish(self) -> None:
         """End this agent's own episode, with no bootstrap. Its next decision starts another."""
+        cost, _, elapsed, _ = self.since()
+        self._meter.discount = 0.0
         if self._student is not None and self._open is not None:
-            cost, _, elapsed = self.outcome()
             last, mask, taken = self._open
             self._student.learn(Transition(last, taken, cost, 0.0, elapsed, last, mask, taken, True, self.index))
             self._open = None

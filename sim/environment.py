@@ -45,6 +45,8 @@ class Environment(simpy.Environment):
         self._key = episode_key(seed, "train" if self._crew.training else "run", replication)
         self._streams: dict[tuple[str, int], np.random.Generator] = {}
         self._subscribers: dict[str, list[Callable[[Emitted], None]]] = {}
+        self._stopped = False
+        self._monitors: list[Any] = []
         self._tallies: dict[str, float] = {}
         self._events = EventLog() if log else None
         self._decisions = DecisionLog() if log is True else None
@@ -105,9 +107,29 @@ class Environment(simpy.Environment):
     def finish(self) -> None:
         """End the episode, with no bootstrap, once the event in hand has been processed."""
         self.finished = True
+        self.stop()
+
+    def stop(self) -> None:
+        """Cut the episode short as a time limit would, once the event in hand has been processed."""
+        self._stopped = True
         self._halt()
 
+    def _sample(self) -> None:
+        for monitor in self._monitors:
+            monitor.sample()
+
+    def _step_and_sample(self) -> None:
+        super().step()
+        self._sample_if_settled()
+
+    def _sample_if_settled(self) -> None:
+        if self.peek() > self.now:
+            self._sample()
+
     def _run_to(self, until: float) -> None:
+        if self._monitors:  # only then, so that other models do not pay for it
+            vars(self)["step"] = self._step_and_sample
+            self._sample_if_settled()
         if until < math.inf:
             self.run(until)
             return

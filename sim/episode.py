@@ -50,7 +50,7 @@ def play(env: Environment, until: float, engine: str) -> Record:
         else:
             env._run_to(float(until))
         # With no time limit, the episode stopped because nothing more could happen: that is an end too.
-        env.finished = env.finished or until == math.inf
+        env.finished = env.finished or (until == math.inf and not env._stopped)
         if env.finished:
             for agent in env.agents.values():
                 agent.finish()
@@ -76,6 +76,8 @@ def _summary(env: Environment) -> dict[str, Any]:
     }
     for name, (total, discounted) in list(costs.items())[1:]:
         summary |= {f"{name}_cost": total, f"{name}_discounted_cost": discounted}
+    for monitor in env._monitors:
+        summary |= monitor.summary()
     for name in env._tallies.keys() & summary.keys():
         raise ModelError(f"a tally cannot be called '{name}': the summary has that column")
     return summary | env._tallies

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import linecache
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -16,6 +17,7 @@ from sim.seats import Crew, subscriptions
 from sim.space import count
 
 if TYPE_CHECKING:
+    import numpy as np
     import pandas as pd
 
 
@@ -47,11 +49,16 @@ class Runs:
         """A row for each replication: cost, discounted_cost, time, finished, further accounts, and tallies."""
         import pandas as pd
 
-        return pd.DataFrame(summary_columns(self.rows))
+        return pd.DataFrame(self.columns)
+
+    @functools.cached_property
+    def columns(self) -> dict[str, np.ndarray]:
+        """The summary as arrays, for callers that would rather not wait for pandas to load."""
+        return summary_columns(self.rows)
 
     @property
     def rows(self) -> list[dict[str, Any]]:
-        """The summary as plain dicts, for callers that would rather not import pandas."""
+        """The summary as plain dicts."""
         return [record.summary for record in self._records]
 
     def _logs(self, kind: str) -> list[Any]:
@@ -113,17 +120,21 @@ def _replicate(
 def _spread(replicate: Callable[[range], Iterable[Record]], replications: int, workers: int) -> Iterable[Record]:
     import joblib
 
-    size = -(-replications // (4 * workers))
+    size = -(-replications // (2 * workers))
     batches = [range(first, min(first + size, replications)) for first in range(0, replications, size)]
     parallel = joblib.Parallel(min(workers, len(batches)), return_as="generator", max_nbytes=None)
-    for records, names in parallel(joblib.delayed(_batch)(replicate, batch) for batch in batches):
+    cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
+    for records, names in parallel(joblib.delayed(_batch)(replicate, batch, cells) for batch in batches):
         for name in names:
             code_of(name)
         yield from records
 
 
-def _batch(replicate: Callable[[range], Iterable[Record]], numbers: range) -> tuple[list[Record], list[str]]:
-    """Logs hold codes, so a worker sends back the names that they stand for."""
+def _batch(
+    replicate: Callable[[range], Iterable[Record]], numbers: range, cells: dict[str, Any]
+) -> tuple[list[Record], list[str]]:
+    """A worker needs the source of a notebook's `cells` to compile them, and sends back the names that its logs code."""
+    linecache.cache.update(cells)
     return list(replicate(numbers)), known_names()
 
 

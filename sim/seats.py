@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -19,13 +19,22 @@ if TYPE_CHECKING:
     from sim.environment import Environment
 
 
+class Since(NamedTuple):
+    """What has happened to an agent since its last decision."""
+
+    cost: float
+    discount: float
+    elapsed: float
+    time: float
+
+
 class Seat:
     """A policy object that acts greedily."""
 
     def __init__(self, occupant: Any) -> None:
         self.occupant = occupant
 
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
         return self.occupant.act(state, allowed)
 
     def learn(self, transition: Transition) -> None:
@@ -36,26 +45,33 @@ class Seat:
 
 
 class ExploringSeat(Seat):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
         return self.occupant.explore(state, allowed, rng)
 
 
 class FunctionSeat(Seat):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
         return self.occupant(state)
 
 
 class MaskedFunctionSeat(Seat):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
         return self.occupant(state, allowed)
+
+
+class RespondingSeat(Seat):
+    """For the adapters, whose users expect the last reward before they give the next action."""
+
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
+        return self.occupant.respond(state, allowed, since)
 
 
 class PythonSeat(Seat):
     """Wraps a seat whose occupant the compiled engine must leave to Python."""
 
     @in_python
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> float:
-        action = self.occupant.pick(state, allowed, rng)
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
+        action = self.occupant.pick(state, allowed, rng, since)
         if action is None or isinstance(action, str) or (type(action) is not int and np.ndim(action)):
             raise ModelError(f"a policy must return the number of an action, not {action!r}")
         return float(action)
@@ -140,6 +156,8 @@ def _seat_for(occupant: Any, learns: bool) -> Seat:
         raise InputError(f"pass an instance, {occupant.__name__}(), and not the class itself")
     if hasattr(occupant, "act"):
         seat = ExploringSeat(occupant) if learns and hasattr(occupant, "explore") else Seat(occupant)
+    elif hasattr(occupant, "respond"):
+        seat = RespondingSeat(occupant)
     elif callable(occupant):
         seat = MaskedFunctionSeat(occupant) if _wants_mask(occupant) else FunctionSeat(occupant)
     else:

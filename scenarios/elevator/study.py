@@ -9,6 +9,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 import learners
 import sim
 from scenarios.elevator.controllers import CONTROLLERS
@@ -136,8 +138,8 @@ def run(
     )
 
 
-def tallies(runs: sim.Runs, name: str) -> list[float]:
-    return [row.get(name, 0.0) for row in runs.rows]
+def tallies(runs: sim.Runs, name: str) -> np.ndarray:
+    return runs.columns.get(name, np.zeros(len(runs.rows)))
 
 
 def figures(runs: sim.Runs) -> dict[str, Any]:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 import analysis
@@ -17,7 +16,7 @@ IMAGE_FORMATS = ("png", "svg", "pdf")
 
 def interval(runs: sim.Runs, figure: str) -> analysis.Interval:
     tally, factor = FIGURES[figure]
-    return analysis.mean_interval(factor * np.array(tallies(runs, tally)), tallies(runs, "passengers"))
+    return analysis.mean_interval(factor * tallies(runs, tally), tallies(runs, "passengers"))
 
 
 def comparison_rows(results: Mapping[str, sim.Runs]) -> list[list[str]]:

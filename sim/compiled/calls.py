@@ -26,6 +26,7 @@ _ADVICE = {
     "numpy.random": "draw from env.stream(name) instead",
     "numpy": "use math for single numbers, or move it to a @sim.kernel() function",
     "sim.environment": "do that in the set-up function",
+    "sim.monitors": "do that in the set-up function",
     "sim.cost": "do that in the set-up function",
 }
 

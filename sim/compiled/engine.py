@@ -33,7 +33,7 @@ def run(env: Any, until: float) -> None:
     """Run to `until` or to the end. Afterwards the model's objects are as SimPy would have left them."""
     if "step" in vars(env):
         raise Unsupported("the compiled engine cannot run a patched env.step; use env.emit or sim.watch instead")
-    env._until, env._halted = until, env.finished
+    env._until = until
     machine = _loaded_machine(env)
     try:
         machine.run()

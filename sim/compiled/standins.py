@@ -15,7 +15,7 @@ import numpy as np
 import simpy
 from simpy.resources import base, container, resource, store
 
-from sim import cost, environment, streams
+from sim import cost, environment, monitors, streams
 from sim.compiled.runtime import arrays, dicts, events, iteration, lists, numbers, resources, scheduler
 from sim.compiled.runtime import streams as generators
 
@@ -80,7 +80,7 @@ FUNCTIONS: dict[Any, Any] = {
 # np.argmin(x) and its like are the array's method of that name.
 ARRAY_METHODS = {getattr(np, name): name for name in ("any", "all", "sum", "mean", "min", "max", "argmin", "argmax")}
 
-SET_UP_ONLY = {environment.Environment.agent, cost.Account.__init__, simpy.Environment}
+SET_UP_ONLY = {environment.Environment.agent, cost.Account.__init__, monitors.watch, simpy.Environment}
 
 # Their first argument is a constant at most calls, which makes their lookups cheap once they are put in line.
 IN_LINE = {environment.Environment.stream, environment.Environment.emit, environment.Environment.tally}

@@ -121,7 +121,7 @@ class Survey:
         if isinstance(thing, types.GeneratorType):
             return self.program.frame(self.program.source_of(thing.gi_code, function_of(thing).__globals__))
         ancestor: Shape | None = parent
-        while ancestor is not None and not standins.is_trusted(type(thing)):
+        while ancestor is not None and not (standins.is_trusted(type(thing)) or isinstance(thing, types.CellType)):
             if ancestor.identity == identity:  # or a linked list would need a shape for each link
                 return ancestor
             ancestor = ancestor.parent

@@ -20,7 +20,6 @@ URGENT = 0
 class Environment:
     _now: float
     _until: float
-    _halted: bool
     _active_proc: Any | None
     _set_up_events: list[tuple[float, int, Any]]
     _agenda: Agenda
@@ -75,6 +74,10 @@ class Environment:
             signal._state = TRIGGERED
             self._agenda.add(time, signal)
 
+    def _is_settled(self) -> bool:
+        """Whether nothing more is due at this instant."""
+        return self._first_urgent is None and self._first_normal is None and self._agenda.earliest > self._now
+
     def _take_next(self) -> Any:
         signal = self._first_urgent
         if signal is not None:
@@ -93,7 +96,7 @@ class Environment:
 
 
 def halt(env: Environment) -> None:
-    env._halted = True
+    """The loop below looks at `_stopped` itself."""
 
 
 def start() -> None:
@@ -110,9 +113,13 @@ def start() -> None:
 def advance() -> bool:
     """Process events. Return False when the episode is over, or True when it is time to collect garbage."""
     env = environment()
-    while not env._halted:
+    while not env._stopped:
         if register(LOW_ON_MEMORY):
             return True
+        if env._monitors and env._is_settled():
+            env._sample()
+            if env._stopped:
+                break
         signal = env._take_next()
         if signal is None:
             break

@@ -1,0 +1,97 @@
+"""A Gymnasium environment as a model, so that Sojourn's learners can run on it."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium import spaces
+from simpy.events import ProcessGenerator
+
+from sim.agent import Agent
+from sim.environment import Environment
+from sim.errors import InputError
+from sim.marks import in_python
+
+GOING, TERMINATED, TRUNCATED = range(3)
+
+
+class GymModel:
+    """Each step takes one unit of time, so a factor γ is `discount_rate=-math.log(γ)`. The cost is minus the reward.
+
+    `environment` is an id or an instance, with discrete actions. Discrete observations, and tuples of them, are numbered
+    as one integer state; any other kind is flattened into features. `info["action_mask"]` is used, if there is one.
+    Run it with `until=math.inf`. Truncation is a time limit, so the agent is shown the last state for one more decision.
+    """
+
+    def __init__(self, environment: str | gymnasium.Env[Any, Any]) -> None:
+        self.environment = gymnasium.make(environment) if isinstance(environment, str) else environment
+        actions, seen = self.environment.action_space, self.environment.observation_space
+        if not isinstance(actions, spaces.Discrete):
+            raise InputError(f"the environment's actions must be Discrete, not {actions}")
+        self._first_action, self._counts = int(actions.start), _discrete_parts(seen)
+        # Python writes into these arrays, which compiled code shares, so that it needs only one call a step.
+        self._mask, self._reward = np.ones(int(actions.n), bool), np.zeros(1)
+        self._state = np.zeros(1, np.int64) if self._counts else np.zeros(spaces.flatdim(seen))
+
+    def __call__(self, env: Environment) -> None:
+        observation, info = self.environment.reset(seed=int(env.stream("gymnasium").integers(2**31)))
+        self._see(observation, info)
+        if self._counts:
+            states = math.prod(size for _, size in self._counts)
+            env.process(self._play(env, env.agent("agent", states=states, actions=len(self._mask)), _only_item))
+        else:
+            agent = env.agent("agent", features=len(self._state), actions=len(self._mask))
+            env.process(self._play(env, agent, _whole))
+
+    def state(self, observation: Any) -> Any:
+        """The state that the agent is given for an observation."""
+        if not self._counts:
+            return spaces.flatten(self.environment.observation_space, observation)
+        number = 0
+        for part, (first, size) in zip(np.ravel(observation).tolist(), self._counts, strict=True):
+            number = number * size + part - first
+        return number
+
+    def _play(self, env: Environment, agent: Agent, show: Callable[[np.ndarray], Any]) -> ProcessGenerator:
+        status = GOING
+        while status == GOING:
+            status = self._step(agent.decide(show(self._state), self._mask))
+            env.cost.charge(-self._reward[0])
+            yield env.timeout(1)
+        if status == TERMINATED:
+            env.finish()
+        else:
+            agent.decide(show(self._state), self._mask)
+            env.stop()
+
+    @in_python
+    def _step(self, action: int) -> int:
+        observation, reward, terminated, truncated, info = self.environment.step(action + self._first_action)
+        self._reward[0] = float(reward)
+        self._see(observation, info)
+        return TERMINATED if terminated else TRUNCATED if truncated else GOING
+
+    def _see(self, observation: Any, info: dict[str, Any]) -> None:
+        self._state[:], self._mask[:] = self.state(observation), info.get("action_mask", True)
+
+    def __repr__(self) -> str:
+        return f"GymModel({self.environment})"
+
+
+def _only_item(state: np.ndarray) -> Any:
+    return state[0]
+
+
+def _whole(state: np.ndarray) -> Any:
+    return state
+
+
+def _discrete_parts(space: gymnasium.Space[Any]) -> list[tuple[int, int]]:
+    """The first value and the size of each part; or nothing, if the space is not made of discrete parts."""
+    if isinstance(space, spaces.MultiDiscrete):
+        return list(zip(space.start.ravel().tolist(), space.nvec.ravel().tolist(), strict=True))
+    parts = space.spaces if isinstance(space, spaces.Tuple) else [space]
+    discrete = [(int(part.start), int(part.n)) for part in parts if isinstance(part, spaces.Discrete)]
+    return discrete if len(discrete) == len(parts) else []

@@ -1,0 +1,109 @@
+"""A model with several agents as a PettingZoo environment, in which they take turns."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar
+
+import gymnasium
+import numpy as np
+from pettingzoo import AECEnv
+
+from sim.adapters.stepping import Stepper, Turn, View
+from sim.errors import InputError
+from sim.protocols import Model
+
+
+class PettingZooEnv(AECEnv):
+    """Whoever has to decide next has the turn, and is then rewarded for the time since its own last turn.
+
+    Rewards, `infos` and the arguments are as in `GymEnv`. An observation is a dict of `observation` and `action_mask`.
+    Each agent is truncated at its own first decision after `until`, and takes the first allowed action from then on.
+    """
+
+    metadata: ClassVar[dict[str, Any]] = {"name": "sojourn", "render_modes": [], "is_parallelizable": False}
+
+    agent_selection: str
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        until: float,
+        discount_rate: float,
+        seed: int = 0,
+        engine: str = "simpy",
+        others: Mapping[str, Any] | None = None,
+        max_candidates: int | None = None,
+        strict: bool = False,
+    ) -> None:
+        super().__init__()
+        self._stepper = Stepper(model, until, discount_rate, seed, engine, others)
+        self._make_views = lambda spaces: {name: View(name, s, max_candidates, strict) for name, s in spaces.items()}
+        self._views = self._make_views(self._stepper.spaces)
+        self._observation_spaces = {
+            name: gymnasium.spaces.Dict(
+                observation=view.observations, action_mask=gymnasium.spaces.Box(0, 1, (view.size,), np.int8)
+            )
+            for name, view in self._views.items()
+        }
+        self._action_spaces = {name: view.actions for name, view in self._views.items()}
+        self.possible_agents, self.render_mode = list(self._views), None
+        self.agents: list[str] = []
+
+    def observation_space(self, agent: str) -> gymnasium.Space[Any]:
+        return self._observation_spaces[agent]
+
+    def action_space(self, agent: str) -> gymnasium.Space[Any]:
+        return self._action_spaces[agent]
+
+    def observe(self, agent: str) -> dict[str, np.ndarray]:
+        """What the agent saw at its latest turn."""
+        return {"observation": self._views[agent].observation.copy(), "action_mask": self._views[agent].mask.copy()}
+
+    def reset(self, seed: int | None = None, options: Any = None) -> None:
+        self.agents, self._views = list(self.possible_agents), self._make_views(self._stepper.spaces)
+        self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, 0.0)
+        self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
+        self.infos: dict[str, dict[str, float]] = {agent: {} for agent in self.agents}
+        self._has_acted: set[str] = set()
+        self._over = False
+        self._hand_over(self._stepper.reset(seed))
+
+    def step(self, action: Any) -> None:
+        if not self.agents:
+            raise InputError("the episode is over, or has not begun: call reset()")
+        agent = self.agent_selection
+        if self.terminations[agent] or self.truncations[agent]:
+            self._was_dead_step(action)
+            taken = int(self._views[agent].mask.argmax())
+        else:
+            taken = self._views[agent].permitted(action)
+            self._cumulative_rewards[agent] = 0.0
+            self._has_acted.add(agent)
+        self._clear_rewards()
+        if not self.agents:
+            self.close()
+        elif self._over:
+            self.agent_selection = self.agents[0]
+        else:
+            turn = self._stepper.step(taken)
+            while turn and turn.agent not in self.agents:
+                turn = self._stepper.step(int(turn.allowed.argmax()))
+            self._hand_over(turn)
+
+    def close(self) -> None:
+        self._stepper.close()
+
+    def render(self) -> None:
+        """A model has no picture of its own: run it with `sim.run`, and plot the log."""
+
+    def _hand_over(self, turn: Turn | None) -> None:
+        self._over = turn is None
+        turns = [turn] if turn else [self._stepper.last_turn(agent) for agent in self.agents]
+        for agent, state, allowed, since in turns:
+            self._views[agent].see(state, allowed)
+            self.rewards[agent] = -float(since.cost) if agent in self._has_acted else 0.0
+            self.infos[agent] = Turn(agent, state, allowed, since).info()
+            self.terminations[agent] = self._over and self._stepper.ended
+            self.truncations[agent] = not self.terminations[agent] and (self._over or since.time >= self._stepper.until)
+        self.agent_selection = turns[0].agent
+        self._accumulate_rewards()
