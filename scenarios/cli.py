@@ -15,7 +15,7 @@ from scenarios.terminal import Seed
 
 DEMO_TRAINING_HOURS, DEMO_TEST_HOURS = 8000, 200
 
-app = typer.Typer(help="Discrete-event simulation with learning.", add_completion=False)
+app = typer.Typer(help="Discrete-event simulation with learning.", add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(elevator.app, name="elevator")
 app.command()(own_model.run)
 

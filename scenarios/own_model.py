@@ -64,19 +64,18 @@ def run(
 
 
 def _import(path: Path) -> ModuleType:
-    """Import it as `python FILE` would run it, with its neighbours on the path, but not as `__main__`."""
-    name = path.stem if path.stem not in sys.modules else f"{path.stem}_model"
+    """Import it with its neighbours on the path, but not as `__main__`."""
+    name = f"{path.stem}_model"
     specification = importlib.util.spec_from_file_location(name, path.resolve())
     if not path.is_file() or specification is None or specification.loader is None:
         raise sim.InputError(f"{path} is not a Python file")
-    sys.path.insert(0, str(path.resolve().parent))
+    sys.path.append(str(path.resolve().parent))
     module = sys.modules[name] = importlib.util.module_from_spec(specification)
     try:
         specification.loader.exec_module(module)
     except SyntaxError as error:
         raise sim.InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
-    if name != path.stem:  # a worker could not import it by that name, so its functions must be sent whole
-        del sys.modules[name]
+    del sys.modules[name]  # a worker could not import it by that name, so its functions must be sent whole
     return module
 
 

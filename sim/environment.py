@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 import simpy
 from simpy.core import StopSimulation
-from simpy.events import EventPriority
+from simpy.events import EventPriority, Timeout
 
 from sim.agent import Agent
 from sim.cost import Account
@@ -38,6 +38,7 @@ class Environment(simpy.Environment):
         crew: Crew | None = None,
     ) -> None:
         super().__init__(0.0)  # a float clock, even when every delay is an integer
+        self.process = self.process  # type: ignore[method-assign]  # SimPy binds it early only for its own class
         self.replication, self.discount_rate, self.finished = replication, float(discount_rate), False
         self.agents: dict[str, Agent] = {}
         self.accounts: dict[str, Account] = {}
@@ -52,17 +53,16 @@ class Environment(simpy.Environment):
         self._decisions = DecisionLog() if log is True else None
         self.cost = Account(self, "default")
 
-    def timeout(self, delay: float = 0, value: Any = None) -> simpy.Timeout:
+    def timeout(self, delay: float = 0, value: Any = None) -> Timeout:
         if not delay >= 0:  # SimPy lets NaN through, and then runs events out of order
             raise ModelError(f"a delay must be a number, at least 0, not {delay}")
-        return simpy.Timeout(self, delay, value)
+        return Timeout(self, delay, value)
 
     def stream(self, name: str, index: int = 0) -> np.random.Generator:
         """The random stream with this name and index. What is drawn from others never changes it."""
-        key = name, index
-        stream = self._streams.get(key)
+        stream = self._streams.get((name, index))
         if stream is None:
-            stream = self._streams[key] = open_stream(self._key, code_of(name), index)
+            stream = self._streams[name, index] = open_stream(self._key, code_of(name), index)
         return stream
 
     def emit(self, event: str, entity: int = -1, value: float = math.nan, **fields: float) -> None:

@@ -4,14 +4,12 @@ from __future__ import annotations
 
 import copy
 import functools
-import linecache
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from sim.environment import Environment, Logging
 from sim.episode import Record, check_settings, play, set_up, summary_columns
 from sim.errors import InputError
-from sim.names import code_of, known_names
 from sim.protocols import Model
 from sim.seats import Crew, subscriptions
 from sim.space import count
@@ -96,7 +94,13 @@ def run(
     replications, workers = count("replications", replications), count("workers", workers)
     replicate = functools.partial(_replicate, model, policy, until, seed, engine, rate, log)
     records: list[Record] = []
-    for record in replicate(range(replications)) if workers == 1 else _spread(replicate, replications, workers):
+    if workers == 1:
+        results = replicate(range(replications))
+    else:
+        from sim.workers import spread
+
+        results = spread(replicate, replications, workers)
+    for record in results:
         records.append(record)
         if progress:
             progress(len(records))
@@ -115,27 +119,6 @@ def _replicate(
         set_up(model, env)
         yield play(env, until, engine)
         crew.check_all_seated()
-
-
-def _spread(replicate: Callable[[range], Iterable[Record]], replications: int, workers: int) -> Iterable[Record]:
-    import joblib
-
-    size = -(-replications // (2 * workers))
-    batches = [range(first, min(first + size, replications)) for first in range(0, replications, size)]
-    parallel = joblib.Parallel(min(workers, len(batches)), return_as="generator", max_nbytes=None)
-    cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
-    for records, names in parallel(joblib.delayed(_batch)(replicate, batch, cells) for batch in batches):
-        for name in names:
-            code_of(name)
-        yield from records
-
-
-def _batch(
-    replicate: Callable[[range], Iterable[Record]], numbers: range, cells: dict[str, Any]
-) -> tuple[list[Record], list[str]]:
-    """A worker needs the source of a notebook's `cells` to compile them, and sends back the names that its logs code."""
-    linecache.cache.update(cells)
-    return list(replicate(numbers)), known_names()
 
 
 def _own_discount_rate(policy: Any) -> float:

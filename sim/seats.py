@@ -1,6 +1,8 @@
 """Seat policies and learners at a model's agents, behind one interface that both engines can call."""
 
+import functools
 import inspect
+import types
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,8 +36,8 @@ class Seat:
     def __init__(self, occupant: Any) -> None:
         self.occupant = occupant
 
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
-        return self.occupant.act(state, allowed)
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
+        return _number(self.occupant.act(state, allowed))
 
     def learn(self, transition: Transition) -> None:
         self.occupant.learn(transition)
@@ -45,44 +47,48 @@ class Seat:
 
 
 class ExploringSeat(Seat):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
-        return self.occupant.explore(state, allowed, rng)
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
+        return _number(self.occupant.explore(state, allowed, rng))
 
 
 class FunctionSeat(Seat):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
-        return self.occupant(state)
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
+        return _number(self.occupant(state))
 
 
 class MaskedFunctionSeat(Seat):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
-        return self.occupant(state, allowed)
+    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
+        return _number(self.occupant(state, allowed))
 
 
 class RespondingSeat(Seat):
     """For the adapters, whose users expect the last reward before they give the next action."""
 
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
-        return self.occupant.respond(state, allowed, since)
-
-
-class PythonSeat(Seat):
-    """Wraps a seat whose occupant the compiled engine must leave to Python."""
-
-    @in_python
     def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
-        action = self.occupant.pick(state, allowed, rng, since)
-        if action is None or isinstance(action, str) or (type(action) is not int and np.ndim(action)):
-            raise ModelError(f"a policy must return the number of an action, not {action!r}")
-        return float(action)
+        return _number(self.occupant.respond(state, allowed, since))
 
-    @in_python
-    def learn(self, transition: Transition) -> None:
-        self.occupant.learn(transition)
 
-    @in_python
-    def observe(self, event: Emitted) -> None:
-        self.occupant.observe(event)
+def _number(action: Any) -> float:
+    return action if isinstance(action, (int, float, np.integer, np.bool_)) else _unusual_number(action)
+
+
+@in_python
+def _unusual_number(action: Any) -> float:
+    """Such as a tensor with one element."""
+    if getattr(action, "ndim", None) != 0:
+        raise ModelError(f"a policy must return the number of an action, not {action!r}")
+    return float(action)
+
+
+@functools.cache
+def _left_to_python(seat: type[Seat]) -> type[Seat]:
+    """A subclass whose methods the compiled engine calls back, and does not compile."""
+
+    def marked(method: Any) -> Any:
+        twin = types.FunctionType(method.__code__, method.__globals__)
+        return in_python(functools.update_wrapper(twin, method))
+
+    return type(seat.__name__, (seat,), {name: marked(getattr(seat, name)) for name in ("pick", "learn", "observe")})
 
 
 class Crew:
@@ -155,14 +161,14 @@ def _seat_for(occupant: Any, learns: bool) -> Seat:
     if isinstance(occupant, type):
         raise InputError(f"pass an instance, {occupant.__name__}(), and not the class itself")
     if hasattr(occupant, "act"):
-        seat = ExploringSeat(occupant) if learns and hasattr(occupant, "explore") else Seat(occupant)
+        seat = ExploringSeat if learns and hasattr(occupant, "explore") else Seat
     elif hasattr(occupant, "respond"):
-        seat = RespondingSeat(occupant)
+        seat = RespondingSeat
     elif callable(occupant):
-        seat = MaskedFunctionSeat(occupant) if _wants_mask(occupant) else FunctionSeat(occupant)
+        seat = MaskedFunctionSeat if _wants_mask(occupant) else FunctionSeat
     else:
         raise InputError(f"a policy is a function of the state, or has act(state, allowed); {occupant!r} is neither")
-    return seat if getattr(occupant, "compilable", False) else PythonSeat(seat)
+    return (seat if getattr(occupant, "compilable", False) else _left_to_python(seat))(occupant)
 
 
 def _wants_mask(function: Any) -> bool:

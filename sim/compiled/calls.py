@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
+import dis
+import functools
 import inspect
 import types
 from collections.abc import Callable
@@ -111,7 +113,21 @@ def _call_in_python(t: Translator, function: Any, args: list[Value], kwargs: Key
     if result is None:
         t.refuse(f"annotate {function.__qualname__} to return int, float, bool, str or None")
     t.note_line()
+    unused = _unused_parameters(function.__code__)
+    args = [NOTHING if place in unused else value for place, value in enumerate(args)]
     return t.call_python(by_position(function, list(kwargs)), [*args, *kwargs.values()], result)
+
+
+@functools.lru_cache(256)
+def _unused_parameters(code: types.CodeType) -> set[int]:
+    """These need not be copied into Python."""
+    named = {*code.co_cellvars}
+    for instruction in dis.get_instructions(code):
+        if instruction.opcode in dis.haslocal:
+            named.update(instruction.argval if isinstance(instruction.argval, tuple) else [instruction.argval])
+    if {"locals", "vars", "eval", "super"} & {*code.co_names}:
+        return set()
+    return {place for place, name in enumerate(code.co_varnames[: code.co_argcount]) if name not in named}
 
 
 def by_position(function: Callable[..., Any], keywords: list[str]) -> Callable[..., Any]:

@@ -12,7 +12,7 @@ import numpy as np
 
 from sim.compiled import symbols
 from sim.compiled.heap import Heap
-from sim.compiled.kinds import NONE, Tuple
+from sim.compiled.kinds import BOOL, FLOAT, NONE, Tuple
 from sim.compiled.linking import Library
 from sim.compiled.mirrors import Globals
 from sim.compiled.packing import SCALAR_ENCODERS, Misfit, Packer
@@ -23,6 +23,8 @@ from sim.errors import ModelError, Unsupported
 
 START, ADVANCE, COLLECT = range(3)
 MACHINES_KEPT = 16
+
+_USUAL_RESULTS: dict[Any, tuple[type, ...]] = {BOOL: (bool,), FLOAT: (float, int, bool)}
 
 _idle: list[Machine] = []  # most recently used first
 _idle_lock = threading.Lock()
@@ -80,8 +82,8 @@ class Machine:
         self._heap = Heap(self._registers)
         self._packer = Packer(program, self._heap)
         self._unpacker = Unpacker(self._packer)
-        self._assumptions = list(program.assumptions.values())
-        self._servers: list[Callable[[], None] | None] = [None] * len(program.sites)
+        self._assumptions = [(at.reader, at.owner, at.name, value) for at, value in program.assumptions.values()]
+        self._servers = _Servers(self)
         self._serve = self._serve_site
         self._registers[p.LAYOUTS] = self._layouts.buffer_info()[0]
         self._registers[p.SERVE] = id(self._serve)
@@ -89,8 +91,9 @@ class Machine:
 
     def load(self, env: Any) -> bool:
         """Copy the episode in, if it fits this program."""
-        if not all(_same(place.read(), value) for place, value in self._assumptions):
-            return False
+        for reader, owner, name, assumed in self._assumptions:
+            if (now := reader(owner, name)) is not assumed and not _equal_constants(now, assumed):
+                return False
         self._heap.reset()
         try:
             self._registers[p.ROOT], self._registers[p.ORIGINS] = self._packer.pack(Globals(self.program.places, env))
@@ -120,35 +123,49 @@ class Machine:
         self._heap.release()
 
     def _serve_site(self) -> None:
-        number = self._registers[p.SITE]
-        server = self._servers[number]
-        if server is None:
-            server = self._servers[number] = self._server(self.program.sites[number])
-        server()
+        self._servers[self._registers[p.SITE]]()
 
     def _server(self, site: Site) -> Callable[[], None]:
         function = self._heap.grow if site.function is p.more_memory else site.function
-        read, reader = self._unpacker.read, self._unpacker.reader(Tuple(site.arguments))
-        address = self._address + p.WORD * p.ARGUMENTS
-        encode = SCALAR_ENCODERS.get(site.result)
-        results = self._floats if site.result and site.result.words == "f" else self._registers
+        unpacker, reader = self._unpacker, self._unpacker.reader(Tuple(site.arguments))
+        address, usual = self._address + p.WORD * p.ARGUMENTS, _USUAL_RESULTS.get(site.result, ())
+        returns_something = site.result != NONE
+        results = self._floats if site.result is FLOAT else self._registers
 
         def serve() -> None:
             if site.up_to_date:
-                self._unpacker.restore(self._registers[p.ORIGINS])
-            result, words = function(*read(reader, address)), []  # type: ignore[var-annotated]
-            try:
-                if encode:
-                    encode(result, words)
-                    results[p.ARGUMENTS] = words[0]
-                elif site.result == NONE and result is not None:
-                    raise Misfit
-            except (Misfit, ValueError):
-                name = getattr(function, "__qualname__", "a function")
-                raise ModelError(f"{name} returned {result!r}, where compiled code needs {site.result}") from None
+                unpacker.restore(self._registers[p.ORIGINS])
+            result = function(*unpacker.read(reader, address))
+            if type(result) in usual:
+                results[p.ARGUMENTS] = result
+            elif result is not None or returns_something:
+                results[p.ARGUMENTS] = _encoded(result, site)
 
         return serve
 
 
-def _same(now: Any, assumed: Any) -> bool:
+class _Servers(dict[int, Callable[[], None]]):
+    """Most sites only raise errors, so each is prepared when it is first reached."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+
+    def __missing__(self, number: int) -> Callable[[], None]:
+        return self.setdefault(number, self.machine._server(self.machine.program.sites[number]))
+
+
+def _encoded(result: Any, site: Site) -> Any:
+    words: list[Any] = []
+    try:
+        SCALAR_ENCODERS[site.result](result, words)
+    except (Misfit, KeyError):
+        name = getattr(site.function, "__qualname__", "a function")
+        raise ModelError(f"{name} returned {result!r}, where compiled code needs {site.result}") from None
+    return words[0]
+
+
+def _equal_constants(now: Any, assumed: Any) -> bool:
+    """Comparing reprs tells 1 from 1.0, and 0.0 from -0.0."""
+    if type(now) is tuple:
+        return type(assumed) is tuple and len(now) == len(assumed) and all(map(_equal_constants, now, assumed))
     return now is assumed or (type(now) in (int, float, str) and repr(now) == repr(assumed))

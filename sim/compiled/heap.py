@@ -56,8 +56,9 @@ class Heap:
     def collect(self, move_everything: Any) -> None:
         """Copy what is alive to a new chunk. It may then grow in proportion, so that copying costs O(1) a byte."""
         old, used = self._chunks, self._used()
+        overflow = max(used - old[0].nbytes, 0)  # a sudden growth, which is probably all alive
         self._chunks = []
-        self._open(used + 2 * NURSERY_BYTES)
+        self._open(used + 2 * NURSERY_BYTES + 3 * overflow)
         move_everything()
         room = max(NURSERY_BYTES, 3 * self._used())
         self.registers[LIMIT] = min(self.registers[LIMIT], self.registers[TOP] + room)

@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.compiled.heap import MEMORY, Heap
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, STR, Array, Const, Kind, Maybe, Ref, Tuple
-from sim.compiled.mirrors import MISSING
+from sim.compiled.mirrors import MISSING, Mirror
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, WORD
 from sim.compiled.shapes import BUFFER_ITEM, Shape, Slot
 from sim.compiled.survey import mirror_of, plain_kind
@@ -72,13 +72,17 @@ class Packer:
             return self._buffer_writer(shape)
         layout, read, header = struct.Struct("q" + struct_format(shape.words)), shape.mirror.read, _header(shape, 0)
         fields = [
-            (name, self._encoder(slot.kind, slot), slot.flagged, _zeros_if_unset(shape, slot))
+            (name, _usual_type(shape, slot), self._encoder(slot.kind, slot), slot.flagged, _zeros_if_unset(shape, slot))
             for name, slot in shape.slots.items()
         ]
 
         def write(thing: Any, origin: int, address: int) -> None:
             words = [header | (origin + 1) << EXTRA_SHIFT]
-            for name, encode, flagged, zeros in fields:
+            attributes = getattr(thing, "__dict__", {})
+            for name, usual, encode, flagged, zeros in fields:
+                if usual and type(value := attributes.get(name)) is usual:
+                    words.append(value)
+                    continue
                 value = read(thing, name)
                 if value is not MISSING:
                     encode(value, words)
@@ -151,6 +155,12 @@ def _header(shape: Shape, extra: int) -> int:
 def _require(fits: bool) -> None:
     if not fits:
         raise Misfit
+
+
+def _usual_type(shape: Shape, slot: Slot) -> type | None:
+    """The type of a plain attribute that is its own word. Most fields are, and they take a short cut."""
+    plain = type(shape.mirror) is Mirror and not slot.flagged
+    return {BOOL: bool, INT: int, FLOAT: float}.get(slot.kind) if plain else None  # type: ignore[arg-type]
 
 
 def _zeros_if_unset(shape: Shape, slot: Slot) -> list[int] | None:

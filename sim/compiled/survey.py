@@ -31,7 +31,7 @@ def plain_kind(value: Any) -> Kind | None:
         return NONE
     if isinstance(value, bool | np.bool_):
         return BOOL
-    if isinstance(value, int | np.int64):
+    if isinstance(value, int | np.integer):
         return INT if int(value) in INT_RANGE else None
     if isinstance(value, float):
         return FLOAT

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import struct
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,6 @@ from sim.compiled.runtime.primitives import EXTRA_SHIFT, LAYOUT_MASK, WORD
 from sim.compiled.shapes import BUFFER_ITEM, Shape
 from sim.names import name_of
 
-Decoder = Callable[[Iterator[Any]], Any]  # takes a value's words
 Reader = Callable[[int], Any]  # reads the value at an address
 
 
@@ -67,30 +67,36 @@ class Unpacker:
         return self.reader(slot.kind)(address)
 
     def reader(self, kind: Kind) -> Reader:
+        """Callbacks come by the million, so each kind gets one flat expression over its words, `w`."""
         if kind not in self._readers:
-            unpack, decode = struct.Struct(struct_format(kind.words)).unpack_from, self._decoder(kind)
-            self._readers[kind] = lambda address: decode(iter(unpack(MEMORY, address)))
+            scope: dict[str, Any] = {"unpack": struct.Struct(struct_format(kind.words)).unpack_from, "MEMORY": MEMORY}
+            exec(f"def read(address):\n w = unpack(MEMORY, address)\n return {self._expression(kind, 0, scope)}", scope)
+            self._readers[kind] = scope["read"]
         return self._readers[kind]
 
-    def _decoder(self, kind: Kind) -> Decoder:
+    def _expression(self, kind: Kind, start: int, scope: dict[str, Any]) -> str:
+        def named(thing: Any) -> str:
+            scope[name := f"thing{len(scope)}"] = thing
+            return name
+
         if isinstance(kind, Tuple):
-            parts = [self._decoder(item) for item in kind.items]
-            if not isinstance(kind.cls, type):
-                return lambda words: [part(words) for part in parts] and Spent()
-            return lambda words: tuple.__new__(kind.cls, [part(words) for part in parts])
-        if isinstance(kind, Maybe):
-            inner, size = self._decoder(kind.inner), len(kind.inner.words)
-            return lambda words: inner(words) if next(words) else _skip(words, size)
-        if isinstance(kind, Ref):
-            return (lambda words: self._object(next(words))) if kind.shapes else lambda words: None
-        if isinstance(kind, Array):
-            return lambda words: self._array(
-                kind, next(words), next(words), tuple(next(words) for _ in range(kind.ndim))
+            starts = itertools.accumulate((len(item.words) for item in kind.items), initial=start)
+            items = "".join(
+                f"{self._expression(item, at, scope)}, " for item, at in zip(kind.items, starts, strict=False)
             )
+            if kind.cls is tuple:
+                return f"({items})"
+            return f"tuple.__new__({named(kind.cls)}, ({items}))" if isinstance(kind.cls, type) else named(Spent())
+        if isinstance(kind, Maybe):
+            return f"({self._expression(kind.inner, start + 1, scope)} if w[{start}] else None)"
+        if isinstance(kind, Ref):
+            return f"{named(self._object)}(w[{start}])" if kind.shapes else "None"
+        if isinstance(kind, Array):
+            extents = f"w[{start + 2}:{start + len(kind.words)}]"
+            return f"{named(self._array)}(w[{start}], (w[{start}] + w[{start + 1}], {extents}, {named(kind.dtype)}))"
         if isinstance(kind, Const):
-            return lambda words: kind.value
-        decoders: dict[Kind, Decoder] = {BOOL: lambda words: bool(next(words)), STR: lambda words: name_of(next(words))}
-        return decoders.get(kind, next)
+            return named(kind.value)
+        return {BOOL: f"(w[{start}] != 0)", STR: f"{named(name_of)}(w[{start}])"}.get(kind, f"w[{start}]")  # type: ignore[call-overload]
 
     def _object(self, address: int) -> Any:
         if not address:
@@ -116,24 +122,12 @@ class Unpacker:
         read = self.reader(kind)
         return [read(first + index * stride) for index in range(count)]
 
-    def _array(self, kind: Array, owner: int, offset: int, extents: tuple[int, ...]) -> np.ndarray:
-        key = owner + offset, extents, kind.dtype
-        if not owner:
-            if key not in self.packer.arrays:
-                return _copy_array(*key)
-            return self.packer.arrays[key]
-        if key not in self._built:
-            self._built[key] = _copy_array(*key)
-        return self._built[key]
-
-
-def _copy_array(address: int, extents: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
-    return np.ndarray(extents, dtype, BYTES[address:]).copy()
-
-
-def _skip(words: Iterator[Any], count: int) -> None:
-    for _ in range(count):
-        next(words)
+    def _array(self, owner: int, key: tuple[int, tuple[int, ...], np.dtype]) -> np.ndarray:
+        array = self._built.get(key) if owner else self.packer.arrays.get(key)
+        if array is None:
+            address, extents, dtype = key
+            array = self._built[key] = np.ndarray(extents, dtype, BYTES[address:]).copy()
+        return array
 
 
 def _written(shape: Shape) -> list[str]:

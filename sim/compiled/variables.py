@@ -65,7 +65,8 @@ def read(t: Translator, name: str) -> Value:
     if name in t.source.free:
         return objects.read_field(t, _cell(t, name), "cell_contents")
     if name not in t.source.namespace and hasattr(builtins, name):
-        t.program.assumptions[id(t.source.namespace), name] = Place(t.source.namespace, name), MISSING
+        if not t.source.trusted:
+            t.program.assumptions[id(t.source.namespace), name] = Place(t.source.namespace, name), MISSING
         return constant(t, getattr(builtins, name)) or t.refuse(f"compiled code cannot use {name}")
     return read_global(t, Place(t.source.namespace, name))
 

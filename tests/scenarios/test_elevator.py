@@ -28,10 +28,11 @@ def check_rules(runs, building):
     if not elevator.figures(runs)["passengers"]:
         return
     people = {
-        name: events[events.event == name].set_index(["replication", "entity"], verify_integrity=True).sort_index()
+        name: events[events.event == name].set_index(["replication", "entity"]).sort_index()
         for name in ("arrive", "board", "alight")
     }
     arrive, board, alight = people.values()
+    assert arrive.index.is_unique
     assert arrive.index.equals(board.index)
     assert arrive.index.equals(alight.index)
     assert ((arrive.floor == board.floor) & (arrive.destination == alight.floor) & (board.car == alight.car)).all()

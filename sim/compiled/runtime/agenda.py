@@ -8,13 +8,14 @@ costs about the same however many there are, and memory is read in sequence, whe
 import math
 from typing import Any
 
-from sim.compiled.runtime.primitives import Buffer, address_of, another, move_items, often, prefetch, rarely
+from sim.compiled.runtime.memory import prefetch_family
+from sim.compiled.runtime.primitives import Buffer, address_of, another, float_bits, move_items, often, rarely
 
 TIME, SIGNAL = 0, 1
 NEAR = 48  # the most that are kept sorted
-SORTABLE = 24  # a longer segment is split first
+SORTABLE = 32  # a longer segment is split first
 MAX_PARTS = 256
-CACHED_SEGMENTS = 64  # with no more than this, the model is small enough to be in the processor's cache
+AHEAD = 6
 
 
 class Segment:
@@ -58,8 +59,10 @@ class Agenda:
     def take(self) -> Any:
         self._size -= 1
         signal = self._near[self._size][SIGNAL]
-        if self._size == 0 and self._segments:
-            self._refill()
+        if self._segments:
+            self._fetch_ahead()
+            if self._size <= AHEAD:
+                self._refill()
         self.earliest = self._near[self._size - 1][TIME] if self._size else math.inf
         return signal
 
@@ -74,13 +77,14 @@ class Agenda:
     @rarely
     def _add_far(self, time: float, signal: Any) -> None:
         if time < math.inf:  # that never comes
-            self._segment_for(time, 0).add((time, signal))
+            self._segment_for(time).add((time, signal))
 
-    def _segment_for(self, time: float, first: int) -> Segment:
-        count = len(self._starts) - first
+    def _segment_for(self, time: float) -> Segment:
+        """A binary search with no branch to mispredict: the bits of positive floats are in the same order as they."""
+        first, count = 0, len(self._starts)
         while count > 1:
             half = count >> 1
-            first += half * (self._starts._at(first + half - 1) > time)
+            first += half & ((float_bits(time) - float_bits(self._starts._at(first + half - 1))) >> 63)
             count -= half
         return self._segments._at(first)
 
@@ -102,7 +106,7 @@ class Agenda:
 
     @rarely
     def _refill(self) -> None:
-        while self._size == 0 and self._segments:
+        while self._size <= AHEAD and self._segments:
             segment = self._segments.pop()
             self._starts.pop()
             self._boundary = self._starts[-1] if self._starts else math.inf
@@ -111,8 +115,6 @@ class Agenda:
             else:
                 for place in range(segment.size):
                     self._add_near(segment.entries[place])
-        if len(self._segments) > CACHED_SEGMENTS:
-            self._fetch_ahead()
 
     def _split(self, segment: Segment) -> None:
         entries, size, first = segment.entries, segment.size, len(self._segments)
@@ -125,24 +127,20 @@ class Agenda:
                 for place in range(max(stop - SORTABLE, 0), stop):
                     piece.add(entries[place])
             return
-        parts = min(size >> 3, MAX_PARTS)
+        parts = min(size >> 4, MAX_PARTS)
         self._push(high, 4)  # on its own, so that every split makes progress
         for part in range(parts - 1, -1, -1):
-            self._push(min(low + (high - low) / parts * part, high), 2 * size // parts)
+            self._push(min(low + (high - low) / parts * part, high), 3 * size // (2 * parts))
         for place in range(size):
-            self._segment_for(entries[place][TIME], first).add(entries[place])
+            time = entries[place][TIME]
+            number = first + parts - int((time - low) / (high - low) * parts)
+            while self._starts._at(number) > time:  # rounding may put that guess out by one
+                number += 1
+            while number > first and self._starts._at(number - 1) <= time:
+                number -= 1
+            self._segments._at(number).add(entries[place])
 
     def _fetch_ahead(self) -> None:
-        """Ask for the memory of all the next events at once, instead of waiting for each in turn."""
-        for place in range(self._size):
-            prefetch(address_of(self._near[place][SIGNAL]))
-            prefetch(address_of(self._near[place][SIGNAL]) + 48)
-        for place in range(self._size):
-            waiter = self._near[place][SIGNAL]._waiter
-            if waiter is not None:
-                prefetch(address_of(waiter))
-                prefetch(address_of(waiter) + 64)
-        for place in range(self._size):
-            waiter = self._near[place][SIGNAL]._waiter
-            if waiter is not None:
-                waiter._fetch_ahead()
+        """Ask for the memory of a process a few events before it runs."""
+        if self._size > AHEAD:
+            prefetch_family(address_of(self._near[self._size - AHEAD - 1][SIGNAL]))

@@ -7,7 +7,7 @@ from typing import Any
 import simpy
 
 from sim.compiled.runtime.memory import poll
-from sim.compiled.runtime.primitives import address_of, as_signal, environment, prefetch, present, rarely, resume
+from sim.compiled.runtime.primitives import address_of, as_signal, environment, present, rarely, resume
 
 PENDING, TRIGGERED, PROCESSED = 0, 1, 2
 
@@ -123,9 +123,6 @@ class Event(Signal):
     def _stop_watching(self) -> None:
         pass
 
-    def _fetch_ahead(self) -> None:
-        pass
-
 
 class Timeout(Event):
     def __init__(self, env: Any, delay: float, value: Any = None) -> None:
@@ -170,9 +167,6 @@ class Process(Event):
             signal = present(target)
             poll()
         environment()._active_proc = None
-
-    def _fetch_ahead(self) -> None:
-        prefetch(address_of(self._frame))
 
     def _end(self) -> None:
         self._failure = self._frame.raised

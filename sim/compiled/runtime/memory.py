@@ -20,10 +20,14 @@ from sim.compiled.runtime.primitives import (
     more_memory,
     peek,
     poke,
+    prefetch,
     rarely,
     register,
     set_register,
 )
+
+LOOK_AHEAD = 8  # items of a buffer
+GENERATIONS = 8  # that follow an object at once, so that what is used together stays together
 
 
 def allocate(size: int) -> int:
@@ -63,20 +67,36 @@ def identity(thing: object) -> int:
 
 def collect() -> None:
     """Move what is alive to the chunk at TOP, which must be large enough for it."""
-    scan = register(TOP)
+    first = scan = register(TOP)
     set_register(ROOT, _move(register(ROOT)))
     set_register(ORIGINS, _move(register(ORIGINS)))
     while scan < register(TOP):
-        layout = _layout(peek(scan))
-        stride, pointers = peek(layout + WORD), peek(layout + 2 * WORD)
-        end = scan + _size(peek(scan))
-        item = scan + WORD
-        while pointers and item < end:
-            for pointer in range(pointers):
-                field = item + peek(layout + (3 + pointer) * WORD)
-                poke(field, _move(peek(field)))
-            item += stride
-        scan = end
+        scan = _move_children(scan, first, GENERATIONS)
+
+
+def _move_children(address: int, first: int, generations: int) -> int:
+    """Return the end of the object at `address`. What is at `first` or beyond, up to TOP, has been moved already."""
+    layout = _layout(peek(address))
+    stride, pointers = peek(layout + WORD), peek(layout + 2 * WORD)
+    item, end = address + WORD, address + _size(peek(address))
+    while pointers and item < end:
+        for pointer in range(pointers):
+            field = item + peek(layout + (3 + pointer) * WORD)
+            if field + LOOK_AHEAD * stride < end:
+                prefetch_family(peek(field + LOOK_AHEAD * stride))
+            child, top = peek(field), register(TOP)
+            if child and not first <= child < top:
+                poke(field, _move(child))
+                if generations and register(TOP) > top:
+                    _move_children(top, first, generations - 1)
+        item += stride
+    return end
+
+
+def prefetch_family(address: int) -> None:
+    """A timeout, its process and its frame are made together, and are moved together."""
+    for line in range(-3, 3):
+        prefetch(address + 64 * line)
 
 
 def _layout(header: int) -> int:
@@ -90,8 +110,6 @@ def _size(header: int) -> int:
 
 
 def _move(address: int) -> int:
-    if address == 0:
-        return 0
     header = peek(address)
     if header & 1 == 0:  # already moved: this is its new address
         return header

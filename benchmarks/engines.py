@@ -1,0 +1,79 @@
+"""The speed of both engines, beside SimPy and cimba. Run `python -m benchmarks.engines` on an idle machine."""
+
+import functools
+import sys
+
+import sim
+from benchmarks import queues
+from benchmarks.timing import best_seconds, report
+from examples import admission, classics
+from learners import QLearning
+
+
+def job(model, until, engine="compiled", log=False, **settings):
+    run = functools.partial(sim.run, model, engine=engine, log=log, **settings)
+    run(until=min(until, 1))
+    return functools.partial(run, until=until)
+
+
+def yardstick():
+    short, long = 3e4, 3e6
+    jobs = lambda: queues.bare_simpy(short), job(queues.mm1, short, "simpy"), job(queues.mm1, long)
+    bare, ours, compiled = best_seconds(*jobs, repeats=9)
+    report("M/M/1 on bare SimPy, customers/s", f"{queues.LOAD * short / bare:,.0f}")
+    report("M/M/1 compiled, customers/s", f"{queues.LOAD * long / compiled:,.0f}")
+    report("  times bare SimPy", f"{bare / short / (compiled / long):.0f}", "at least 50")
+    report("our SimPy engine, time over bare SimPy", f"{ours / bare - 1:+.0%}", "at most +15%")
+
+
+def against_cimba():
+    until, cimba = 1e7, queues.cimba_two_processes()
+    if cimba is None:
+        print("cimba is not installed: pip install cimba")
+        return
+    cimba(1)
+    ours, theirs = best_seconds(job(queues.two_processes, until), lambda: cimba(until))
+    report("M/M/1 as two processes, on cimba, customers/s", f"{queues.LOAD * until / theirs:,.0f}")
+    report("  compiled, times cimba", f"{theirs / ours:.2f}", "at least 2")
+
+
+def classic_models():
+    for model, until in zip(classics.MODELS, (1e4, 3e4, 3e4, 5e5, 5e4), strict=True):
+        ratios = []
+        for log in (False, True):
+            slow, fast = best_seconds(job(model, until, "simpy", log), job(model, 30 * until, log=log))
+            ratios.append(f"{30 * slow / fast:.0f}")
+        report(f"{model.__name__}: compiled, times SimPy; log off / on", " / ".join(ratios), "at least 20")
+
+
+def learning():
+    @sim.compilable
+    def rule(state):
+        return state[1] == 0 or state[0] < 4
+
+    until, settings = 5e5, {"discount_rate": 0.05, "engine": "compiled", "episodes": 1}
+    sim.train(admission.clinic, QLearning(), until=1, **settings)
+    fixed, learned, python = best_seconds(
+        job(admission.clinic, until, policy=rule, discount_rate=0.05),
+        lambda: sim.train(admission.clinic, QLearning(), until=until, **settings),
+        job(admission.clinic, until / 10, policy=lambda state: rule(state), discount_rate=0.05),
+    )
+    report("clinic under a compiled rule, customers/s", f"{3.5 * until / fixed:,.0f}")
+    report("  time that Q-learning adds", f"{learned / fixed - 1:+.0%}", "at most +50%")
+    report("  a Python policy adds, for each decision", f"{(10 * python - fixed) / (3.5 * until) * 1e6:.1f} µs")
+    (episodes,) = best_seconds(job(admission.clinic, 1e-9, policy=rule, replications=1000))
+    report("  setting up an episode", f"{episodes:.2f} ms")
+
+
+def crowds():
+    sizes = 10, 1000, 100_000, 1_000_000
+    times = best_seconds(*(job(queues.crowd(size), 1e7) for size in sizes), repeats=2)
+    for size, seconds in zip(sizes[1:], times[1:], strict=True):
+        target = "at most 3" if size == sizes[-1] else ""
+        report(f"{size:,} live processes, time over that with 10", f"{seconds / times[0]:.1f}", target)
+
+
+if __name__ == "__main__":
+    for benchmark in (yardstick, against_cimba, classic_models, learning, crowds):
+        if benchmark.__name__ in sys.argv or not sys.argv[1:]:
+            benchmark()

@@ -1,0 +1,72 @@
+"""`sojourn run`."""
+
+import json
+import pathlib
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+EXAMPLES = pathlib.Path(__file__).parents[2] / "examples"
+MODEL = """
+import sim
+def process(env):
+    yield env.timeout(1)
+    print("hello")
+    env.emit("sold", value=env.stream("price").random())
+    env.cost.charge(2)
+def shop(env):
+    env.process(process(env))
+def unsupported(env):
+    def process():
+        yield env.timeout(len({1}))
+    env.process(process())
+"""
+
+
+@pytest.mark.parametrize("name", ["my_shop", "queue"])
+def test_a_file_on_both_engines_and_with_workers(sojourn, tmp_path, name):
+    (tmp_path / f"{name}.py").write_text(MODEL)
+    for out, options in [("a", ""), ("b", "--engine compiled --workers 2")]:
+        means = json.loads(sojourn(f"run {name}.py:shop --until 5 --replications 3 --json --out {out} {options}"))
+        assert means == {"replications": 3, "cost": 2, "discounted_cost": 2, "time": 5, "finished": 0}
+    pd.testing.assert_frame_equal(*(pd.read_parquet(tmp_path / out / "events.parquet") for out in "ab"))
+
+
+def test_train_save_and_run_again(sojourn):
+    target = f"run {EXAMPLES / 'repair_or_replace.py'}:workshop"
+    assert "7.624" in sojourn(f"{target} --train 20 --discount-rate 0.05 --out o --check")
+    assert "7.624" in sojourn(f"{target} --policy o --replications 2")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("bad_shop.py", "as in clinic.py:clinic"),
+        ("none.py:shop", "not a Python file"),
+        ("bad_shop.py:shoppe", "nothing called 'shoppe'"),
+        ("bad_shop.py:process", "the model is a process"),
+        ("bad_shop.py:shop --policy best", "neither a policy file"),
+        ("bad_shop.py:unsupported --engine compiled", "bad_shop.py, line 12: compiled code has no sets"),
+        ("typo.py:shop", "typo.py, line 1"),
+    ],
+)
+def test_bad_input(sojourn, tmp_path, arguments, message):
+    (tmp_path / "bad_shop.py").write_text(MODEL)
+    (tmp_path / "typo.py").write_text("def shop(:")
+    assert message in sojourn(f"run {arguments}", fails=True)
+
+
+def test_notebook_cells_with_workers():
+    """IPython keeps a cell's text in linecache, and compiles its statements one at a time."""
+    script = f"""
+import ast, linecache
+text = {MODEL!r}
+linecache.cache["<cell>"] = len(text), None, text.splitlines(True), "<cell>"
+for statement in ast.parse(text).body:
+    exec(compile(ast.Module([statement], []), "<cell>", "exec"))
+one, two = (sim.run(shop, until=5, replications=2, engine="compiled", workers=n).events for n in (1, 2))
+assert len(one) == 2 and one.equals(two)
+"""
+    subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
