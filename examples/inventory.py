@@ -61,5 +61,5 @@ if __name__ == "__main__":
     for name, policy in {"learned": trained.policy, **rules}.items():
         summary = sim.run(inventory, policy, until=1000, replications=50, seed=2, engine="compiled", log=False).summary
         print(
-            f"{name}: {analysis.mean_interval(summary.cost / 1000)} a day, mean stock {summary.stock_mean_level.mean():.1f}"
+            f"{name}: {analysis.mean_interval(summary.cost / 1000)} a day, stock {summary.stock_mean_level.mean():.1f}"
         )

@@ -20,9 +20,9 @@ GOING, TERMINATED, TRUNCATED = range(3)
 class GymModel:
     """Each step takes one unit of time, so a factor γ is `discount_rate=-math.log(γ)`. The cost is minus the reward.
 
-    `environment` is an id or an instance, with discrete actions. Discrete observations, and tuples of them, are numbered
-    as one integer state; any other kind is flattened into features. `info["action_mask"]` is used, if there is one.
-    Run it with `until=math.inf`. Truncation is a time limit, so the agent is shown the last state for one more decision.
+    `environment` is an id or an instance, with discrete actions. Discrete observations, and tuples of them, become one
+    integer state; any other kind is flattened into features. `info["action_mask"]` is used, if there is one.
+    Truncation is a time limit, like `until`, so the agent is shown the last state for one more decision.
     """
 
     def __init__(self, environment: str | gymnasium.Env[Any, Any]) -> None:

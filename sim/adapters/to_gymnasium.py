@@ -16,8 +16,8 @@ class GymEnv(gymnasium.Env[np.ndarray, Any]):
     """A step goes from one decision to the next, and its reward is minus the cost between them, discounted.
 
     Steps take unequal time, so bootstrap with `info["discount"]` and not with a constant. `info` also has `elapsed`,
-    `time`, `action_mask`, and the `action` that was taken. `terminated` means `env.finish()`; `truncated` means the first
-    decision at or after `until`. `others` gives policies to all of the model's agents but one.
+    `time`, `action_mask`, and the `action` that was taken. `terminated` means `env.finish()`; `truncated` means the
+    first decision at or after `until`. `others` gives policies to all of the model's agents but one.
     """
 
     def __init__(

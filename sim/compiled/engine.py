@@ -130,7 +130,7 @@ class Machine:
         unpacker, reader = self._unpacker, self._unpacker.reader(Tuple(site.arguments))
         address, usual = self._address + p.WORD * p.ARGUMENTS, _USUAL_RESULTS.get(site.result, ())
         returns_something = site.result != NONE
-        results = self._floats if site.result is FLOAT else self._registers
+        results: Any = self._floats if site.result is FLOAT else self._registers
 
         def serve() -> None:
             if site.up_to_date:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sim.compiled.heap import MEMORY, Heap
-from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, STR, Array, Const, Kind, Maybe, Ref, Tuple
+from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, SCALARS, STR, Array, Const, Kind, Maybe, Ref, Tuple
 from sim.compiled.mirrors import MISSING, Mirror
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, WORD
 from sim.compiled.shapes import BUFFER_ITEM, Shape, Slot
@@ -160,7 +160,7 @@ def _require(fits: bool) -> None:
 def _usual_type(shape: Shape, slot: Slot) -> type | None:
     """The type of a plain attribute that is its own word. Most fields are, and they take a short cut."""
     plain = type(shape.mirror) is Mirror and not slot.flagged
-    return {BOOL: bool, INT: int, FLOAT: float}.get(slot.kind) if plain else None  # type: ignore[arg-type]
+    return next((cls for cls in (bool, int, float) if SCALARS[cls] is slot.kind), None) if plain else None
 
 
 def _zeros_if_unset(shape: Shape, slot: Slot) -> list[int] | None:

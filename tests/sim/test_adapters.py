@@ -103,7 +103,7 @@ def test_each_pettingzoo_agent_is_rewarded_on_its_own_clock(engine):
         env.step(None if truncated else 0)
     assert len(seen) == 4
     for agent, turns in seen.items():
-        assert turns[1:] == decisions.query("agent == @agent")[["time", "cost"]].to_numpy()[1 : len(turns)].tolist()
+        assert turns[1:] == decisions[decisions.agent == agent][["time", "cost"]].to_numpy()[1 : len(turns)].tolist()
 
 
 @pytest.mark.parametrize("leave", ["close", "reset", "forget"])

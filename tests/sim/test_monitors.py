@@ -82,7 +82,8 @@ def test_by_hand():
     assert changes("desk.queue") == [[0, 0], [2, 2], [3, 1], [4.5, 0]]
     assert changes("desk.wait") == [[1, 0], [3, 1]]
     assert changes("tank.level") == [[0, 5], [1, 3], [3, 1]]
-    columns = "desk_utilisation desk_mean_wait desk_mean_queue desk_max_queue tank_mean_level shelf_max_level twice_mean_level"
+    columns = "desk_utilisation desk_mean_wait desk_mean_queue desk_max_queue"
+    columns += " tank_mean_level shelf_max_level twice_mean_level"
     assert [runs.rows[0][column] for column in columns.split()] == pytest.approx([0.4, 0.5, 0.35, 2, 1.8, 2, 0.8])
 
 
