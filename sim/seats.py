@@ -69,7 +69,7 @@ class RespondingSeat(Seat):
 
 
 def _number(action: Any) -> float:
-    return action if isinstance(action, (int, float, np.integer, np.bool_)) else _unusual_number(action)
+    return float(action) if isinstance(action, (int, float, np.integer, np.bool_)) else _unusual_number(action)
 
 
 @in_python

@@ -118,7 +118,7 @@ def _table(
         (line, cells)
         for line, cells in rows
         if any(cells)
-        and not cells[0].startswith("#")
+        and not _is_comment(cells)
         and not (names[0] in map(str.lower, cells) and list(map(_label, cells)) == header)
     ]
     if not kept:
@@ -131,6 +131,11 @@ def _table(
         name: [cells[place] if place < len(cells) else "" for _, cells in kept] for name, place in places.items()
     }
     return Table(path, separator, columns, [line for line, _ in kept])
+
+
+def _is_comment(cells: list[str]) -> bool:
+    """A spreadsheet's #DIV/0!, or an id such as #12, begins a row of data."""
+    return cells[0].startswith("# ") or (cells[0].startswith("#") and len(cells) == 1)
 
 
 def _label(cell: str) -> str:

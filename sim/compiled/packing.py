@@ -77,7 +77,7 @@ class Packer:
         ]
 
         def write(thing: Any, origin: int, address: int) -> None:
-            words = [header | (origin + 1) << EXTRA_SHIFT]
+            words: list[Any] = [header | (origin + 1) << EXTRA_SHIFT]
             attributes = getattr(thing, "__dict__", {})
             for name, usual, encode, flagged, zeros in fields:
                 if usual and type(value := attributes.get(name)) is usual:

@@ -45,6 +45,7 @@ def test_variations_read_alike(read, content):
         ("time,floor\n1,2\n\nsoon,3", "line 4: time must be a number, not 'soon'"),
         ("time,floor\n1,2.5", "line 2: floor must be a whole number"),
         ("time,floor\n1", "line 2: floor must be a number, not ''"),
+        ("time,floor\n1,2\n#DIV/0!,1", "line 3: time must be a number"),
         ("time,floor\nnan,1", "must be a number"),
         ("time,floor\n1,5,2", "more values than the header"),
         ("time;floor\n1.250;2", "could be a decimal point"),
