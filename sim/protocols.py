@@ -44,6 +44,7 @@ class Learner(Policy, Protocol):
     - `start(space, rng)`: called before training, with the agent's `Space` and a generator for initial weights.
     - `explore(state, allowed, rng)`: picks the action while training, in place of `act`.
     - `begin_episode(progress)`: called before each episode; `progress` goes from 0 at the first to 1 at the last.
+    - `end_episode(summary)`: called after each episode with its row of the curve, a dict with `discounted_cost`.
     - `subscriptions` and `observe(event)`: names of emitted events, and the method that receives them.
     - `policy()`: a snapshot with `act`, which later training leaves alone.
     - `state_dict()` and `load_state_dict(state)`: numbers and arrays for checkpoints.

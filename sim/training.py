@@ -98,6 +98,9 @@ def train(
                 if hasattr(student, "begin_episode"):
                     student.begin_episode(episode / max(episodes - 1, 1))
             record = play(env, until, engine)
+            for student in students:
+                if hasattr(student, "end_episode"):
+                    student.end_episode(record.summary)
             rows.append(record.summary)
             if log:
                 records.append(record)
