@@ -1,6 +1,7 @@
 """Learners, and the parts that they are made of. None of them knows any scenario."""
 
 from learners.approximator import Approximator
+from learners.bases import GaussianBases, Tiles
 from learners.exploration import Boltzmann, EpsilonGreedy
 from learners.linear import Linear
 from learners.loading import load
@@ -10,6 +11,17 @@ from learners.schedules import Geometric, Straight, Then
 from learners.table import Table
 
 __all__ = [
-    "Approximator", "Boltzmann", "EpsilonGreedy", "Geometric", "Linear", "Network", "QLearning", "Straight", "Table",
-    "Then", "load",
+    "Approximator",
+    "Boltzmann",
+    "EpsilonGreedy",
+    "GaussianBases",
+    "Geometric",
+    "Linear",
+    "Network",
+    "QLearning",
+    "Straight",
+    "Table",
+    "Then",
+    "Tiles",
+    "load",
 ]  # fmt: skip

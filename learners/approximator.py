@@ -23,6 +23,14 @@ class Approximator(Protocol):
     def update(self, state: Any, action: int, target: float, step: float) -> None:
         """Move one estimate toward `target`."""
 
+    def gradient(self, state: Any, action: int) -> np.ndarray:
+        """Of one estimate, by the parameters. Only fitting needs it."""
+
+    def get_parameters(self) -> np.ndarray:
+        """A flat copy, for fitting and policy search."""
+
+    def set_parameters(self, parameters: np.ndarray) -> None: ...
+
     def state_dict(self) -> dict[str, Any]: ...
 
     def load_state_dict(self, state: dict[str, Any]) -> None: ...
@@ -44,7 +52,7 @@ def fitted(approximator: Any, space: Space, rng: np.random.Generator) -> Any:
 def load_array(target: np.ndarray, saved: Any) -> None:
     """Copy saved numbers in, if they are of the right shape. Kernels do not check their indices."""
     if not isinstance(saved, np.ndarray) or saved.shape != target.shape or not np.isfinite(saved).all():
-        raise InputError(f"the saved weights are not {target.shape} finite numbers")
+        raise InputError(f"the weights are not {target.shape} finite numbers")
     target[...] = saved
 
 
@@ -59,6 +67,9 @@ class OneHot:
 
     def update(self, state: tuple[int, ...], action: int, target: float, step: float) -> None:
         self.inner.update(self._inputs(state), action, target, step)
+
+    def gradient(self, state: tuple[int, ...], action: int) -> np.ndarray:
+        return self.inner.gradient(self._inputs(state), action)
 
     def _inputs(self, state: tuple[int, ...]) -> np.ndarray:
         inputs, start = np.zeros(self.width), 0

@@ -15,8 +15,8 @@ from numpy import uint64
 
 from sim import kernel
 
-ACTIVATIONS = ["logistic", "tanh", "relu"]
-LOGISTIC, TANH, RELU = range(3)
+ACTIVATIONS = ["logistic", "tanh", "relu", "piecewise", "threshold"]
+LOGISTIC, TANH, RELU, PIECEWISE, THRESHOLD = range(5)
 
 _part = kernel(error_model="numpy", fastmath={"contract"}, forceinline=True, _nrt=False)
 _pass = kernel(error_model="numpy", fastmath={"contract"}, _nrt=False)
@@ -39,6 +39,12 @@ def _activate(kind: int, layer: np.ndarray) -> None:
     if kind == RELU:
         for j in range(len(layer)):
             layer[j] = 0.0 if layer[j] < 0 else layer[j]
+    elif kind == PIECEWISE:
+        for j in range(len(layer)):
+            layer[j] = 0.0 if layer[j] < -0.5 else 1.0 if layer[j] > 0.5 else layer[j] + 0.5
+    elif kind == THRESHOLD:
+        for j in range(len(layer)):
+            layer[j] = layer[j] >= 0
     else:
         steepness, shift = (1.0, 0.0) if kind == LOGISTIC else (2.0, 1.0)  # tanh v = 2 logistic(2v) - 1
         for j in range(len(layer)):
@@ -50,6 +56,8 @@ def _slope(kind: int, y: float) -> float:
     """The derivative of the activation, from its output."""
     if kind == RELU:
         return 1.0 if y > 0 else 0.0
+    if kind >= PIECEWISE:
+        return 1.0 if 0 < y < 1 else 0.0
     return y * (1.0 - y) if kind == LOGISTIC else 1.0 - y * y
 
 

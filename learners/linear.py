@@ -1,43 +1,67 @@
-"""A linear function of the features, for each action."""
+"""A linear function of the features, or of basis functions of them, for each action."""
 
 from typing import Any
 
 import numpy as np
 
 from learners.approximator import load_array
+from learners.bases import basis_from
 from learners.schedules import Geometric
-from sim import kernel
+from sim import InputError, kernel
 
 
 class Linear:
-    """Q(x, u) = w_u · x + b_u, by least mean squares.
+    """Q(x, u) = w_u · g(x) + b_u, by least mean squares. g is `basis`, or by default x itself.
 
-    With `normalize`, each feature's share of a step is divided by its mean square so far, and the step is the part of
-    the error that an update removes. Neither the features' units nor the costs' then matter. Without it, the update is
-    the textbook's w += step × error × x.
+    With `normalize`, the step is the part of the error that an update removes, and each raw feature's share of it is
+    divided by its mean square so far. Neither the features' units nor the costs' then matter. Without it, the update is
+    the textbook's w += step × error × g(x).
     """
 
     compilable = True
     default_step = Geometric(0.05, 0.001)
 
-    def __init__(self, *, normalize: bool = True) -> None:
-        self.normalize = bool(normalize)
+    def __init__(self, basis: Any = None, *, bias: bool = True, normalize: bool = True) -> None:
+        self.basis = basis_from(**basis) if isinstance(basis, dict) else basis
+        self.bias, self.normalize = bool(bias), bool(normalize)
 
     def start(self, inputs: int, outputs: int, rng: np.random.Generator) -> None:
-        self.weights = np.zeros((outputs, inputs + 1))  # the last column is b
-        self.squares = np.zeros(inputs + 1)  # each feature's sum of squares, and last the number of updates
-        self._values = np.zeros(outputs)
+        if self.basis is not None and self.basis.inputs != inputs:
+            raise InputError(f"the basis takes {self.basis.inputs} features, but the agent has {inputs}")
+        size = inputs if self.basis is None else self.basis.size
+        self.weights = np.zeros((outputs, size + self.bias))  # the last column is b
+        self.squares = np.zeros(size + 1)  # each feature's sum of squares, and last the number of updates
+        self._values, self._expanded = np.zeros(outputs), np.zeros(size)
 
     def values(self, state: np.ndarray) -> np.ndarray:
-        _predict(self.weights, state, self._values)
+        _predict(self.weights, self._inputs(state), self._values)
         return self._values
 
     def update(self, state: np.ndarray, action: int, target: float, step: float) -> None:
-        change = step * (target - self.values(state)[action])
-        _descend(self.weights[action], self.squares, state, change, self.normalize)
+        inputs = self._inputs(state)
+        _predict(self.weights, inputs, self._values)
+        change = step * float(target - self._values[action])
+        _descend(self.weights[action], self.squares, inputs, change, self.normalize, self.basis is None)
+
+    def _inputs(self, state: np.ndarray) -> np.ndarray:
+        if self.basis is None:
+            return state
+        self.basis.expand(state, self._expanded)
+        return self._expanded
+
+    def gradient(self, state: np.ndarray, action: int) -> np.ndarray:
+        gradient = np.zeros_like(self.weights)
+        gradient[action] = [*self._inputs(state), *[1.0] * self.bias]
+        return gradient.ravel()
+
+    def get_parameters(self) -> np.ndarray:
+        return self.weights.flatten()
+
+    def set_parameters(self, parameters: np.ndarray) -> None:
+        load_array(self.weights.reshape(-1), parameters)
 
     def settings(self) -> dict[str, Any]:
-        return {"normalize": self.normalize}
+        return {"basis": self.basis and self.basis.settings(), "bias": self.bias, "normalize": self.normalize}
 
     def state_dict(self) -> dict[str, Any]:
         return {"weights": self.weights, "squares": self.squares}
@@ -50,21 +74,30 @@ class Linear:
 @kernel(boundscheck=True)
 def _predict(weights: np.ndarray, x: np.ndarray, values: np.ndarray) -> None:
     for action in range(len(values)):
-        value = weights[action, len(x)]
+        value = weights[action, -1] if weights.shape[1] > len(x) else 0.0
         for i in range(len(x)):
             value += weights[action, i] * x[i]
         values[action] = value
 
 
 @kernel(boundscheck=True)
-def _descend(weights: np.ndarray, squares: np.ndarray, x: np.ndarray, change: float, normalize: bool) -> None:
+def _descend(
+    weights: np.ndarray, squares: np.ndarray, x: np.ndarray, change: float, normalize: bool, raw: bool
+) -> None:
     squares[-1] += 1.0
-    length = 1.0
+    has_bias = len(weights) > len(x)
+    length = 1.0 if has_bias else 0.0
     for i in range(len(x)):
         squares[i] += x[i] * x[i]
-        if normalize and squares[i] > 0:
-            length += x[i] * x[i] * squares[-1] / squares[i]
-    weights[-1] += change / length
+        length += x[i] * _direction(squares, x, i, normalize and raw)
+    if normalize:
+        change /= max(length, 1.0)
+    if has_bias:
+        weights[-1] += change
     for i in range(len(x)):
-        if squares[i] > 0:
-            weights[i] += change / length * x[i] * (squares[-1] / squares[i] if normalize else 1.0)
+        weights[i] += change * _direction(squares, x, i, normalize and raw)
+
+
+@kernel()
+def _direction(squares: np.ndarray, x: np.ndarray, i: int, rescale: bool) -> float:
+    return float(x[i] * squares[-1] / squares[i] if rescale and squares[i] > 0 else x[i])

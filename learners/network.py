@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from learners.approximator import load_array
-from learners.backpropagation import ACTIVATIONS, descend, forward
+from learners.backpropagation import ACTIVATIONS, THRESHOLD, descend, forward
 from learners.schedules import Geometric
 from sim import Diverged, InputError
 
@@ -23,6 +23,8 @@ class Network:
     Weights start uniform on ±`spread`, or by default on ±1/√(inputs of the layer). An update never moves the weights
     further than `max_move`: one large early error could otherwise saturate the units for good, after which the network
     would give one answer for every state. If that happens all the same, training stops with `Diverged`.
+
+    A `threshold` unit has no slope, so only policy search can train the layers below the last.
 
     It works best when features and values are of the order of 1.
     """
@@ -85,10 +87,25 @@ class Network:
         slope = descend(*network, self._errors, action, change, self.max_move)
         self._current = False
         self.slope += (slope - self.slope) / SLOPE_MEMORY
-        if not self.slope > SATURATED:
+        if not self.slope > SATURATED and self._kind != THRESHOLD:
             raise Diverged(
                 "the network has diverged or saturated, and cannot learn; use a smaller step or smaller costs"
             )
+
+    def gradient(self, state: np.ndarray, action: int) -> np.ndarray:
+        self.values(state)
+        moved = self.weights.copy()
+        descend(
+            moved, self.sizes, self.bias, self._kind, self._units, self._active, self._errors, action, 1.0, math.inf
+        )
+        return moved - self.weights
+
+    def get_parameters(self) -> np.ndarray:
+        return self.weights.copy()
+
+    def set_parameters(self, parameters: np.ndarray) -> None:
+        load_array(self.weights, parameters)
+        self._current = False
 
     def settings(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in ("hidden", "activation", "bias", "spread", "max_move")}

@@ -12,10 +12,11 @@ MAX_ENTRIES = 10**8
 
 
 class Table:
-    """An entry for each state and action. Its n-th update takes the step times `patience` / (`patience` + n - 1).
+    """An entry for each state and action. An update takes the step times `patience` / (`patience` + earlier steps).
 
-    So the first visit overwrites the initial zero, later ones forget the early targets, which were built on poor
-    estimates, and in the end the noise averages out. With `patience=math.inf` the step stays as it is given.
+    So with steps of 1 the first visit overwrites the initial zero, later ones forget the early targets, which were built on poor
+    estimates, and in the end the noise averages out. `patience=1` gives the plain mean of the targets, and
+    with `patience=math.inf` the step stays as it is given.
     """
 
     tabular = compilable = True
@@ -40,13 +41,24 @@ class Table:
         row = self._row(state)
         rate = step / (1.0 + self.visits[row, action] / self.patience)
         self.entries[row, action] += rate * (target - self.entries[row, action])
-        self.visits[row, action] += 1.0
+        self.visits[row, action] += step
 
     def _row(self, state: tuple[int, ...]) -> int:
         row = 0
         for part in range(len(state)):
             row = row * self.sizes[part] + state[part]
         return row
+
+    def gradient(self, state: tuple[int, ...], action: int) -> np.ndarray:
+        gradient = np.zeros_like(self.entries)
+        gradient[self._row(state), action] = 1.0
+        return gradient.ravel()
+
+    def get_parameters(self) -> np.ndarray:
+        return self.entries.flatten()
+
+    def set_parameters(self, parameters: np.ndarray) -> None:
+        load_array(self.entries.reshape(-1), parameters)
 
     def settings(self) -> dict[str, Any]:
         return {"patience": self.patience}

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from learners.approximator import load_array
 from learners.schedules import Geometric
 from sim import InputError
 
@@ -46,13 +47,29 @@ class TorchModule:
             return np.asarray(self._forward(state).cpu().double())
 
     def update(self, state: np.ndarray, action: int, target: float, step: float) -> None:
-        torch = import_torch()
-        value, parameters = self._forward(state)[action], [p for p in self.module.parameters() if p.requires_grad]
-        gradients = torch.autograd.grad(value, parameters, materialize_grads=True)
-        with torch.no_grad():
+        value, gradients = self._differentiate(state, action)
+        with import_torch().no_grad():
             change = step * (target - value)
-            for parameter, gradient in zip(parameters, gradients, strict=True):
+            for parameter, gradient in zip(self._parameters(), gradients, strict=True):
                 parameter.addcmul_(gradient, change)
+
+    def gradient(self, state: np.ndarray, action: int) -> np.ndarray:
+        return _flat(self._differentiate(state, action)[1])
+
+    def get_parameters(self) -> np.ndarray:
+        return _flat(self._parameters())
+
+    def set_parameters(self, parameters: np.ndarray) -> None:
+        load_array(self.get_parameters(), parameters)  # only to check them
+        own = self._parameters()
+        import_torch().nn.utils.vector_to_parameters(own[0].new_tensor(parameters), own)
+
+    def _parameters(self) -> list[Any]:
+        return [parameter for parameter in self.module.parameters() if parameter.requires_grad]
+
+    def _differentiate(self, state: np.ndarray, action: int) -> tuple[Any, Any]:
+        value = self._forward(state)[action]
+        return value, import_torch().autograd.grad(value, self._parameters(), materialize_grads=True)
 
     def _forward(self, state: np.ndarray) -> Any:
         return self.module(next(self.module.parameters()).new_tensor(state))
@@ -79,6 +96,10 @@ class TorchModule:
             self.module.load_state_dict({name: import_torch().tensor(array) for name, array in state.items()})
         except RuntimeError:
             raise InputError("the saved weights do not fit this torch module") from None
+
+
+def _flat(tensors: Any) -> np.ndarray:
+    return np.concatenate([tensor.detach().cpu().double().numpy().ravel() for tensor in tensors])
 
 
 def _describe(module: Any) -> list[list[Any]] | None:

@@ -80,7 +80,7 @@ def test_other_files(saved, tmp_path):
         learners.load(path)
     content["policies"][0]["rule"]["state"]["weights"] = np.zeros(3)
     write_archive(path, "policy", 1, content)
-    with pytest.raises(sim.InputError, match="saved weights"):
+    with pytest.raises(sim.InputError, match="weights are not"):
         learners.load(path)
 
 
