@@ -45,6 +45,7 @@ class Learner(Policy, Protocol):
     - `explore(state, allowed, rng)`: picks the action while training, in place of `act`.
     - `begin_episode(progress)`: called before each episode; `progress` goes from 0 at the first to 1 at the last.
     - `end_episode(summary)`: called after each episode with its row of the curve, a dict with `discounted_cost`.
+    - `fixed_episodes`: a number N, to have training go round and round the random streams of its first N episodes.
     - `subscriptions` and `observe(event)`: names of emitted events, and the method that receives them.
     - `policy()`: a snapshot with `act`, which later training leaves alone.
     - `state_dict()` and `load_state_dict(state)`: numbers and arrays for checkpoints.

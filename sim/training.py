@@ -72,12 +72,13 @@ def train(
     students = [member for member in crew.members() if hasattr(member, "learn")]
     if not students:
         raise InputError(f"there is nothing to train: {learner!r} has no learn(transition) method")
+    cycle = _cycle(students, episodes)
     settings = {"discount_rate": float(discount_rate), "until": float(until), "episodes": episodes, "seed": int(seed)}
     rows: list[dict[str, Any]] = []
     records: list[Record] = []
 
     def prepare(episode: int) -> Environment:
-        env = Environment(seed=seed, replication=episode, discount_rate=discount_rate, log=log, crew=crew)
+        env = Environment(seed=seed, replication=episode % cycle, discount_rate=discount_rate, log=log, crew=crew)
         set_up(model, env)
         return env
 
@@ -98,6 +99,7 @@ def train(
                 if hasattr(student, "begin_episode"):
                     student.begin_episode(episode / max(episodes - 1, 1))
             record = play(env, until, engine)
+            record.summary["replication"] = episode  # even one that repeats another has rows of its own
             for student in students:
                 if hasattr(student, "end_episode"):
                     student.end_episode(record.summary)
@@ -113,6 +115,16 @@ def train(
             raise
         raise Interrupted(outcome()) from None
     return outcome()
+
+
+def _cycle(students: list[Any], episodes: int) -> int:
+    """How many different episodes there are, before the first comes round again."""
+    asked = {count("fixed_episodes", s.fixed_episodes) for s in students if hasattr(s, "fixed_episodes")} or {episodes}
+    if len(asked) > 1:
+        raise InputError(f"learners that train together need the same fixed_episodes, not {sorted(asked)}")
+    if max(asked) > episodes:
+        raise InputError(f"episodes must be at least the learner's fixed_episodes, {max(asked)}, not {episodes}")
+    return asked.pop()
 
 
 def _snapshot(crew: Crew, discount_rate: float) -> Any:

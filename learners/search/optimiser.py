@@ -1,0 +1,60 @@
+"""What a search needs of an optimiser, and the box that it searches."""
+
+from collections.abc import Generator
+from typing import Any, Protocol
+
+import numpy as np
+
+from sim import InputError
+
+Points = Generator[np.ndarray, float, None]
+
+
+class Optimiser(Protocol):
+    """A generator, and not a function that calls the objective, so that `sim.train` can stay in charge of the loop."""
+
+    def points(self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Points:
+        """Yield points of the box for ever, and be sent the value of each. `start` is a first guess."""
+
+
+def read_bounds(bounds: Any, size: int | None) -> tuple[np.ndarray, np.ndarray]:
+    """The lower and upper limits, from one (low, high) pair, a pair for each parameter, or SciPy's `Bounds`."""
+    try:
+        pairs = np.array(np.column_stack([bounds.lb, bounds.ub]) if hasattr(bounds, "lb") else bounds, float, ndmin=2)
+        if pairs.ndim != 2 or pairs.shape[1] != 2 or len(pairs) == 0:
+            raise ValueError
+    except (TypeError, ValueError):
+        raise InputError(f"bounds must be a (low, high) pair, or one for each parameter, not {bounds!r}") from None
+    if size is not None and len(pairs) not in (1, size):
+        raise InputError(f"there are {size} parameters, but bounds has {len(pairs)} pairs")
+    low, high = np.broadcast_to(pairs, (size or len(pairs), 2)).T.copy()
+    if not (np.isfinite(pairs).all() and (low <= high).all()):
+        raise InputError(f"bounds must be finite, with each low at most its high, not {pairs.tolist()}")
+    if (low == high).all():
+        raise InputError("the bounds fix every parameter, so there is nothing to search")
+    return low, high
+
+
+def search_points(
+    optimiser: Optimiser, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator
+) -> Points:
+    """The optimiser's points. It never sees the parameters that equal bounds fix."""
+    if isinstance(optimiser, type) or not hasattr(optimiser, "points"):
+        raise InputError(f"an optimiser is an object such as Annealing(), with a method points, not {optimiser!r}")
+    free = low < high
+    points = optimiser.points(np.clip(start, low, high)[free], low[free], high[free], rng)
+    return points if free.all() else _with_fixed(points, free, low)
+
+
+def _with_fixed(points: Points, free: np.ndarray, fixed: np.ndarray) -> Points:
+    varied = next(points)
+    while True:
+        point = fixed.copy()
+        point[free] = varied
+        varied = points.send((yield point))
+
+
+def check_count(name: str, value: Any, least: int = 1) -> int:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
+    return int(value)
