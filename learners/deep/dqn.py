@@ -1,0 +1,99 @@
+"""Deep Q-learning with replay (Mnih et al., 2015) and double targets (van Hasselt et al., 2016), in continuous time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from learners.deep.batch_learner import BatchLearner
+from learners.deep.perceptron import Values, array, load_tensor
+from learners.exploration import EpsilonGreedy, Exploration
+from learners.schedules import Geometric, Schedule, Straight, value_at
+from learners.torch_module import import_torch
+from sim import Space, Transition
+from sim.space import count
+
+DEFAULT_STEP = Geometric(0.003, 0.0001)
+RESCALING_RATE = 0.02
+
+
+class DQN(BatchLearner):
+    """Moves Q(x, u) toward cost + discount × Q̄(x', argmin Q(x', ·)), for transitions drawn from its memory.
+
+    A round is `updates` steps of Adam, each on a `batch` of transitions. After each, the target network Q̄ moves the
+    share `tracking` of the way to Q.
+    """
+
+    pace = 2.0
+    net: Values
+
+    def __init__(
+        self,
+        hidden: int | Sequence[int] = (64, 64),
+        *,
+        activation: str = "relu",
+        step: Schedule = DEFAULT_STEP,
+        exploration: Exploration | None = None,
+        batch: int = 256,
+        updates: int = 6,
+        tracking: float = 0.2,
+        every: int | None = None,
+        memory: int | None = None,
+        device: Any = "cpu",
+    ) -> None:
+        super().__init__(hidden, activation, step, every, memory, device)
+        self.exploration = exploration or EpsilonGreedy(Straight(0.6, 0.2))
+        self.batch, self.updates = count("batch", batch), count("updates", updates)
+        self.tracking = value_at(tracking, 0.0, "tracking", highest=1)
+
+    @property
+    def compilable(self) -> bool:
+        """A subclass is someone's own code, so it is called in Python unless it says otherwise."""
+        return type(self) is DQN and getattr(self.exploration, "compilable", False)
+
+    def build(self, sizes: list[int], space: Space, rng: np.random.Generator) -> None:
+        self.net = Values(sizes, self.activation, self.device, rng)
+        self.target_weights = self.net.weights.clone()
+        self.target = self.net.split(self.target_weights)
+
+    def begin_episode(self, progress: float) -> None:
+        super().begin_episode(progress)
+        self.exploration.begin_episode(progress)
+
+    def explore(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> int:
+        return self.exploration.pick(self.q.values(state), allowed, rng)
+
+    def learn(self, transition: Transition) -> None:
+        self.memory.add(transition)
+        self.improve_if_due()
+
+    def improve(self, fresh: np.ndarray, oldest: int, rng: np.random.Generator) -> None:
+        net, memory = self.net, self.memory
+        for slots in rng.integers(oldest, fresh[-1] + 1, (self.updates, self.batch)) % memory.slots:
+            targets = self.targets(slots)
+            net.adapt(targets, RESCALING_RATE, self.target)
+            rows, outputs = memory.taken(slots)
+            estimates = net(net.tensor(self.inputs(rows))).gather(1, net.tensor(outputs[:, None]))[:, 0]
+            net.descend(import_torch().nn.functional.mse_loss(estimates, net.outputs(targets)), self.step)
+            self.target_weights.lerp_(net.weights, self.tracking)
+
+    def targets(self, slots: np.ndarray) -> np.ndarray:
+        """One network picks the next action and the other prices it, so that a lucky error is not counted twice."""
+        net, following = self.net, self.memory.next_states(slots)
+        inputs = net.tensor(self.inputs(following.rows))
+        with import_torch().no_grad():
+            best = net.by_action(net(inputs), following).argmin(dim=1, keepdim=True)
+            onward = net.by_action(net(inputs, self.target), following).gather(1, best)[:, 0]
+        return self.memory.cost[slots] + self.memory.discount[slots] * net.costs(onward)
+
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"target": array(self.target_weights)}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        load_tensor(self.target_weights, state["target"])
+
+    def __repr__(self) -> str:
+        return self._described(
+            exploration=self.exploration, batch=self.batch, updates=self.updates, tracking=self.tracking
+        )
