@@ -44,6 +44,6 @@ def results(folder):
 
 
 if __name__ == "__main__":
-    against_torch()
     with tempfile.TemporaryDirectory() as scratch:
-        results(Path(scratch))
+        results(Path(scratch))  # first, since a child's peak memory starts from this process's own
+    against_torch()

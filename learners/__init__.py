@@ -1,27 +1,42 @@
 """Learners, and the parts that they are made of. None of them knows any scenario."""
 
+from learners.actor_critic import ActorCritic
 from learners.approximator import Approximator
+from learners.bandit import Bandit
 from learners.bases import GaussianBases, Tiles
 from learners.exploration import Boltzmann, EpsilonGreedy
+from learners.fitting import fit
 from learners.linear import Linear
 from learners.loading import load
+from learners.monte_carlo import MonteCarloControl, MonteCarloEvaluation
+from learners.n_step import NStepTD
 from learners.network import Network
 from learners.q_learning import QLearning
+from learners.sarsa import Sarsa
 from learners.schedules import Geometric, Straight, Then
 from learners.table import Table
+from learners.td import TD
 
 __all__ = [
+    "TD",
+    "ActorCritic",
     "Approximator",
+    "Bandit",
     "Boltzmann",
     "EpsilonGreedy",
     "GaussianBases",
     "Geometric",
     "Linear",
+    "MonteCarloControl",
+    "MonteCarloEvaluation",
+    "NStepTD",
     "Network",
     "QLearning",
+    "Sarsa",
     "Straight",
     "Table",
     "Then",
     "Tiles",
+    "fit",
     "load",
 ]  # fmt: skip

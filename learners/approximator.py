@@ -24,7 +24,7 @@ class Approximator(Protocol):
         """Move one estimate toward `target`."""
 
     def gradient(self, state: Any, action: int) -> np.ndarray:
-        """Of one estimate, by the parameters. Only fitting needs it."""
+        """Of one estimate, by the parameters. Only fitting needs it, and a table has `place` instead."""
 
     def get_parameters(self) -> np.ndarray:
         """A flat copy, for fitting and policy search."""

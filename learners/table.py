@@ -14,9 +14,9 @@ MAX_ENTRIES = 10**8
 class Table:
     """An entry for each state and action. An update takes the step times `patience` / (`patience` + earlier steps).
 
-    So with steps of 1 the first visit overwrites the initial zero, later ones forget the early targets, which were built on poor
-    estimates, and in the end the noise averages out. `patience=1` gives the plain mean of the targets, and
-    with `patience=math.inf` the step stays as it is given.
+    So with steps of 1 the first visit overwrites the initial zero, later ones forget the early targets, which were
+    built on poor estimates, and in the end the noise averages out. `patience=1` gives the plain mean of the targets,
+    and with `patience=math.inf` the step stays as it is given.
     """
 
     tabular = compilable = True
@@ -39,7 +39,7 @@ class Table:
 
     def update(self, state: tuple[int, ...], action: int, target: float, step: float) -> None:
         row = self._row(state)
-        rate = step / (1.0 + self.visits[row, action] / self.patience)
+        rate = min(step / (1.0 + self.visits[row, action] / self.patience), 1.0)  # never past the target
         self.entries[row, action] += rate * (target - self.entries[row, action])
         self.visits[row, action] += step
 
@@ -49,10 +49,9 @@ class Table:
             row = row * self.sizes[part] + state[part]
         return row
 
-    def gradient(self, state: tuple[int, ...], action: int) -> np.ndarray:
-        gradient = np.zeros_like(self.entries)
-        gradient[self._row(state), action] = 1.0
-        return gradient.ravel()
+    def place(self, state: tuple[int, ...], action: int) -> int:
+        """Of an entry among the parameters. Its gradient is 1 there."""
+        return self._row(state) * int(self.entries.shape[1]) + action
 
     def get_parameters(self) -> np.ndarray:
         return self.entries.flatten()

@@ -15,6 +15,7 @@ from sim.monitors import watch
 from sim.policies import Team, TrainedPolicy, read_policy
 from sim.protocols import Learner, Model, Policy, Transition
 from sim.running import Runs, run
+from sim.seats import FollowedPolicy
 from sim.space import Space
 from sim.tables import read_table
 from sim.training import Interrupted, Trained, train
@@ -27,6 +28,7 @@ __all__ = [
     "Diverged",
     "Emitted",
     "Environment",
+    "FollowedPolicy",
     "InputError",
     "Interrupted",
     "Learner",

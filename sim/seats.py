@@ -118,8 +118,7 @@ class Crew:
                 f"agent '{name}' has {space}, but shares its learner with one that has {first_space}: "
                 "pass a dict with a learner for each agent"
             )
-        if isinstance(occupant, TrainedPolicy) and occupant.space != space:
-            raise InputError(f"the policy was trained for {occupant.space}, but agent '{name}' has {space}")
+        _check_space(occupant, space, f"agent '{name}'")
         for event in subscriptions(occupant):
             env.subscribe(event, seat.observe)
         self.names.add(name)
@@ -176,3 +175,26 @@ def _wants_mask(function: Any) -> bool:
     if len(parameters) < 2 or parameters[1].kind is not inspect.Parameter.POSITIONAL_OR_KEYWORD:
         return False
     return parameters[1].name == "allowed" or parameters[1].default is inspect.Parameter.empty
+
+
+class FollowedPolicy:
+    """Any form of policy, behind `act(state, allowed)`, for learners that follow a given one."""
+
+    def __init__(self, policy: Any) -> None:
+        self.policy, self._seat = policy, _seat_for(_rule(policy), learns=False)
+        self.compilable = True  # the seat calls back into Python if it has to
+
+    def check(self, space: Space) -> None:
+        """Refuse a policy that was trained for another space."""
+        _check_space(self.policy, space, "the agent")
+
+    def act(self, state: Any, allowed: np.ndarray) -> float:
+        return self._seat.pick(state, allowed, None, None)  # type: ignore[arg-type]  # a fixed policy uses neither
+
+    def __repr__(self) -> str:
+        return repr(self.policy)
+
+
+def _check_space(policy: Any, space: Space, agent: str) -> None:
+    if isinstance(policy, TrainedPolicy) and policy.space != space:
+        raise InputError(f"the policy was trained for {policy.space}, but {agent} has {space}")

@@ -28,7 +28,7 @@ OPERATIONS: dict[type, Any] = {
 
 _ADVICE: dict[type, str] = {
     ast.Yield: "a compiled yield must stand alone, or be all that is assigned or returned; give it a line of its own",
-    ast.Set: "compiled code has no sets; use a tuple, a list or a dict",
+    ast.Set: "compiled code has no set displays; use a tuple, or set() and add",
     ast.Lambda: "a compiled lambda can only be a key= or a store's filter; define a function outside the process",
     ast.GeneratorExp: "a generator expression must go straight into sum, min, max, any, all, list or sorted",
     ast.Slice: "compiled code can slice only the first axis, with no step; use a loop",

@@ -74,13 +74,14 @@ def _number(t: Translator, value: Value) -> Value:
 
 
 @_handles(float, np.float64)
-def _float(t: Translator, value: Value) -> Value:
+def _float(t: Translator, value: Value | None = None) -> Value:
+    value = value or t.literal(0)
     return t.literal(float(value.const)) if isinstance(value.const, str) else t.widened(_number(t, value), FLOAT)
 
 
 @_handles(int, math.trunc, np.int64)
-def _int(t: Translator, value: Value) -> Value:
-    value = _number(t, value)
+def _int(t: Translator, value: Value | None = None) -> Value:
+    value = _number(t, value or t.literal(0))
     if value.kind is not FLOAT:
         return t.widened(value, INT)
     t.require(t.e.compare("==", value.word, value.word), ValueError, "cannot convert float NaN to integer")
@@ -202,6 +203,7 @@ _HANDLERS.update(
         p.Buffer.__getitem__: arrays.buffer_item,
         p.Buffer.__setitem__: arrays.buffer_item,
         p.move_items: arrays.move_items,
+        p.refuse: lambda t, sentence: t.refuse(sentence.const),
         p.new_array: arrays.new,
         p.flat: arrays.flat,
         p.rows: arrays.rows,

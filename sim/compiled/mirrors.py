@@ -110,15 +110,30 @@ class DictMirror(Mirror):
         "_entries": lambda mapping: Items([(True, key, value) for key, value in mapping.items()]),
         "_used": len,
         "_size": len,
+        "default_factory": lambda mapping: mapping.default_factory,
     }
 
     def create(self, cls: type) -> Any:
-        return {}
+        return {dicts.DefaultDict: collections.defaultdict, dicts.Counter: collections.Counter}.get(cls, dict)()
 
     def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
         entries = fields("_entries")(0, fields("_used")) if fields("_size") else []
+        if "default_factory" in written:
+            thing.default_factory = fields("default_factory")
         thing.clear()
-        thing.update((key, value) for live, key, value in entries if live)
+        dict.update(thing, ((key, value) for live, key, value in entries if live))
+
+
+class SetMirror(Mirror):
+    computed = DictMirror.computed | {"_entries": lambda items: Items([(True, item, True) for item in items])}
+
+    def create(self, cls: type) -> Any:
+        return set()
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        DictMirror().restore(members := {}, written, fields)  # type: ignore[var-annotated]
+        thing.clear()
+        thing.update(members)
 
 
 class StreamMirror(Transient):
@@ -283,6 +298,7 @@ class GlobalsMirror(Mirror):
 _MIRRORS: dict[type, Mirror] = {
     lists.List: ListMirror(),
     dicts.Dict: DictMirror(),
+    dicts.Set: SetMirror(),
     streams.Generator: StreamMirror(),
     scheduler.Environment: EnvironmentMirror(),
     events.Signal: EventMirror(),

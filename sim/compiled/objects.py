@@ -155,7 +155,7 @@ def _object_member(
 def _check_usable(t: Translator, shape: Shape, name: str) -> None:
     if shape.cls.__module__ == "numpy" and not shape.born_here:
         t.refuse(f"compiled code cannot use this {shape.name}: use Python numbers, and contiguous arrays of numbers")
-    if any(map(standins.lacks_standin, shape.cls.__mro__)) or shape.cls in (set, frozenset, int):
+    if any(map(standins.lacks_standin, shape.cls.__mro__)) or shape.cls in (frozenset, int):
         t.refuse(f"the compiled engine has no {shape.name}; use numbers, tuples, lists, deques, dicts and arrays")
     if name in shape.mirror.hidden and not t.source.trusted:
         t.refuse(f"the compiled engine has no {shape.name}.{name}; have a process wait for the event instead")

@@ -10,7 +10,12 @@ from learners import Network
 
 torch = pytest.importorskip("torch")
 
-FUNCTIONS = {"logistic": torch.sigmoid, "tanh": torch.tanh, "relu": torch.relu}
+FUNCTIONS = {
+    "logistic": torch.sigmoid,
+    "tanh": torch.tanh,
+    "relu": torch.relu,
+    "piecewise": lambda v: (v + 0.5).clamp(0, 1),
+}
 
 
 def torch_values(layers, x, activation, bias):

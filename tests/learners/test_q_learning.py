@@ -33,7 +33,7 @@ def test_actions_that_take_unequal_time(approximator):
     learner = QLearning(approximator(), step=None if approximator is Table else 0.1)
     policy = sim.train(unequal_times, learner, discount_rate=0.05, until=2000, episodes=5, engine="compiled").policy
     best = 0.3 / (1 - math.exp(-0.5))
-    assert learner.q.values((0,)) == pytest.approx([0.1 + math.exp(-0.05) * best, best], rel=1e-3)
+    assert learner.values(0) == pytest.approx([0.1 + math.exp(-0.05) * best, best], rel=1e-3)
     assert policy.act(0) == 1
     assert policy.act((0,), allowed=[True, False]) == 0
 
@@ -99,7 +99,7 @@ def test_choosing_among_candidates_whatever_the_units(engine):
 
     policy = sim.train(model, learner, discount_rate=0, until=math.inf, episodes=30, engine=engine).policy
     assert policy.act([[500], [20], [70]]) == 1
-    assert learner.q.values(np.array([[400.0]])) == pytest.approx([400], rel=0.01)
+    assert learner.values([[400]]) == pytest.approx([400], rel=0.01)
 
 
 @pytest.mark.parametrize(

@@ -109,6 +109,27 @@ def test_dicts(steps):
     same(dict_steps, steps)
 
 
+def test_default_dicts_counters_and_sets(engine):
+    waits, counts, seen, made = collections.defaultdict(list), collections.Counter(), {1}, []
+
+    def process(env):
+        yield env.timeout(1)
+        totals, odd = collections.defaultdict(float), set()
+        for number in (1, 2, 3, 3):
+            waits[number % 2].append(number)
+            counts["new" if number not in seen else "old"] += 1
+            seen.add(number)
+            totals[number] += 0.5
+            odd.add(number)
+        odd.discard(2)
+        made.append((totals, odd, counts["never"]))
+
+    sim.run(lambda env: env.process(process(env)), until=2, engine=engine)
+    assert (waits, counts, seen) == ({1: [1, 3, 3], 0: [2]}, {"old": 2, "new": 2}, {1, 2, 3})
+    assert made == [({1: 0.5, 2: 0.5, 3: 1}, {1, 3}, 0)]
+    assert made[0][0][9] == 0
+
+
 def array_steps(env, x):
     grid, ranks = np.zeros((3, len(x))), np.array([3, 1, 2])
     grid[1] = x

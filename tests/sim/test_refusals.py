@@ -13,7 +13,7 @@ import sim
 REFUSED = []
 SINGLE = np.zeros(3, np.float32)
 STRIDED = np.zeros((3, 3))[:, 0]
-COUNTS = collections.defaultdict(int)
+COUNTS = collections.OrderedDict()
 SEEN = {1}
 
 
@@ -81,16 +81,16 @@ def vector_exp(env):
     yield env.timeout(np.exp(1.0))  # here
 
 
-@refused("no defaultdict")
-def default_dict(env):
+@refused("no OrderedDict")
+def ordered_dict(env):
     COUNTS[1] += 1  # here
     yield env.timeout(1)
 
 
-@refused("set")
-def a_set(env):
-    SEEN.add(1)  # here
-    yield env.timeout(1)
+@refused("a set's order")
+def iterates_over_a_set(env):
+    for delay in SEEN:  # here
+        yield env.timeout(delay)
 
 
 @refused("have a process wait")

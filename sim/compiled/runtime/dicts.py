@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from sim.compiled.runtime.primitives import Buffer, another, hash_of, often, present, rarely
+from sim.compiled.runtime.primitives import Buffer, another, hash_of, often, present, rarely, refuse
 
 GOLDEN = 0x1E3779B97F4A7C15
 LIVE, KEY, VALUE = 0, 1, 2
@@ -151,3 +151,38 @@ class View(NamedTuple):
 
     def _at(self, place: int) -> Any:
         return self.part(self.owner._entries[place])
+
+
+class DefaultDict(Dict):
+    def __init__(self, default_factory: Any) -> None:
+        super().__init__()
+        self.default_factory = default_factory
+
+    def __getitem__(self, key: Any) -> Any:
+        if key not in self:
+            self[key] = self.default_factory()
+        return super().__getitem__(key)
+
+
+class Counter(Dict):
+    def __getitem__(self, key: Any) -> Any:
+        return self.get(key, 0)
+
+
+class Set(Dict):
+    """It cannot be iterated over, since Python's order depends on its own hashes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+
+    def add(self, item: Any) -> None:
+        self[item] = True
+
+    def discard(self, item: Any) -> None:
+        self.pop(item, False)
+
+    def remove(self, item: Any) -> None:
+        del self[item]
+
+    def _iterable(self) -> Any:
+        return refuse("a set's order differs between the engines; iterate over a list or a dict instead")

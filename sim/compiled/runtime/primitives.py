@@ -150,6 +150,11 @@ def more_memory(size: int) -> None:
     _emitted()
 
 
+def refuse(sentence: str) -> Any:
+    """Raise `Unsupported` while translating."""
+    return _emitted()
+
+
 def check_signals() -> None:
     _emitted()
 
