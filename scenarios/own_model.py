@@ -94,8 +94,11 @@ def _first_allowed(state: Any, allowed: Any) -> int:
 def _report(runs: sim.Runs, as_json: bool) -> None:
     columns = {name: values for name, values in runs.columns.items() if name != "replication"}
     # A replication with no requests has no mean wait, and is left out of that mean.
-    known = {name: values[np.isfinite(values)] for name, values in columns.items()}
-    means = {name: float(values.mean()) if len(values) else None for name, values in known.items()}
+    known = {name: values[~np.isnan(values)] for name, values in columns.items()}
+    means = {
+        name: float(values.mean()) if len(values) and np.isfinite(values).all() else None
+        for name, values in known.items()
+    }
     if as_json:
         print_json({"replications": len(runs.rows), **{k: v for k, v in means.items() if k != "replications"}})
     elif len(runs.rows) == 1:

@@ -10,7 +10,7 @@ from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournErr
 from sim.files import atomic_write
 from sim.folders import save_folder
 from sim.log import Emitted
-from sim.marks import compilable, in_python, kernel
+from sim.marks import compilable, in_python, in_python_apart, kernel
 from sim.monitors import watch
 from sim.policies import Team, TrainedPolicy, read_policy
 from sim.protocols import Learner, Model, Policy, Transition
@@ -51,6 +51,7 @@ __all__ = [
     "check_learner",
     "compilable",
     "in_python",
+    "in_python_apart",
     "kernel",
     "read_policy",
     "read_table",

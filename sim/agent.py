@@ -28,7 +28,7 @@ class Agent:
         self._seat, self._student = seat, seat if learns else None
         self._rng = env.stream("sim.explore/" + name)
         self._open: tuple[Any, np.ndarray, int] | None = None
-        self._decided_at = env.now
+        self._decided_at, self.named_account = env.now, True
         # Agents that differ in this hold states of different types, so the compiled engine keeps them apart.
         self._compiled_kind = space, type(seat), type(seat.occupant), learns
 

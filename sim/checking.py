@@ -16,18 +16,24 @@ if TYPE_CHECKING:
 
 def check(model: Model, policy: Any = None, *, until: float, seed: int = 0, replications: int = 1) -> Runs:
     """Raise `CheckFailed` at the first event, decision or total that is not bit for bit the same on both engines."""
-    reference, compiled = (
-        run(model, copy.deepcopy(policy), until=until, seed=seed, replications=replications, engine=engine)
-        for engine in ENGINES
-    )
+
+    def runs(engine: str) -> Runs:
+        return run(model, copy.deepcopy(policy), until=until, seed=seed, replications=replications, engine=engine)
+
+    reference, compiled = map(runs, ENGINES)
     for frame, row in (("events", "event"), ("decisions", "decision"), ("summary", "summary row")):
-        _compare(getattr(reference, frame), getattr(compiled, frame), row)
+        expected = getattr(reference, frame)
+        if not expected.equals(getattr(compiled, frame)):
+            if not expected.equals(getattr(runs("simpy"), frame)):
+                raise CheckFailed(
+                    "two runs on SimPy differ from each other: the model keeps something from one run to the next, "
+                    "or draws random numbers from elsewhere than env.stream; reset such things in the set-up"
+                )
+            _report(expected, getattr(compiled, frame), row)
     return reference
 
 
-def _compare(reference: pd.DataFrame, compiled: pd.DataFrame, row: str) -> None:
-    if reference.equals(compiled):
-        return
+def _report(reference: pd.DataFrame, compiled: pd.DataFrame, row: str) -> None:
     left, right = reference.astype(object).align(compiled.astype(object))
     differs = ((left != right) & (left.notna() | right.notna())).any(axis="columns")
     first = int(differs.to_numpy().argmax())

@@ -1,13 +1,19 @@
 """Training state on disk, from which a run goes on to the same result as an unbroken one."""
 
+import dataclasses
+import inspect
 import os
 import re
 import time
+from collections.abc import Iterable
 from typing import Any
+
+import numpy as np
 
 from sim.archive import read_archive, write_archive
 from sim.episode import summary_columns
 from sim.errors import InputError
+from sim.names import digest
 
 VERSION = 1
 SECONDS_BETWEEN_SAVES = 2.0
@@ -57,5 +63,36 @@ class Checkpoint:
 
 
 def describe(thing: Any) -> str:
-    """Its repr, less the addresses that change from one process to the next."""
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing))
+    """Its repr, less the addresses that change from one process to the next, and a digest of its parameters."""
+    text, values = re.sub(r" at 0x[0-9a-fA-F]+", "", repr(thing)), _parameters(thing, [])
+    return f"{text} #{digest(repr(values)) % 10**8}" if values else text
+
+
+def _parameters(thing: Any, seen: list[Any]) -> list[Any]:
+    """The numbers that a repr hides: in closures, defaults, attributes, and the constants that the code names."""
+    if isinstance(thing, int | float | str):
+        return [thing]
+    if isinstance(thing, np.ndarray):
+        return [digest(str(thing.tolist()))]
+    if any(thing is other for other in seen):
+        return []
+    parts: Iterable[Any] = ()
+    if inspect.isfunction(thing):
+        named = {name: thing.__globals__.get(name) for name in thing.__code__.co_names}
+        own = [
+            value
+            for name, value in named.items()
+            if name.isupper() or getattr(value, "__module__", 0) == thing.__module__
+        ]
+        closed = inspect.getclosurevars(thing).nonlocals.values()
+        parts = [thing.__defaults__, thing.__kwdefaults__, *closed, *own]
+    elif isinstance(thing, tuple | dict):
+        parts = thing.values() if isinstance(thing, dict) else thing
+    elif seen and isinstance(thing, list):
+        parts = thing
+    elif (seen or callable(thing)) and type(thing).__repr__ is object.__repr__:
+        parts = getattr(thing, "__dict__", {}).values()
+    elif seen and dataclasses.is_dataclass(thing):
+        return [repr(thing)]
+    seen.append(thing)
+    return [value for part in parts for value in _parameters(part, seen)]

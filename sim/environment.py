@@ -3,17 +3,19 @@
 import contextlib
 import math
 import operator
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
 import simpy
 from simpy.core import StopSimulation
-from simpy.events import EventPriority, Timeout
+from simpy.events import EventPriority, Process, Timeout
 
 from sim.agent import Agent
 from sim.cost import Account
 from sim.errors import InputError, ModelError
+from sim.leftovers import Leftovers
 from sim.log import DecisionLog, Emitted, EventLog
 from sim.names import code_of
 from sim.seats import Crew
@@ -38,7 +40,7 @@ class Environment(simpy.Environment):
         crew: Crew | None = None,
     ) -> None:
         super().__init__(0.0)  # a float clock, even when every delay is an integer
-        self.process = self.process  # type: ignore[method-assign]  # SimPy binds it early only for its own class
+        self._leftovers = Leftovers()
         self.replication, self.discount_rate, self.finished = replication, float(discount_rate), False
         self.agents: dict[str, Agent] = {}
         self.accounts: dict[str, Account] = {}
@@ -57,6 +59,13 @@ class Environment(simpy.Environment):
         if not delay >= 0:  # SimPy lets NaN through, and then runs events out of order
             raise ModelError(f"a delay must be a number, at least 0, not {delay}")
         return Timeout(self, delay, value)
+
+    def process(self, generator: Any) -> Process:
+        process, leftovers = Process(self, generator), self._leftovers
+        leftovers.started.append(weakref.ref(generator))
+        if len(leftovers.started) > leftovers.limit:
+            leftovers.prune()
+        return process
 
     def stream(self, name: str, index: int = 0) -> np.random.Generator:
         """The random stream with this name and index. What is drawn from others never changes it."""
@@ -102,6 +111,7 @@ class Environment(simpy.Environment):
         space = Space(sizes, features, actions, meaning)
         seat, learns = self._crew.seat(self, name, space)
         self.agents[name] = Agent(self, name, len(self.agents), space, account or self.cost, seat, learns)
+        self.agents[name].named_account = account is not None
         return self.agents[name]
 
     def finish(self) -> None:

@@ -1,5 +1,6 @@
 """Play one episode on either engine."""
 
+import inspect
 import math
 from dataclasses import dataclass
 from typing import Any
@@ -25,6 +26,10 @@ class Record:
 def check_settings(model: Any, until: float, discount_rate: float, engine: str) -> None:
     if not callable(model):
         raise InputError(f"a model is a function that takes the environment, not {model!r}")
+    try:
+        inspect.signature(model).bind(None)
+    except TypeError as error:
+        raise InputError(f"a model must take just the environment, but calling this one so fails: {error}") from None
     if engine not in ENGINES:
         raise InputError(f"engine must be 'simpy' or 'compiled', not {engine!r}")
     if not until > 0:
@@ -54,6 +59,7 @@ def play(env: Environment, until: float, engine: str) -> Record:
         if env.finished:
             for agent in env.agents.values():
                 agent.finish()
+        _check_accounts(env)
         return Record(_summary(env), env._events, env._decisions)
     finally:
         _silence(env)
@@ -84,8 +90,21 @@ def _summary(env: Environment) -> dict[str, Any]:
 
 
 def _silence(env: Environment) -> None:
-    """Python closes abandoned generators later, which runs their `finally` blocks. Those must change nothing."""
+    """Closing the waiting processes runs their `finally` blocks, which must change no result."""
     env._events = env._decisions = None
     env._subscribers = {}
     for agent in env.agents.values():
         agent._student = None
+    env._leftovers.close()
+
+
+def _check_accounts(env: Environment) -> None:
+    """Making an account and forgetting to give it to the agent would train it on no cost at all."""
+    students = [agent for agent in env.agents.values() if agent._student and not agent.named_account]
+    if students and len(env.accounts) > 1 and env.cost.total == 0:
+        for account in env.accounts.values():
+            if account.total and all(agent.account is not account for agent in env.agents.values()):
+                raise ModelError(
+                    f"agent '{students[0].name}' minimises env.cost, which was never charged, and no agent minimises "
+                    f"the account '{account.name}': pass account= to env.agent (account=env.cost if this is intended)"
+                )

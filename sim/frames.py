@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.errors import ModelError
 from sim.log import DecisionLog, EventLog
 from sim.names import name_of
 
@@ -22,8 +21,6 @@ def events_frame(logs: Sequence[EventLog]) -> pd.DataFrame:
     rows = _joined(logs, "field_row") + _offsets(logs, "time", each="field_row")
     fields, values = _names(_joined(logs, "field_name")), _joined(logs, "field_value")
     for code, name in enumerate(fields.categories):
-        if name in columns:
-            raise ModelError(f"an event cannot have an extra field called '{name}': the log has that column")
         chosen = fields.codes == code
         columns[name] = np.full(len(columns["time"]), np.nan)
         columns[name][rows[chosen]] = values[chosen]

@@ -4,6 +4,7 @@ from array import array
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sim.errors import ModelError
 from sim.names import code_of
 
 
@@ -25,6 +26,8 @@ class EventLog:
 
     def add(self, time: float, event: str, entity: int, value: float, fields: dict[str, float]) -> None:
         for name, number in fields.items():
+            if name == "time" or name == "replication":
+                raise ModelError(f"an event cannot have an extra field called '{name}': the log has that column")
             self.field_row.append(len(self.time))
             self.field_name.append(code_of(name))
             self.field_value.append(float(number))

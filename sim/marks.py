@@ -10,11 +10,17 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 def in_python(function: Function) -> Function:
     """Have compiled processes call back into Python for this function.
 
-    It must be annotated to return `int`, `float`, `bool`, `str` or `None`. It should depend on its arguments and on
-    things of its own: the model's objects are brought up to date only when the episode ends.
+    It must be annotated to return `int`, `float`, `bool`, `str` or `None`. If it is given any of the model's objects,
+    or names one, they are brought up to date first. It may change the contents of arrays, and nothing else of theirs.
     """
     vars(function)["in_python"] = True
     return function
+
+
+def in_python_apart(function: Function) -> Function:
+    """As `in_python`, for a function that shares only arrays with compiled code. It is quicker, and unchecked."""
+    vars(function)["apart"] = True
+    return in_python(function)
 
 
 def compilable(function: Function) -> Function:

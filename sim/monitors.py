@@ -25,6 +25,8 @@ def watch(env: Environment, name: str, thing: Any) -> None:
 
     Levels are read once for each instant, after all its events. A wait is logged when its request is granted.
     """  # noqa: E501
+    if env.active_process is not None:
+        raise InputError("call sim.watch in the set-up function, and not from a process")
     if any(monitor.name == name for monitor in env._monitors):
         raise InputError(f"something is already being watched as '{name}'")
     if isinstance(thing, simpy.Resource):

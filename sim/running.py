@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import functools
+import inspect
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,7 @@ from sim.environment import Environment, Logging
 from sim.episode import Record, check_settings, play, set_up, summary_columns
 from sim.errors import InputError
 from sim.protocols import Model
-from sim.seats import Crew, subscriptions
+from sim.seats import Crew
 from sim.space import count
 
 if TYPE_CHECKING:
@@ -110,15 +111,25 @@ def run(
 def _replicate(
     model: Model, policy: Any, until: float, seed: int, engine: str, rate: float, log: Logging, numbers: range
 ) -> Iterable[Record]:
-    crew = Crew(policy)
-    # A policy that listens to events has a memory, which must not carry over from one replication to the next.
-    remembers = any(subscriptions(member) for member in crew.members())
+    crew, untouched = Crew(policy), _untouched_copy(policy) if numbers.stop > 1 else None
     for number in numbers:
-        crew = Crew(copy.deepcopy(policy)) if remembers else crew
+        if untouched is not None and number > 0:
+            crew = Crew(copy.deepcopy(untouched))
         env = Environment(seed=seed, replication=number, discount_rate=rate, log=log, crew=crew)
         set_up(model, env)
         yield play(env, until, engine)
         crew.check_all_seated()
+
+
+def _untouched_copy(policy: Any) -> Any:
+    """A policy object may have a memory, which must not carry over from one replication to the next."""
+    rules = [getattr(member, "rule", member) for member in Crew(policy).members()]
+    if all(inspect.isfunction(rule) or hasattr(rule, "to_dict") for rule in rules):
+        return None
+    try:
+        return copy.deepcopy(policy)
+    except TypeError as error:
+        raise InputError(f"each replication needs a copy of the policy, but {error}: wrap it in a function") from None
 
 
 def _own_discount_rate(policy: Any) -> float:

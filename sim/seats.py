@@ -10,7 +10,7 @@ import numpy as np
 
 from sim.errors import InputError, ModelError
 from sim.log import Emitted
-from sim.marks import in_python
+from sim.marks import in_python_apart
 from sim.names import code_of
 from sim.policies import TrainedPolicy
 from sim.protocols import Transition
@@ -72,7 +72,7 @@ def _number(action: Any) -> float:
     return float(action) if isinstance(action, (int, float, np.integer, np.bool_)) else _unusual_number(action)
 
 
-@in_python
+@in_python_apart
 def _unusual_number(action: Any) -> float:
     """Such as a tensor with one element."""
     if getattr(action, "ndim", None) != 0:
@@ -86,7 +86,7 @@ def _left_to_python(seat: type[Seat]) -> type[Seat]:
 
     def marked(method: Any) -> Any:
         twin = types.FunctionType(method.__code__, method.__globals__)
-        return in_python(functools.update_wrapper(twin, method))
+        return in_python_apart(functools.update_wrapper(twin, method))
 
     return type(seat.__name__, (seat,), {name: marked(getattr(seat, name)) for name in ("pick", "learn", "observe")})
 

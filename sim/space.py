@@ -82,10 +82,15 @@ class Reader:
 class TupleReader(Reader):
     def __init__(self, sizes: tuple[int, ...], actions: int) -> None:
         super().__init__(actions)
-        self.sizes = sizes
+        self.sizes, self.places = sizes, tuple(range(len(sizes)))
 
     def state(self, state: Any) -> tuple[int, ...]:
-        parts = tuple(map(whole, state)) if isinstance(state, (tuple, list, np.ndarray)) else (whole(state),)
+        if isinstance(state, (list, np.ndarray)):
+            if len(state) != len(self.sizes):
+                raise ModelError(f"the state {state} does not have the {len(self.sizes)} parts of states={self.sizes}")
+            parts = tuple(map(lambda place: whole(state[place]), self.places))
+        else:
+            parts = tuple(map(whole, state)) if isinstance(state, tuple) else (whole(state),)
         if len(parts) != len(self.sizes):
             raise ModelError(f"the state {parts} does not have the {len(self.sizes)} parts of states={self.sizes}")
         for i in range(len(parts)):

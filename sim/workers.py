@@ -47,12 +47,15 @@ def spread(replicate: Replicate, replications: int, workers: int) -> Iterator[Re
 
 def _work(job: bytes, numbers: range) -> tuple[list[Record], list[str], str]:
     with contextlib.redirect_stdout(io.StringIO()) as printed:
-        return list(_unpacked(job)(numbers)), known_names(), printed.getvalue()
+        return list(_unpacked(job, numbers.start == 0)(numbers)), known_names(), printed.getvalue()
 
 
 @functools.lru_cache(1)
-def _unpacked(job: bytes) -> Any:
-    """Once for each run, so that its batches share one compiled program. `cells` is the source of a notebook."""
+def _unpacked(job: bytes, is_first: bool) -> Any:
+    """Once for each run, so that its batches share one compiled program; but the first may change the policy.
+
+    `cells` is the source of a notebook.
+    """
     replicate, cells, _ = pickle.loads(job)
     linecache.cache.update(cells)
     return replicate

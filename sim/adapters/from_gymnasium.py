@@ -12,7 +12,7 @@ from simpy.events import ProcessGenerator
 from sim.agent import Agent
 from sim.environment import Environment
 from sim.errors import InputError
-from sim.marks import in_python
+from sim.marks import in_python_apart
 
 GOING, TERMINATED, TRUNCATED = range(3)
 
@@ -66,7 +66,7 @@ class GymModel:
             agent.decide(show(self._state), self._mask)
             env.stop()
 
-    @in_python
+    @in_python_apart
     def _step(self, action: int) -> int:
         observation, reward, terminated, truncated, info = self.environment.step(action + self._first_action)
         self._reward[0] = float(reward)

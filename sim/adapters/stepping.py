@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import secrets
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -67,8 +68,15 @@ class Stepper:
     """
 
     def __init__(
-        self, model: Model, until: float, discount_rate: float, seed: int, engine: str, others: Mapping[str, Any] | None
+        self,
+        model: Model,
+        until: float,
+        discount_rate: float,
+        seed: int | None,
+        engine: str,
+        others: Mapping[str, Any] | None,
     ) -> None:
+        seed = secrets.randbits(63) if seed is None else seed  # as in Gymnasium, so that copies differ
         check_settings(model, until, discount_rate, engine)
         self.model, self.until, self.discount_rate, self.seed, self.engine = model, until, discount_rate, seed, engine
         self._crew, self._replication = _Crew(dict(others or {})), 0

@@ -26,7 +26,7 @@ class GymEnv(gymnasium.Env[np.ndarray, Any]):
         *,
         until: float,
         discount_rate: float,
-        seed: int = 0,
+        seed: int | None = None,
         engine: str = "simpy",
         others: Mapping[str, Any] | None = None,
         max_candidates: int | None = None,

@@ -29,7 +29,7 @@ class PettingZooEnv(AECEnv):
         *,
         until: float,
         discount_rate: float,
-        seed: int = 0,
+        seed: int | None = None,
         engine: str = "simpy",
         others: Mapping[str, Any] | None = None,
         max_candidates: int | None = None,

@@ -61,7 +61,7 @@ def new(t: Translator, shape: Value, dtype: Value) -> Value:
 def integer(t: Translator, value: Value) -> Value:
     value = t.present(value)
     if value.kind not in (BOOL, INT):
-        t.refuse(f"an int is needed here, but this value can be {value.kind}; write int(...) round it")
+        t.refuse(f"an int is needed here, but this value can be {value.kind}; use int(...), or a new variable")
     return t.widened(value, INT)
 
 

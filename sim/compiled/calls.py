@@ -115,7 +115,11 @@ def _call_in_python(t: Translator, function: Any, args: list[Value], kwargs: Key
     t.note_line()
     unused = _unused_parameters(function.__code__)
     args = [NOTHING if place in unused else value for place, value in enumerate(args)]
-    return t.call_python(by_position(function, list(kwargs)), [*args, *kwargs.values()], result)
+    values, checked = [*args, *kwargs.values()], not getattr(function, "apart", False)
+    named = {*function.__code__.co_names}
+    shares = function.__closure__ or any(place.name in named for place in t.program.places.values())
+    called = by_position(function, list(kwargs))
+    return t.call_python(called, values, result, inspects=checked, always=checked and bool(shares))
 
 
 @functools.lru_cache(256)

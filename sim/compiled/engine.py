@@ -134,8 +134,9 @@ class Machine:
 
         def serve() -> None:
             if site.up_to_date:
-                unpacker.restore(self._registers[p.ORIGINS])
-            result = function(*unpacker.read(reader, address))
+                result = unpacker.call_up_to_date(function, reader, address, self._registers[p.ORIGINS])
+            else:
+                result = function(*unpacker.read(reader, address))
             if type(result) in usual:
                 results[p.ARGUMENTS] = result
             elif result is not None or returns_something:

@@ -8,7 +8,7 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from sim.compiled import calls, intrinsics, loops, objects, operators, sequences, variables
+from sim.compiled import calls, intrinsics, loops, objects, operators, records, sequences, variables
 from sim.compiled.kinds import STR, Const, Ref, Tuple
 from sim.compiled.runtime.dicts import Dict
 from sim.compiled.runtime.lists import List
@@ -30,7 +30,7 @@ _ADVICE: dict[type, str] = {
     ast.Yield: "a compiled yield must stand alone, or be all that is assigned or returned; give it a line of its own",
     ast.Set: "compiled code has no set displays; use a tuple, or set() and add",
     ast.Lambda: "a compiled lambda can only be a key= or a store's filter; define a function outside the process",
-    ast.GeneratorExp: "a generator expression must go straight into sum, min, max, any, all, list or sorted",
+    ast.GeneratorExp: "a generator expression must go straight into sum, min, max, any, all, next, list or sorted",
     ast.Slice: "compiled code can slice only the first axis, with no step; use a loop",
 }
 _ADVICE |= {ast.YieldFrom: _ADVICE[ast.Yield], ast.SetComp: _ADVICE[ast.Set]}
@@ -190,11 +190,14 @@ def _list(node: ast.List, t: Translator) -> Value:
 
 @_evaluate.register
 def _dict(node: ast.Dict, t: Translator) -> Value:
+    if None in node.keys:
+        t.refuse("compiled code has no ** in a dict; copy the items in a loop")
+    items = [(evaluate(t, key), evaluate(t, value)) for key, value in zip(node.keys, node.values, strict=True) if key]
+    if records.is_record(items):
+        return records.make(t, items)
     result = calls.construct(t, Dict, [], {})
-    for key, value in zip(node.keys, node.values, strict=True):
-        if key is None:
-            t.refuse("compiled code has no ** in a dict; copy the items in a loop")
-        sequences.put(t, result, evaluate(t, key), evaluate(t, value))
+    for key, value in items:
+        sequences.put(t, result, key, value)
     return result
 
 
@@ -226,6 +229,21 @@ def _search(t: Translator, node: ast.GeneratorExp, wanted: bool) -> Value:
     t.attempt(None, lambda: loops.comprehension(t, node.generators, look))
     t.jump(exhausted)
     return t.merge([(found, lambda: t.literal(wanted)), (exhausted, lambda: t.literal(not wanted))])
+
+
+def _first(t: Translator, node: ast.GeneratorExp, default: Value | None = None) -> Value:
+    found, exhausted, held = Label(), Label(), variables.hidden(node, "<first>", across_yields=False)
+
+    def take() -> None:
+        variables.write_local(t, held, evaluate(t, node.elt))
+        t.jump(found)
+
+    def nothing() -> Value:
+        return default or t.fail(RuntimeError, "next() found no item, and has no default")
+
+    t.attempt(None, lambda: loops.comprehension(t, node.generators, take))
+    t.jump(exhausted)
+    return t.merge([(found, lambda: variables.read_local(t, held)), (exhausted, nothing)])
 
 
 @_evaluate.register
@@ -274,6 +292,8 @@ def _call_value(t: Translator, node: ast.Call, callee: Value, receiver: Value | 
     known = callee.kind.value if isinstance(callee.kind, Const) else None
     if (known is any or known is all) and len(node.args) == 1 and isinstance(node.args[0], ast.GeneratorExp):
         return _search(t, node.args[0], known is any)
+    if known is next and node.args and isinstance(node.args[0], ast.GeneratorExp):
+        return _first(t, node.args[0], *_spread(t, node.args[1:2]))
     return calls.with_arguments(t, *_arguments(t, node, known))(callee, receiver)
 
 
@@ -281,6 +301,8 @@ def _arguments(t: Translator, node: ast.Call, known: Any) -> tuple[list[Value], 
     def argument(part: ast.expr, keyword: str | None = None) -> Value:
         is_filter = isinstance(node.func, ast.Attribute) and node.func.attr == "get"
         if isinstance(part, ast.Lambda) and (keyword == "key" or is_filter or t.source.trusted):
+            if is_filter and not t.source.trusted:
+                _check_filter(t, node, part)
             return _lambda(t, part)
         if isinstance(part, ast.GeneratorExp) and any(known is consumer for consumer in _CONSUMERS):
             outer, t.node = t.node, part
@@ -294,6 +316,22 @@ def _arguments(t: Translator, node: ast.Call, known: Any) -> tuple[list[Value], 
             t.refuse("compiled code has no ** in a call; name the arguments")
         kwargs[keyword.arg] = argument(keyword.value, keyword.arg)
     return args, kwargs
+
+
+def _check_filter(t: Translator, call: ast.Call, filter: ast.Lambda) -> None:
+    """A filter is used for as long as its get waits, so the variables that it captured must not change meanwhile."""
+    scope: list[ast.stmt] = t.source.body
+    for node in ast.walk(t.source.node):
+        if isinstance(node, ast.Yield) and node.value is call:
+            return
+        if isinstance(node, ast.With) and any(item.context_expr is call for item in node.items):
+            scope = node.body
+    loops_round = [n for n in ast.walk(t.source.node) if isinstance(n, ast.For | ast.While) and call in ast.walk(n)]
+    start = min((loop.lineno for loop in loops_round), default=call.lineno)
+    for node in (node for statement in scope for node in ast.walk(statement)):
+        is_store = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.lineno >= start
+        if is_store and (name := ast.unparse(node)) in names_read(filter.body):
+            t.refuse(f"'{name}' may change while this get waits; yield the get at once, or use it in a with statement")
 
 
 def _call_super(t: Translator, node: ast.Call, name: str) -> Value:

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sim import names
-from sim.compiled import arrays, calls, objects, operators, sequences, standins, variables
+from sim.compiled import arrays, calls, objects, operators, records, sequences, standins, variables
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, NUMBERS, SCALARS, STR, Array, Const, Ref, Tuple
 from sim.compiled.runtime import arrays as array_runtime
 from sim.compiled.runtime import memory, numbers
@@ -25,6 +25,7 @@ _HANDLERS: dict[Any, Callable[..., Value]] = {}
 
 # Python's `math` hands these to the C library, and so does compiled code. Others in `_PYTHON_MATH` call back.
 _C_MATH = "exp expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh erf erfc pow fmod".split()  # noqa: SIM905
+_LOGGING = "debug", "info", "warning", "error", "critical", "log"
 _EXACT_MATH = {math.sqrt: "llvm.sqrt.f64", np.sqrt: "llvm.sqrt.f64"}
 _PYTHON_MATH: dict[Any, Any] = {
     **dict.fromkeys((math.hypot, math.dist, math.gamma, math.lgamma, math.fsum, math.radians, math.degrees), FLOAT),
@@ -39,10 +40,12 @@ def call(t: Translator, function: Any, args: list[Value], kwargs: dict[str, Valu
     """Return None if `function` is not one of these."""
     if function in _PYTHON_MATH:
         return python_call(t, function, args, kwargs, _PYTHON_MATH[function])
+    if getattr(function, "__module__", None) == "logging" and function.__name__ in _LOGGING:
+        return python_call(t, function, args, kwargs, NONE)
     if function in standins.ARRAY_METHODS and args:
         array = calls.call_runtime(t, array_runtime.as_array, t.present(args[0]))
         return objects.call_method(t, array, standins.ARRAY_METHODS[function], *args[1:], **kwargs)
-    handler = _HANDLERS.get(function)
+    handler = _HANDLERS.get(function) or records.HANDLERS.get(function)
     if handler is None:
         return None
     if not t.source.in_runtime:
@@ -108,7 +111,7 @@ def _isinstance(t: Translator, value: Value, classes: Value) -> Value:
     wanted = tuple(choice.kind.value for choice in choices)  # type: ignore[attr-defined]
 
     def of_shape(thing: Value, shape: Shape) -> Value:
-        return t.literal(issubclass(shape.cls, wanted) or any(standins.CLASSES.get(c) in shape.mro for c in wanted))
+        return t.literal(issubclass(standins.ORIGINALS.get(shape.cls, shape.cls), wanted) or shape.cls in wanted)
 
     def of_kind(there: Value) -> Value:
         if isinstance(there.kind, Ref):
@@ -129,6 +132,13 @@ def _hasattr(t: Translator, value: Value, name: Value) -> Value:
         t.refuse("compiled code has no hasattr; set the attribute to None at first, and test for that")
     value = t.present(value)
     return t.literal(objects.has_method(value, name.const) or (isinstance(value.kind, Array) and name.const == "ndim"))
+
+
+@_handles(next)
+def _next(t: Translator, source: Value) -> Value:
+    if not objects.has_method(t.present(source), "__next__"):
+        t.refuse("in compiled code, next() takes an itertools.count or a generator expression; use a loop")
+    return objects.call_method(t, source, "__next__")
 
 
 @_handles(map)

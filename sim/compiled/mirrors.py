@@ -2,33 +2,41 @@
 
 from __future__ import annotations
 
+import ast
 import collections
 import enum
 import gc
 import inspect
+import itertools
 import sys
 import types
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 import simpy
 from simpy.resources.base import BaseResource, Get, Put
 
-from sim.compiled.runtime import dicts, events, lists, resources, scheduler, streams
+from sim.compiled.runtime import dicts, events, iteration, lists, resources, scheduler, streams
 from sim.compiled.runtime.primitives import Buffer
 from sim.compiled.symbols import bitgen_address
 from sim.errors import Unsupported
 
 MISSING: Any = object()
+MAX_RECORD_KEYS = 100
+_SORTS = bool, int, np.integer, float, str, tuple, np.ndarray
 
 Fields = Callable[[str], Any]  # decodes a field of a compiled object, or gives MISSING
 
 
 class Spent:
-    """Stands for an event, a generator or a stream that a compiled episode made, and that ended with it."""
+    """Stands in Python for an event, a generator or a stream that compiled code made."""
 
     def __repr__(self) -> str:
-        return "<an object of a finished compiled episode>"
+        return "<an object of compiled code>"
+
+    def __getattr__(self, name: str) -> Any:
+        raise AttributeError(f"Python cannot use .{name} of an event, generator or stream that compiled code made")
 
 
 class Items(Buffer):
@@ -113,6 +121,14 @@ class DictMirror(Mirror):
         "default_factory": lambda mapping: mapping.default_factory,
     }
 
+    def identity(self, thing: Any) -> Any:
+        """One with string keys and values of several types is a record, and its keys are part of its shape."""
+        if type(thing) is dict and 1 < len(thing) <= MAX_RECORD_KEYS and all(type(key) is str for key in thing):
+            sorts = {next((c for c in _SORTS if isinstance(v, c)), object) for v in thing.values() if v is not None}
+            if len(sorts) > 1:
+                return dicts.Record, tuple(thing)
+        return type(thing)
+
     def create(self, cls: type) -> Any:
         return {dicts.DefaultDict: collections.defaultdict, dicts.Counter: collections.Counter}.get(cls, dict)()
 
@@ -122,6 +138,40 @@ class DictMirror(Mirror):
             thing.default_factory = fields("default_factory")
         thing.clear()
         dict.update(thing, ((key, value) for live, key, value in entries if live))
+
+
+class RecordMirror(Mirror):
+    """The key `x` is the field `[x]`."""
+
+    def read(self, thing: Any, name: str) -> Any:
+        return thing.get(name[1:-1], MISSING) if name[0] == "[" else MISSING
+
+    def create(self, cls: type) -> Any:
+        return {}
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        thing.update((name[1:-1], fields(name)) for name in written)
+
+
+def _count_state(counter: Any) -> tuple[Any, Any]:
+    """`itertools.count` shows its state only in its repr."""
+    return (*ast.literal_eval(repr(counter).removeprefix("count").replace(")", ",)")), 1)[:2]
+
+
+class CountMirror(Transient):
+    computed = {"_next": lambda ids: _count_state(ids)[0], "_step": lambda ids: _count_state(ids)[1]}  # noqa: RUF012
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        if isinstance(thing, itertools.count) and (step := _count_state(thing)[1]):
+            collections.deque(itertools.islice(thing, round((fields("_next") - _count_state(thing)[0]) / step)), 0)
+
+
+class InterruptMirror(Mirror):
+    def create(self, cls: type) -> Any:
+        return simpy.Interrupt(None)
+
+    def restore(self, thing: Any, written: list[str], fields: Fields) -> None:
+        thing.args = (fields("cause"),)
 
 
 class SetMirror(Mirror):
@@ -299,6 +349,9 @@ _MIRRORS: dict[type, Mirror] = {
     lists.List: ListMirror(),
     dicts.Dict: DictMirror(),
     dicts.Set: SetMirror(),
+    dicts.Record: RecordMirror(),
+    iteration.Count: CountMirror(),
+    events.Interrupt: InterruptMirror(),
     streams.Generator: StreamMirror(),
     scheduler.Environment: EnvironmentMirror(),
     events.Signal: EventMirror(),

@@ -112,6 +112,8 @@ def member(
     """Look up `owner.name`, and `use` it. A method comes with the `self` to bind it to; anything else with None."""
     owner = t.present(owner, AttributeError, f"'NoneType' object has no attribute '{name}'")
     kind = owner.kind
+    if name == "__class__" and isinstance(kind, Ref):
+        return for_each_shape(t, owner, lambda thing, shape: use(type_of(t, thing), None))
     if isinstance(kind, Ref):
         return for_each_shape(t, owner, lambda thing, shape: _object_member(t, thing, shape, name, use, after))
     if isinstance(kind, Const):
@@ -123,7 +125,7 @@ def member(
     for cls in classes_of(owner):
         if name in vars(cls):
             return _class_member(t, cls, name, owner, use)
-    t.refuse(f"compiled code has no .{name} for {kind}")
+    t.refuse(f"compiled code has no {'slicing' if name == '_slice' else '.' + name} for {kind}")
 
 
 def _object_member(
@@ -159,7 +161,7 @@ def _check_usable(t: Translator, shape: Shape, name: str) -> None:
         t.refuse(f"the compiled engine has no {shape.name}; use numbers, tuples, lists, deques, dicts and arrays")
     if name in shape.mirror.hidden and not t.source.trusted:
         t.refuse(f"the compiled engine has no {shape.name}.{name}; have a process wait for the event instead")
-    if shape.lookup("__getattribute__") and not shape.trusted and shape.cls.__module__ != "builtins":
+    if inspect.isfunction(shape.cls.__getattribute__):
         t.refuse(f"{shape.name} defines __getattribute__, which compiled code cannot follow")
 
 
@@ -184,6 +186,8 @@ def _static_member(t: Translator, owner: Any, name: str, use: Callable[..., Valu
     if isinstance(owner, types.ModuleType):
         getattr(owner, name, None)  # NumPy loads some of its parts on first use
         return use(variables.read_global(t, Place(vars(owner), name)), None)
+    if name == "__name__":
+        return use(t.literal(owner.__name__), None)
     if isinstance(owner, enum.EnumType) and name in owner.__members__:
         return use(variables.read_global(t, Place(owner, name, getattr)), None)
     for cls in standins.resolution_order(owner) if isinstance(owner, type) else ():
@@ -193,7 +197,11 @@ def _static_member(t: Translator, owner: Any, name: str, use: Callable[..., Valu
 
 
 def type_of(t: Translator, value: Value) -> Value:
-    classes = {shape.cls for shape in shapes_in(value.kind)} if isinstance(value.kind, Ref) else classes_of(value)[:1]
+    classes = (
+        {standins.ORIGINALS.get(shape.cls, shape.cls) for shape in shapes_in(value.kind)}
+        if isinstance(value.kind, Ref)
+        else classes_of(value)[:1]
+    )
     if len(classes) != 1:
         t.refuse(f"compiled code cannot take the type of {value.kind}; use isinstance")
     return Value(Const(*classes))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -48,6 +49,10 @@ def apply(t: Translator, operation: Operation, left: Value, right: Value, *, in_
     if left.kind in NUMBERS and right.kind in NUMBERS:
         return _on_numbers(t, operation, left, right)
     name = operation.__name__.rstrip("_")
+    if operation in RELATIONS and isinstance(left.kind, Ref) and isinstance(right.kind, Ref):
+        owners = {shape.lookup(f"__{name}__") for shape in left.kind.shapes}
+        if len(owners) == 1 and _is_generated(owner := owners.pop(), f"__{name}__"):
+            return _compare_fields(t, operation, left, right, owner)
     for method, first, second in (
         (f"__i{name}__" if in_place else "", left, right),
         (f"__{name}__", left, right),
@@ -113,7 +118,7 @@ def _on_numbers(t: Translator, operation: Operation, left: Value, right: Value) 
             return calls.call_runtime(t, numbers.int_power, left, right)
         return calls.call_runtime(t, numbers.float_power, t.widened(left, FLOAT), t.widened(right, FLOAT))
     if kind is FLOAT:
-        t.refuse("an int is needed here, but this value can be a float; write int(...) round it")
+        t.refuse("an int is needed here, but this value can be a float; use int(...), or a new variable")
     if operation in _SHIFTS and not t.source.in_runtime:
         return calls.call_runtime(t, _SHIFTS[operation][1], left, right)
     if operation in _SHIFTS or operation in _BITWISE:
@@ -228,9 +233,32 @@ def _equal_object(t: Translator, thing: Value, shape: Shape, other: Value) -> Va
     owner = shape.lookup("__eq__")
     if owner is None:
         return equal(t, thing, other) if _by_identity(other.kind) else identical(t, thing, other)
-    if hasattr(owner, "__dataclass_fields__") and vars(owner)["__eq__"].__code__.co_filename == "<string>":
-        t.refuse(f"{shape.name} compares by its fields; declare it @dataclass(eq=False) to compare by identity")
+    if _is_generated(owner, "__eq__"):
+        return _compare_fields(t, operator.eq, thing, other, owner)
     return truth(t, objects.call_method(t, thing, "__eq__", other))
+
+
+def _is_generated(owner: type | None, method: str) -> bool:
+    """Whether `dataclass` wrote it, so that it has no source."""
+    return dataclasses.is_dataclass(owner) and vars(owner)[method].__code__.co_filename == "<string>"
+
+
+def _compare_fields(t: Translator, operation: Operation, left: Value, right: Value, cls: Any) -> Value:
+    if t.blocks.count(cls) > 1:
+        t.refuse(f"{cls.__name__} compares by fields that refer to others; declare it @dataclass(eq=False)")
+
+    def fields(thing: Value) -> Value:
+        return tuple_of([objects.attribute(t, thing, f.name) for f in dataclasses.fields(cls) if f.compare])
+
+    def with_shape(other: Value, shape: Shape) -> Value:
+        if objects.type_of(t, left).kind == Const(shape.cls):
+            return apply(t, operation, fields(left), fields(other))
+        return t.literal(False) if operation is operator.eq else t.fail(TypeError, "these classes have no order")
+
+    t.blocks.append(cls)  # to notice a class that contains itself
+    result = objects.for_each_shape(t, right, with_shape) if isinstance(right.kind, Ref) else t.literal(False)
+    t.blocks.pop()
+    return result
 
 
 def _all_equal(t: Translator, left: list[Value], right: list[Value]) -> Value:

@@ -174,10 +174,9 @@ class Program:
 
     def visit(self, specialization: Specialization, called_from: Location | None) -> None:
         """Note a call. The first one infers the callee at once, so that the caller can go on with its result."""
-        if self.module is not None and specialization.function is None:
-            specialization.called_from = called_from
-        elif not specialization.started:
-            specialization.started, specialization.called_from = True, called_from
+        specialization.called_from = specialization.called_from or called_from
+        if not specialization.started:
+            specialization.started = True
             self._infer(specialization)
 
     def function_of(self, specialization: Specialization) -> Any:

@@ -48,6 +48,8 @@ def item_at(t: Translator, sequence: Value, index: Value) -> Value:
 def _checked_index(t: Translator, sequence: Value, index: Value) -> Value:
     if index.kind is BOOL and isinstance(sequence.kind, Array):
         t.refuse("NumPy takes a bool index as a mask; write int(...) round it")
+    if isinstance(index.kind, Array):
+        t.refuse("compiled code cannot index with an array; use a loop or a @sim.kernel() function")
     index, size = arrays.integer(t, index), length(t, sequence)
     if index.const is not VARIES and size.const is not VARIES and -size.const <= index.const < size.const:
         return t.literal(index.const % size.const)

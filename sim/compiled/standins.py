@@ -38,6 +38,7 @@ CLASSES: dict[Any, Any] = {
     collections.defaultdict: dicts.DefaultDict,
     collections.Counter: dicts.Counter,
     set: dicts.Set,
+    itertools.count: iteration.Count,
     np.random.Generator: generators.Generator,
     simpy.Environment: scheduler.Environment,
     simpy.Interrupt: events.Interrupt,
@@ -48,12 +49,16 @@ CLASSES: dict[Any, Any] = {
 del CLASSES[simpy.events.Condition], CLASSES[simpy.events.Interruption]  # their constructors differ
 _BASES = CLASSES | {simpy.events.Condition: events.Condition}
 
+ORIGINALS = {standin: cls for cls, standin in reversed(_BASES.items())} | {
+    dicts.Record: dict,
+    events.Event: simpy.Event,
+}
+
 FUNCTIONS: dict[Any, Any] = {
     range: iteration.make_range,
     enumerate: iteration.make_enumerate,
     zip: iteration.make_zip,
     reversed: iteration.make_reversed,
-    itertools.count: iteration.count,
     any: iteration.any_true,
     all: iteration.all_true,
     sum: iteration.total,
@@ -77,6 +82,7 @@ FUNCTIONS: dict[Any, Any] = {
     np.array: arrays.array,
     np.isfinite: arrays.is_finite,
     streams.open_stream: generators.open_stream,
+    environment.Environment.process: scheduler.Environment.process,
     environment.Environment._halt: scheduler.halt,
 }
 
@@ -117,10 +123,11 @@ def is_runtime(cls: type) -> bool:
 
 
 def is_library(function: types.FunctionType) -> bool:
-    package = (function.__module__ or "").partition(".")[0]
+    module = function.__globals__.get("__name__", "")
+    package = module.partition(".")[0]
     file = function.__code__.co_filename
     standard = package in sys.stdlib_module_names and file.startswith((sysconfig.get_path("stdlib"), "<frozen"))
-    return standard or package in _LIBRARIES
+    return standard or package in _LIBRARIES or module == "simpy.util"
 
 
 def declaration(mro: tuple[type, ...], name: str) -> str | None:

@@ -15,6 +15,7 @@ import numpy as np
 from sim.compiled import standins
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, STR, Array, Const, Kind, Ref, Tuple
 from sim.compiled.mirrors import MISSING, Mirror, function_of, mirror_for
+from sim.compiled.runtime.dicts import Record
 from sim.compiled.shapes import Shape, Slot
 from sim.errors import Unsupported
 from sim.marks import Kernel
@@ -120,6 +121,10 @@ class Survey:
     def _new_shape(self, thing: Any, identity: Any, parent: Shape) -> Shape:
         if isinstance(thing, types.GeneratorType):
             return self.program.frame(self.program.source_of(thing.gi_code, function_of(thing).__globals__))
+        if type(thing) is dict and identity is not dict:
+            shape = Shape(self.program, Record, born_here=False)
+            shape.parent, shape.code = parent, identity[1]
+            return shape
         ancestor: Shape | None = parent
         while ancestor is not None and not (standins.is_trusted(type(thing)) or isinstance(thing, types.CellType)):
             if ancestor.identity == identity:  # or a linked list would need a shape for each link

@@ -127,7 +127,13 @@ class Translator:
         self.enter(fine)
 
     def call_python(
-        self, function: Callable[..., Any], arguments: Sequence[Value], result: Kind | None, *, inspects: bool = False
+        self,
+        function: Callable[..., Any],
+        arguments: Sequence[Value],
+        result: Kind | None,
+        *,
+        inspects: bool = False,
+        always: bool = False,
     ) -> Value:
         """Call `function` with copies of the arguments. It must raise if `result` is None."""
         from sim.compiled.program import Site
@@ -138,7 +144,7 @@ class Translator:
                 self.e.set_register(ARGUMENTS + index, value, word)
             kinds = tuple(argument.kind for argument in arguments)
             location = None if self.source.trusted else self.location
-            up_to_date = inspects and bool(shapes_in(packed.kind))
+            up_to_date = always or (inspects and bool(shapes_in(packed.kind)))
             self.program.sites.append(Site(function, kinds, result, location, up_to_date))
             self.e.call_python(len(self.program.sites) - 1, returns=result is not None)
         if result is None:
@@ -309,7 +315,7 @@ class Translator:
         if isinstance(slot.kind, Clash):
             name = slot.name.lstrip("$").partition("#")[0]
             own = name in ("item", "_value", "returned") or "@" in name or (self.source.trusted and " " not in name)
-            self.refuse(f"{'a list, store, event or result here' if own else name} {slot.kind}")
+            self.refuse(f"{'a list, dict, store, event or result here' if own else name} {slot.kind}")
         return slot.kind
 
     def load(self, slot: Slot, pointer: Word, offset: int, tag: str = "") -> Value:

@@ -4,8 +4,11 @@ from __future__ import annotations
 
 import functools
 import itertools
+import operator
 import struct
-from collections.abc import Callable
+from array import array
+from collections import deque
+from collections.abc import Callable, Container
 from typing import Any
 
 import numpy as np
@@ -16,6 +19,8 @@ from sim.compiled.mirrors import MISSING, Spent
 from sim.compiled.packing import Packer, struct_format
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, LAYOUT_MASK, WORD
 from sim.compiled.shapes import BUFFER_ITEM, Shape
+from sim.errors import Unsupported
+from sim.log import DecisionLog, EventLog
 from sim.names import name_of
 
 Reader = Callable[[int], Any]  # reads the value at an address
@@ -29,6 +34,7 @@ class Unpacker:
         self._built: dict[Any, Any] = {}
         self._unfilled: list[tuple[Any, Shape, int]] = []
         self._readers: dict[Kind, Reader] = {}
+        self._logs = {shape for shape in self.shapes if shape.parent and shape.parent.cls in (EventLog, DecisionLog)}
         self._written = {shape: _written(shape) for shape in self.shapes}
 
     def read(self, reader: Reader, address: int) -> Any:
@@ -39,23 +45,45 @@ class Unpacker:
 
     def restore(self, origins: int) -> None:
         """Write what compiled code changed back to the objects that came from Python."""
+        self._queue_origins(origins, ())
+        self._fill()
+
+    def call_up_to_date(self, function: Any, reader: Reader, address: int, origins: int) -> Any:
+        """Call a function that looks into the model. What it changed would be lost, so that is an error."""
+        self._queue_origins(origins, self._logs)  # copying the log each time would take ever longer
+        arguments = reader(address)
+        visible = [*self.packer.things, *self._fill()]
+        before = [_contents(thing, shape) for thing, shape in visible]
+        result = function(*arguments)
+        for (thing, shape), contents in zip(visible, before, strict=True):
+            after = _contents(thing, shape)
+            if len(after) != len(contents) or not all(map(operator.is_, after, contents)):
+                raise Unsupported(
+                    f"{getattr(function, '__qualname__', 'a function')} changed a {shape.name} that compiled code "
+                    "uses; have it return a value, and make the change in the process"
+                )
+        return result
+
+    def _queue_origins(self, origins: int, skipped: Container[Shape]) -> None:
         things = self.packer.things
         addresses = struct.unpack_from(f"{len(things)}q", MEMORY, origins + WORD)
         self._unfilled += [
             (thing, shape, address)
             for (thing, shape), address in zip(things, addresses, strict=True)
-            if self._written[shape]
+            if self._written[shape] and shape not in skipped
         ]
-        self._fill()
 
-    def _fill(self) -> None:
+    def _fill(self) -> list[tuple[Any, Shape]]:
+        filled = []
         try:
             while self._unfilled:
                 thing, shape, address = self._unfilled.pop()
                 shape.mirror.restore(thing, self._written[shape], functools.partial(self._field, shape, address))
+                filled.append((thing, shape))
         finally:
             self._built.clear()
             self._unfilled.clear()
+        return filled
 
     def _field(self, shape: Shape, address: int, name: str) -> Any:
         slot = shape.slots.get(name)
@@ -123,11 +151,25 @@ class Unpacker:
         return [read(first + index * stride) for index in range(count)]
 
     def _array(self, owner: int, key: tuple[int, tuple[int, ...], np.dtype]) -> np.ndarray:
-        array = self._built.get(key) if owner else self.packer.arrays.get(key)
-        if array is None:
+        found = self._built.get(key) if owner else self.packer.arrays.get(key)
+        if found is None:
             address, extents, dtype = key
-            array = self._built[key] = np.ndarray(extents, dtype, BYTES[address:]).copy()
-        return array
+            found = self._built[key] = np.ndarray(extents, dtype, BYTES[address:]).copy()
+        return found
+
+
+def _contents(thing: Any, shape: Shape) -> list[Any]:
+    """What a change to `thing` would show in."""
+    if isinstance(thing, dict):
+        return [*thing, *thing.values()]
+    if isinstance(thing, list | deque | set):
+        return list(thing)
+    if isinstance(thing, array):
+        return [None] * len(thing)
+    if isinstance(thing, Spent):
+        return []
+    held = [shape.mirror.read(thing, name) for name in shape.slots if name not in shape.mirror.computed]
+    return [*held, *(entry[-1] for entry in getattr(thing, "_queue", ()))] if shape.mirror.hidden else held
 
 
 def _written(shape: Shape) -> list[str]:

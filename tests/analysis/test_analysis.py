@@ -7,13 +7,21 @@ import analysis
 import sim
 
 LOG = pd.DataFrame(
-    [(0, 1.0, "in", 7), (0, 2.0, "out", 7), (0, 3.0, "in", 7), (1, 0.5, "in", 7), (1, 4.0, "out", 7)],
+    [
+        (0, 1.0, "in", 7),
+        (0, 2.0, "out", 7),
+        (0, 3.0, "in", 7),
+        (1, 0.5, "in", 7),
+        (1, 4.0, "out", 7),
+        (0, 8.0, "in", 7),
+        (0, 9.0, "out", 7),
+    ],
     columns=["replication", "time", "event", "entity"],
 )
 
 
 def test_durations_keep_those_who_never_left():
-    np.testing.assert_array_equal(analysis.durations(LOG, "in", "out").duration, [1, np.nan, 3.5])
+    np.testing.assert_array_equal(analysis.durations(LOG, "in", "out").duration, [1, np.nan, 3.5, 1])
     with pytest.raises(sim.InputError, match="no 'arrive' events"):
         analysis.durations(LOG, "arrive", "out")
 

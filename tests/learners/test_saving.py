@@ -123,3 +123,14 @@ def test_a_checkpoint_is_not_mixed_with_other_settings(tmp_path):
         train(QLearning(step=0.5), checkpoint=tmp_path / "c")
     with pytest.raises(sim.InputError, match="is a sojourn checkpoint, not a policy"):
         learners.load(tmp_path / "c")
+
+
+def test_a_checkpoint_knows_the_parameters_of_its_model(tmp_path):
+    def priced(price):
+        return lambda env: (env.cost.charge(price), clinic(env))
+
+    settings = {"discount_rate": 0.05, "until": 5, "episodes": 1, "checkpoint": tmp_path / "c"}
+    for _ in range(2):
+        sim.train(priced(1), QLearning(), **settings)
+    with pytest.raises(sim.InputError, match="with model"):
+        sim.train(priced(100), QLearning(), **settings)

@@ -255,3 +255,35 @@ def test_bad_arguments(arguments, message):
 def test_importing_sim_is_light():
     check = "import sim, sys; assert not {'numba', 'llvmlite', 'torch', 'matplotlib', 'pandas'} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_a_policy_with_a_memory_starts_each_replication_afresh():
+    class Alternating:
+        turn = 0
+
+        def act(self, state, allowed):
+            self.turn += 1
+            return self.turn % 2
+
+    runs = [sim.run(clinic, Alternating(), until=5, replications=9, workers=workers) for workers in (1, 2)]
+    assert runs[0].decisions.equals(runs[1].decisions)
+    assert runs[0].decisions.groupby("replication").action.first().all()
+
+
+def test_states_may_be_lists_or_arrays():
+    def process(env, agent):
+        yield env.timeout(agent.decide([1, 2]) + agent.decide(np.array([0, 1])))
+
+    runs = sim.check(
+        lambda env: env.process(process(env, env.agent("a", states=(2, 3), actions=2))), lambda s: s[0], until=9
+    )
+    assert runs.decisions[["state_1", "action"]].to_numpy().tolist() == [[2, 1], [1, 0]]
+
+
+def test_an_account_that_was_not_given_to_the_agent():
+    def model(env):
+        sim.Account(env, "waits").add_rate(1.0)
+        env.agent("a", states=1, actions=1)
+
+    with pytest.raises(sim.ModelError, match="no agent minimises the account 'waits'"):
+        sim.train(model, Recorder(), discount_rate=0, until=1, episodes=1)

@@ -1,5 +1,8 @@
 """Both engines process the same events in the same order."""
 
+import gc
+import itertools
+
 import numpy as np
 import pytest
 import simpy
@@ -63,7 +66,9 @@ class World:
         elif step == 2:
             with desk.request() as turn:
                 results = yield turn | env.timeout(delay)
-                self.note("reneged", who, (turn not in results) + 2 * len(results.events))
+                self.note(
+                    "reneged", who, (turn not in results) + 2 * len(results.events) + 8 * (results == {turn: None})
+                )
                 yield env.timeout(1)
         elif step == 3:
             turn = desk.request()
@@ -249,16 +254,44 @@ def test_a_subclass_of_a_resource():
 
 
 def test_check_reports_the_first_difference():
-    calls = []
-
-    def process(env, value):
+    def process(env, numbers):
         yield env.timeout(1)
         env.emit("same")
-        env.emit("other", value=value)
+        env.emit("other", value=isinstance(numbers[0], int))
+
+    with pytest.raises(sim.CheckFailed, match=r"at event 1: SimPy has .*'value': 1.0.*compiled has .*'value': 0.0"):
+        sim.check(lambda env: env.process(process(env, [1, 2.5])), until=2)
+
+
+def test_check_does_not_blame_the_engines_for_a_model_with_a_memory():
+    calls = itertools.count()
+    with pytest.raises(sim.CheckFailed, match="two runs on SimPy differ"):
+        sim.check(lambda env: env.cost.charge(next(calls)), until=2)
+
+
+def test_waiting_processes_do_not_reach_into_later_replications(engine):
+    inside, desks = [0], []
+
+    def customer(env, desk):
+        inside[0] += 1
+        try:
+            yield env.timeout(5)
+        finally:
+            inside[0] -= 1
+
+    def queuer(desk):
+        with desk.request() as turn:
+            yield turn & desk._env.event()
 
     def model(env):
-        calls.append(0)
-        env.process(process(env, len(calls)))
+        inside[0] = 0
+        desks.append(simpy.Resource(env))
+        for _ in range(3):
+            env.process(customer(env, desks[-1]))
+            env.process(queuer(desks[-1]))
+        del desks[:-1]
+        gc.collect()
+        env.cost.charge(inside[0])
 
-    with pytest.raises(sim.CheckFailed, match=r"at event 1: SimPy has .*'value': 1.0.*compiled has .*'value': 2.0"):
-        sim.check(model, until=2)
+    assert sim.run(model, until=1, replications=3, engine=engine).summary.cost.tolist() == [0, 0, 0]
+    assert len(desks[0].queue) == 2

@@ -5,7 +5,9 @@ import dataclasses
 import enum
 import heapq
 import itertools
+import logging
 import math
+import types
 from typing import NamedTuple
 
 import numba
@@ -419,3 +421,83 @@ def test_print(capsys, engine):
 
     sim.run(lambda env: env.process(process(env, "Car")), until=2, engine=engine)
     assert capsys.readouterr().out == "'Car' at  1.00|Car: 3|[1, 2]\n"
+
+
+SETTINGS = {"servers": 2, "rate": 0.5, "name": "desk", "sizes": [1, 2]}
+EXTRA, LOGGER = types.SimpleNamespace(extra=1), logging.getLogger("model")
+
+
+@dataclasses.dataclass(order=True)
+class Order:
+    due: float
+    part: str = dataclasses.field(default="bolt", compare=False)
+
+
+def record_steps(env, ids, settings):
+    rows = [{"id": next(ids), "what": "arrive", "waits": [0.5]} for _ in range(SETTINGS["servers"])]
+    rows[1]["waits"].append(SETTINGS["rate"] + settings.extra)
+    for row in rows:
+        env.emit(row["what"], row["id"], sum(row["waits"]), known="id" in row, other=row.get("none", 4))
+    totals = {"count": 0, "time": 0.5}
+    for key in totals:
+        totals[key] += 1
+    show(env, sum(totals.values()), totals == {"count": 1, "time": 1.5}, {1: 2} == {1: 2}, {1: 2} == {}, len(SETTINGS))
+    orders = [Order(3), Order(1, "nut"), Order(2)]
+    orders.remove(Order(1))
+    show(env, min(orders).due, Order(3) in orders, orders[0].__class__.__name__ == "Order", next(ids))
+    show(env, next(o.due for o in orders if o.due < 3), next((o.due for o in orders if o.due > 3), -1))
+    show(env, collections.deque([1]) == [1], isinstance(env.event() | env.event(), simpy.events.Condition))
+    for _ in range(50):
+        show(env, env.stream("a").choice(3, p=[0.1, 0, 0.9]), env.stream("a").choice((5, 6), p=(0.5, 0.5)))
+    LOGGER.debug("at %s", env.now)
+
+
+def test_records_counters_and_dataclasses():
+    counters = []
+
+    def process(env):
+        yield env.timeout(1)
+        record_steps(env, counters[-1], EXTRA)
+
+    def model(env):
+        counters.append(itertools.count(10, 5))
+        env.process(process(env))
+
+    assert sim.check(model, until=2).events.entity.tolist()[:2] == [10, 15]
+    assert [next(counter) for counter in counters] == [25, 25]
+
+
+@sim.in_python
+def inspect_shop(shop) -> float:
+    return len(shop.jobs) + shop.env.now + shop.tank.level
+
+
+@sim.in_python
+def meddle(shop, how) -> None:
+    [lambda: shop.jobs.append(None), lambda: shop.env.emit("lost"), lambda: shop.env.cost.charge(1)][how]()
+
+
+def shop_model(how):
+    def process(env, shop):
+        yield env.timeout(2.5)
+        env.cost.charge(1)
+        show(env, inspect_shop(shop))
+        if how >= 0:
+            meddle(shop, how)
+
+    def model(env):
+        shop = Shop(env)
+        env.process(shop.sell())
+        env.process(process(env, shop))
+
+    return model
+
+
+def test_a_function_left_to_python_sees_the_model_as_it_is():
+    assert sim.check(shop_model(-1), until=9).events.value.tolist() == [2 + 2.5 + 7]
+
+
+@pytest.mark.parametrize("how", range(3))
+def test_its_changes_are_refused_and_not_lost(how):
+    with pytest.raises(sim.Unsupported, match="meddle changed a"):
+        sim.run(shop_model(how), until=9, engine="compiled")

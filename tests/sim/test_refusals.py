@@ -147,6 +147,14 @@ def mixed_store(env):
     yield store.put("two")
 
 
+@refused("may change while this get waits")
+def filter_on_a_changing_variable(env):
+    store = simpy.FilterStore(env)
+    for size in range(3):
+        store.get(lambda item: item == size)  # noqa: B023  # here
+        yield store.put(2 - size)
+
+
 @pytest.mark.parametrize(("process", "message"), REFUSED)
 def test_refusal(process, message):
     lines, first = inspect.getsourcelines(process)

@@ -24,6 +24,9 @@ class Dict:
     def __len__(self) -> int:
         return self._size
 
+    def __eq__(self, other: Any) -> bool:
+        return same_items(self, other)
+
     def __contains__(self, key: Any) -> bool:
         return self._find(key) >= 0
 
@@ -186,3 +189,35 @@ class Set(Dict):
 
     def _iterable(self) -> Any:
         return refuse("a set's order differs between the engines; iterate over a list or a dict instead")
+
+
+class Record:
+    """A dict with values of several types. The translator emits its methods, since they need the key as a constant."""
+
+    def __getitem__(self, key: str) -> Any: ...
+
+    def __setitem__(self, key: str, value: Any) -> None: ...
+
+    def __contains__(self, key: str) -> Any: ...
+
+    def __len__(self) -> Any: ...
+
+    def get(self, key: str, default: Any = None) -> Any: ...
+
+    def keys(self) -> Any: ...
+
+    def values(self) -> Any: ...
+
+    def items(self) -> Any: ...
+
+    def _iterable(self) -> Any:
+        return self.keys()
+
+    def __eq__(self, other: Any) -> Any:
+        return self is other or same_items(self, other)
+
+
+def same_items(mine: Any, other: Any) -> bool:
+    if not isinstance(other, (dict, set)) or isinstance(mine, set) != isinstance(other, set):
+        return False
+    return len(mine) == len(other) and all(key in other and other[key] == value for key, value in mine.items())

@@ -249,6 +249,15 @@ class ConditionValue:
             raise KeyError("that event was not among those that had happened")
         return event._value
 
+    def __eq__(self, other: Any) -> bool:
+        if isinstance(other, ConditionValue):
+            return self.events == other.events
+        return (
+            isinstance(other, dict)
+            and len(other) == len(self.events)
+            and all(event in other and other[event] == event._value for event in self.events)
+        )
+
     def _iterable(self) -> list[Any]:
         return self.events
 

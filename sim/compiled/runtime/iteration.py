@@ -38,8 +38,20 @@ def make_range(first: int, stop: int | None = None, step: int | None = None) -> 
     return Range(first | 0, step | 0, max(-((first - (stop | 0)) // step), 0))
 
 
-def count(start: int = 0, step: int = 1) -> Range:
-    return Range(start | 0, step | 0, sys.maxsize)
+class Count:
+    def __init__(self, start: Any = 0, step: Any = 1) -> None:
+        self._next, self._step = start, step
+
+    def __next__(self) -> Any:
+        value, self._next = self._next, self._next + self._step
+        return value
+
+    def __len__(self) -> int:
+        return sys.maxsize
+
+    def _at(self, index: int) -> Any:
+        """A loop asks for each index once, in order."""
+        return self.__next__()
 
 
 class Enumerate(NamedTuple):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections import deque
 from typing import Any
 
 from sim.compiled.runtime.primitives import Buffer, another, move_items, often, per_site, rarely
@@ -40,7 +41,9 @@ class List:
         return self._find(item) >= 0
 
     def __eq__(self, other: Any) -> bool:
-        if not isinstance(other, list) or self._size != len(other):
+        if not isinstance(other, (list, deque)) or isinstance(self, list) != isinstance(other, list):
+            return False
+        if self._size != len(other):
             return False
         return all(mine == theirs for mine, theirs in zip(self, other))  # type: ignore[call-overload]  # noqa: B905
 

@@ -35,8 +35,23 @@ class Generator:
             raise ValueError("low >= high")
         return c_call("random_bounded_uint64", int, self._bits(), first, last - first, 0, 0)
 
-    def choice(self, a: Any) -> Any:
-        return self.integers(a) if isinstance(a, int) else item_at(a, self.integers(len(a)))
+    def choice(self, a: Any, *, p: Any = None) -> Any:
+        size = a if isinstance(a, int) else len(a)
+        index = self.integers(size) if p is None else self._weighted(p, size)
+        return index if isinstance(a, int) else item_at(a, index)
+
+    def _weighted(self, p: Any, size: int) -> int:
+        total = so_far = 0.0
+        for weight in p:
+            total += _not_negative(weight, "p")
+        if len(p) != size or not abs(total - 1) < 1.5e-8:
+            raise ValueError("p must have a probability for each choice, and sum to 1")
+        draw = self.random()
+        for index, weight in enumerate(p):
+            so_far += weight
+            if so_far / total > draw:
+                return index
+        return size - 1
 
     def uniform(self, low: float = 0.0, high: float = 1.0) -> float:
         if not math.isfinite(high - low):
