@@ -1,0 +1,143 @@
+"""A decision process with finitely many states and actions."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import sim
+from learners.exact import inputs
+from learners.exact.simulation import Simulation
+from sim import InputError
+
+
+class FiniteModel:
+    """Action u in state i costs `costs[i, u]` at once, lasts `durations[i, u]`, and leads to j with p_ij(u).
+
+    `transitions` holds p: an array of shape (states, actions, states), a dense or sparse matrix with the row
+    i × actions + u, or a list with a sparse matrix for each action. A further last column is the chance of ending.
+    Entering one of the `terminal` states is an end too. An infinite cost, or False in `allowed`, forbids an action.
+
+    `cost_rates` accrue while an action lasts. With `exponential`, the durations are the means of exponential times.
+    `start` is a state, or a probability for each. The object is also a model for `sim.run` and `sim.train`.
+    """
+
+    def __init__(
+        self,
+        transitions: Any,
+        costs: Any,
+        *,
+        allowed: Any = True,
+        terminal: Any = (),
+        start: Any = 0,
+        durations: Any = 1.0,
+        cost_rates: Any = 0.0,
+        exponential: bool = False,
+    ) -> None:
+        self.costs = inputs.numbers("costs", costs)
+        if self.costs.ndim != 2 or self.costs.size == 0:
+            raise InputError(f"costs must have shape (states, actions), not {self.costs.shape}")
+        self.states, self.actions = shape = self.costs.shape
+        self.allowed = (inputs.filled("allowed", allowed, shape) != 0) & (self.costs != np.inf)
+        self.durations, self.exponential = inputs.filled("durations", durations, shape), bool(exponential)
+        self.cost_rates = inputs.filled("cost_rates", cost_rates, shape)
+        self.start = _start(start, self.states)
+        self.transitions = _matrix(transitions, *shape)
+        self._end_at(inputs.indices("terminal", terminal, self.states).ravel())
+        self._check()
+        self.costs[~self.allowed], self.durations[~self.allowed] = np.inf, 1.0
+        self.ends = self.transitions[:, [self.states]].toarray().reshape(shape)
+        # Where an action's cost depends on what comes of it, a simulation needs more than the matrix and the means.
+        self.outcomes: tuple[sparse.csr_array, np.ndarray] | None = None
+
+    def _end_at(self, terminal: np.ndarray) -> None:
+        if len(terminal) == 0:
+            return
+        self.costs[terminal], self.cost_rates[terminal], self.allowed[terminal] = 0.0, 0.0, True
+        over = np.isin(np.arange(self.states + 1), terminal)
+        old = self.transitions.tocoo()
+        kept, added = ~over[old.row // self.actions], np.flatnonzero(np.repeat(over, self.actions))
+        rows = np.r_[old.row[kept], added]
+        columns = np.r_[np.where(over[old.col], self.states, old.col)[kept], np.full(len(added), self.states)]
+        self.transitions = sparse.csr_array((np.r_[old.data[kept], np.ones(len(added))], (rows, columns)), old.shape)
+
+    def _check(self) -> None:
+        """Also drops the rows of forbidden actions, whatever they hold, and scales the others to sum to exactly 1."""
+        if not self.allowed.any(axis=1).all():
+            raise InputError(f"state {self.allowed.any(axis=1).argmin()} has no allowed action")
+        self._require(np.isfinite(self.costs), self.costs, "the cost is {}")
+        self._require(self.durations > 0, self.durations, "the duration must be positive, not {}")
+        matrix = self.transitions
+        matrix.data[np.repeat(~self.allowed.ravel(), np.diff(matrix.indptr))] = 0.0
+        matrix.eliminate_zeros()
+        sums = matrix.sum(axis=1)
+        self._require(np.abs(sums - 1) <= inputs.SUM_TOLERANCE, sums, "the probabilities sum to {:.9g}, not to 1")
+        if matrix.data.min() < 0:
+            least = matrix.min(axis=1).toarray()
+            self._require(least >= 0, least, "a probability is {}")
+        matrix.data /= np.repeat(sums, np.diff(matrix.indptr))
+
+    def _require(self, holds: np.ndarray, shown: np.ndarray, complaint: str) -> None:
+        wrong = np.flatnonzero(self.allowed.ravel() & ~holds.ravel())
+        if len(wrong):
+            state, action = divmod(wrong[0], self.actions)
+            raise InputError(f"in state {state}, action {action}, " + complaint.format(shown.flat[wrong[0]]))
+
+    def stage(self, discount_rate: float) -> tuple[np.ndarray, np.ndarray]:
+        """The expected discounted cost of each action in each state, and its expected discount factor."""
+        # One duration for all is the usual case, and spares an exponential for each action.
+        durations = self.durations[:1, :1] if np.ptp(self.durations) == 0 else self.durations
+        x = discount_rate * durations
+        lost = x / (1 + x) if self.exponential else -np.expm1(-x)
+        costs = self.costs
+        if self.cost_rates.any():
+            costs = costs + self.cost_rates * (lost / discount_rate if discount_rate else durations)
+        return costs, np.broadcast_to(1 - lost, costs.shape).copy()
+
+    @property
+    def space(self) -> sim.Space:
+        return sim.Space(states=(self.states,), actions=self.actions)
+
+    def __call__(self, env: sim.Environment) -> None:
+        """Set up one episode, which finishes where the process ends."""
+        self.simulation()(env)
+
+    def simulation(self, *, restart: bool = False) -> Simulation:
+        """A model for `sim`. With `restart`, each end finishes the agent's episode alone, and another begins."""
+        matrix, costs = self.outcomes or (self.transitions, None)
+        return Simulation(self, matrix, costs, restart)
+
+    def __repr__(self) -> str:
+        return f"<FiniteModel with {self.states:,} states and {self.actions} actions>"
+
+
+def _start(start: Any, states: int) -> np.ndarray:
+    if np.ndim(start) == 0:
+        return (np.arange(states) == inputs.indices("start", start, states)).astype(float)
+    return inputs.probabilities("start", start, (states,))
+
+
+def _matrix(given: Any, states: int, actions: int) -> sparse.csr_array:
+    """A copy with sorted rows, and a last column for the end."""
+    rows = states * actions
+    if isinstance(given, list | tuple) and given and all(map(sparse.issparse, given)):
+        if len(given) != actions or any(part.shape != (states, given[0].shape[1]) for part in given):
+            raise InputError(f"the costs call for {actions} matrices of transitions, each {states} by {states}")
+        given = sparse.vstack(given, format="csr")[np.arange(rows).reshape(actions, states).T.ravel()]
+    elif not sparse.issparse(given):
+        given = inputs.numbers("transitions", given)
+    if given.shape[:-1] not in ((rows,), (states, actions)) or given.shape[-1] not in (states, states + 1):
+        raise InputError(
+            f"with {states} states and {actions} actions in costs, transitions must have shape "
+            f"{states, actions, states} or {rows, states}, not {given.shape}"
+        )
+    matrix = sparse.csr_array(given.reshape(rows, given.shape[-1]), dtype=np.float64, copy=True)
+    try:
+        matrix.check_format()  # kernels do not check their indices
+    except ValueError as error:
+        raise InputError(f"transitions is not a valid sparse matrix: {error}") from None
+    matrix.sum_duplicates()
+    matrix.resize(rows, states + 1)
+    if max(matrix.nnz, rows) < 2**31:
+        matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
+    return matrix
