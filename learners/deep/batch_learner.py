@@ -1,12 +1,13 @@
 """What DQN and PPO share: act with a compiled network, remember, and now and then call torch to improve it."""
 
 import math
+import numbers
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from learners.approximator import fitted, load_array
+from learners.approximator import fitted
 from learners.deep.memory import Memory
 from learners.deep.perceptron import Perceptron, learning_mode
 from learners.deep.scaling import Inputs
@@ -14,11 +15,17 @@ from learners.exploration import cheapest
 from learners.greedy import Greedy
 from learners.network import Network
 from learners.schedules import Schedule, value_at
-from sim import Diverged, InputError, Space, in_python
+from sim import Diverged, InputError, Space, in_python_apart
 from sim.space import count
 
 MAX_ROWS, MAX_NUMBERS = 400_000, 2**25  # in a memory of the default size
 LEAST_ROUND = 32
+
+
+def share(name: str, value: Any, *, may_be_zero: bool = False) -> float:
+    if not isinstance(value, numbers.Real) or not (0 < float(value) <= 1 or (may_be_zero and value == 0)):
+        raise InputError(f"{name} must be a number {'from 0' if may_be_zero else 'above 0, up'} to 1, not {value!r}")
+    return float(value)
 
 
 class _Mirror(Network):
@@ -58,7 +65,8 @@ class BatchLearner:
         """A learner that has been trained before goes on from what it knows."""
         if self.space is None:
             self.q, self.inputs = fitted(self.mirror, space, rng), Inputs(space)
-            self.memory = Memory(space, self.rows or min(MAX_ROWS, MAX_NUMBERS // self.inputs.columns))
+            affordable = max(MAX_NUMBERS // (self.inputs.columns + (space.actions or 1)), 2 * LEAST_ROUND)
+            self.memory = Memory(space, self.rows or min(MAX_ROWS, affordable))
             self.build([self.inputs.width, *self.hidden, self.memory.outputs], space, rng)
             self.seed = int(rng.integers(2**63))
             self.learned = self.rows_learned = 0  # the memory's counts at the last round
@@ -90,7 +98,7 @@ class BatchLearner:
             self.learned, self.rows_learned = memory.added, memory.written
             self.mirror.forget_last_pass()
 
-    @in_python
+    @in_python_apart
     def _round(self, oldest: int, first_fresh: int, added: int) -> None:
         """During a compiled episode Python shares only the arrays, so the counts come as arguments."""
         fresh = np.arange(first_fresh, added)
@@ -113,7 +121,7 @@ class BatchLearner:
             raise InputError("this learner has no policy yet: train it first")
         network = Network(self.hidden, activation=self.activation)
         q = fitted(network, self.space, np.random.default_rng(0))
-        load_array(network.weights, self.mirror.weights)
+        network.set_parameters(self.mirror.weights)
         return Greedy(network, q)
 
     def parts(self) -> dict[str, Any]:

@@ -1,16 +1,17 @@
 """Deep Q-learning with replay (Mnih et al., 2015) and double targets (van Hasselt et al., 2016), in continuous time."""
 
+import copy
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from learners.deep.batch_learner import BatchLearner
-from learners.deep.perceptron import Values, array, load_tensor
+from learners.deep.batch_learner import BatchLearner, share
+from learners.deep.perceptron import Values
 from learners.exploration import EpsilonGreedy, Exploration
-from learners.schedules import Geometric, Schedule, Straight, value_at
+from learners.schedules import Geometric, Schedule, Straight
 from learners.torch_module import import_torch
-from sim import Space, Transition
+from sim import InputError, Space, Transition
 from sim.space import count
 
 DEFAULT_STEP = Geometric(0.003, 0.0001)
@@ -42,9 +43,11 @@ class DQN(BatchLearner):
         device: Any = "cpu",
     ) -> None:
         super().__init__(hidden, activation, step, every, memory, device)
-        self.exploration = exploration or EpsilonGreedy(Straight(0.6, 0.2))
+        self.exploration = EpsilonGreedy(Straight(0.6, 0.2)) if exploration is None else exploration
+        if not hasattr(self.exploration, "pick"):
+            raise InputError(f"exploration must be such as EpsilonGreedy(0.1) or Boltzmann(1.0), not {exploration!r}")
         self.batch, self.updates = count("batch", batch), count("updates", updates)
-        self.tracking = value_at(tracking, 0.0, "tracking", highest=1)
+        self.tracking = share("tracking", tracking)
 
     @property
     def compilable(self) -> bool:
@@ -53,8 +56,7 @@ class DQN(BatchLearner):
 
     def build(self, sizes: list[int], space: Space, rng: np.random.Generator) -> None:
         self.net = Values(sizes, self.activation, self.device, rng)
-        self.target_weights = self.net.weights.clone()
-        self.target = self.net.split(self.target_weights)
+        self.target = copy.deepcopy(self.net)
 
     def begin_episode(self, progress: float) -> None:
         super().begin_episode(progress)
@@ -75,7 +77,7 @@ class DQN(BatchLearner):
             rows, outputs = memory.taken(slots)
             estimates = net(net.tensor(self.inputs(rows))).gather(1, net.tensor(outputs[:, None]))[:, 0]
             net.descend(import_torch().nn.functional.mse_loss(estimates, net.outputs(targets)), self.step)
-            self.target_weights.lerp_(net.weights, self.tracking)
+            self.target.weights.lerp_(net.weights, self.tracking)
 
     def targets(self, slots: np.ndarray) -> np.ndarray:
         """One network picks the next action and the other prices it, so that a lucky error is not counted twice."""
@@ -83,15 +85,11 @@ class DQN(BatchLearner):
         inputs = net.tensor(self.inputs(following.rows))
         with import_torch().no_grad():
             best = net.by_action(net(inputs), following).argmin(dim=1, keepdim=True)
-            onward = net.by_action(net(inputs, self.target), following).gather(1, best)[:, 0]
-        return self.memory.cost[slots] + self.memory.discount[slots] * net.costs(onward)
+            onward = net.by_action(self.target(inputs), following).gather(1, best)[:, 0]
+        return self.memory.cost[slots] + self.memory.discount[slots] * self.target.costs(onward)
 
-    def state_dict(self) -> dict[str, Any]:
-        return super().state_dict() | {"target": array(self.target_weights)}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        super().load_state_dict(state)
-        load_tensor(self.target_weights, state["target"])
+    def parts(self) -> dict[str, Any]:
+        return super().parts() | {"target": self.target}
 
     def __repr__(self) -> str:
         return self._described(

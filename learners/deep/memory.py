@@ -56,7 +56,7 @@ class Memory:
             self.oldest += 1
 
     def annotate(self, allowed: np.ndarray, probability: float, previous: int) -> None:
-        """The last transition's action had this `probability` among those `allowed`, and `previous` (or -1) led to it."""
+        """Add to the last transition its first mask, its action's probability, and the one that led to it, or -1."""
         slot = (self.added - 1) % self.slots
         self._write_mask(self.start[slot], allowed)
         self.probability[slot], self.previous[slot] = probability, previous

@@ -52,21 +52,25 @@ class Perceptron:
             reason = str(error).partition("\n")[0]
             raise InputError(f"torch cannot use the device {device!r}: {reason}") from None
         self.momentum, self.squares, self.steps = torch.zeros_like(self.weights), torch.zeros_like(self.weights), 0
-        self.parameters = [part.requires_grad_() for part in self.split(self.weights)]
+        self._view_weights()
 
-    def tensor(self, array: np.ndarray) -> Tensor:
-        return import_torch().as_tensor(
-            array.astype(np.float32, copy=False) if array.dtype == float else array, device=self.device
-        )
-
-    def split(self, weights: Tensor) -> list[Tensor]:
-        """Views of each layer's matrix and biases, in turn."""
-        parts = weights.split([math.prod(shape) for shape in self.shapes])
+    def _view_weights(self) -> None:
+        """`parameters` has each layer's matrix and biases, in turn."""
+        parts = self.weights.split([math.prod(shape) for shape in self.shapes])
         layers = [part.view(shape) for part, shape in zip(parts, self.shapes, strict=True)]
-        return [view.detach() for layer in layers for view in (layer[:-1], layer[-1])]
+        self.parameters = [view.detach().requires_grad_() for layer in layers for view in (layer[:-1], layer[-1])]
 
-    def __call__(self, inputs: Tensor, parameters: list[Tensor] | None = None) -> Tensor:
-        *hidden, last_matrix, last_biases = parameters or self.parameters
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """Pickling turns views into copies."""
+        vars(self).update(state)
+        self._view_weights()
+
+    def tensor(self, numbers: np.ndarray) -> Tensor:
+        single = numbers.astype(np.float32) if numbers.dtype == np.float64 else numbers
+        return import_torch().as_tensor(single, device=self.device)
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        *hidden, last_matrix, last_biases = self.parameters
         for matrix, biases in zip(hidden[::2], hidden[1::2], strict=True):
             inputs = biases.addmm(inputs, matrix)
             inputs = inputs.relu_() if self.activation == "relu" else inputs.tanh_()
@@ -107,7 +111,9 @@ class Perceptron:
     def load_state_dict(self, state: dict[str, Any]) -> None:
         self.steps = int(state["steps"])
         for name in ("weights", "momentum", "squares"):
-            load_tensor(getattr(self, name), state[name])
+            checked = np.empty(len(self.weights))
+            load_array(checked, state[name])
+            getattr(self, name).copy_(self.tensor(checked))
 
 
 class Values(Perceptron):
@@ -126,8 +132,8 @@ class Values(Perceptron):
     def outputs(self, costs: np.ndarray) -> Tensor:
         return self.tensor((costs - self.mean) / (self.spread or 1.0))
 
-    def adapt(self, targets: np.ndarray, rate: float, *copies: list[Tensor]) -> None:
-        """Move toward the mean and spread of `targets`. Any `copies` of the parameters keep their estimates too."""
+    def adapt(self, targets: np.ndarray, rate: float, *twins: "Values") -> None:
+        """Move toward the mean and spread of `targets`, and take any `twins` along."""
         rate = rate if self.spread else 1.0
         with np.errstate(over="ignore", invalid="ignore"):
             mean = self.mean + rate * (float(targets.mean()) - self.mean)
@@ -136,10 +142,15 @@ class Values(Perceptron):
             raise Diverged("learning has diverged: the values have overflowed; use a smaller step or smaller costs")
         spread = max(math.sqrt(variance), LEAST_SPREAD * abs(mean))
         if spread:
-            for *_, matrix, biases in (self.parameters, *copies):
-                matrix.detach().mul_(self.spread / spread)
-                biases.detach().mul_(self.spread / spread).add_((self.mean - mean) / spread if self.spread else 0.0)
-            self.mean, self.spread = mean, spread
+            for values in (self, *twins):
+                values._rescale(mean, spread)
+
+    def _rescale(self, mean: float, spread: float) -> None:
+        if self.spread:  # the first time there is nothing to keep, and the mean is the best estimate
+            matrix, biases = (part.detach() for part in self.parameters[-2:])
+            matrix *= self.spread / spread
+            biases.mul_(self.spread / spread).add_((self.mean - mean) / spread)
+        self.mean, self.spread = mean, spread
 
     def layers(self) -> list[np.ndarray]:
         layers = super().layers()
@@ -158,9 +169,3 @@ class Values(Perceptron):
 def array(tensor: Tensor) -> np.ndarray:
     """A copy, in double precision."""
     return np.array(tensor.detach().cpu().numpy(), np.float64)
-
-
-def load_tensor(target: Tensor, saved: Any) -> None:
-    checked = np.empty(tuple(target.shape))
-    load_array(checked, saved)
-    target.copy_(import_torch().from_numpy(checked))

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from learners.deep.batch_learner import BatchLearner
+from learners.deep.batch_learner import BatchLearner, share
 from learners.deep.memory import States
 from learners.deep.perceptron import Perceptron, Tensor, Values
 from learners.exploration import Boltzmann
@@ -17,6 +17,7 @@ from sim.space import count
 
 DEFAULT_STEP, DEFAULT_ENTROPY = Geometric(0.002, 0.0002), Straight(0.03, 0.005)
 RESCALING_RATE = 0.2
+LEAST_EXCESS = 1e-3  # as a share of the values' spread
 
 
 class Decision:
@@ -55,7 +56,7 @@ class PPO(BatchLearner):
     ) -> None:
         super().__init__(hidden, activation, step, every, memory, device)
         self.entropy_schedule, self.entropy = entropy, value_at(entropy, 0.0, "entropy")
-        self.trace, self.clip = value_at(trace, 0.0, "trace", highest=1), value_at(clip, 0.0, "clip", highest=1)
+        self.trace, self.clip = share("trace", trace, may_be_zero=True), share("clip", clip)
         self.epochs, self.batches = count("epochs", epochs), count("batches", batches)
         self.sampler = Boltzmann(1.0)
 
@@ -112,7 +113,8 @@ class PPO(BatchLearner):
         excess = traced(errors, self.trace * memory.discount[slots], memory.previous[slots] - fresh[0])
         critic.adapt(values + excess, RESCALING_RATE)
         targets = critic.outputs(values + excess)
-        excess = (excess - excess.mean()) / (max(excess.std(), 1e-3 * critic.spread) or 1.0)
+        # The floor keeps rounding errors from passing for advantages, when all actions cost the same.
+        excess = (excess - excess.mean()) / (max(excess.std(), LEAST_EXCESS * critic.spread) or 1.0)
         for _ in range(self.epochs):
             for batch in np.array_split(rng.permutation(len(slots)), min(self.batches, len(slots))):
                 picked = critic.tensor(batch)
@@ -148,7 +150,7 @@ class PPO(BatchLearner):
 
 
 def traced(errors: np.ndarray, decays: np.ndarray, previous: np.ndarray) -> np.ndarray:
-    """A(t) = error(t) + decay(t) A(the same agent's next transition). `previous` links them, and is negative for none."""
+    """A(t) = error(t) + decay(t) A(the agent's next transition). `previous` links them, or is negative."""
     totals, decay, before = errors.tolist(), decays.tolist(), previous.tolist()
     for t in reversed(range(len(totals))):
         if before[t] >= 0:
