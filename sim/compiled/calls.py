@@ -10,10 +10,10 @@ import types
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from sim.compiled import intrinsics, kernel_calls, objects, standins, variables
+from sim.compiled import intrinsics, kernel_calls, objects, records, standins, variables
 from sim.compiled.kinds import NONE, SCALARS, Const, Ref, Tuple
 from sim.compiled.mirrors import Place, default_of
-from sim.compiled.runtime.dicts import Dict
+from sim.compiled.runtime.dicts import Dict, Record
 from sim.compiled.shapes import Shape
 from sim.compiled.source import Source
 from sim.compiled.translator import NOTHING, Translator, Unreachable, Value, tuple_of
@@ -161,7 +161,10 @@ def _bind(
         bound[declared.vararg.arg] = tuple_of(args[len(positional) :])
     elif len(args) > len(positional):
         t.refuse(f"in compiled code, {source.name}() takes at most {len(positional)} arguments, not {len(args)}")
-    if declared.kwarg:
+    if declared.kwarg and not source.trusted:
+        shape = t.program.born(Record, (source, *((name, value.kind) for name, value in rest.items())))
+        bound[declared.kwarg.arg] = records.make(t, [(t.literal(name), value) for name, value in rest.items()], shape)
+    elif declared.kwarg:  # the fields of an event, which a subscriber may look up by any name
         shape = t.program.born(Dict, (source, *(value.kind for value in rest.values())))
         bound[declared.kwarg.arg] = mapping = _initialize(t, shape, [], {"room": t.literal(len(rest))})
         for name, value in rest.items():

@@ -310,11 +310,13 @@ def _arguments(t: Translator, node: ast.Call, known: Any) -> tuple[list[Value], 
             return items
         return evaluate(t, part)
 
-    args, kwargs = _spread(t, node.args, argument), {}
+    args = _spread(t, node.args, argument)
+    kwargs: dict[str, Value] = {}
     for keyword in node.keywords:
         if keyword.arg is None:
-            t.refuse("compiled code has no ** in a call; name the arguments")
-        kwargs[keyword.arg] = argument(keyword.value, keyword.arg)
+            kwargs |= records.spread(t, evaluate(t, keyword.value))
+        else:
+            kwargs[keyword.arg] = argument(keyword.value, keyword.arg)
     return args, kwargs
 
 
@@ -326,11 +328,12 @@ def _check_filter(t: Translator, call: ast.Call, filter: ast.Lambda) -> None:
             return
         if isinstance(node, ast.With) and any(item.context_expr is call for item in node.items):
             scope = node.body
+    captured = {name.partition("#")[0] for name in names_read(filter.body)}
     loops_round = [n for n in ast.walk(t.source.node) if isinstance(n, ast.For | ast.While) and call in ast.walk(n)]
     start = min((loop.lineno for loop in loops_round), default=call.lineno)
     for node in (node for statement in scope for node in ast.walk(statement)):
         is_store = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.lineno >= start
-        if is_store and (name := ast.unparse(node)) in names_read(filter.body):
+        if is_store and (name := ast.unparse(node).partition("#")[0]) in captured:
             t.refuse(f"'{name}' may change while this get waits; yield the get at once, or use it in a with statement")
 
 

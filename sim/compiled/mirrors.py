@@ -153,7 +153,7 @@ class RecordMirror(Mirror):
         thing.update((name[1:-1], fields(name)) for name in written)
 
 
-def _count_state(counter: Any) -> tuple[Any, Any]:
+def _count_state(counter: Any) -> tuple[Any, ...]:
     """`itertools.count` shows its state only in its repr."""
     return (*ast.literal_eval(repr(counter).removeprefix("count").replace(")", ",)")), 1)[:2]
 

@@ -8,6 +8,7 @@ from typing import Any
 from sim.compiled import objects, operators
 from sim.compiled.kinds import NONE, STR, Ref
 from sim.compiled.runtime.dicts import Record
+from sim.compiled.shapes import Shape
 from sim.compiled.translator import NOTHING, VARIES, Translator, Value, tuple_of
 
 FIELD = "[{}]".format
@@ -18,8 +19,8 @@ def is_record(items: list[tuple[Value, Value]]) -> bool:
     return len(kinds) > 1 and all(isinstance(key.const, str) for key, _ in items)
 
 
-def make(t: Translator, items: list[tuple[Value, Value]]) -> Value:
-    shape = objects.shape_here(t, Record)
+def make(t: Translator, items: list[tuple[Value, Value]], shape: Shape | None = None) -> Value:
+    shape = shape or objects.shape_here(t, Record)
     shape.code = tuple(dict.fromkeys(key.const for key, _ in items))
     record = objects.allocate(t, shape)
     for key, value in items:
@@ -30,6 +31,13 @@ def make(t: Translator, items: list[tuple[Value, Value]]) -> Value:
 def _keys(record: Value) -> tuple[str, ...]:
     assert isinstance(record.kind, Ref)
     return tuple(record.kind.shapes[0].code)
+
+
+def spread(t: Translator, record: Value) -> dict[str, Value]:
+    """`**record` in a call."""
+    if not isinstance(record.kind, Ref) or [shape.cls for shape in record.kind.shapes] != [Record]:
+        t.refuse("compiled code can use ** only to pass on its own **kwargs; name the arguments")
+    return {key: _get(t, t.present(record), t.literal(key)) for key in _keys(record)}
 
 
 def _find(
@@ -62,13 +70,8 @@ def _set(t: Translator, record: Value, key: Value, value: Value) -> Value:
     return _find(t, _keys(record), key, write, absent)
 
 
-def _each(part: Callable[[Value, Callable[[], Value]], Value]) -> Callable[[Translator, Value], Value]:
-    def gather(t: Translator, record: Value) -> Value:
-        return tuple_of(
-            [part(t.literal(key), lambda key=key: _get(t, record, t.literal(key))) for key in _keys(record)]
-        )  # type: ignore[misc]
-
-    return gather
+def _items(t: Translator, record: Value) -> list[Value]:
+    return [tuple_of([t.literal(key), _get(t, record, t.literal(key))]) for key in _keys(record)]
 
 
 HANDLERS: dict[Any, Callable[..., Value]] = {
@@ -79,7 +82,7 @@ HANDLERS: dict[Any, Callable[..., Value]] = {
         t, _keys(record), key, lambda field: t.literal(True), lambda: t.literal(False)
     ),
     Record.__len__: lambda t, record: t.literal(len(_keys(record))),
-    Record.keys: _each(lambda key, value: key),
-    Record.values: _each(lambda key, value: value()),
-    Record.items: _each(lambda key, value: tuple_of([key, value()])),
+    Record.keys: lambda t, record: tuple_of([t.literal(key) for key in _keys(record)]),
+    Record.values: lambda t, record: tuple_of([item.items()[1] for item in _items(t, record)]),
+    Record.items: lambda t, record: tuple_of(_items(t, record)),
 }

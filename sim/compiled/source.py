@@ -9,6 +9,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from sim.compiled.renaming import separated
 from sim.errors import Unsupported
 
 Definition = ast.FunctionDef | ast.Lambda
@@ -41,6 +42,9 @@ class Source:
         scope = list(_in_scope(self.body))
         self.is_generator = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in scope)
         self.locals = {*captured, *(argument.arg for argument in parameters(node)), *_assigned(scope)}
+        stores = [part.id for part in scope if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)]
+        stores += [argument.arg for argument in parameters(node)]
+        self.reassigns = {name for name in self.locals if stores.count(name) > 1}
 
     def loads(self, name: str) -> bool:
         return any(
@@ -95,7 +99,11 @@ def find_source(code: types.CodeType, namespace: dict[str, Any]) -> Source:
     text = "".join(linecache.getlines(code.co_filename, namespace))
     for node, statement in _definitions(text, code):
         if _is_running(node, statement, text, code, namespace):
-            return Source(node, code.co_filename, code.co_qualname, namespace, free=code.co_freevars)
+            source = Source(node, code.co_filename, code.co_qualname, namespace, free=code.co_freevars)
+            if source.reassigns and not source.trusted and isinstance(node, ast.FunctionDef):
+                node = separated(node, parameters(node), source.reassigns)
+                return Source(node, source.file, source.name, namespace, free=code.co_freevars)
+            return source
     if not text:
         raise Unsupported(f"the source of {code.co_qualname} is not available; define it in a file or a notebook cell")
     raise Unsupported(f"{code.co_filename} was edited after {code.co_qualname} was imported; import it again")

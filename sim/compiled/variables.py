@@ -43,7 +43,7 @@ def read_local(t: Translator, name: str) -> Value:
     slot, pointer, offset, tag = _locate(t, name)
     if name not in t.assigned:
         slot.flag()
-        message = f"cannot access local variable '{name}' where it is not associated with a value"
+        message = f"cannot access local variable '{name.partition('#')[0]}' where it is not associated with a value"
         objects.insist(t, t.is_set(slot, pointer, offset, tag), UnboundLocalError, message)
     return t.load(slot, pointer, offset, tag)
 

@@ -230,17 +230,17 @@ def test_stores_of_different_things_in_a_chain():
 
 
 def test_a_subclass_of_a_resource():
-    class Counted(simpy.Resource):
+    class Counted(simpy.PriorityResource):
         def __init__(self, env):
             super().__init__(env, 1)
             self.requests = 0
 
-        def request(self):
+        def request(self, *args, **kwargs):
             self.requests += 1
-            return super().request()
+            return super().request(*args, **kwargs)
 
     def user(env, desk):
-        with desk.request() as turn:
+        with desk.request(priority=1) as turn:
             yield turn
             yield env.timeout(1)
         env.emit("done", desk.requests)

@@ -501,3 +501,31 @@ def test_a_function_left_to_python_sees_the_model_as_it_is():
 def test_its_changes_are_refused_and_not_lost(how):
     with pytest.raises(sim.Unsupported, match="meddle changed a"):
         sim.run(shop_model(how), until=9, engine="compiled")
+
+
+def reusing_names(env, n, stop):
+    n = int(n)
+    for x in ("a", "b"):
+        env.emit(x, n)
+    last = -1
+    for x in range(n):
+        show(env, last, [x * x for x in range(x + 1)][-1], min(range(3), key=lambda x: -x))
+        if x == stop:
+            last = 10 * x
+            break
+        if x % 2:
+            continue
+        last = x
+    else:
+        last += 0.5
+    try:
+        pair = (last, n)
+        last = 0.25
+    finally:
+        show(env, last)
+    show(env, last, *pair, (y := 2) if stop > 2 else 0, y if stop > 2 else 0)
+
+
+@pytest.mark.parametrize("stop", [1, 3, 9])
+def test_a_name_may_be_reused_for_another_type(stop):
+    same(reusing_names, 5.5, stop)

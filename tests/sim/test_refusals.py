@@ -57,8 +57,9 @@ def catches_an_error(env):
 @refused("x holds both")
 def two_types(env):
     x = 1  # here
-    yield env.timeout(x)
-    x = "one"
+    while True:
+        yield env.timeout(x)
+        x = "one"
 
 
 @refused("a line of its own")

@@ -218,6 +218,6 @@ class Record:
 
 
 def same_items(mine: Any, other: Any) -> bool:
-    if not isinstance(other, (dict, set)) or isinstance(mine, set) != isinstance(other, set):
+    if isinstance(mine, set) != isinstance(other, set) or isinstance(mine, dict) != isinstance(other, dict):
         return False
     return len(mine) == len(other) and all(key in other and other[key] == value for key, value in mine.items())
