@@ -41,7 +41,8 @@ def overheads(size, evaluations=20_000):
         calls["ours"] = minimize(bowl, [5] * size, bounds=bounds, maxfev=evaluations, patience=evaluations, rng=1).nfev
 
     def theirs():
-        calls["theirs"] = dual_annealing(bowl, bounds, maxfun=evaluations, maxiter=evaluations, seed=1).nfev
+        options = {"maxfun": evaluations, "maxiter": evaluations, "no_local_search": True}
+        calls["theirs"] = dual_annealing(bowl, bounds, seed=1, **options).nfev
 
     def bare():
         point = np.ones(size)

@@ -11,12 +11,14 @@ import typer
 import sim
 from scenarios import own_model
 from scenarios.elevator import cli as elevator
+from scenarios.number_picking import cli as numbers
 from scenarios.terminal import Seed
 
 DEMO_TRAINING_HOURS, DEMO_TEST_HOURS = 8000, 200
 
 app = typer.Typer(help="Discrete-event simulation with learning.", add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(elevator.app, name="elevator")
+app.add_typer(numbers.app, name="numbers")
 app.command()(own_model.run)
 
 

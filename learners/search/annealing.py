@@ -20,7 +20,7 @@ BLOCK = 256  # points whose random numbers are drawn together
 class Annealing:
     """Each of the D parameters, and the cost, has a temperature T = T0 exp(-c k^(Q/D)), with c = m exp(-nQ/D).
 
-    For a parameter k counts the points generated, and for the cost those accepted. m = -ln(`ratio`) and n = ln(`scale`),
+    For a parameter k counts the points generated, and for the cost those taken. m = -ln(`ratio`) and n = ln(`scale`),
     so that T falls to `ratio` × T0 after `scale` steps. Q is `quench`: above 1 it cools faster, and gives up the proof
     of convergence.
 

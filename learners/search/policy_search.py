@@ -1,24 +1,21 @@
 """The batch method of Atiya, Parlos & Ingber (2003): search a policy's parameters on a fixed set of episodes."""
 
-import copy
 import math
 from collections.abc import Generator
 from typing import Any
 
 import numpy as np
 
-from learners.approximator import fitted, load_array
-from learners.exploration import Boltzmann, Exploration, cheapest
+from learners.approximator import load_array
+from learners.estimating import Control, Estimate
+from learners.exploration import Boltzmann, Exploration
 from learners.greedy import Greedy
-from learners.linear import Linear
 from learners.search.annealing import Annealing
 from learners.search.optimiser import Optimiser, Points, check_count, read_bounds, search_points
-from learners.table import Table
-from learners.torch_module import TorchModule
 from sim import InputError, Space, Transition
 
 
-class PolicySearch:
+class PolicySearch(Control):
     """Tries one set of the `approximator`'s parameters after another, each on the same `fixed_episodes` episodes.
 
     A set's score is the mean of the summary's column `objective`, and the best set is the result. `bounds` is a (low,
@@ -37,25 +34,22 @@ class PolicySearch:
         objective: str = "discounted_cost",
         maximize: bool = False,
     ) -> None:
-        self.approximator = TorchModule(approximator) if hasattr(approximator, "named_parameters") else approximator
         self.optimiser, self.bounds = optimiser or Annealing(), bounds
         self.fixed_episodes = check_count("fixed_episodes", fixed_episodes)
-        self.explores, self.exploration = exploration is not None, exploration or Boltzmann(0.0)
-        self.objective, self.maximize = objective, bool(maximize)
-        self.space: Space | None = None
+        self.explores, self.objective, self.maximize = exploration is not None, objective, bool(maximize)
+        names = "optimiser", "fixed_episodes", "bounds", "objective", "maximize"
+        options = {name: getattr(self, name) for name in names}
+        super().__init__(Estimate(approximator, None), exploration or Boltzmann(0.0), **options)
+        self._least = math.inf
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
         """A learner that has been trained before searches again from its best, since the episodes may be others."""
-        if self.space is None:
-            if self.approximator is None:
-                self.approximator = Linear() if space.states is None else Table()
-            if not hasattr(self.approximator, "set_parameters"):
-                raise InputError(f"{type(self.approximator).__name__} needs get_parameters and set_parameters")
-            self.q = fitted(self.approximator, space, rng)
+        new = self.estimate.space is None
+        super().start(space, rng)
+        if not hasattr(self.approximator, "set_parameters"):
+            raise InputError(f"{type(self.approximator).__name__} needs get_parameters and set_parameters")
+        if new:
             self.best = np.array(self.approximator.get_parameters(), float)
-            self.space = space
-        elif space != self.space:
-            raise InputError(f"this learner was trained for {self.space}, not {space}: make a new one")
         self._seed = int(rng.integers(2**53))
         self._begin_search()
 
@@ -89,22 +83,8 @@ class PolicySearch:
         """The result's mean `objective` on the episodes that chose it. Fresh episodes will usually give a worse one."""
         return -self._least if self.maximize else self._least
 
-    @property
-    def compilable(self) -> bool:
-        """A subclass is someone's own code, so it is called in Python unless it says otherwise."""
-        parts = self.approximator, self.exploration
-        return type(self) is PolicySearch and all(getattr(part, "compilable", False) for part in parts)
-
-    def begin_episode(self, progress: float) -> None:
-        self.exploration.begin_episode(progress)
-
-    def act(self, state: Any, allowed: np.ndarray) -> int:
-        return cheapest(self.q.values(state), allowed)
-
     def explore(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> int:
-        if self.exploring:
-            return self.exploration.pick(self.q.values(state), allowed, rng)
-        return self.act(state, allowed)
+        return super().explore(state, allowed, rng) if self.exploring else self.act(state, allowed)
 
     def learn(self, transition: Transition) -> None:
         """Only whole episodes count."""
@@ -124,7 +104,7 @@ class PolicySearch:
             self._trials.send(sum(self._costs[-self.fixed_episodes :]) / self.fixed_episodes)
 
     def policy(self) -> Greedy:
-        result = copy.deepcopy(Greedy(self.approximator, self.q))
+        result = super().policy()
         result.approximator.set_parameters(self.best)
         return result
 
@@ -137,13 +117,3 @@ class PolicySearch:
         self._begin_search()
         for cost in state["costs"].tolist():
             self._count(cost)
-
-    def __repr__(self) -> str:
-        settings = self.approximator.settings() if hasattr(self.approximator, "settings") else {}
-        arguments = ", ".join(f"{name}={value!r}" for name, value in settings.items())
-        approximator = f"{type(self.approximator).__name__}({arguments})" if self.approximator else None
-        return (
-            f"PolicySearch({approximator}, optimiser={self.optimiser!r}, fixed_episodes={self.fixed_episodes}, "
-            f"bounds={self.bounds!r}, exploration={self.exploration if self.explores else None!r}, "
-            f"objective={self.objective!r}, maximize={self.maximize})"
-        )

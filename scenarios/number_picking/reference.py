@@ -1,0 +1,157 @@
+"""Policies that are worked out and not learned. Each is the `Features` of a model, played by `beats_threshold`."""
+
+import functools
+import math
+
+import numpy as np
+
+import sim
+from scenarios.number_picking.model import MAX_DEVIATION, MAX_MEAN, TAKE, WAIT, Source, check_discount
+
+# The near-Bayes table, by count, running mean and running deviation. Later counts use its last.
+COUNTS, MEANS, DEVIATIONS = 80, 51, 41
+LOWEST_MEAN, MEAN_STEP, DEVIATION_STEP = -0.5, 0.04, 0.02
+PRIOR_NODES, NUMBER_NODES = 50, 33
+
+
+@sim.compilable
+def beats_threshold(candidates: np.ndarray, allowed: np.ndarray) -> int:
+    return WAIT if allowed[WAIT] and candidates[TAKE, 0] < candidates[WAIT, 1] else TAKE
+
+
+class FixedThreshold:
+    """The same threshold for every number of every source."""
+
+    size = 1
+
+    def __init__(self, threshold: float) -> None:
+        self.threshold = float(threshold)
+
+    def describe(self, source: Source, into: np.ndarray) -> None:
+        into[0] = self.threshold
+
+
+class KnownSource:
+    """The best threshold for one who is told the source's true mean and deviation. No learner can beat it."""
+
+    size = 1
+
+    def __init__(self, discount: float) -> None:
+        check_discount(discount)
+        self.discount, self._threshold = discount, 0.0
+
+    def describe(self, source: Source, into: np.ndarray) -> None:
+        if source.count == 1:
+            self._threshold = waiting_value(source.true_mean, source.true_deviation, self.discount)
+        into[0] = self._threshold
+
+
+class NearBayes:
+    """The best threshold for one who knows how sources are drawn, by backward induction on a grid."""
+
+    size = 1
+
+    def __init__(self, discount: float) -> None:
+        check_discount(discount)
+        self.table = _bayes_table(discount)
+
+    def describe(self, source: Source, into: np.ndarray) -> None:
+        into[0] = _look_up(self.table[min(source.count, COUNTS) - 1], source.mean, source.deviation)
+
+
+def first_number(discount: float) -> FixedThreshold:
+    return FixedThreshold(-1e9)  # features must be finite
+
+
+def best_fixed(discount: float) -> FixedThreshold:
+    check_discount(discount)
+    return FixedThreshold(max(np.linspace(0, 1.5, 301), key=lambda level: fixed_threshold_score(level, discount)))
+
+
+REFERENCES = {"first": first_number, "fixed": best_fixed, "bayes": NearBayes, "known": KnownSource}
+
+
+@sim.kernel()
+def fixed_threshold_score(threshold: float, discount: float) -> float:
+    """E[X; X ≥ threshold] / (1 - β P(X < threshold)) for endless sources, by the midpoint rule over the prior."""
+    total, nodes = 0.0, (np.arange(2 * PRIOR_NODES) + 0.5) / (2 * PRIOR_NODES)
+    for mean in MAX_MEAN * nodes:
+        for deviation in MAX_DEVIATION * nodes:
+            total += _threshold_value(threshold, mean, deviation, discount)
+    return total / len(nodes) ** 2
+
+
+@sim.kernel()
+def waiting_value(mean: float, deviation: float, discount: float) -> float:
+    """The root of v = β E max(X, v), by policy iteration."""
+    value = discount * mean
+    for _ in range(50):
+        value, last = discount * _threshold_value(value, mean, max(deviation, 1e-12), discount), value
+        if abs(value - last) < 1e-10:
+            break
+    return value
+
+
+@sim.kernel()
+def _threshold_value(threshold: float, mean: float, deviation: float, discount: float) -> float:
+    z = (threshold - mean) / deviation
+    chance = _tail(z)
+    return (mean * chance + deviation * math.exp(-z * z / 2) / math.sqrt(2 * math.pi)) / (1 - discount * (1 - chance))
+
+
+@sim.kernel()
+def _tail(z: float) -> float:
+    return 0.5 * math.erfc(z / math.sqrt(2.0))
+
+
+@functools.cache
+def _bayes_table(discount: float) -> np.ndarray:
+    table = np.empty((COUNTS, MEANS, DEVIATIONS))
+    for count in range(COUNTS, 0, -1):
+        for i, j in np.ndindex(MEANS, DEVIATIONS):
+            mean, deviation = LOWEST_MEAN + i * MEAN_STEP, j * DEVIATION_STEP
+            table[count - 1, i, j] = (
+                waiting_value(mean, deviation, discount)  # by the last count, the statistics are nearly the truth
+                if count == COUNTS
+                else discount * _expected_best(table[count], count, mean, deviation)
+            )
+    return table
+
+
+@sim.kernel()
+def _expected_best(later: np.ndarray, n: int, mean: float, deviation: float) -> float:
+    """E max(X, the value of waiting after X), for the next number X given the statistics of n numbers.
+
+    With S the sum of squares about the mean, a deviation σ has the weight σ^(1-n) exp(-S / 2σ²). Under a flat prior for
+    the source's mean, X would be normal with variance σ² (1 + 1/n). The true prior multiplies that density by the
+    chance that the source's mean is within its limits, given X too.
+    """
+    squares = n * deviation * deviation
+    sigmas = MAX_DEVIATION * (np.arange(PRIOR_NODES) + 0.5) / PRIOR_NODES
+    logs = (1 - n) * np.log(sigmas) - squares / (2 * sigmas * sigmas)
+    chances = np.exp(logs - logs.max())
+    # Before the first few numbers the mean may lie outside the limits, which only a large σ explains.
+    negligible, total, weights = 1e-3 if n > 5 else 0.0, 0.0, 0.0
+    for k in np.flatnonzero(chances > negligible):
+        error = sigmas[k] / math.sqrt(n + 1)
+        for node in range(NUMBER_NODES):
+            z = 8 * node / (NUMBER_NODES - 1) - 4
+            surprise = z * sigmas[k] * math.sqrt(1 + 1 / n)
+            new_mean = mean + surprise / (n + 1)
+            new_deviation = math.sqrt((squares + surprise * surprise * n / (n + 1)) / (n + 1))
+            inside = min(new_mean, MAX_MEAN - new_mean)  # from the nearer limit, so that small tails stay accurate
+            within = _tail(-inside / error) - _tail((MAX_MEAN - inside) / error)
+            weight = chances[k] * math.exp(-z * z / 2) * within
+            total += weight * max(mean + surprise, _look_up(later, new_mean, new_deviation))
+            weights += weight
+    return total / weights if weights > 0 else mean
+
+
+@sim.kernel()
+def _look_up(table: np.ndarray, mean: float, deviation: float) -> float:
+    row = min(max((mean - LOWEST_MEAN) / MEAN_STEP, 0.0), MEANS - 1.000001)
+    column = min(deviation / DEVIATION_STEP, DEVIATIONS - 1.000001)
+    i, j = int(row), int(column)
+    below = table[i, j] + (column - j) * (table[i, j + 1] - table[i, j])
+    above = table[i + 1, j] + (column - j) * (table[i + 1, j + 1] - table[i + 1, j])
+    return float(below + (row - i) * (above - below))
