@@ -1,5 +1,7 @@
 """The `sojourn` command."""
 
+import atexit
+import gc
 import os
 import sys
 import webbrowser
@@ -41,6 +43,7 @@ def demo(
 
 def main() -> None:
     """Bad input ends with one line on standard error, and status 2."""
+    atexit.register(gc.freeze)  # or Python spends a quarter of a second collecting garbage on its way out
     try:
         sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
     except typer.TyperException as error:

@@ -163,6 +163,8 @@ def _stop(event: simpy.Event) -> None:
 
 
 def _entity(entity: int) -> int:
+    if isinstance(entity, float) and math.isfinite(entity) and int(entity) == entity:
+        return int(entity)
     if isinstance(entity, (float, str)):
         raise ModelError(f"an event's entity must be an integer, not {entity!r}")
     return operator.index(entity)

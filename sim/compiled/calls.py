@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NoReturn
 
 from sim.compiled import intrinsics, kernel_calls, objects, records, standins, variables
 from sim.compiled.kinds import NONE, SCALARS, Const, Ref, Tuple
-from sim.compiled.mirrors import Place, default_of
+from sim.compiled.places import Place, default_of
 from sim.compiled.runtime.dicts import Dict, Record
 from sim.compiled.shapes import Shape
 from sim.compiled.source import Source

@@ -12,10 +12,11 @@ import numpy as np
 
 from sim.compiled import symbols
 from sim.compiled.heap import Heap
+from sim.compiled.isolation import check_policies
 from sim.compiled.kinds import BOOL, FLOAT, NONE, Tuple
 from sim.compiled.linking import Library
-from sim.compiled.mirrors import Globals
 from sim.compiled.packing import SCALAR_ENCODERS, Misfit, Packer
+from sim.compiled.places import Globals
 from sim.compiled.program import Program, Site
 from sim.compiled.runtime import primitives as p
 from sim.compiled.unpacking import Unpacker
@@ -100,6 +101,8 @@ class Machine:
         except Misfit:
             self._unload()
             return False
+        if env.replication == 0:
+            check_policies(self._packer)
         self._registers[p.SERIAL], self._registers[p.LINE] = len(self._packer.things), 0
         return True
 

@@ -17,12 +17,12 @@ import numpy as np
 import simpy
 from simpy.resources.base import BaseResource, Get, Put
 
+from sim.compiled.places import MISSING, Globals, default_of
 from sim.compiled.runtime import dicts, events, iteration, lists, resources, scheduler, streams
 from sim.compiled.runtime.primitives import Buffer
 from sim.compiled.symbols import bitgen_address
 from sim.errors import Unsupported
 
-MISSING: Any = object()
 MAX_RECORD_KEYS = 100
 _SORTS = bool, int, np.integer, float, str, tuple, np.ndarray
 
@@ -274,12 +274,6 @@ class GeneratorMirror(Transient):
         return thing.gi_frame.f_locals.get(name[1:], MISSING) if name[0] == "$" else MISSING
 
 
-def default_of(function: types.FunctionType, parameter: str) -> Any:
-    code, defaults = function.__code__, function.__defaults__ or ()
-    names = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
-    return (dict(zip(names, defaults, strict=True)) | (function.__kwdefaults__ or {})).get(parameter, MISSING)
-
-
 class FunctionMirror(Transient):
     """The cell of a free variable `x` is the field `$x`, and the default of a parameter `x` is `=x`."""
 
@@ -305,34 +299,6 @@ class CellMirror(Mirror):
             return thing.cell_contents
         except ValueError:
             return MISSING
-
-
-def _from(namespace: Any, name: str) -> Any:
-    return namespace.get(name, MISSING) if isinstance(namespace, dict) else vars(namespace).get(name, MISSING)
-
-
-class Globals:
-    """The root object. Its fields are the environment, and whatever code reaches without going through an argument."""
-
-    def __init__(self, places: dict[str, Place], env: Any) -> None:
-        self.places, self.env = places, env
-
-
-class Place:
-    """A name in a module's dict or a class, or, with another `reader`, anything else that belongs to `owner`."""
-
-    def __init__(self, owner: Any, name: str, reader: Callable[[Any, str], Any] = _from) -> None:
-        self.owner, self.name, self.reader = owner, name, reader
-        self.key = id(owner), name, reader
-
-    def read(self) -> Any:
-        return self.reader(self.owner, self.name)
-
-    def write(self, value: Any) -> None:
-        if isinstance(self.owner, dict):
-            self.owner[self.name] = value
-        else:
-            setattr(self.owner, self.name, value)
 
 
 class GlobalsMirror(Mirror):

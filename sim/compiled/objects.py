@@ -11,7 +11,7 @@ from typing import Any
 from sim.compiled import arrays, calls, standins, variables
 from sim.compiled.emitter import Word
 from sim.compiled.kinds import INT, Array, Const, Ref, Tuple, shapes_in
-from sim.compiled.mirrors import MISSING, Place
+from sim.compiled.places import MISSING, Place
 from sim.compiled.runtime import memory
 from sim.compiled.runtime.arrays import Array as ArrayMethods
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, LAYOUT_MASK

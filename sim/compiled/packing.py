@@ -10,7 +10,8 @@ import numpy as np
 
 from sim.compiled.heap import MEMORY, Heap
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, SCALARS, STR, Array, Const, Kind, Maybe, Ref, Tuple
-from sim.compiled.mirrors import MISSING, Mirror
+from sim.compiled.mirrors import Mirror
+from sim.compiled.places import MISSING
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, WORD
 from sim.compiled.shapes import BUFFER_ITEM, Shape, Slot
 from sim.compiled.survey import mirror_of, plain_kind

@@ -14,7 +14,8 @@ from typing import Any
 from sim.compiled import statements
 from sim.compiled.emitter import Emitter, Module, Silent
 from sim.compiled.kinds import Kind, shapes_in
-from sim.compiled.mirrors import Globals, Items, Place
+from sim.compiled.mirrors import Items
+from sim.compiled.places import Globals, Place
 from sim.compiled.runtime import memory, scheduler
 from sim.compiled.runtime.events import Signal
 from sim.compiled.runtime.primitives import LAYOUT_MASK, WORD

@@ -14,7 +14,8 @@ import numpy as np
 
 from sim.compiled import standins
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, STR, Array, Const, Kind, Ref, Tuple
-from sim.compiled.mirrors import MISSING, Mirror, function_of, mirror_for
+from sim.compiled.mirrors import Mirror, function_of, mirror_for
+from sim.compiled.places import MISSING
 from sim.compiled.runtime.dicts import Record
 from sim.compiled.shapes import Shape, Slot
 from sim.errors import Unsupported

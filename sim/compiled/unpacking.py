@@ -15,8 +15,9 @@ import numpy as np
 
 from sim.compiled.heap import BYTES, MEMORY, WORDS
 from sim.compiled.kinds import BOOL, FLOAT, INT, STR, Array, Const, Kind, Maybe, Ref, Tuple, shapes_in
-from sim.compiled.mirrors import MISSING, Spent
+from sim.compiled.mirrors import Spent
 from sim.compiled.packing import Packer, struct_format
+from sim.compiled.places import MISSING
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, LAYOUT_MASK, WORD
 from sim.compiled.shapes import BUFFER_ITEM, Shape
 from sim.errors import Unsupported
@@ -35,7 +36,7 @@ class Unpacker:
         self._unfilled: list[tuple[Any, Shape, int]] = []
         self._readers: dict[Kind, Reader] = {}
         self._logs = {shape for shape in self.shapes if shape.parent and shape.parent.cls in (EventLog, DecisionLog)}
-        self._written = {shape: _written(shape) for shape in self.shapes}
+        self._written = {shape: written_fields(shape) for shape in self.shapes}
 
     def read(self, reader: Reader, address: int) -> Any:
         value = reader(address)
@@ -172,10 +173,10 @@ def _contents(thing: Any, shape: Shape) -> list[Any]:
     return [*held, *(entry[-1] for entry in getattr(thing, "_queue", ()))] if shape.mirror.hidden else held
 
 
-def _written(shape: Shape) -> list[str]:
+def written_fields(shape: Shape) -> list[str]:
     """The fields that compiled code assigns to, or whose buffers it does."""
     return [
         name
         for name, slot in shape.slots.items()
-        if slot.written or (slot.kind and any(held.is_buffer and _written(held) for held in shapes_in(slot.kind)))
+        if slot.written or (slot.kind and any(held.is_buffer and written_fields(held) for held in shapes_in(slot.kind)))
     ]

@@ -10,7 +10,7 @@ from typing import Any
 from sim.compiled import objects
 from sim.compiled.emitter import Word
 from sim.compiled.kinds import NONE, Array, Const, Ref, Scalar
-from sim.compiled.mirrors import MISSING, Place
+from sim.compiled.places import MISSING, Place
 from sim.compiled.runtime.primitives import ROOT
 from sim.compiled.shapes import Slot
 from sim.compiled.survey import plain_kind

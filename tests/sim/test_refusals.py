@@ -177,3 +177,23 @@ def test_a_function_with_no_source():
     exec("def process(env):\n    yield env.timeout(1)", namespace)
     with pytest.raises(sim.Unsupported, match="source of process is not available"):
         sim.run(lambda env: env.process(namespace["process"](env)), until=9, engine="compiled")
+
+
+def test_a_python_policy_that_looks_into_the_model():
+    seen = {}
+
+    def process(env, agent, queue):
+        while True:
+            queue.append(agent.decide(0))
+            yield env.timeout(1)
+
+    def model(env):
+        seen["queue"] = []
+        env.process(process(env, env.agent("a", states=1, actions=2), seen["queue"]))
+
+    def policy(state):
+        return len(seen["queue"]) % 2
+
+    with pytest.raises(sim.Unsupported, match="put that in the state"):
+        sim.run(model, policy, until=4, engine="compiled")
+    assert sim.check(model, sim.compilable(policy), until=4).decisions.action.tolist() == [0, 1, 0, 1]
