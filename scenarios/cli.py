@@ -14,6 +14,7 @@ import sim
 from scenarios import own_model
 from scenarios.elevator import cli as elevator
 from scenarios.number_picking import cli as numbers
+from scenarios.elevator.study import CHECKPOINT_FILE
 from scenarios.terminal import Seed
 
 DEMO_TRAINING_HOURS, DEMO_TEST_HOURS = 8000, 200
@@ -31,6 +32,7 @@ def demo(
 ) -> None:
     """Train elevator cars briefly, and compare them with hand-written controllers."""
     learned, plot = out / f"learned-{seed}", out / "comparison.png"
+    (learned / CHECKPOINT_FILE).unlink(missing_ok=True)  # train afresh, and not from the last demo's end
     for arguments in (
         ["train", "--hours", DEMO_TRAINING_HOURS, "--out", learned],
         ["compare", learned, "lqf", "huff", "collective", "--hours", DEMO_TEST_HOURS, "--plot", plot],
