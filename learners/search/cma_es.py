@@ -26,7 +26,7 @@ class CMAES:
             raise InputError(f"spread must be positive, not {self.spread}")
 
     def points(self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Points:
-        import cma  # type: ignore[import-untyped]
+        import cma
 
         size, width = len(start), high - low
         # It works in the unit cube. It does not support one dimension, so that gets a second, which has no effect.

@@ -2,16 +2,17 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 import sim
-from scenarios.number_picking.model import MAX_DEVIATION, MAX_MEAN, TAKE, WAIT, Source, check_discount
+from scenarios.number_picking.model import MAX_DEVIATION, MAX_MEAN, TAKE, WAIT, Features, Source, check_discount
 
 # The near-Bayes table, by count, running mean and running deviation. Later counts use its last.
-COUNTS, MEANS, DEVIATIONS = 80, 51, 41
+COUNTS, MEANS, DEVIATIONS = 60, 51, 41
 LOWEST_MEAN, MEAN_STEP, DEVIATION_STEP = -0.5, 0.04, 0.02
-PRIOR_NODES, NUMBER_NODES = 50, 33
+PRIOR_NODES, NUMBER_NODES = 50, 25
 
 
 @sim.compilable
@@ -68,7 +69,12 @@ def best_fixed(discount: float) -> FixedThreshold:
     return FixedThreshold(max(np.linspace(0, 1.5, 301), key=lambda level: fixed_threshold_score(level, discount)))
 
 
-REFERENCES = {"first": first_number, "fixed": best_fixed, "bayes": NearBayes, "known": KnownSource}
+REFERENCES: dict[str, Callable[[float], Features]] = {
+    "first": first_number,
+    "fixed": best_fixed,
+    "bayes": NearBayes,
+    "known": KnownSource,
+}
 
 
 @sim.kernel()
@@ -140,7 +146,7 @@ def _expected_best(later: np.ndarray, n: int, mean: float, deviation: float) -> 
             new_mean = mean + surprise / (n + 1)
             new_deviation = math.sqrt((squares + surprise * surprise * n / (n + 1)) / (n + 1))
             inside = min(new_mean, MAX_MEAN - new_mean)  # from the nearer limit, so that small tails stay accurate
-            within = _tail(-inside / error) - _tail((MAX_MEAN - inside) / error)
+            within = 1.0 if inside > 5 * error else _tail(-inside / error) - _tail((MAX_MEAN - inside) / error)
             weight = chances[k] * math.exp(-z * z / 2) * within
             total += weight * max(mean + surprise, _look_up(later, new_mean, new_deviation))
             weights += weight
