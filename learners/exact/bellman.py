@@ -16,6 +16,7 @@ import sim
 FAST = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy"}
 # For inner loops, which make no arrays, and would otherwise spend most of their time counting references.
 INNER = {**FAST, "_nrt": False, "forceinline": True}
+BATCH = 256  # rows, which should fit the fastest cache
 
 
 class Stage(NamedTuple):
@@ -31,7 +32,7 @@ class Stage(NamedTuple):
 def stage_of(matrix: sparse.csr_array, costs: np.ndarray, discounts: np.ndarray) -> Stage:
     """Unsigned indices spare a test for a negative one at each use."""
     starts, targets = (part.view(f"u{part.itemsize}") for part in (matrix.indptr, matrix.indices))
-    return Stage(starts, targets, matrix.data, costs, discounts)
+    return Stage(starts, targets, matrix.data, costs, np.broadcast_to(discounts, costs.shape))
 
 
 @sim.kernel(**{**INNER, "fastmath": {"contract"}})  # rows are too short to gain from vector instructions
@@ -50,33 +51,73 @@ def q_value(stage: Stage, state: int, action: int, values: np.ndarray) -> float:
 
 
 @sim.kernel(**INNER)
+def touch(stage: Stage, row: int) -> float:
+    """Read both ends of a row. A loop that does no more than this has many rows on their way from memory at once."""
+    first, last = stage.starts[row], stage.starts[row + 1] - 1
+    return stage.chances[first] + stage.chances[last] + (stage.targets[first] | stage.targets[last])
+
+
+@sim.kernel(**FAST)
+def myopic(costs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The greedy policy and TJ, for J = 0."""
+    policy, updated = np.zeros(len(costs), np.int64), np.zeros(len(costs) + 1)
+    for state in range(len(costs)):
+        choice, best = 0, costs[state, 0]
+        for action in range(1, costs.shape[1]):
+            choice, best = action if costs[state, action] < best else choice, min(best, costs[state, action])
+        policy[state], updated[state] = choice, best
+    return policy, updated
+
+
+class Floors(NamedTuple):
+    """Lower bounds `q` on Q for an earlier J. No value has risen by less than `rise` since, or is below `least`."""
+
+    q: np.ndarray
+    rise: float
+    least: float
+
+
+@sim.kernel(**FAST)
 def improve(
+    stage: Stage, values: np.ndarray, updated: np.ndarray, policy: np.ndarray, floors: Floors, slack: float
+) -> None:
+    """Turn `updated` from T_μ J into TJ, make `policy` greedy where that gains more than `slack`, and renew `floors.q`.
+
+    An action whose floor is no lower than the policy's cost need not be worked out (Hastings's test), and that is
+    soon most of them. The others are listed without a branch, and tried in batches.
+    """
+    q, actions = floors.q, floors.q.shape[1]
+    rivals, count = np.empty(BATCH + actions, np.int64), 0
+    for state in range(len(policy)):
+        kept, held = updated[state], policy[state]
+        for action in range(actions):
+            discount, cost = stage.discounts[state, action], stage.costs[state, action]
+            q[state, action] = floor = max(q[state, action] + discount * floors.rise, cost + discount * floors.least)
+            rivals[np.uint64(count)] = state * actions + action
+            count += (floor < kept) & (action != held)
+        q[state, held] = kept
+        if count >= BATCH or state == len(policy) - 1:
+            _try(stage, values, updated, policy, q.reshape(-1), rivals[:count], slack)
+            count = 0
+
+
+@sim.kernel(**INNER)
+def _try(
     stage: Stage,
     values: np.ndarray,
     updated: np.ndarray,
     policy: np.ndarray,
-    floors: np.ndarray,
-    rise: float,
+    q: np.ndarray,
+    rows: np.ndarray,
     slack: float,
 ) -> None:
-    """Turn `updated` from T_μ J into TJ, and make `policy` greedy wherever that gains more than `slack`.
-
-    `floors` holds lower bounds on Q for the last J, since when no value has risen by less than `rise`. An action whose
-    bound is no better than the best so far need not be worked out (Hastings's test), and that is soon most of them.
-    """
-    for state in range(len(policy)):
-        held = choice = policy[state]
-        kept = best = updated[state]
-        for action in range(floors.shape[1]):
-            floor = floors[state, action] + stage.discounts[state, action] * rise
-            if (floor < best) & (action != held):
-                floor = q_value(stage, state, action, values)
-                if floor < best:
-                    best, choice = floor, action
-            floors[state, action] = floor
-        floors[state, held], updated[state] = kept, best
-        if best < kept - slack:
-            policy[state] = choice
+    for row in rows:
+        q[row] = touch(stage, row)  # stored only so that the reads are not optimised away
+    for row in rows:
+        state, action = divmod(row, stage.costs.shape[1])
+        q[row] = cost = q_value(stage, state, action, values)
+        wins = (cost < updated[state]) & (cost < q[row - action + policy[state]] - slack)
+        policy[state], updated[state] = action if wins else policy[state], min(cost, updated[state])
 
 
 @sim.kernel(**INNER)

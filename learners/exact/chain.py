@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 import sim
-from learners.exact.bellman import FAST, INNER, Stage, dot
+from learners.exact.bellman import FAST, INNER, Stage, dot, touch
 
 
 class Chain(NamedTuple):
@@ -44,17 +44,21 @@ def follow(chain: Chain, stage: Stage, policy: np.ndarray) -> None:
     """Copy in the rows where `policy` has changed."""
     states, actions = stage.costs.shape
     for state in range(states):
+        if policy[state] != chain.actions[state]:
+            chain.stays[state] = touch(stage, state * actions + policy[state])  # overwritten below
+    for state in range(states):
         action = policy[state]
         if action == chain.actions[state]:
             continue
         row, discount, stay = state * actions + action, stage.discounts[state, action], 0.0
         place = middle = np.uint64(chain.starts[state])
         for entry in range(stage.starts[row], stage.starts[row + 1]):
-            # Every entry is written, and the unwanted are written over, since a branch here cannot be predicted.
+            # Staying and ending keep their places, with no weight: a branch here could not be predicted.
             target, weight = np.int64(stage.targets[entry]), discount * stage.chances[entry]
-            chain.targets[place], chain.weights[place] = min(target, states - 1), weight
+            moves = (target != state) & (target < states)
+            chain.targets[place], chain.weights[place] = target if moves else state, weight * moves
             stay += weight * (target == state)
-            place += np.uint64((target != state) & (target < states))
+            place += np.uint64(1)
             middle += np.uint64(target < state)
         for spare in range(place, np.uint64(chain.starts[state + 1])):
             chain.weights[spare] = 0.0

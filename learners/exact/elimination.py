@@ -50,7 +50,8 @@ def solve_narrow(chain: Chain, widths: np.ndarray, right: np.ndarray) -> np.ndar
         for entry in range(chain.starts[i], chain.middles[i]):
             lower[bases[i] + np.int64(chain.targets[entry])] = -chain.weights[entry]
         for entry in range(chain.middles[i], chain.stops[i]):
-            upper[bases[chain.targets[entry]] + i] = -chain.weights[entry]
+            if chain.targets[entry] != i:
+                upper[bases[chain.targets[entry]] + i] = -chain.weights[entry]
     _eliminate(lower, upper, pivots, bases, widths, x)
     return x
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from learners.exact import inputs
-from learners.exact.bellman import improve, stage_of
+from learners.exact.bellman import Floors, improve, stage_of
 from learners.exact.chain import empty_chain, follow, sweep
 from learners.exact.model import FiniteModel
 
@@ -36,6 +36,7 @@ def finite_horizon(
     for k in reversed(range(steps)):
         follow(chain, stage, policy)
         values[k] = sweep(chain, values[k + 1])
-        improve(stage, values[k + 1], values[k], policy, np.full(stage.costs.shape, -np.inf), 0.0, 0.0)
+        q = np.full(stage.costs.shape, -np.inf)
+        improve(stage, values[k + 1], values[k], policy, Floors(q, 0.0, values[k + 1].min()), 0.0)
         actions[k] = policy
     return Plan(values[:, :-1], actions, float(model.start @ values[0, :-1]))

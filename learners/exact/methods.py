@@ -89,10 +89,15 @@ def auto(problem: Problem, settings: Settings) -> Iterates:
 
 
 def _inexact_policy_iteration(problem: Discounted, tolerance: float) -> Iterates:
-    """Each evaluation aims at a share of the present error. That aim keeps falling, so the end is policy iteration."""
+    """Each evaluation aims at a share of the present error, and the share falls with the error, as in Newton's method.
+
+    The aim falls even if the error does not, so at worst this becomes policy iteration.
+    """
     horizon, aim, mixes = 1 + problem.horizons[1], math.inf, True
+    first = problem.bracket(problem.low, problem.high)[1]
     while True:
-        aim = max(min(0.03 * problem.bracket(problem.low, problem.high)[1], 0.8 * aim), 0.4 * tolerance)
+        error = problem.bracket(problem.low, problem.high)[1]
+        aim = max(min(error * min(0.1, error / first), 0.8 * aim), 0.8 * tolerance)
         chain, values = problem.chain(), problem.updated
         if mixes:
             values, mixes = _extrapolated(problem, chain, values, aim)

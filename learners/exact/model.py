@@ -45,8 +45,12 @@ class FiniteModel:
         self.transitions = _matrix(transitions, *shape)
         self._end_at(inputs.indices("terminal", terminal, self.states).ravel())
         self._check()
-        self.costs[~self.allowed], self.durations[~self.allowed] = np.inf, 1.0
-        self.ends = self.transitions[:, [self.states]].toarray().reshape(shape)
+        self.costs[~self.allowed], self.durations[~self.allowed] = np.inf, self.durations[self.allowed][0]
+        ends = self.transitions[:, [self.states]].toarray().reshape(shape)
+        self.ends = ends if ends.any() else None
+        # Most models have one duration and no cost rates, and can be spared passes over them.
+        self._durations = self.durations[:1, :1] if np.ptp(self.durations) == 0 else self.durations
+        self._accrues = bool(self.cost_rates.any())
         # Where an action's cost depends on what comes of it, a simulation needs more than the matrix and the means.
         self.outcomes: tuple[sparse.csr_array, np.ndarray] | None = None
 
@@ -84,15 +88,13 @@ class FiniteModel:
             raise InputError(f"in state {state}, action {action}, " + complaint.format(shown.flat[wrong[0]]))
 
     def stage(self, discount_rate: float) -> tuple[np.ndarray, np.ndarray]:
-        """The expected discounted cost of each action in each state, and its expected discount factor."""
-        # One duration for all is the usual case, and spares an exponential for each action.
-        durations = self.durations[:1, :1] if np.ptp(self.durations) == 0 else self.durations
-        x = discount_rate * durations
+        """The expected discounted cost of each action in each state, and its discount factor, or one for all."""
+        x = discount_rate * self._durations
         lost = x / (1 + x) if self.exponential else -np.expm1(-x)
         costs = self.costs
-        if self.cost_rates.any():
-            costs = costs + self.cost_rates * (lost / discount_rate if discount_rate else durations)
-        return costs, np.broadcast_to(1 - lost, costs.shape).copy()
+        if self._accrues:
+            costs = costs + self.cost_rates * (lost / discount_rate if discount_rate else self._durations)
+        return costs, 1 - lost
 
     @property
     def space(self) -> sim.Space:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from learners.exact import graph
-from learners.exact.bellman import improve, stage_of
+from learners.exact.bellman import Floors, improve, myopic, stage_of
 from learners.exact.chain import Chain, empty_chain, follow, sweep
 from learners.exact.elimination import complement, solve_sparse
 from learners.exact.evaluation import refine
@@ -21,22 +21,20 @@ class Problem(ABC):
 
     def __init__(self, matrix: sparse.csr_array, costs: np.ndarray, discounts: np.ndarray) -> None:
         self.matrix, self.stage = matrix, stage_of(matrix, costs, discounts)
-        self.rounding = np.finfo(float).eps * (4 + 2 * math.sqrt(np.diff(matrix.indptr).max()))
-        self.values, self.policy = np.zeros(len(costs) + 1), costs.argmin(axis=1)
-        self.updated = np.r_[np.take_along_axis(costs, self.policy[:, None], 1)[:, 0], 0.0]
-        self._floors, self._last = costs.copy(), self.values
         self._chain, self.error = empty_chain(self.stage), math.inf
+        self.rounding = np.finfo(float).eps * (4 + 2 * math.sqrt(np.diff(self._chain.starts).max()))
+        self.values, self._q = np.zeros(len(costs) + 1), costs.copy()
+        self.policy, self.updated = myopic(costs)
         self._measure()
 
     def move_to(self, values: np.ndarray) -> None:
         """Take these as J, and work out TJ and the greedy policy."""
-        self.values, noise = values, self.rounding * np.abs(values).max()
+        noise = self.rounding * np.abs(values).max()
         if not math.isfinite(noise):
             raise InputError("the values overflow: use smaller costs")
-        rise = self._least(values - self._last) - noise
-        self.updated = sweep(self.chain(), values)
-        improve(self.stage, values, self.updated, self.policy, self._floors, rise, self.margin * noise)
-        self._last = values
+        floors = Floors(self._q, self._least(values - self.values) - noise, self._least(values) - noise)
+        self.values, self.updated = values, sweep(self.chain(), values)
+        improve(self.stage, values, self.updated, self.policy, floors, self.margin * noise)
         self._measure()
 
     def _measure(self) -> None:
@@ -77,10 +75,12 @@ class Discounted(Problem):
     r is an action's discount factor times its chance of going on; each side takes the least or greatest, as is worse.
     """
 
-    def __init__(self, matrix: sparse.csr_array, costs: np.ndarray, discounts: np.ndarray, ends: np.ndarray) -> None:
+    def __init__(
+        self, matrix: sparse.csr_array, costs: np.ndarray, discounts: np.ndarray, ends: np.ndarray | None
+    ) -> None:
         super().__init__(matrix, costs, discounts)
-        self.may_end = bool(ends.any())
-        going_on = discounts * np.maximum(1 - ends, 0) if self.may_end else discounts
+        self.may_end = ends is not None
+        going_on = discounts if ends is None else discounts * np.maximum(1 - ends, 0)
         self.horizons = [rho / (1 - rho) for rho in (float(going_on.min()), float(going_on.max()))]
 
     def _least(self, rises: np.ndarray) -> float:
@@ -164,7 +164,7 @@ class AverageCost(Problem):
         stays = sparse.csr_array((1 - pace[rows], (rows, rows // costs.shape[1])), matrix.shape)
         matrix = (sparse.diags_array(pace) @ matrix + stays).tocsr()
         matrix.sort_indices()
-        super().__init__(matrix, costs / durations, np.ones_like(costs))
+        super().__init__(matrix, costs / durations, np.ones((1, 1)))
         self.gain = math.nan
 
     def _least(self, rises: np.ndarray) -> float:

@@ -31,7 +31,7 @@ class Choices(NamedTuple):
     matrix: sparse.csr_array
     costs: np.ndarray
     discounts: np.ndarray
-    ends: np.ndarray
+    ends: np.ndarray | None
     durations: np.ndarray
 
 
@@ -102,7 +102,7 @@ def _choices(model: FiniteModel, rate: float) -> Choices:
 def _problem(choices: Choices, rate: float, average: bool) -> Problem:
     matrix, costs, discounts, ends, durations = choices
     if average:
-        if rate or ends.any():
+        if rate or ends is not None:
             raise InputError("an average cost is for a model that never ends, with no discount")
         return AverageCost(matrix, costs, durations)
     if not rate:
@@ -160,12 +160,13 @@ def _mixed(choices: Choices, shares: np.ndarray) -> Choices:
         return np.bincount(states, taken * table[states, actions])[:, None]
 
     # Where an action leads counts for less if it takes longer.
-    discounts = mean(choices.discounts)
+    each = np.broadcast_to(choices.discounts, shares.shape)
+    discounts = mean(each)
     weights = taken * np.divide(
-        choices.discounts[states, actions], discounts[states, 0], out=np.ones(len(rows)), where=discounts[states, 0] > 0
+        each[states, actions], discounts[states, 0], out=np.ones(len(rows)), where=discounts[states, 0] > 0
     )
     mixing = sparse.csr_array((weights, (states, rows)), (len(shares), shares.size))
     matrix = (mixing @ choices.matrix).tocsr()
     matrix.sort_indices()
-    ends = (mixing @ choices.ends.ravel())[:, None]
+    ends = None if choices.ends is None else (mixing @ choices.ends.ravel())[:, None]
     return Choices(matrix, mean(choices.costs), discounts, ends, mean(choices.durations))

@@ -19,7 +19,7 @@ SYNCHRONOUS = [method for method in exact.METHODS if not method.startswith("asyn
 seeds = st.integers(0, 10**6)
 
 
-def random_model(seed, *, ends=False, timed=False, states=None, density=0.4):
+def random_model(seed, *, ends=False, timed=False, states=None, density=0.4, rebate=0):
     """Action 0 is always allowed, and leads through all the states in turn, and then to the end if there is one."""
     rng = np.random.default_rng(seed)
     states, actions = states or int(rng.integers(1, 8)), int(rng.integers(1, 4))
@@ -31,7 +31,7 @@ def random_model(seed, *, ends=False, timed=False, states=None, density=0.4):
     times = {"durations": rng.uniform(0.3, 3, shape[:2]), "cost_rates": rng.random(shape[:2])} if timed else {}
     return exact.FiniteModel(
         p / p.sum(axis=2, keepdims=True),
-        rng.uniform(0.1, 2, shape[:2]),
+        rng.uniform(0.1, 2, shape[:2]) - rebate,
         allowed=allowed,
         exponential=seed % 2,
         **times,
@@ -118,8 +118,7 @@ def test_unequal_times():
 
 @given(seeds, st.booleans(), st.booleans(), st.sampled_from([0.02, 0.2, 5]), st.sampled_from([1, 1e-3, 1e-9]))
 def test_discounted_values_are_within_their_bound(seed, ends, timed, rate, tolerance):
-    model = random_model(seed, ends=ends, timed=timed)
-    model.costs -= seed % 3
+    model = random_model(seed, ends=ends, timed=timed, rebate=seed % 3)
     truth = linear_program(model, rate)
     for method in exact.METHODS:
         solution = exact.solve(model, discount_rate=rate, method=method, tolerance=tolerance, sweeps=2)
