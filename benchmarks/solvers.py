@@ -53,8 +53,12 @@ def quantecon_jobs(matrix, costs, discount, direct):
     problem = DiscreteDP(-costs.ravel(), matrix, discount, states, actions)
     # Its values are within half of epsilon.
     solve = functools.partial(problem.solve, epsilon=2 * TOLERANCE, max_iter=10**6)
-    jobs = {f"modified, k={k}": functools.partial(solve, "mpi", k=k) for k in ((20, 100) if direct else (3, 5, 10, 20))}
+    jobs = {f"modified, k={k}": functools.partial(solve, "mpi", k=k) for k in ((100,) if direct else (3, 5, 10, 20))}
     return jobs | ({"policy iteration": functools.partial(solve, "pi")} if direct else {})
+
+
+def agrees(job, values):
+    assert np.abs(job().v + values).max() <= 2 * TOLERANCE
 
 
 def against_quantecon():
@@ -71,9 +75,12 @@ def against_quantecon():
     ):
         ours = functools.partial(exact.solve, exact.FiniteModel(matrix, costs), discount=discount, tolerance=TOLERANCE)
         values, jobs = ours().values, quantecon_jobs(matrix, costs, discount, direct)
-        for job in jobs.values():
-            assert np.abs(job().v + values).max() <= 2 * TOLERANCE
-        seconds, *others = best_seconds(ours, *jobs.values(), repeats=2 if direct else 15)
+        first = {
+            method: best_seconds(functools.partial(agrees, job, values), repeats=1)[0] for method, job in jobs.items()
+        }
+        if direct:  # the others take too long to repeat
+            jobs = {method: job for method, job in jobs.items() if first[method] < 2 * min(first.values())}
+        seconds, *others = best_seconds(ours, *jobs.values(), repeats=3 if direct else 25)
         theirs, method = min(zip(others, jobs, strict=True))
         report(f"20,000 states, {name}, discount {discount}", f"{seconds * 1e3:.1f} ms")
         report(f"  times QuantEcon's fastest ({method})", f"{theirs / seconds:.1f}", "at least 2")

@@ -29,8 +29,15 @@ class Stage(NamedTuple):
     discounts: np.ndarray
 
 
+def compact(matrix: sparse.csr_array) -> None:
+    """Use 32-bit indices where they fit: there is less to read, and one version of each kernel to compile."""
+    if max(matrix.nnz, *matrix.shape) < 2**31:
+        matrix.indices, matrix.indptr = (part.astype(np.int32, copy=False) for part in (matrix.indices, matrix.indptr))
+
+
 def stage_of(matrix: sparse.csr_array, costs: np.ndarray, discounts: np.ndarray) -> Stage:
     """Unsigned indices spare a test for a negative one at each use."""
+    compact(matrix)
     starts, targets = (part.view(f"u{part.itemsize}") for part in (matrix.indptr, matrix.indices))
     return Stage(starts, targets, matrix.data, costs, np.broadcast_to(discounts, costs.shape))
 

@@ -1,6 +1,6 @@
 """The linear equations of one policy, J = g + WJ, where W holds its discounted probabilities."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -30,7 +30,7 @@ def empty_chain(stage: Stage) -> Chain:
     states, actions = stage.costs.shape
     starts = np.zeros(states + 1, stage.starts.dtype)
     for state in range(states):
-        room = 0
+        room: Any = 0
         for row in range(state * actions, (state + 1) * actions):
             room = max(room, np.int64(stage.starts[row + 1] - stage.starts[row]))
         starts[state + 1] = starts[state] + room

@@ -34,7 +34,8 @@ def envelope(chain: Chain) -> np.ndarray:
     for i in range(len(widths)):
         for entry in range(chain.starts[i], chain.stops[i]):
             j = np.int64(chain.targets[entry])
-            widths[max(i, j)] = max(widths[max(i, j)], abs(i - j))
+            later = j if j > i else i
+            widths[later] = max(widths[later], abs(i - j))
     return widths
 
 

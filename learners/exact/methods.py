@@ -16,6 +16,7 @@ from learners.exact.evaluation import refine
 from learners.exact.problems import AverageCost, Discounted, Problem
 
 Iterates = Iterator[np.ndarray]
+PATIENCE = 12  # policy iteration that needs more steps than this is creeping along paths
 
 
 class Settings(NamedTuple):
@@ -80,12 +81,16 @@ def auto(problem: Problem, settings: Settings) -> Iterates:
         yield from itertools.islice(modified_policy_iteration(problem, settings), 10)
         yield from policy_iteration(problem, settings)
     while True:
-        # Passes in place carry an improvement along a whole path, where policy iteration alone moves it one step.
-        values = problem.updated.copy()
-        for order in _to_and_fro(problem):
-            _pass(problem, values, order, True)
-        yield values
+        yield _carried(problem, 1)
         yield problem.evaluated()
+
+
+def _carried(problem: Problem, rounds: int) -> np.ndarray:
+    """Passes in place carry an improvement along a whole path, where policy iteration alone moves it one step."""
+    values = problem.updated.copy()
+    for order in _to_and_fro(problem) * rounds:
+        _pass(problem, values, order, True)
+    return values
 
 
 def _inexact_policy_iteration(problem: Discounted, tolerance: float) -> Iterates:
@@ -95,9 +100,12 @@ def _inexact_policy_iteration(problem: Discounted, tolerance: float) -> Iterates
     """
     horizon, aim, mixes = 1 + problem.horizons[1], math.inf, True
     first = problem.bracket(problem.low, problem.high)[1]
-    while True:
+    yield problem.updated  # the policy that looks one step ahead is not worth evaluating
+    for iteration in itertools.count():
+        if iteration >= PATIENCE and not mixes:
+            yield _carried(problem, 4)
         error = problem.bracket(problem.low, problem.high)[1]
-        aim = max(min(error * min(0.1, error / first), 0.8 * aim), 0.8 * tolerance)
+        aim = max(min(error * min(0.3, error / first), 0.8 * aim), 0.8 * tolerance)
         chain, values = problem.chain(), problem.updated
         if mixes:
             values, mixes = _extrapolated(problem, chain, values, aim)
@@ -107,14 +115,15 @@ def _inexact_policy_iteration(problem: Discounted, tolerance: float) -> Iterates
 def _extrapolated(problem: Discounted, chain: Chain, values: np.ndarray, aim: float) -> tuple[np.ndarray, bool]:
     """Sweep until the policy's values are known to within `aim`, or give up with False when that goes slowly.
 
-    A chain that mixes fast soon changes all its values alike, and the rest of that change can be added at once.
+    A chain that mixes fast soon changes all its values alike, and the bracket then gives the rest of that change.
     """
     before = math.inf
     while True:
         last, values = values, sweep(chain, values)
         change = (values - last)[:-1]
         shift, width = problem.bracket(change.min(), change.max())
-        if width <= aim or not width < 0.75 * before:
-            values[:-1] += shift
-            return values, width <= aim
+        if width <= aim:
+            return values, True
+        if not width < 0.75 * before:
+            return np.r_[values[:-1] + shift, 0.0], False
         before = width

@@ -7,6 +7,7 @@ from scipy import sparse
 
 import sim
 from learners.exact import inputs
+from learners.exact.bellman import compact
 from learners.exact.simulation import Simulation
 from sim import InputError
 
@@ -45,6 +46,7 @@ class FiniteModel:
         self.transitions = _matrix(transitions, *shape)
         self._end_at(inputs.indices("terminal", terminal, self.states).ravel())
         self._check()
+        compact(self.transitions)
         self.costs[~self.allowed], self.durations[~self.allowed] = np.inf, self.durations[self.allowed][0]
         ends = self.transitions[:, [self.states]].toarray().reshape(shape)
         self.ends = ends if ends.any() else None
@@ -140,6 +142,4 @@ def _matrix(given: Any, states: int, actions: int) -> sparse.csr_array:
         raise InputError(f"transitions is not a valid sparse matrix: {error}") from None
     matrix.sum_duplicates()
     matrix.resize(rows, states + 1)
-    if max(matrix.nnz, rows) < 2**31:
-        matrix.indices, matrix.indptr = matrix.indices.astype(np.int32), matrix.indptr.astype(np.int32)
     return matrix

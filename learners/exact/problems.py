@@ -96,8 +96,9 @@ class Discounted(Problem):
 
     def settled(self, tolerance: float) -> bool:
         shift, width = self.bracket(self.low, self.high)
-        self.error = width + self.noise * (1 + self.horizons[1])
-        if self.error > tolerance and width > 4 * self.noise * self.horizons[1]:
+        blur = (self.noise + self.rounding * abs(shift)) * (1 + self.horizons[1])
+        self.error = width + blur
+        if self.error > tolerance and width > 4 * blur:
             return False
         self.values = np.r_[self.updated[:-1] + shift, 0.0]
         return True

@@ -211,6 +211,17 @@ def test_large_models_of_each_shape(layout, discount):
         assert (model.costs + (moves @ truth).reshape(states, 3)).min(axis=1) == pytest.approx(truth, abs=1e-8)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_auto_settles_when_only_some_actions_end(seed):
+    """Moving such a model's values to the middle of their bracket only widens the next one."""
+    p = np.random.default_rng(seed).dirichlet(np.ones(4), (3, 2))
+    p[:, 1] = np.eye(3, 4)
+    model = exact.FiniteModel(p, [[1, 5], [2, 5], [3, 5]])
+    assert exact.solve(model, discount=0.9, max_iterations=30).values == pytest.approx(
+        linear_program(model, -math.log(0.9))
+    )
+
+
 def test_a_tolerance_below_rounding_is_not_claimed():
     model = exact.FiniteModel([[[0, 1]], [[1, 0]]], [[1e9], [3e9]])
     for method in exact.METHODS:
