@@ -79,10 +79,24 @@ def auto(problem: Problem, settings: Settings) -> Iterates:
         yield from _inexact_policy_iteration(problem, settings.tolerance)
     elif isinstance(problem, AverageCost):
         yield from itertools.islice(modified_policy_iteration(problem, settings), 10)
+        yield _nearly_undiscounted(problem)
         yield from policy_iteration(problem, settings)
     while True:
         yield _carried(problem, 1)
         yield problem.evaluated()
+
+
+def _nearly_undiscounted(problem: AverageCost) -> np.ndarray:
+    """Relative values under a slight discount, as a start for policy iteration.
+
+    A poor policy can hold the process in one region for ages, and without a discount its values drown in rounding.
+    """
+    nearby = Discounted(problem.matrix, problem.stage.costs, np.full((1, 1), 1 - 1e-7), None)
+    for values in itertools.islice(_inexact_policy_iteration(nearby, 0.0), 200):
+        nearby.move_to(values)
+        if nearby.settled(0.0):
+            break
+    return problem.stepped(nearby.values, nearby.values)
 
 
 def _carried(problem: Problem, rounds: int) -> np.ndarray:

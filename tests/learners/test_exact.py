@@ -164,6 +164,18 @@ def test_average_length_of_a_long_queue():
     assert exact.solve(model, average=True).average_cost == pytest.approx(np.average(lengths, weights=load**lengths))
 
 
+def test_average_cost_on_a_line_full_of_traps():
+    """Values that satisfy the optimality equation prove the average cost, whatever found them."""
+    rng, states = np.random.default_rng(0), 3000
+    rows = np.repeat(np.arange(8 * states), 4)
+    targets = np.clip(rows // 8 + rng.integers(-3, 4, len(rows)), 0, states - 1)
+    p = sparse.csr_array((rng.dirichlet(np.ones(4), 8 * states).ravel(), (rows, targets)))
+    costs = rng.random((states, 8))
+    solution = exact.solve(exact.FiniteModel(p, costs), average=True, max_iterations=100)
+    best = (costs + (p @ solution.values).reshape(states, 8)).min(axis=1)
+    assert np.abs(best - solution.values - solution.average_cost).max() < 1e-8
+
+
 @given(seeds, st.booleans())
 def test_a_random_policy_is_evaluated(seed, ends):
     model, rate = random_model(seed, ends=ends, timed=True), 0 if ends else 0.1
