@@ -15,8 +15,7 @@ from learners.exploration import cheapest
 from learners.greedy import Greedy
 from learners.network import Network
 from learners.schedules import Schedule, value_at
-from sim import Diverged, InputError, Space, in_python_apart
-from sim.space import count
+from sim import Diverged, InputError, Space, check_count, in_python_apart
 
 MAX_ROWS, MAX_NUMBERS = 400_000, 2**25  # in a memory of the default size
 LEAST_ROUND = 32
@@ -55,8 +54,8 @@ class BatchLearner:
         self.mirror = _Mirror(hidden, activation=activation)
         self.hidden, self.activation, self.schedule, self.device = self.mirror.hidden, activation, step, device
         self.step = value_at(step, 0.0, "step")
-        self.every = 0 if every is None else count("every", every)
-        self.rows = None if memory is None else count("memory", memory)
+        self.every = 0 if every is None else check_count("every", every)
+        self.rows = None if memory is None else check_count("memory", memory)
         if self.rows is not None and self.rows < 2 * LEAST_ROUND:
             raise InputError(f"memory must be at least {2 * LEAST_ROUND} rows, not {memory}")
         self.space: Space | None = None

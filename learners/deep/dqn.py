@@ -11,8 +11,7 @@ from learners.deep.perceptron import Values
 from learners.exploration import EpsilonGreedy, Exploration
 from learners.schedules import Geometric, Schedule, Straight
 from learners.torch_module import import_torch
-from sim import InputError, Space, Transition
-from sim.space import count
+from sim import InputError, Space, Transition, check_count
 
 DEFAULT_STEP = Geometric(0.003, 0.0001)
 RESCALING_RATE = 0.02
@@ -46,7 +45,7 @@ class DQN(BatchLearner):
         self.exploration = EpsilonGreedy(Straight(0.6, 0.2)) if exploration is None else exploration
         if not hasattr(self.exploration, "pick"):
             raise InputError(f"exploration must be such as EpsilonGreedy(0.1) or Boltzmann(1.0), not {exploration!r}")
-        self.batch, self.updates = count("batch", batch), count("updates", updates)
+        self.batch, self.updates = check_count("batch", batch), check_count("updates", updates)
         self.tracking = share("tracking", tracking)
 
     @property

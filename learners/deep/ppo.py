@@ -12,8 +12,7 @@ from learners.deep.perceptron import Perceptron, Tensor, Values
 from learners.exploration import Boltzmann
 from learners.schedules import Geometric, Schedule, Straight, value_at
 from learners.torch_module import import_torch
-from sim import InputError, Space, Transition
-from sim.space import count
+from sim import InputError, Space, Transition, check_count
 
 DEFAULT_STEP, DEFAULT_ENTROPY = Geometric(0.002, 0.0002), Straight(0.03, 0.005)
 RESCALING_RATE = 0.2
@@ -57,7 +56,7 @@ class PPO(BatchLearner):
         super().__init__(hidden, activation, step, every, memory, device)
         self.entropy_schedule, self.entropy = entropy, value_at(entropy, 0.0, "entropy")
         self.trace, self.clip = share("trace", trace, may_be_zero=True), share("clip", clip)
-        self.epochs, self.batches = count("epochs", epochs), count("batches", batches)
+        self.epochs, self.batches = check_count("epochs", epochs), check_count("batches", batches)
         self.sampler = Boltzmann(1.0)
 
     @property
