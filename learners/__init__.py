@@ -4,6 +4,7 @@ from learners.actor_critic import ActorCritic
 from learners.approximator import Approximator
 from learners.bandit import Bandit
 from learners.bases import GaussianBases, Tiles
+from learners.deep import DQN, PPO
 from learners.exploration import Boltzmann, EpsilonGreedy
 from learners.fitting import fit
 from learners.linear import Linear
@@ -14,15 +15,21 @@ from learners.network import Network
 from learners.q_learning import QLearning
 from learners.sarsa import Sarsa
 from learners.schedules import Geometric, Straight, Then
+from learners.search import CMAES, Annealing, CrossEntropy, PolicySearch, minimize
 from learners.table import Table
 from learners.td import TD
 
 __all__ = [
+    "CMAES",
+    "DQN",
+    "PPO",
     "TD",
     "ActorCritic",
+    "Annealing",
     "Approximator",
     "Bandit",
     "Boltzmann",
+    "CrossEntropy",
     "EpsilonGreedy",
     "GaussianBases",
     "Geometric",
@@ -31,6 +38,7 @@ __all__ = [
     "MonteCarloEvaluation",
     "NStepTD",
     "Network",
+    "PolicySearch",
     "QLearning",
     "Sarsa",
     "Straight",
@@ -39,4 +47,5 @@ __all__ = [
     "Tiles",
     "fit",
     "load",
+    "minimize",
 ]  # fmt: skip

@@ -5,15 +5,14 @@ from typing import Any
 
 from learners.estimating import Estimate, Evaluation, future, own
 from learners.schedules import Schedule
-from sim import InputError, Transition
+from sim import Transition, check_count
 
 
 class NStepTD(Evaluation):
     """Moves the cost of a state toward that of the next `n` steps under `policy`, plus the estimate for the rest."""
 
     def __init__(self, policy: Any, approximator: Any = None, *, n: int = 4, step: Schedule | None = None) -> None:
-        if not isinstance(n, int) or n < 1:
-            raise InputError(f"n must be a whole number, at least 1, not {n!r}")
+        n = check_count("n", n)
         super().__init__(Estimate(approximator, step, patience=10), policy, n=n)
         self.n = n
         self.windows: list[deque[Transition]] = []

@@ -13,8 +13,8 @@ import typer
 import sim
 from scenarios import own_model
 from scenarios.elevator import cli as elevator
-from scenarios.number_picking import cli as numbers
 from scenarios.elevator.study import CHECKPOINT_FILE
+from scenarios.number_picking import cli as numbers
 from scenarios.terminal import Seed
 
 DEMO_TRAINING_HOURS, DEMO_TEST_HOURS = 8000, 200

@@ -1,6 +1,7 @@
 """Sojourn's core: SimPy models with costs and decisions, run on SimPy or compiled."""
 
 from sim.agent import Agent
+from sim.arguments import check_count
 from sim.arrivals import PoissonArrivals
 from sim.checking import check
 from sim.contract import check_learner
@@ -48,6 +49,7 @@ __all__ = [
     "Unsupported",
     "atomic_write",
     "check",
+    "check_count",
     "check_learner",
     "compilable",
     "in_python",

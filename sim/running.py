@@ -8,12 +8,12 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
+from sim.arguments import check_count
 from sim.environment import Environment, Logging
 from sim.episode import Record, check_settings, play, set_up, summary_columns
 from sim.errors import InputError
 from sim.protocols import Model
 from sim.seats import Crew
-from sim.space import count
 
 if TYPE_CHECKING:
     import numpy as np
@@ -92,7 +92,7 @@ def run(
     """
     rate = _own_discount_rate(policy) if discount_rate is None else discount_rate
     check_settings(model, until, rate, engine)
-    replications, workers = count("replications", replications), count("workers", workers)
+    replications, workers = check_count("replications", replications), check_count("workers", workers)
     replicate = functools.partial(_replicate, model, policy, until, seed, engine, rate, log)
     records: list[Record] = []
     if workers == 1:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from sim.arguments import check_count
 from sim.errors import InputError, ModelError
 
 
@@ -29,12 +30,12 @@ class Space:
             raise InputError("give an agent either states=(sizes of its integer parts) or features=(a number)")
         if self.states is not None:
             sizes = self.states if np.iterable(self.states) else (self.states,)
-            object.__setattr__(self, "states", tuple(count("each size in states", size) for size in sizes))
+            object.__setattr__(self, "states", tuple(check_count("each size in states", size) for size in sizes))
             if not self.states or self.actions is None:
                 raise InputError("an agent with states= needs at least one size, and actions=(a number)")
         for name in ("features", "actions"):
             if getattr(self, name) is not None:
-                object.__setattr__(self, name, count(name, getattr(self, name)))
+                object.__setattr__(self, name, check_count(name, getattr(self, name)))
 
     def __str__(self) -> str:
         seen = f"states {self.states}" if self.states else f"{self.features} features"
@@ -47,13 +48,6 @@ class Space:
         if self.actions is not None:
             return VectorReader(self.features or 0, self.actions)
         return CandidateReader(self.features or 0)
-
-
-def count(name: str, value: Any) -> int:
-    """Check an argument that must be a whole number, at least 1."""
-    if not isinstance(value, int | np.integer) or value < 1:
-        raise InputError(f"{name} must be a whole number, at least 1, not {value!r}")
-    return int(value)
 
 
 def whole(number: Any) -> int:

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
+from sim.arguments import check_count
 from sim.checkpoint import Checkpoint, describe
 from sim.environment import Environment, Logging
 from sim.episode import Record, check_settings, play, set_up, summary_columns
@@ -15,7 +16,6 @@ from sim.policies import Team, TrainedPolicy
 from sim.protocols import Model
 from sim.running import Runs
 from sim.seats import Crew
-from sim.space import count
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -67,7 +67,7 @@ def train(
     episodes done.
     """
     check_settings(model, until, discount_rate, engine)
-    episodes = count("episodes", episodes)
+    episodes = check_count("episodes", episodes)
     crew = Crew(learner, training=True, seed=seed)
     students = [member for member in crew.members() if hasattr(member, "learn")]
     if not students:
@@ -119,7 +119,8 @@ def train(
 
 def _cycle(students: list[Any], episodes: int) -> int:
     """How many different episodes there are, before the first comes round again."""
-    asked = {count("fixed_episodes", s.fixed_episodes) for s in students if hasattr(s, "fixed_episodes")} or {episodes}
+    given = [student.fixed_episodes for student in students if hasattr(student, "fixed_episodes")]
+    asked = {check_count("fixed_episodes", number) for number in given} or {episodes}
     if len(asked) > 1:
         raise InputError(f"learners that train together need the same fixed_episodes, not {sorted(asked)}")
     if max(asked) > episodes:

@@ -9,6 +9,7 @@ from learners.exact import inputs
 from learners.exact.bellman import Floors, improve, stage_of
 from learners.exact.chain import empty_chain, follow, sweep
 from learners.exact.model import FiniteModel
+from sim import check_count
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,7 @@ def finite_horizon(
 ) -> Plan:
     """J_N = G and J_k = TJ_(k+1), for N `steps`. G is `final_costs`, which a process that has ended does not pay."""
     stage = stage_of(model.transitions, *model.stage(inputs.rate_of(discount, discount_rate)))
-    values = np.zeros((inputs.count("steps", steps) + 1, model.states + 1))
+    values = np.zeros((check_count("steps", steps) + 1, model.states + 1))
     values[steps, :-1] = inputs.filled("final_costs", final_costs, (model.states,))
     actions, policy, chain = np.empty((steps, model.states), np.int64), model.allowed.argmax(axis=1), empty_chain(stage)
     for k in reversed(range(steps)):

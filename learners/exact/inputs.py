@@ -43,12 +43,6 @@ def probabilities(name: str, given: Any, shape: tuple[int, ...]) -> np.ndarray:
     return array / sums
 
 
-def count(name: str, given: Any) -> int:
-    if not isinstance(given, int | np.integer) or given < 1:
-        raise InputError(f"{name} must be a whole number, at least 1, not {given!r}")
-    return int(given)
-
-
 def rate_of(discount: float | None, discount_rate: float | None) -> float:
     """The discount rate, from either way of stating it."""
     if discount is None:

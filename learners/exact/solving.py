@@ -9,7 +9,7 @@ from learners.exact import graph, inputs, methods
 from learners.exact.model import FiniteModel
 from learners.exact.problems import AverageCost, Discounted, Problem, ShortestPath
 from learners.exact.solution import Solution
-from sim import Diverged, InputError
+from sim import Diverged, InputError, check_count
 
 METHODS = {
     method.__name__: method
@@ -64,8 +64,8 @@ def solve(
             raise InputError("order is for the asynchronous methods, and must name each state at least once")
     rate = inputs.rate_of(discount, discount_rate)
     problem = _problem(_choices(model, rate), rate, average)
-    settings = methods.Settings(tolerance, inputs.count("sweeps", sweeps), order)
-    iterations = _iterate(problem, method, settings, inputs.count("max_iterations", max_iterations))
+    settings = methods.Settings(tolerance, check_count("sweeps", sweeps), order)
+    iterations = _iterate(problem, method, settings, check_count("max_iterations", max_iterations))
     return _solution(model, problem, problem.policy, iterations, rate)
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learners.search.optimiser import Points, check_count
-from sim import InputError, kernel
+from learners.search.optimiser import Points
+from sim import InputError, check_count, kernel
 
 FIRST_SAMPLES = 5  # whose mean |f| is the first cost temperature
 MAX_INDEX = 50_000.0

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learners.search.optimiser import Points, check_count
-from sim import InputError
+from learners.search.optimiser import Points
+from sim import InputError, check_count
 
 
 @dataclass(frozen=True)

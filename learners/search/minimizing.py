@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from learners.search.annealing import Annealing
-from learners.search.optimiser import Optimiser, check_count, read_bounds, search_points
-from sim import InputError
+from learners.search.optimiser import Optimiser, read_bounds, search_points
+from sim import InputError, check_count
 
 if TYPE_CHECKING:
     from scipy.optimize import OptimizeResult

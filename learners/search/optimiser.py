@@ -52,9 +52,3 @@ def _with_fixed(points: Points, free: np.ndarray, fixed: np.ndarray) -> Points:
         point = fixed.copy()
         point[free] = varied
         varied = points.send((yield point))
-
-
-def check_count(name: str, value: Any, least: int = 1) -> int:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
-    return int(value)

@@ -11,8 +11,8 @@ from learners.estimating import Control, Estimate
 from learners.exploration import Boltzmann, Exploration
 from learners.greedy import Greedy
 from learners.search.annealing import Annealing
-from learners.search.optimiser import Optimiser, Points, check_count, read_bounds, search_points
-from sim import InputError, Space, Transition
+from learners.search.optimiser import Optimiser, Points, read_bounds, search_points
+from sim import InputError, Space, Transition, check_count
 
 
 class PolicySearch(Control):

@@ -64,8 +64,7 @@ def train(
 
     The folder `out` receives the policy, also after Ctrl-C, and a checkpoint from which the same call goes on.
     """
-    if not isinstance(hours, int) or hours < 1:
-        raise sim.InputError(f"hours must be a whole number, at least 1, not {hours!r}")
+    hours = sim.check_count("hours", hours)
     shifts, learner = Shifts(model, hours), learner or paper_learner(model.building)
 
     def keep(trained: sim.Trained) -> sim.Trained:

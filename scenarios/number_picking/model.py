@@ -57,9 +57,8 @@ class NumberPicking:
     discount: float = DISCOUNT
 
     def __post_init__(self) -> None:
-        for name, value in ("sources", self.sources), ("length", self.length):
-            if not isinstance(value, int | np.integer) or value < 1:
-                raise sim.InputError(f"{name} must be a whole number, at least 1, not {value!r}")
+        sim.check_count("sources", self.sources)
+        sim.check_count("length", self.length)
         check_discount(self.discount)
 
     @property

@@ -19,6 +19,7 @@ from sim.compiled.mirrors import Spent
 from sim.compiled.packing import Packer, struct_format
 from sim.compiled.places import MISSING
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, LAYOUT_MASK, WORD
+from sim.compiled.runtime.scheduler import Environment
 from sim.compiled.shapes import BUFFER_ITEM, Shape
 from sim.errors import Unsupported
 from sim.log import DecisionLog, EventLog
@@ -37,6 +38,9 @@ class Unpacker:
         self._readers: dict[Kind, Reader] = {}
         self._logs = {shape for shape in self.shapes if shape.parent and shape.parent.cls in (EventLog, DecisionLog)}
         self._written = {shape: written_fields(shape) for shape in self.shapes}
+        for shape in self.shapes:  # there may be very many streams, and Python could not use them
+            if Environment in shape.mro and (streams := shape.slots.get("_streams")):
+                self._written.update({home.current(): [] for home in streams.homes.values()})
 
     def read(self, reader: Reader, address: int) -> Any:
         value = reader(address)
