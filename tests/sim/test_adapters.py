@@ -35,7 +35,7 @@ OTHER_MACHINES = {f"machine{number}": RULES["shortest time"] for number in (1, 2
 def test_check_env(model, settings):
     from gymnasium.utils.env_checker import check_env
 
-    check_env(GymEnv(model, until=3000, discount_rate=0.05, **settings))
+    check_env(GymEnv(model, until=3000, discount_rate=0.05, seed=0, **settings))
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_check_env(model, settings):
 def test_pettingzoo_api(model, until, settings):
     from pettingzoo.test import api_test, seed_test
 
-    api_test(PettingZooEnv(model, until=until, discount_rate=0.05, **settings), num_cycles=1000)
+    api_test(PettingZooEnv(model, until=until, discount_rate=0.05, seed=0, **settings), num_cycles=1000)
     seed_test(lambda: PettingZooEnv(model, until=until, discount_rate=0.05, **settings))
 
 
@@ -95,7 +95,7 @@ def test_ends_and_masks(engine):
 def test_each_pettingzoo_agent_is_rewarded_on_its_own_clock(engine):
     decisions = sim.run(Elevators(), lambda state: 0, until=1800, discount_rate=0.01).decisions
     env, seen = PettingZooEnv(Elevators(), until=900, discount_rate=0.01, engine=engine), {}
-    env.reset()
+    env.reset(seed=0)
     for agent in env.agent_iter():
         _, reward, terminated, truncated, info = env.last()
         seen.setdefault(agent, []).append([info["time"], -reward])
@@ -117,7 +117,7 @@ def test_leaving_mid_episode_leaks_nothing(leave, engine):
         clinic(env)
 
     for _ in range(5):
-        env = GymEnv(model, until=100, discount_rate=0.05, engine=engine)
+        env = GymEnv(model, until=100, discount_rate=0.05, seed=0, engine=engine)
         env.reset()
         env.step(1)
         if leave != "forget":
@@ -126,7 +126,7 @@ def test_leaving_mid_episode_leaks_nothing(leave, engine):
     gc.collect()
     gc.collect()
     assert not any(environment() for environment in made)
-    assert sum(isinstance(thing, greenlet) and bool(thing) for thing in gc.get_objects()) <= 1
+    assert sum(issubclass(type(thing), greenlet) and bool(thing) for thing in gc.get_objects()) <= 1
 
 
 def test_an_error_in_the_model_reaches_the_caller():
