@@ -19,11 +19,12 @@ def job(model, until, engine="compiled", log=False, **settings):
 def yardstick():
     short, long = 3e4, 3e6
     jobs = lambda: queues.bare_simpy(short), job(queues.mm1, short, "simpy"), job(queues.mm1, long)
-    bare, ours, compiled = best_seconds(*jobs, repeats=9)
+    bare, ours, compiled, with_numpy = best_seconds(*jobs, lambda: queues.bare_simpy(short, numpy=True), repeats=15)
     report("M/M/1 on bare SimPy, customers/s", f"{queues.LOAD * short / bare:,.0f}")
     report("M/M/1 compiled, customers/s", f"{queues.LOAD * long / compiled:,.0f}")
     report("  times bare SimPy", f"{bare / short / (compiled / long):.0f}", "at least 50")
     report("our SimPy engine, time over bare SimPy", f"{ours / bare - 1:+.0%}", "at most +15%")
+    report("  over bare SimPy that also draws from NumPy", f"{ours / with_numpy - 1:+.0%}")
 
 
 def against_cimba():

@@ -2,14 +2,19 @@
 
 import random
 
+import numpy as np
 import simpy
 
 LOAD = 0.9
 
 
-def bare_simpy(until):
-    """No Sojourn at all. It draws from `random`, which is SimPy's fastest way."""
+def bare_simpy(until, numpy=False):
+    """No Sojourn at all. It draws from `random`, which is SimPy's fastest way, or else from NumPy as we do."""
     arrival_gap, service_time = random.Random(1).expovariate, random.Random(2).expovariate
+
+    if numpy:
+        arrival_gap, service_time = (np.random.default_rng(seed).exponential for seed in (1, 2))
+    parameter = 1 / LOAD if numpy else LOAD  # a mean for NumPy, and a rate for `random`
 
     def customer(env, server):
         with server.request() as turn:
@@ -18,7 +23,7 @@ def bare_simpy(until):
 
     def source(env, server):
         while True:
-            yield env.timeout(arrival_gap(LOAD))
+            yield env.timeout(arrival_gap(parameter))
             env.process(customer(env, server))
 
     env = simpy.Environment()

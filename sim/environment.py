@@ -3,7 +3,6 @@
 import contextlib
 import math
 import operator
-import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
@@ -61,10 +60,9 @@ class Environment(simpy.Environment):
         return Timeout(self, delay, value)
 
     def process(self, generator: Any) -> Process:
-        process, leftovers = Process(self, generator), self._leftovers
-        leftovers.started.append(weakref.ref(generator))
-        if len(leftovers.started) > leftovers.limit:
-            leftovers.prune()
+        process = Process(self, generator)
+        if id(getattr(generator, "gi_code", None)) not in self._leftovers.harmless:
+            self._leftovers.add(generator)
         return process
 
     def stream(self, name: str, index: int = 0) -> np.random.Generator:

@@ -21,10 +21,17 @@ class Leftovers:
     def __init__(self) -> None:
         self.started: list[weakref.ref[Any]] = []
         self.limit = 64
+        self.harmless: dict[int, Any] = {}  # by id, which is quicker to hash than code
 
-    def prune(self) -> None:
-        self.started = [reference for reference in self.started if getattr(reference(), "gi_frame", None)]
-        self.limit = 2 * len(self.started) + 64
+    def add(self, generator: Any) -> None:
+        code = getattr(generator, "gi_code", None)
+        if code is None or not _may_clean_up(code):
+            self.harmless[id(code)] = code
+            return
+        self.started.append(weakref.ref(generator))
+        if len(self.started) > self.limit:
+            self.started = [reference for reference in self.started if getattr(reference(), "gi_frame", None)]
+            self.limit = 2 * len(self.started) + 64
 
     def close(self) -> None:
         """Those that would only leave a queue are left alone, so that queues can still be inspected."""
@@ -47,6 +54,15 @@ def _cleans_up(generator: Any) -> bool:
         or any(not isinstance(manager, Put | Get | Holding) for manager in managers)
         or _cleans_up(generator.gi_yieldfrom)
     )
+
+
+@functools.lru_cache(1024)
+def _may_clean_up(code: types.CodeType) -> bool:
+    """False if it delegates to nothing, and its `with` blocks are just its requests and holdings."""
+    steps = list(dis.get_instructions(code))
+    blocks = sum(step.opname == "WITH_EXCEPT_START" for step in steps)
+    claims = sum(step.argval in ("request", "holding") for step in steps if step.opname in ("LOAD_METHOD", "LOAD_ATTR"))
+    return _has_finally(code) or blocks not in (0, claims) or any(step.opname == "SEND" for step in steps)
 
 
 @functools.lru_cache(1024)
