@@ -8,6 +8,7 @@ import torch
 from gymnasium.wrappers import TransformReward
 
 import sim
+from benchmarks.queues import admission_cost
 from benchmarks.timing import report
 from examples.admission import clinic
 from learners.deep import DQN, PPO
@@ -30,21 +31,6 @@ PEER_SETTINGS = {
 }
 
 
-def exact_cost(admits):
-    """The discounted cost from empty, from the balance equations of the birth-death chain."""
-    matrix, rates = np.zeros((16, 16)), np.arange(16.0)
-    for inside in range(16):
-        served = min(inside, 3)
-        matrix[inside, inside] = DISCOUNT_RATE + served
-        matrix[inside, inside - 1] -= served
-        for kind, (arrivals, refusal) in enumerate([(1.5, 12), (2.0, 3)]):
-            if inside < 15 and admits((inside, kind)):
-                matrix[inside, inside : inside + 2] += arrivals, -arrivals
-            else:
-                rates[inside] += arrivals * refusal
-    return np.linalg.solve(matrix, rates)[0]
-
-
 def ours(learner, seed, episodes=EPISODES):
     settings = {"discount_rate": DISCOUNT_RATE, "until": UNTIL, "engine": "compiled"}
     return sim.train(clinic, learner(), episodes=episodes, seed=seed, **settings).policy.act
@@ -65,7 +51,7 @@ def measured(train, *arguments):
     started = time.process_time()
     policy = train(*arguments)
     seconds = time.process_time() - started
-    return seconds, 100 * (exact_cost(policy) / exact_cost(lambda state: state[1] == 0 or state[0] < 4) - 1)
+    return seconds, 100 * (admission_cost(policy) / admission_cost(lambda state: state[1] == 0 or state[0] < 4) - 1)
 
 
 def main():

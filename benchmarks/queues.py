@@ -108,3 +108,19 @@ def crowd(size):
             env.process(visitor(env))
 
     return lambda env: env.process(door(env))
+
+
+def admission_cost(policy):
+    """A policy's exact cost from empty in `examples/admission.py`, at rate 0.05,
+    from the balance equations of the birth-death chain."""
+    matrix, rates = np.zeros((16, 16)), np.arange(16.0)
+    for inside in range(16):
+        served = min(inside, 3)
+        matrix[inside, inside] = 0.05 + served
+        matrix[inside, inside - 1] -= served
+        for kind, (arrivals, refusal) in enumerate([(1.5, 12), (2.0, 3)]):
+            if inside < 15 and policy((inside, kind)):
+                matrix[inside, inside : inside + 2] += arrivals, -arrivals
+            else:
+                rates[inside] += arrivals * refusal
+    return np.linalg.solve(matrix, rates)[0]

@@ -8,12 +8,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from sim.compiled import calls, intrinsics, loops, objects, operators, records, sequences, variables
-from sim.compiled.kinds import STR, Const, Ref, Tuple
+from sim.compiled import call_expressions, calls, loops, objects, operators, records, sequences, variables
+from sim.compiled.kinds import STR
 from sim.compiled.runtime.dicts import Dict
 from sim.compiled.runtime.lists import List
-from sim.compiled.shapes import Shape
-from sim.compiled.source import Source, names_read, parameters
 from sim.compiled.translator import NOTHING, VARIES, Label, Translator, Value, tuple_of
 
 OPERATIONS: dict[type, Any] = {
@@ -34,7 +32,6 @@ _ADVICE: dict[type, str] = {
     ast.Slice: "compiled code can slice only the first axis, with no step; use a loop",
 }
 _ADVICE |= {ast.YieldFrom: _ADVICE[ast.Yield], ast.SetComp: _ADVICE[ast.Set]}
-_CONSUMERS = (sum, min, max, list, sorted)
 
 
 def evaluate(t: Translator, node: ast.expr) -> Value:
@@ -164,7 +161,7 @@ def _relate(t: Translator, relation: ast.cmpop, left: Value, right: Value) -> Va
     return operators.negated(t, result) if isinstance(relation, ast.IsNot | ast.NotIn) else result
 
 
-def _spread(t: Translator, nodes: list[ast.expr], single: Callable[[ast.expr], Value] | None = None) -> list[Value]:
+def spread(t: Translator, nodes: list[ast.expr], single: Callable[[ast.expr], Value] | None = None) -> list[Value]:
     values = []
     for node in nodes:
         if isinstance(node, ast.Starred):
@@ -176,12 +173,12 @@ def _spread(t: Translator, nodes: list[ast.expr], single: Callable[[ast.expr], V
 
 @_evaluate.register
 def _tuple(node: ast.Tuple, t: Translator) -> Value:
-    return tuple_of(_spread(t, node.elts))
+    return tuple_of(spread(t, node.elts))
 
 
 @_evaluate.register
 def _list(node: ast.List, t: Translator) -> Value:
-    items = _spread(t, node.elts)
+    items = spread(t, node.elts)
     result = calls.construct(t, List, [NOTHING, t.literal(len(items))], {})
     for item in items:
         objects.call_method(t, result, "append", item)
@@ -202,7 +199,7 @@ def _dict(node: ast.Dict, t: Translator) -> Value:
 
 
 @_evaluate.register(ast.ListComp)
-def _list_comprehension(node: ast.ListComp | ast.GeneratorExp, t: Translator) -> Value:
+def list_comprehension(node: ast.ListComp | ast.GeneratorExp, t: Translator) -> Value:
     result = calls.construct(t, List, [], {})
     loops.comprehension(t, node.generators, lambda: objects.call_method(t, result, "append", evaluate(t, node.elt)))
     return result
@@ -217,35 +214,6 @@ def _dict_comprehension(node: ast.DictComp, t: Translator) -> Value:
     return result
 
 
-def _search(t: Translator, node: ast.GeneratorExp, wanted: bool) -> Value:
-    """`any` stops at the first true item, and `all` at the first false one."""
-    found, exhausted = Label(), Label()
-
-    def look() -> None:
-        onward = Label()
-        test(t, node.elt, *((found, onward) if wanted else (onward, found)))
-        t.enter(onward)
-
-    t.attempt(None, lambda: loops.comprehension(t, node.generators, look))
-    t.jump(exhausted)
-    return t.merge([(found, lambda: t.literal(wanted)), (exhausted, lambda: t.literal(not wanted))])
-
-
-def _first(t: Translator, node: ast.GeneratorExp, default: Value | None = None) -> Value:
-    found, exhausted, held = Label(), Label(), variables.hidden(node, "<first>", across_yields=False)
-
-    def take() -> None:
-        variables.write_local(t, held, evaluate(t, node.elt))
-        t.jump(found)
-
-    def nothing() -> Value:
-        return default or t.fail(RuntimeError, "next() found no item, and has no default")
-
-    t.attempt(None, lambda: loops.comprehension(t, node.generators, take))
-    t.jump(exhausted)
-    return t.merge([(found, lambda: variables.read_local(t, held)), (exhausted, nothing)])
-
-
 @_evaluate.register
 def _formatted(node: ast.JoinedStr, t: Translator) -> Value:
     template, values = "", []
@@ -258,97 +226,6 @@ def _formatted(node: ast.JoinedStr, t: Translator) -> Value:
     return t.call_python(template.format, values, STR, inspects=True) if values else t.literal(template.format())
 
 
-def _lambda(t: Translator, node: ast.Lambda) -> Value:
-    """It captures values, not variables, which is the same while it is used at once."""
-    own = {parameter.arg for parameter in parameters(node)}
-    captured = tuple(name for name in names_read(node.body) if name not in own and variables.is_variable(t, name))
-    source = t.program.lambda_source(
-        node, lambda: Source(node, t.source.file, f"{t.source.name}.<lambda>", t.source.namespace, captured=captured)
-    )
-    return tuple_of([variables.read(t, name) for name in captured], source)
-
-
 @_evaluate.register
 def _call(node: ast.Call, t: Translator) -> Value:
-    function = node.func
-    if not isinstance(function, ast.Attribute):
-        return _call_value(t, node, evaluate(t, function), None)
-    name = t.source.private(function.attr)
-    if isinstance(function.value, ast.Call) and ast.unparse(function.value.func) == "super":
-        return _call_super(t, node, name)
-    owner = evaluate(t, function.value)
-    if owner.kind is STR:
-        if name not in ("format", "upper", "lower", "join"):
-            t.refuse(f"compiled code has no .{name} for a string")
-        args, kwargs = _arguments(t, node, None)
-        return intrinsics.python_call(t, getattr(str, name), [owner, *args], kwargs, STR)
-    if isinstance(owner.kind, Const):
-        return objects.member(t, owner, name, lambda callee, receiver: _call_value(t, node, callee, receiver))
-    # The arguments are translated once, not once for each shape that the owner may have.
-    return objects.member(t, owner, name, calls.with_arguments(t, *_arguments(t, node, None)))
-
-
-def _call_value(t: Translator, node: ast.Call, callee: Value, receiver: Value | None) -> Value:
-    known = callee.kind.value if isinstance(callee.kind, Const) else None
-    if (known is any or known is all) and len(node.args) == 1 and isinstance(node.args[0], ast.GeneratorExp):
-        return _search(t, node.args[0], known is any)
-    if known is next and node.args and isinstance(node.args[0], ast.GeneratorExp):
-        return _first(t, node.args[0], *_spread(t, node.args[1:2]))
-    return calls.with_arguments(t, *_arguments(t, node, known))(callee, receiver)
-
-
-def _arguments(t: Translator, node: ast.Call, known: Any) -> tuple[list[Value], dict[str, Value]]:
-    def argument(part: ast.expr, keyword: str | None = None) -> Value:
-        is_filter = isinstance(node.func, ast.Attribute) and node.func.attr == "get"
-        if isinstance(part, ast.Lambda) and (keyword == "key" or is_filter or t.source.trusted):
-            if is_filter and not t.source.trusted:
-                _check_filter(t, node, part)
-            return _lambda(t, part)
-        if isinstance(part, ast.GeneratorExp) and any(known is consumer for consumer in _CONSUMERS):
-            outer, t.node = t.node, part
-            items, t.node = _list_comprehension(part, t), outer
-            return items
-        return evaluate(t, part)
-
-    args = _spread(t, node.args, argument)
-    kwargs: dict[str, Value] = {}
-    for keyword in node.keywords:
-        if keyword.arg is None:
-            kwargs |= records.spread(t, evaluate(t, keyword.value))
-        else:
-            kwargs[keyword.arg] = argument(keyword.value, keyword.arg)
-    return args, kwargs
-
-
-def _check_filter(t: Translator, call: ast.Call, filter: ast.Lambda) -> None:
-    """A filter is used for as long as its get waits, so the variables that it captured must not change meanwhile."""
-    scope: list[ast.stmt] = t.source.body
-    for node in ast.walk(t.source.node):
-        if isinstance(node, ast.Yield) and node.value is call:
-            return
-        if isinstance(node, ast.With) and any(item.context_expr is call for item in node.items):
-            scope = node.body
-    captured = {name.partition("#")[0] for name in names_read(filter.body)}
-    loops_round = [n for n in ast.walk(t.source.node) if isinstance(n, ast.For | ast.While) and call in ast.walk(n)]
-    start = min((loop.lineno for loop in loops_round), default=call.lineno)
-    for node in (node for statement in scope for node in ast.walk(statement)):
-        is_store = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.lineno >= start
-        if is_store and (name := ast.unparse(node).partition("#")[0]) in captured:
-            t.refuse(f"'{name}' may change while this get waits; yield the get at once, or use it in a with statement")
-
-
-def _call_super(t: Translator, node: ast.Call, name: str) -> Value:
-    receiver = variables.read(t, parameters(t.source.node)[0].arg)
-    use = calls.with_arguments(t, *_arguments(t, node, None))
-    defined_in = t.source.name.rpartition(".")[0]
-
-    def call_next(thing: Value, shape: Shape) -> Value:
-        module = t.source.namespace["__name__"]
-        here = next(cls for cls in shape.mro if (cls.__qualname__, cls.__module__) == (defined_in, module))
-        if name == "__init__" and shape.lookup(name, here) is None:
-            return NOTHING
-        return objects.member(t, thing, name, use, here)
-
-    if isinstance(receiver.kind, Tuple) or not isinstance(receiver.kind, Ref):
-        t.refuse("compiled code has super() only in ordinary methods")
-    return objects.for_each_shape(t, receiver, call_next)
+    return call_expressions.call(t, node)

@@ -10,11 +10,11 @@ import pytest
 
 import learners
 import sim
+from benchmarks.queues import admission_cost
 from examples.admission import clinic
 from examples.job_shop import job_shop
 from examples.repair_or_replace import REPLACE, workshop
 from learners.deep import DQN, PPO
-from tests.learners.test_q_learning import admission_cost
 
 torch = pytest.importorskip("torch")
 both = pytest.mark.parametrize("kind", [DQN, PPO])

@@ -7,6 +7,7 @@ import pytest
 from scipy import stats
 
 import sim
+from benchmarks.queues import admission_cost
 from examples.admission import clinic
 from learners import Boltzmann, EpsilonGreedy, Geometric, Linear, Network, QLearning, Straight, Table, Then
 
@@ -36,21 +37,6 @@ def test_actions_that_take_unequal_time(approximator):
     assert learner.values(0) == pytest.approx([0.1 + math.exp(-0.05) * best, best], rel=1e-3)
     assert policy.act(0) == 1
     assert policy.act((0,), allowed=[True, False]) == 0
-
-
-def admission_cost(policy):
-    """The exact discounted cost from empty, from the balance equations of the birth-death chain."""
-    matrix, rates = np.zeros((16, 16)), np.arange(16.0)
-    for inside in range(16):
-        served = min(inside, 3)
-        matrix[inside, inside] = 0.05 + served
-        matrix[inside, inside - 1] -= served
-        for kind, (arrivals, refusal) in enumerate([(1.5, 12), (2.0, 3)]):
-            if inside < 15 and policy((inside, kind)):
-                matrix[inside, inside : inside + 2] += arrivals, -arrivals
-            else:
-                rates[inside] += arrivals * refusal
-    return np.linalg.solve(matrix, rates)[0]
 
 
 def test_admission_control_at_the_defaults():
