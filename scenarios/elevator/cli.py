@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.elevator import study
+from scenarios.elevator import saving, study
 from scenarios.elevator.building import Building
 from scenarios.elevator.learning import paper_learner
 from scenarios.elevator.model import Elevators
@@ -127,7 +127,8 @@ def run(
     figures = study.figures(runs)
     if out:
         description = study.describe(model, seed, engine.value) | {"controller": controller, "hours": hours, **figures}
-        sim.save_folder(out, "run", description, events=runs.events, summary=runs.summary)
+        first_hour = saving.first_hour(model, controller, seed, engine.value)
+        sim.save_folder(out, "run", description, events=runs.events, summary=runs.summary, trace=first_hour)
     if as_json:
         print_json(figures)
     else:
@@ -142,6 +143,7 @@ def compare(
     controllers: Annotated[list[str], typer.Argument(help=CONTROLLER_HELP, show_default=False)],
     hours: Hours = 100,
     plot: Annotated[Path | None, typer.Option(dir_okay=False, help="Draw the comparison in this image file.")] = None,
+    out: Out = None,
     engine: EngineOption = Engine.compiled,
     workers: Workers = 1,
     seed: Seed = 0,
@@ -160,6 +162,8 @@ def compare(
             results[name] = study.run(
                 model, name, hours, seed=seed, engine=engine.value, log=False, workers=workers, progress=progress
             )
+    if out:
+        saving.save_comparison(out, model, results, seed, engine.value)
     if plot:
         views.save_comparison(results, plot)
     if as_json:
