@@ -1,0 +1,1 @@
+"""Solve travelling-salesman problems with ant colonies."""

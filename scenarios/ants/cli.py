@@ -1,0 +1,3 @@
+import typer
+
+app = typer.Typer(help="Solve travelling-salesman problems with ant colonies.")

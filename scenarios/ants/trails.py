@@ -1,0 +1,160 @@
+"""Pheromone on the edges of a sparse directed graph, and the rule by which an ant chooses among them.
+
+Nothing here knows of tours. Nodes and edges are numbered from 0, and an ant's path is an array of edge numbers.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from scenarios.ants.kernels import Index, inlined, kernel, private_inlined, roll, signed
+
+NO_EDGE = -1
+FAINTEST = 1e-100  # evaporation stops here, so that a weight never underflows to that of a closed edge
+
+
+class Trails(NamedTuple):
+    """The edges out of `node` are `first[node]` up to `first[node + 1]`. Change them only with the kernels below."""
+
+    first: np.ndarray
+    tail: np.ndarray
+    head: np.ndarray
+    twin: np.ndarray  # the same edge the other way, which shares its level, or NO_EDGE
+    level: np.ndarray  # τ
+    appeal: np.ndarray  # η^β; no ant takes an edge whose appeal is 0
+    weight: np.ndarray  # τ^α η^β
+    ranked: np.ndarray  # each node's edges by falling weight, so that the best is found without a search
+    rank: np.ndarray  # where each edge is in `ranked`
+    alpha: float
+
+
+class Manner(NamedTuple):
+    """How an ant chooses an edge, and what crossing it does to the trail."""
+
+    greed: float  # q0: the chance that it takes the heaviest edge instead of drawing one
+    wear: float  # ξ: the share of the way that crossing moves the level toward...
+    rest: float  # τ0, plus...
+    foresight: float  # γ times the highest level ahead
+
+
+def new_trails(
+    nodes: int, tail: np.ndarray, head: np.ndarray, appeal: np.ndarray, twin: np.ndarray | None = None, alpha: float = 1
+) -> Trails:
+    """Trails at level 1. The edges must be in order of `tail`, and keep their numbers."""
+    tail, head, appeal = np.array(tail, np.int64), np.array(head, np.int64), np.array(appeal, float)
+    if np.any(np.diff(tail) < 0):
+        raise ValueError("the edges must be in order of their tails")
+    twin = np.full(len(tail), NO_EDGE) if twin is None else np.array(twin, np.int64)
+    first, numbers = np.searchsorted(tail, np.arange(nodes + 1)), np.arange(len(tail), dtype=Index)
+    level, weight = np.ones(len(tail)), np.zeros(len(tail))
+    trails = Trails(first, tail, head, twin, level, appeal, weight, numbers, numbers.copy(), float(alpha))
+    rescale(trails, 1.0, 1.0, 1.0)
+    return trails
+
+
+def twins_of(tail: np.ndarray, head: np.ndarray) -> np.ndarray:
+    """For each edge, the first one that joins the same nodes the other way, or NO_EDGE."""
+    tail, head = np.asarray(tail, np.int64), np.asarray(head, np.int64)
+    keys, wanted = tail << 32 | head, head << 32 | tail
+    order = np.argsort(keys, kind="stable")
+    found = order[np.searchsorted(keys[order], wanted).clip(max=len(keys) - 1)]
+    return np.where(keys[found] == wanted, found, NO_EDGE)
+
+
+@inlined
+def choose(trails: Trails, node: int, barred: np.ndarray, greed: float, dice: np.ndarray) -> int:
+    """An edge out of `node` to a node that is not `barred`, or NO_EDGE (equations 9.1 and 9.2).
+
+    With probability `greed` it is the heaviest one. Otherwise it is drawn in proportion to weight.
+    """
+    start, stop = trails.first[node], trails.first[node + 1]
+    chance, remaining = roll(dice), 0.0
+    if chance >= greed:
+        for edge in range(start, stop):
+            remaining += trails.weight[edge] * (not barred[trails.head[edge]])
+        if remaining == 0:
+            return NO_EDGE
+        remaining *= (chance - greed) / (1 - greed)
+    chosen = NO_EDGE
+    for place in range(start, stop):
+        edge = trails.ranked[place]
+        if not barred[trails.head[edge]] and trails.weight[edge] > 0:
+            chosen = signed(edge)
+            remaining -= trails.weight[edge]
+            if remaining < 0:
+                break
+    return chosen
+
+
+@inlined
+def cross(trails: Trails, edge: int, barred: np.ndarray, manner: Manner) -> None:
+    """The local update, as an ant crosses `edge`: ACS's (9.6), or with foresight Ant-Q's."""
+    if manner.wear > 0:
+        ahead = 0.0
+        if manner.foresight > 0:
+            node = trails.head[edge]
+            for onward in range(trails.first[node], trails.first[node + 1]):
+                ahead = max(ahead, trails.level[onward] * (not barred[trails.head[onward]]))
+        step = manner.wear * (manner.rest + manner.foresight * ahead - trails.level[edge])
+        if step != 0:
+            set_level(trails, edge, max(trails.level[edge] + step, FAINTEST))
+
+
+@kernel
+def deposit(trails: Trails, path: np.ndarray, keep: float, amount: float) -> None:
+    """Make each level along `path` `keep * level + amount`. Steps that are NO_EDGE are passed over."""
+    for step in range(len(path)):
+        edge = path[step]
+        if edge != NO_EDGE:
+            set_level(trails, edge, keep * trails.level[edge] + amount)
+
+
+@kernel
+def rescale(trails: Trails, keep: float, lowest: float, highest: float) -> None:
+    """Multiply every level by `keep`, and hold it between two bounds. With equal bounds it resets the trails."""
+    for node in range(len(trails.first) - 1):
+        start, stop = trails.first[node], trails.first[node + 1]
+        for edge in range(start, stop):
+            trails.level[edge] = min(max(keep * trails.level[edge], lowest, FAINTEST), highest)
+            trails.weight[edge] = _weight(trails, edge)
+        for place in range(start + 1, stop):
+            _rerank(trails, signed(trails.ranked[place]), start, place + 1)
+
+
+@kernel
+def set_appeal(trails: Trails, edge: int, appeal: float) -> None:
+    """Change the appeal of an edge, one way only. An appeal of 0 closes it."""
+    trails.appeal[edge] = appeal
+    set_level(trails, edge, trails.level[edge])
+
+
+@inlined
+def set_level(trails: Trails, edge: int, level: float) -> None:
+    """Set the level of an edge and of its twin."""
+    for way in (edge, trails.twin[edge]):
+        if way != NO_EDGE:
+            trails.level[way] = level
+            trails.weight[way] = _weight(trails, way)
+            _rerank(trails, way, trails.first[trails.tail[way]], trails.first[trails.tail[way] + 1])
+
+
+@private_inlined
+def _weight(trails: Trails, edge: int) -> float:
+    level = trails.level[edge]
+    return trails.appeal[edge] * (level if trails.alpha == 1 else max(level**trails.alpha, FAINTEST))
+
+
+@private_inlined
+def _rerank(trails: Trails, edge: int, start: int, stop: int) -> None:
+    """Move `edge` to its place among `ranked[start:stop]`, where the others are in order."""
+    ranked, weight = trails.ranked, trails.weight
+    place = signed(trails.rank[edge])
+    while place > start and weight[ranked[place - 1]] < weight[edge]:
+        ranked[place] = ranked[place - 1]
+        trails.rank[ranked[place]] = place
+        place -= 1
+    while place + 1 < stop and weight[ranked[place + 1]] > weight[edge]:
+        ranked[place] = ranked[place + 1]
+        trails.rank[ranked[place]] = place
+        place += 1
+    ranked[place], trails.rank[edge] = edge, place
