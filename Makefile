@@ -23,5 +23,5 @@ $(BIN)/python:
 	@touch $@
 
 .venv/installed-all: pyproject.toml constraints.txt | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt -e ".[torch,gym,dev]"
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt -e ".[torch,gym,dask,dev]"
 	@touch $@ .venv/installed

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from analysis.intervals import Interval
+from sim import Interval
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

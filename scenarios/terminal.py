@@ -1,17 +1,17 @@
 """What all subcommands share: common options, progress bars and output."""
 
-import contextlib
 import functools
 import inspect
 import json
-import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+
+from sim import progress_bar as progress_bar
+from sim import text_table
 
 
 class Engine(StrEnum):
@@ -43,41 +43,11 @@ def with_options(build: Callable[..., Any]) -> Callable[[Callable[..., None]], C
     return decorate
 
 
-@contextlib.contextmanager
-def progress_bar(label: str, total: int) -> Iterator[Callable[[int], None]]:
-    """Give a function to call with the amount done. A file or a pipe gets a line every few seconds instead."""
-    if not sys.stderr.isatty():
-        yield _progress_lines(label, total)
-        return
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = *Progress.get_default_columns(), MofNCompleteColumn()
-    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task(label.replace("[", r"\["), total=total)
-        yield lambda done: bar.update(task, completed=done)
-
-
-def _progress_lines(label: str, total: int) -> Callable[[int], None]:
-    shown_at, shown_tenths = time.monotonic(), 0
-
-    def show(done: int) -> None:
-        nonlocal shown_at, shown_tenths
-        if shown_tenths < 10 * done // total < 10 and time.monotonic() > shown_at + 5:
-            shown_at, shown_tenths = time.monotonic(), 10 * done // total
-            print(f"{label}: {done}/{total}", file=sys.stderr)
-
-    return show
-
-
 def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, allow_nan=False))
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], note: str = "") -> None:
-    """The first column is names, and the others are numbers."""
-    widths = [max(map(len, column)) for column in zip(header, *rows, strict=True)]
-    for name, *cells in (header, *rows):
-        print(name.ljust(widths[0]), *map(str.rjust, cells, widths[1:]), sep="   ")
+    print(text_table([header, *rows]))
     if note:
         print(note)

@@ -6,18 +6,22 @@ from sim.arrivals import PoissonArrivals
 from sim.checking import check
 from sim.contract import check_learner
 from sim.cost import Account
+from sim.display import text_table
 from sim.environment import Environment
 from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
 from sim.files import atomic_write
-from sim.folders import save_folder
+from sim.folders import Folder, read_folder, save_folder
+from sim.intervals import Interval, mean_interval
 from sim.log import Emitted
 from sim.marks import compilable, in_python, in_python_apart, kernel
 from sim.monitors import watch
 from sim.policies import Team, TrainedPolicy, read_policy
+from sim.progress import progress_bar
 from sim.protocols import Learner, Model, Policy, Transition
 from sim.running import Runs, run
 from sim.seats import FollowedPolicy
 from sim.space import Space
+from sim.spreadsheets import write_csv
 from sim.tables import read_table
 from sim.training import Interrupted, Trained, train
 from sim.waiting import OmniscientWaits, OnlineWaits
@@ -29,9 +33,11 @@ __all__ = [
     "Diverged",
     "Emitted",
     "Environment",
+    "Folder",
     "FollowedPolicy",
     "InputError",
     "Interrupted",
+    "Interval",
     "Learner",
     "Model",
     "ModelError",
@@ -55,10 +61,15 @@ __all__ = [
     "in_python",
     "in_python_apart",
     "kernel",
+    "mean_interval",
+    "progress_bar",
+    "read_folder",
     "read_policy",
     "read_table",
     "run",
     "save_folder",
+    "text_table",
     "train",
     "watch",
+    "write_csv",
 ]

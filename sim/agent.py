@@ -24,13 +24,14 @@ class Agent:
         self, env: Environment, name: str, index: int, space: Space, account: Account, seat: Seat, learns: bool
     ) -> None:
         self.env, self.name, self.index, self.space, self.account = env, name, index, space, account
-        self._reader, self._meter = space.reader(), account.meter()
+        lend = not learns and bool(getattr(seat.occupant, "only_looks", False))
+        self._reader, self._meter = space.reader(lend), account.meter()
         self._seat, self._student = seat, seat if learns else None
         self._rng = env.stream("sim.explore/" + name)
         self._open: tuple[Any, np.ndarray, int] | None = None
         self._decided_at, self.named_account = env.now, True
         # Agents that differ in this hold states of different types, so the compiled engine keeps them apart.
-        self._compiled_kind = space, type(seat), type(seat.occupant), learns
+        self._compiled_kind = space, type(seat), type(seat.occupant), learns, lend
 
     def decide(self, state: Any, allowed: Any = None) -> int:
         """Return the action to take in `state`. `allowed` is a boolean mask; by default all actions are."""

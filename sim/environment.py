@@ -4,6 +4,7 @@ import contextlib
 import math
 import operator
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
@@ -15,7 +16,7 @@ from sim.agent import Agent
 from sim.cost import Account
 from sim.errors import InputError, ModelError
 from sim.leftovers import Leftovers
-from sim.log import DecisionLog, Emitted, EventLog
+from sim.log import DecisionRecorder, Emitted, EventRecorder
 from sim.names import code_of
 from sim.seats import Crew
 from sim.space import Space
@@ -37,6 +38,7 @@ class Environment(simpy.Environment):
         discount_rate: float = 0.0,
         log: Logging = True,
         crew: Crew | None = None,
+        scratch: Path | None = None,
     ) -> None:
         super().__init__(0.0)  # a float clock, even when every delay is an integer
         self._leftovers = Leftovers()
@@ -50,8 +52,8 @@ class Environment(simpy.Environment):
         self._stopped = False
         self._monitors: list[Any] = []
         self._tallies: dict[str, float] = {}
-        self._events = EventLog() if log else None
-        self._decisions = DecisionLog() if log is True else None
+        self._events = EventRecorder(replication, scratch) if log else None
+        self._decisions = DecisionRecorder(replication, scratch) if log and log != "events" else None
         self.cost = Account(self, "default")
 
     def timeout(self, delay: float = 0, value: Any = None) -> Timeout:

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from sim.environment import Environment
+from sim.environment import Environment, Logging
 from sim.errors import InputError, ModelError
-from sim.log import DecisionLog, EventLog
+from sim.log import Log
 
 ENGINES = ("simpy", "compiled")
 
@@ -19,8 +19,8 @@ class Record:
     """What is left of an episode."""
 
     summary: dict[str, Any]
-    events: EventLog | None
-    decisions: DecisionLog | None
+    events: Log | None
+    decisions: Log | None
 
 
 def check_settings(model: Any, until: float, discount_rate: float, engine: str) -> None:
@@ -60,9 +60,14 @@ def play(env: Environment, until: float, engine: str) -> Record:
             for agent in env.agents.values():
                 agent.finish()
         _check_accounts(env)
-        return Record(_summary(env), env._events, env._decisions)
+        logs = [recorder.close() if recorder else None for recorder in (env._events, env._decisions)]
+        return Record(_summary(env), *logs)
     finally:
         _silence(env)
+
+
+def logged_kinds(log: Logging) -> list[str]:
+    return [] if not log else ["events"] if log == "events" else ["events", "decisions"]
 
 
 def summary_columns(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:

@@ -1,4 +1,4 @@
-"""Turn the logs of several replications into pandas frames."""
+"""Turn the logs of several replications into one pandas frame."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,53 +6,47 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.log import DecisionLog, EventLog
+from sim.log import Log
 from sim.names import name_of
 
 
-def events_frame(logs: Sequence[EventLog]) -> pd.DataFrame:
-    columns: dict[str, Any] = {
-        "replication": _replications(logs),
-        "time": _joined(logs, "time"),
+def log_frame(logs: Sequence[Log], replications: Sequence[int]) -> pd.DataFrame:
+    """The rows that the logs, all of one kind, hold in memory."""
+    columns = {"replication": np.repeat(replications, [len(log) for log in logs]), "time": _joined(logs, "time")}
+    rest = _events(logs) if logs[0].kind == "events" else _decisions(logs)
+    return pd.DataFrame(columns | rest, copy=False)
+
+
+def _events(logs: Sequence[Log]) -> dict[str, Any]:
+    columns = {
         "event": _names(_joined(logs, "event")),
         "entity": _joined(logs, "entity"),
         "value": _joined(logs, "value"),
     }
-    rows = _joined(logs, "field_row") + _offsets(logs, "time", each="field_row")
+    first_rows = np.cumsum([0] + [len(log) for log in logs[:-1]])
+    rows = _joined(logs, "field_row") + np.repeat(first_rows, [len(log.columns["field_row"]) for log in logs])
     fields, values = _names(_joined(logs, "field_name")), _joined(logs, "field_value")
     for code, name in enumerate(fields.categories):
         chosen = fields.codes == code
-        columns[name] = np.full(len(columns["time"]), np.nan)
+        columns[name] = np.full(len(columns["value"]), np.nan)
         columns[name][rows[chosen]] = values[chosen]
-    return pd.DataFrame(columns, copy=False)
+    return columns
 
 
-def decisions_frame(logs: Sequence[DecisionLog]) -> pd.DataFrame:
-    columns: dict[str, Any] = {
-        "replication": _replications(logs),
-        "time": _joined(logs, "time"),
+def _decisions(logs: Sequence[Log]) -> dict[str, Any]:
+    columns = {
         "agent": _names(_joined(logs, "agent")),
         **{name: _joined(logs, name) for name in ("action", "cost", "discount")},
     }
-    states, ends = _joined(logs, "states"), _joined(logs, "state_end") + _offsets(logs, "states", each="time")
-    widths = np.diff(ends, prepend=0)
+    states, widths = _joined(logs, "states"), _joined(logs, "width")
+    starts = widths.cumsum() - widths
     for part in range(widths.max(initial=0)):
-        columns[f"state_{part}"] = np.where(part < widths, states.take(ends - widths + part, mode="clip"), np.nan)
-    return pd.DataFrame(columns, copy=False)
+        columns[f"state_{part}"] = np.where(part < widths, states.take(starts + part, mode="clip"), np.nan)
+    return columns
 
 
-def _joined(logs: Sequence[Any], column: str) -> np.ndarray:
-    return np.concatenate([np.asarray(getattr(log, column)) for log in logs])
-
-
-def _replications(logs: Sequence[Any]) -> np.ndarray:
-    return np.repeat(np.arange(len(logs)), [len(log.time) for log in logs])
-
-
-def _offsets(logs: Sequence[Any], column: str, *, each: str) -> np.ndarray:
-    """For every row of the joined column `each`, where its own log's `column` starts once that is joined."""
-    starts = np.cumsum([0] + [len(getattr(log, column)) for log in logs[:-1]])
-    return np.repeat(starts, [len(getattr(log, each)) for log in logs])
+def _joined(logs: Sequence[Log], column: str) -> Any:
+    return np.concatenate([np.asarray(log.columns[column]) for log in logs])
 
 
 def _names(codes: np.ndarray) -> pd.Categorical:

@@ -31,7 +31,10 @@ class Transition(NamedTuple):
 
 
 class Policy(Protocol):
-    """Anything that picks an allowed action. A plain function of the state, or of the state and the mask, also does."""
+    """Anything that picks an allowed action. A plain function of the state, or of the state and the mask, also does.
+
+    One that neither keeps nor changes a state may set `only_looks`, which spares the agent from copying candidates.
+    """
 
     def act(self, state: Any, allowed: np.ndarray) -> int: ...
 

@@ -2,36 +2,39 @@
 
 from __future__ import annotations
 
-import copy
+import contextlib
 import functools
-import inspect
-from collections.abc import Callable, Iterable
+import os
+from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from sim.arguments import check_count
-from sim.environment import Environment, Logging
-from sim.episode import Record, check_settings, play, set_up, summary_columns
+from sim.display import Shown, means_table
+from sim.environment import Logging
+from sim.episode import Record, logged_kinds, summary_columns
 from sim.errors import InputError
+from sim.folders import Folder, save_folder, scratch_in
+from sim.jobs import Job
+from sim.progress import Progress, reporting
 from sim.protocols import Model
-from sim.seats import Crew
+from sim.settings import describe_job
+from sim.workers import Workers, is_local, working_on
 
 if TYPE_CHECKING:
     import numpy as np
     import pandas as pd
 
 
-class Runs:
-    """The replications of one `sim.run`. Each frame is built when it is first asked for."""
+class Runs(Shown):
+    """The replications of one `sim.run`. Each frame is built, or read from `folder`, when it is first asked for."""
 
-    def __init__(self, records: list[Record]) -> None:
-        self._records = records
+    def __init__(self, records: list[Record], folder: Folder | None = None) -> None:
+        self._records, self.folder = records, folder
 
     @functools.cached_property
     def events(self) -> pd.DataFrame:
         """A row for each emitted event: replication, time, event, entity, value, then any extra fields."""
-        from sim.frames import events_frame
-
-        return events_frame(self._logs("events"))
+        return self._log("events")
 
     @functools.cached_property
     def decisions(self) -> pd.DataFrame:
@@ -39,9 +42,7 @@ class Runs:
 
         `cost` and `discount` cover the time since the same agent's previous decision.
         """
-        from sim.frames import decisions_frame
-
-        return decisions_frame(self._logs("decisions"))
+        return self._log("decisions")
 
     @functools.cached_property
     def summary(self) -> pd.DataFrame:
@@ -60,15 +61,18 @@ class Runs:
         """The summary as plain dicts."""
         return [record.summary for record in self._records]
 
-    def _logs(self, kind: str) -> list[Any]:
+    def _log(self, kind: str) -> pd.DataFrame:
+        from sim.frames import log_frame
+
+        if self.folder and self.folder.has(kind):
+            return self.folder.frame(kind)
         logs = [getattr(record, kind) for record in self._records]
         if logs[0] is None:
             raise InputError(f"{kind} were not recorded: pass log=True")
-        return logs
+        return log_frame(logs, [row["replication"] for row in self.rows])
 
-    def __repr__(self) -> str:
-        mean = sum(row["cost"] for row in self.rows) / len(self.rows)
-        return f"<Runs: {len(self.rows)} replications, mean cost {mean:.6g}>"
+    def _shown(self) -> tuple[str, list[list[str]]]:
+        return means_table(self.columns)
 
 
 def run(
@@ -76,64 +80,69 @@ def run(
     policy: Any = None,
     *,
     until: float,
-    replications: int = 1,
+    replications: int | range = 1,
     seed: int = 0,
     engine: str = "simpy",
-    workers: int = 1,
+    workers: Workers = 1,
     discount_rate: float | None = None,
     log: Logging = True,
-    progress: Callable[[int], object] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    progress: Progress = None,
 ) -> Runs:
     """Simulate `model` up to time `until`, which may be infinite if the model ends by itself.
 
     `policy` is a policy, a function of the state, or a dict of those by agent name. Replication i depends only on
-    `seed` and i, so two policies meet the same randomness and `workers` changes no result. `log` may be True, False or
-    "events", which leaves out the decisions. `progress` is called with the number of replications done.
+    `seed` and i, so two policies meet the same randomness and `workers` changes no result. `workers` is a number of
+    processes, a Dask scheduler's address or a Dask client. `log` may be True, False or "events", which leaves out the
+    decisions. With a folder `out`, the run is saved there, and its log is never all in memory. `progress` is called
+    with the number of replications done; without it a long run shows a bar, unless it is False.
     """
-    rate = _own_discount_rate(policy) if discount_rate is None else discount_rate
-    check_settings(model, until, rate, engine)
-    replications, workers = check_count("replications", replications), check_count("workers", workers)
-    replicate = functools.partial(_replicate, model, policy, until, seed, engine, rate, log)
-    records: list[Record] = []
-    if workers == 1:
-        results = replicate(range(replications))
-    else:
-        from sim.workers import spread
-
-        results = spread(replicate, replications, workers)
-    for record in results:
-        records.append(record)
-        if progress:
-            progress(len(records))
-    return Runs(records)
+    job, numbers = Job(model, policy, until, seed, engine, discount_rate, log), _numbers(replications)
+    with reporting(progress, "replications", len(numbers)) as report:
+        if out is None:
+            return Runs(list(_records(job, numbers, workers, report)))
+        return _saved(job, numbers, workers, report, out)
 
 
-def _replicate(
-    model: Model, policy: Any, until: float, seed: int, engine: str, rate: float, log: Logging, numbers: range
-) -> Iterable[Record]:
-    crew, untouched = Crew(policy), _untouched_copy(policy) if numbers.stop > 1 else None
-    for number in numbers:
-        if untouched is not None and number > 0:
-            crew = Crew(copy.deepcopy(untouched))
-        env = Environment(seed=seed, replication=number, discount_rate=rate, log=log, crew=crew)
-        set_up(model, env)
-        yield play(env, until, engine)
-        crew.check_all_seated()
+def _numbers(replications: int | range) -> range:
+    if not isinstance(replications, range):
+        return range(check_count("replications", replications))
+    if not replications or replications.start < 0 or replications.step < 0:
+        raise InputError(f"a range of replications must count upwards from 0 or more, unlike {replications}")
+    return replications
 
 
-def _untouched_copy(policy: Any) -> Any:
-    """A policy object may have a memory, which must not carry over from one replication to the next."""
-    rules = [getattr(member, "rule", member) for member in Crew(policy).members()]
-    if all(inspect.isfunction(rule) or hasattr(rule, "to_dict") for rule in rules):
-        return None
-    try:
-        return copy.deepcopy(policy)
-    except TypeError as error:
-        raise InputError(f"each replication needs a copy of the policy, but {error}: wrap it in a function") from None
+def _records(job: Job, numbers: Sequence[int], workers: Workers, report: Callable[[int], object]) -> Iterator[Record]:
+    """In order, whoever finishes first."""
+    if is_local(workers) and min(check_count("workers", workers), len(numbers)) == 1:
+        for done, record in enumerate(job.records(numbers), 1):
+            report(done)
+            yield record
+        return
+    early: dict[int, Record] = {}
+    given = 0
+    with working_on([job], workers) as perform:
+        for _, piece in perform({0: numbers}):
+            for record in piece.records:
+                early[record.summary["replication"]] = record
+                report(given + len(early))
+            while early and numbers[given] in early:
+                given += 1
+                yield early.pop(numbers[given - 1])
 
 
-def _own_discount_rate(policy: Any) -> float:
-    rates = {member.discount_rate for member in Crew(policy).members() if hasattr(member, "discount_rate")}
-    if len(rates) > 1:
-        raise InputError(f"the policies were trained with the discount rates {sorted(rates)}: pass discount_rate=")
-    return rates.pop() if rates else 0.0
+def _saved(job: Job, numbers: range, workers: Workers, report: Callable[[int], object], out: Any) -> Runs:
+    from sim.parts import Parts
+
+    counted = {"replications": len(numbers), "replication_range": [numbers.start, numbers.stop, numbers.step]}
+    description, runs = describe_job(job) | counted, Runs([])
+    with scratch_in(out) as scratch:
+        job.scratch = scratch if is_local(workers) else None
+        logs = {kind: Parts(scratch) for kind in logged_kinds(job.log)}
+        with contextlib.closing(_records(job, numbers, workers, report)) as records:  # type: ignore[type-var]
+            for record in records:
+                for kind, parts in logs.items():
+                    parts.add(getattr(record, kind))
+                runs._records.append(Record(record.summary, None, None))
+        runs.folder = save_folder(out, "run", description, summary=runs.summary, **logs)
+    return runs

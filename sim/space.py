@@ -8,6 +8,8 @@ import numpy as np
 from sim.arguments import check_count
 from sim.errors import InputError, ModelError
 
+_FLOAT = np.dtype(np.float64)
+
 
 @dataclass(frozen=True)
 class Space:
@@ -42,12 +44,13 @@ class Space:
         done = f" and {self.actions} actions" if self.actions else " for each candidate"
         return seen + done + (f" ({self.meaning})" if self.meaning else "")
 
-    def reader(self) -> "Reader":
+    def reader(self, lend: bool = False) -> "Reader":
+        """With `lend`, candidates are not copied, so whoever receives them must neither keep nor change them."""
         if self.states is not None:
             return TupleReader(self.states, self.actions or 0)
         if self.actions is not None:
             return VectorReader(self.features or 0, self.actions)
-        return CandidateReader(self.features or 0)
+        return (CandidateLender if lend else CandidateReader)(self.features or 0)
 
 
 def whole(number: Any) -> int:
@@ -114,7 +117,7 @@ class CandidateReader(Reader):
     def state(self, state: Any) -> np.ndarray:
         if len(state) == 0:
             raise ModelError("there are no candidates to choose from")
-        rows = np.array(state, np.float64)
+        rows = self._rows(state)
         if rows.ndim != 2 or rows.shape[-1] != self.features:
             raise ModelError(f"the candidates have shape {rows.shape}, but each needs features={self.features}")
         if not all_finite(rows):
@@ -126,6 +129,16 @@ class CandidateReader(Reader):
 
     def logged(self, state: Any, action: int) -> Any:
         return state[action]
+
+    def _rows(self, state: Any) -> np.ndarray:
+        return np.array(state, np.float64)
+
+
+class CandidateLender(CandidateReader):
+    def _rows(self, state: Any) -> np.ndarray:
+        if isinstance(state, np.ndarray) and state.dtype is _FLOAT:
+            return state
+        return np.array(state, np.float64)
 
 
 def all_finite(values: np.ndarray) -> bool:

@@ -1,61 +1,148 @@
-"""Spread replications over local processes."""
+"""Share replications among workers: this process, local processes, or a Dask cluster."""
+
+from __future__ import annotations
 
 import contextlib
 import functools
-import io
-import linecache
-import marshal
-import pickle
+import itertools
 import sys
-import types
-import uuid
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
 
-import cloudpickle
-import joblib
+from sim.arguments import check_count
+from sim.errors import InputError, SojournError
+from sim.jobs import Job, Piece
+from sim.names import code_of
 
-from sim.episode import Record
-from sim.names import code_of, known_names
+SECONDS_A_PIECE = 1.0  # the most work that a crash loses for each worker, unless one replication takes longer
+SECONDS_TO_CONNECT = 10
 
-BATCHES_PER_WORKER = 4
-
-Replicate = Callable[[range], Iterable[Record]]
+Workers = Any  # a number of local processes, the address of a Dask scheduler, or a Dask client
 
 
-class _Pickler(cloudpickle.Pickler):
-    def reducer_override(self, thing: Any) -> Any:
-        """cloudpickle drops the file name of a function's code, by which the compiled engine finds its source."""
-        if isinstance(thing, types.CodeType):
-            return marshal.loads, (marshal.dumps(thing),)
-        return super().reducer_override(thing)
+class Task(NamedTuple):
+    serial: int
+    job: int
+    numbers: Sequence[int]
 
 
-def spread(replicate: Replicate, replications: int, workers: int) -> Iterator[Record]:
-    """Give the records in order. What the model prints comes in order too."""
-    cells = {name: entry for name, entry in linecache.cache.items() if len(entry) == 4 and entry[1] is None}
-    _Pickler(job := io.BytesIO()).dump((replicate, cells, uuid.uuid4()))
-    size = -(-replications // (BATCHES_PER_WORKER * workers))
-    batches = [range(first, min(first + size, replications)) for first in range(0, replications, size)]
-    parallel = joblib.Parallel(min(workers, len(batches)), return_as="generator")
-    for records, names, printed in parallel(joblib.delayed(_work)(job.getvalue(), batch) for batch in batches):
-        for name in names:  # logs hold only their codes
+Perform = Callable[[Mapping[int, Sequence[int]]], Iterator[tuple[int, Piece]]]
+
+
+def is_local(workers: Workers) -> bool:
+    return not isinstance(workers, str) and not hasattr(workers, "submit")
+
+
+@contextlib.contextmanager
+def working_on(jobs: list[Job], workers: Workers) -> Iterator[Perform]:
+    """Give a function that takes the replications wanted of each job, and yields pieces as they are finished."""
+    with contextlib.ExitStack() as stack:
+        if not is_local(workers):
+            client = stack.enter_context(_connected(workers)) if isinstance(workers, str) else workers
+            perform = functools.partial(_on_cluster, client, client.submit(_kept, _parcel(jobs), pure=False))
+        elif check_count("workers", workers) > 1:
+            perform = functools.partial(_in_processes, int(workers), _parcel(jobs))
+        else:
+            perform = functools.partial(_here, jobs)
+        yield lambda wanted: stack.enter_context(contextlib.closing(perform(Rota(wanted))))  # type: ignore[type-var]
+
+
+class Rota:
+    """Cuts the work into pieces, which start at one replication and grow to about a second."""
+
+    def __init__(self, wanted: Mapping[int, Sequence[int]]) -> None:
+        self.wanted, self.left = wanted, sum(map(len, wanted.values()))
+        self._seconds_each: dict[int, float] = {}
+        self._printed: dict[int, str] = {}
+        self._next_to_print = 0
+
+    def tasks(self, count_workers: Callable[[], int]) -> Iterator[Task]:
+        serials = itertools.count()
+        for job, numbers in self.wanted.items():
+            first, size = 0, 0
+            while first < len(numbers):
+                affordable = int(SECONDS_A_PIECE / self._seconds_each.get(job, SECONDS_A_PIECE / (size + 1)))
+                fair = self.left // (2 * count_workers())  # so that all finish together
+                size = max(min(8 * size, affordable, fair, len(numbers) - first), 1)
+                self.left -= size
+                yield Task(next(serials), job, numbers[first : first + size])
+                first += size
+
+    def done(self, task: Task, piece: Piece, names: Sequence[str] = (), printed: str = "") -> tuple[int, Piece]:
+        """What the model printed comes out in the order of the replications."""
+        self._seconds_each[task.job] = max(piece.seconds / len(task.numbers), 1e-6)
+        for name in names:
             code_of(name)
-        sys.stdout.write(printed)
-        yield from records
+        self._printed[task.serial] = printed
+        while self._next_to_print in self._printed:
+            sys.stdout.write(self._printed.pop(self._next_to_print))
+            self._next_to_print += 1
+        return task.job, piece
 
 
-def _work(job: bytes, numbers: range) -> tuple[list[Record], list[str], str]:
-    with contextlib.redirect_stdout(io.StringIO()) as printed:
-        return list(_unpacked(job, numbers.start == 0)(numbers)), known_names(), printed.getvalue()
+def _here(jobs: list[Job], rota: Rota) -> Iterator[tuple[int, Piece]]:
+    for task in rota.tasks(lambda: 1):
+        yield rota.done(task, jobs[task.job].piece(task.numbers))
 
 
-@functools.lru_cache(1)
-def _unpacked(job: bytes, is_first: bool) -> Any:
-    """Once for each run, so that its batches share one compiled program; but the first may change the policy.
+def _in_processes(workers: int, parcel: Any, rota: Rota) -> Iterator[tuple[int, Piece]]:
+    from concurrent.futures.process import BrokenProcessPool
 
-    `cells` is the source of a notebook.
-    """
-    replicate, cells, _ = pickle.loads(job)
-    linecache.cache.update(cells)
-    return replicate
+    import joblib
+
+    parallel = joblib.Parallel(max(min(workers, rota.left), 2), return_as="generator_unordered", batch_size=1)
+    try:
+        for task, reply in parallel(joblib.delayed(_answer)(parcel, task) for task in rota.tasks(lambda: workers)):
+            yield rota.done(task, *reply)
+    except BrokenProcessPool as error:
+        raise SojournError("a worker process died, perhaps for want of memory") from error
+
+
+def _on_cluster(client: Any, parcel: Any, rota: Rota) -> Iterator[tuple[int, Piece]]:
+    """Dask gives the pieces of a worker that dies to another."""
+    from distributed import as_completed
+
+    def count_workers() -> int:
+        return max(len(client.nthreads()), 1)
+
+    tasks, running = rota.tasks(count_workers), as_completed(loop=client.loop)
+    try:
+        while True:
+            for task in itertools.islice(tasks, max(2 * count_workers() - running.count(), 0)):
+                running.add(client.submit(_answer, parcel, task, pure=False))
+            if running.is_empty():
+                return
+            task, reply = next(running).result()
+            yield rota.done(task, *reply)
+    finally:
+        client.cancel(list(running.futures))
+
+
+def _connected(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('a cluster needs Dask: in Sojourn\'s folder, run pip install ".[dask]"') from None
+    if ":" not in address:
+        raise InputError(f"workers must be a number, or a Dask address such as tcp://host:8786, not {address!r}")
+    try:
+        return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+def _parcel(jobs: list[Job]) -> Any:
+    from sim.parcels import pack
+
+    return pack(jobs)
+
+
+def _kept(parcel: Any) -> Any:
+    """As a task's result, the parcel is sent to each worker once, and is made again if its holder dies."""
+    return parcel
+
+
+def _answer(parcel: Any, task: Task) -> tuple[Task, Any]:
+    from sim.parcels import work
+
+    return task, work(parcel, task.job, task.numbers)

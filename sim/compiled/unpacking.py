@@ -6,9 +6,8 @@ import functools
 import itertools
 import operator
 import struct
-from array import array
 from collections import deque
-from collections.abc import Callable, Container
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,6 @@ from sim.compiled.runtime.primitives import EXTRA_SHIFT, LAYOUT_MASK, WORD
 from sim.compiled.runtime.scheduler import Environment
 from sim.compiled.shapes import BUFFER_ITEM, Shape
 from sim.errors import Unsupported
-from sim.log import DecisionLog, EventLog
 from sim.names import name_of
 
 Reader = Callable[[int], Any]  # reads the value at an address
@@ -36,7 +34,6 @@ class Unpacker:
         self._built: dict[Any, Any] = {}
         self._unfilled: list[tuple[Any, Shape, int]] = []
         self._readers: dict[Kind, Reader] = {}
-        self._logs = {shape for shape in self.shapes if shape.parent and shape.parent.cls in (EventLog, DecisionLog)}
         self._written = {shape: written_fields(shape) for shape in self.shapes}
         for shape in self.shapes:  # there may be very many streams, and Python could not use them
             if Environment in shape.mro and (streams := shape.slots.get("_streams")):
@@ -50,12 +47,12 @@ class Unpacker:
 
     def restore(self, origins: int) -> None:
         """Write what compiled code changed back to the objects that came from Python."""
-        self._queue_origins(origins, ())
+        self._queue_origins(origins)
         self._fill()
 
     def call_up_to_date(self, function: Any, reader: Reader, address: int, origins: int) -> Any:
         """Call a function that looks into the model. What it changed would be lost, so that is an error."""
-        self._queue_origins(origins, self._logs)  # copying the log each time would take ever longer
+        self._queue_origins(origins)
         arguments = reader(address)
         visible = [*self.packer.things, *self._fill()]
         before = [_contents(thing, shape) for thing, shape in visible]
@@ -69,13 +66,13 @@ class Unpacker:
                 )
         return result
 
-    def _queue_origins(self, origins: int, skipped: Container[Shape]) -> None:
+    def _queue_origins(self, origins: int) -> None:
         things = self.packer.things
         addresses = struct.unpack_from(f"{len(things)}q", MEMORY, origins + WORD)
         self._unfilled += [
             (thing, shape, address)
             for (thing, shape), address in zip(things, addresses, strict=True)
-            if self._written[shape] and shape not in skipped
+            if self._written[shape]
         ]
 
     def _fill(self) -> list[tuple[Any, Shape]]:
@@ -146,7 +143,7 @@ class Unpacker:
         return self._built[address]
 
     def _items(self, shape: Shape, address: int, start: int, count: int) -> Any:
-        """Part of a buffer. Plain numbers come as a view, so that a log is copied in one piece."""
+        """Part of a buffer. Plain numbers come as a view, so that they are copied in one piece."""
         kind, stride = shape.slots[BUFFER_ITEM].kind, shape.size - WORD
         first = address + WORD + start * stride
         assert kind is not None
@@ -169,8 +166,6 @@ def _contents(thing: Any, shape: Shape) -> list[Any]:
         return [*thing, *thing.values()]
     if isinstance(thing, list | deque | set):
         return list(thing)
-    if isinstance(thing, array):
-        return [None] * len(thing)
     if isinstance(thing, Spent):
         return []
     held = [shape.mirror.read(thing, name) for name in shape.slots if name not in shape.mirror.computed]

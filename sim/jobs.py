@@ -1,0 +1,122 @@
+"""A model under a policy, with all that its replications depend on."""
+
+from __future__ import annotations
+
+import copy
+import inspect
+import time
+import traceback
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sim.environment import Environment, Logging
+from sim.episode import Record, check_settings, play, set_up
+from sim.errors import InputError, SojournError, Unsupported
+from sim.protocols import Model
+from sim.seats import Crew
+from sim.streams import episode_key
+
+
+class Failure(NamedTuple):
+    """A replication that raised."""
+
+    replication: int
+    seed: int
+    error: str
+    traceback: str
+
+
+class Piece(NamedTuple):
+    """Some replications of a job, which a worker has done in one go."""
+
+    records: list[Record]
+    failures: list[Failure]
+    seconds: float
+
+
+@dataclass
+class Job:
+    """`scratch` is a folder for long logs. A job that `keeps_going` sets aside the replications that raise."""
+
+    model: Model
+    policy: Any
+    until: float
+    seed: int
+    engine: str
+    discount_rate: float | None
+    log: Logging
+    scratch: Path | None = None
+    keeps_going: bool = False
+    _shared: Crew | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        self.rate = _own_discount_rate(self.policy) if self.discount_rate is None else self.discount_rate
+        check_settings(self.model, self.until, self.rate, self.engine)
+        episode_key(self.seed, "run", 0)  # refuses a bad seed now, and not in each replication
+        if self.log and self.log not in (True, "events"):
+            raise InputError(f"log must be True, False or 'events', not {self.log!r}")
+
+    def records(self, numbers: Sequence[int]) -> Iterator[Record]:
+        """Play the replications here. The first uses the policy itself, so that its owner can look at it afterwards."""
+        first = Crew(self.policy)
+        if not _may_remember(self.policy):
+            self._shared = first
+        elif len(numbers) > 1:
+            self.policy = _copied(self.policy)
+        for place, number in enumerate(numbers):
+            yield self._replicate(number, self._crew() if place else first)
+
+    def piece(self, numbers: Sequence[int]) -> Piece:
+        records, failures, started = [], [], time.perf_counter()
+        for number in numbers:
+            crew = self._crew()
+            try:
+                records.append(self._replicate(number, crew))
+            except Exception as error:
+                if not self.keeps_going or isinstance(error, Unsupported):
+                    raise
+                failures.append(Failure(number, self.seed, f"{type(error).__name__}: {error}", traceback.format_exc()))
+        return Piece(records, failures, time.perf_counter() - started)
+
+    def _crew(self) -> Crew:
+        """What a policy remembers must not carry over from one replication to the next."""
+        if self._shared is None:
+            if _may_remember(self.policy):
+                return Crew(_copied(self.policy))
+            self._shared = Crew(self.policy)
+        return self._shared
+
+    def _replicate(self, number: int, crew: Crew) -> Record:
+        env = Environment(
+            seed=self.seed, replication=number, discount_rate=self.rate, log=self.log, crew=crew, scratch=self.scratch
+        )
+        try:
+            set_up(self.model, env)
+            record = play(env, self.until, self.engine)
+        except Exception as error:
+            if number or not isinstance(error, SojournError):
+                error.add_note(f"In replication {number} of seed {self.seed}")
+            raise
+        crew.check_all_seated()
+        return record
+
+
+def _may_remember(policy: Any) -> bool:
+    rules = [getattr(member, "rule", member) for member in Crew(policy).members()]
+    return not all(inspect.isfunction(rule) or hasattr(rule, "to_dict") for rule in rules)
+
+
+def _copied(policy: Any) -> Any:
+    try:
+        return copy.deepcopy(policy)
+    except TypeError as error:
+        raise InputError(f"each replication needs a copy of the policy, but {error}: wrap it in a function") from None
+
+
+def _own_discount_rate(policy: Any) -> float:
+    rates = {member.discount_rate for member in Crew(policy).members() if hasattr(member, "discount_rate")}
+    if len(rates) > 1:
+        raise InputError(f"the policies were trained with the discount rates {sorted(rates)}: pass discount_rate=")
+    return rates.pop() if rates else 0.0

@@ -1,0 +1,114 @@
+"""Send jobs to another process, where they must give the numbers that they would give here."""
+
+import contextlib
+import io
+import linecache
+import marshal
+import os
+import pickle
+import sys
+import threading
+import types
+import uuid
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import cloudpickle
+
+from sim.errors import InputError
+from sim.folders import versions
+from sim.jobs import Job, Piece
+from sim.names import known_names
+from sim.reach import Reach
+
+_one_at_a_time = threading.Lock()  # a Dask worker has threads, which would share a policy and the standard output
+_opened: dict[uuid.UUID, list[Job]] = {}
+_imported_at: dict[str, int] = {}
+
+
+class Parcel(NamedTuple):
+    token: uuid.UUID
+    versions: dict[str, str]
+    modules: dict[str, int]  # the user's own, with the times of their files
+    sources: dict[str, list[str]]  # for the compiled engine: a worker has no notebook, and may have no script
+    jobs: bytes
+
+
+class Reply(NamedTuple):
+    piece: Piece
+    names: list[str]  # logs hold only their codes
+    printed: str
+
+
+class _Pickler(cloudpickle.Pickler):
+    def reducer_override(self, thing: Any) -> Any:
+        """cloudpickle drops the file name of a function's code, by which the compiled engine finds its source."""
+        if isinstance(thing, types.CodeType):
+            return marshal.loads, (marshal.dumps(thing),)
+        return super().reducer_override(thing)
+
+
+def pack(jobs: list[Job]) -> Parcel:
+    """A worker imports modules afresh, so what the user has changed in them since, such as a constant, goes along."""
+    reach = Reach([(job.model, job.policy) for job in jobs])
+    bindings = [(owner, name, getattr(owner, name)) for owner, name in reach.bindings]
+    try:
+        content = _dumps((jobs, [binding for binding in bindings if _can_be_sent(binding)]))
+    except (TypeError, pickle.PicklingError) as error:
+        raise InputError(f"workers need a copy of the model and the policy, but {error}") from None
+    homes = [owner for owner, _ in reach.bindings if isinstance(owner, types.ModuleType)]
+    homes += [sys.modules.get(owner.__module__) for owner, _ in reach.bindings if hasattr(owner, "__module__")]
+    files = {home.__name__: getattr(home, "__file__", None) or "" for home in homes if home}
+    modules = {name: os.stat(file).st_mtime_ns for name, file in files.items() if os.path.exists(file)}
+    return Parcel(uuid.uuid4(), versions(), modules, {file: linecache.getlines(file) for file in reach.files}, content)
+
+
+def work(parcel: Parcel, job: int, numbers: Sequence[int]) -> Reply:
+    with _one_at_a_time, contextlib.redirect_stdout(io.StringIO()) as printed:
+        if parcel.token not in _opened:  # once, so that its pieces share one compiled program
+            _opened.clear()
+            _opened[parcel.token] = _unpack(parcel)
+        return Reply(_opened[parcel.token][job].piece(numbers), known_names(), printed.getvalue())
+
+
+def _unpack(parcel: Parcel) -> list[Job]:
+    for package, here in versions().items():
+        if here.split(".")[:2] != parcel.versions[package].split(".")[:2]:
+            raise InputError(f"a worker has {package} {here}, not {parcel.versions[package]}: its results may differ")
+    if any(_imported_at.setdefault(name, stamp) != stamp for name, stamp in parcel.modules.items()):
+        for name in _imported_at.keys() - {"__main__"}:  # edited since this worker's last job
+            sys.modules.pop(name, None)
+        _imported_at.update(parcel.modules)
+    linecache.cache.update({file: (0, None, lines, file) for file, lines in parcel.sources.items() if lines})
+    try:
+        jobs, bindings = pickle.loads(parcel.jobs)
+    except ImportError as error:
+        raise InputError(f"a worker cannot import {error.name}: install it there, or use client.upload_file") from None
+    for owner, name, value in bindings:
+        if Reach(getattr(owner, name, None), shallow=True).digest != Reach(value, shallow=True).digest:
+            setattr(owner, name, value)
+    return jobs
+
+
+def _dumps(thing: Any) -> bytes:
+    _Pickler(file := io.BytesIO()).dump(thing)
+    return file.getvalue()
+
+
+def _can_be_sent(binding: tuple[Any, str, Any]) -> bool:
+    """Whether it is worth sending, and possible. The worker's own import will open its own files and locks."""
+    owner, _, value = binding
+    if not isinstance(owner, types.ModuleType) and not _is_importable(owner):
+        return False
+    try:
+        _dumps(value)
+    except Exception:
+        return False
+    return True
+
+
+def _is_importable(thing: Any) -> bool:
+    found: Any = sys.modules.get(thing.__module__) if thing.__module__ != "__main__" else None
+    for name in thing.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found is thing
