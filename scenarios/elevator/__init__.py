@@ -1,13 +1,19 @@
 """A group of elevator cars, after chapter 8 of the Jain report and Crites & Barto (1996, 1998)."""
 
 from scenarios.elevator.building import DOWN, LOBBY, PARK, UP, Building
-from scenarios.elevator.controllers import CONTROLLERS, Controller
+from scenarios.elevator.capacity import handling_capacity, sweep
+from scenarios.elevator.controllers import CONTROLLERS, Controller, Rule
 from scenarios.elevator.learning import DISCOUNT_RATE, paper_learner
+from scenarios.elevator.ledger import Stranded
 from scenarios.elevator.model import Elevators
-from scenarios.elevator.study import figures, run, train
-from scenarios.elevator.traffic import DownPeak, Trips
+from scenarios.elevator.service import by_floor, by_period, car_figures, passenger_table, percentiles
+from scenarios.elevator.study import figures, is_saturated, run, train
+from scenarios.elevator.traffic import INTER_FLOOR, LUNCH, UP_PEAK, Day, DownPeak, Mix
+from scenarios.elevator.trips import OriginDestination, Trips
 
 __all__ = [
-    "CONTROLLERS", "DISCOUNT_RATE", "DOWN", "LOBBY", "PARK", "UP", "Building", "Controller", "DownPeak", "Elevators",
-    "Trips", "figures", "paper_learner", "run", "train",
+    "CONTROLLERS", "DISCOUNT_RATE", "DOWN", "INTER_FLOOR", "LOBBY", "LUNCH", "PARK", "UP", "UP_PEAK", "Building",
+    "Controller", "Day", "DownPeak", "Elevators", "Mix", "OriginDestination", "Rule", "Stranded", "Trips", "by_floor",
+    "by_period", "car_figures", "figures", "handling_capacity", "is_saturated", "paper_learner", "passenger_table",
+    "percentiles", "run", "sweep", "train",
 ]  # fmt: skip

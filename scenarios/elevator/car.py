@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from simpy.events import ProcessGenerator
 
+import sim
 from scenarios.elevator.building import DOWN, LOBBY, PARK, UP
 
 if TYPE_CHECKING:
@@ -15,29 +16,41 @@ if TYPE_CHECKING:
 
 
 class Car:
-    """`floor` is the last one that it reached. It is `stopped` from choosing to stop until its doors begin to close."""
+    """`floor` is the last one that it reached. It is `stopped` from choosing to stop until its doors begin to close.
 
-    def __init__(self, group: Group, number: int) -> None:
-        self.env, self.group, self.building, self.number = group.env, group, group.building, number
-        self.floor, self.direction, self.stopped = LOBBY, UP, True
+    `buttons` are the floors that its riders want, nearest first. It last left `origin` at `departed_at`.
+    """
+
+    def __init__(self, group: Group, number: int, capacity: int) -> None:
+        self.env, self.group, self.building = group.env, group, group.building
+        self.number, self.capacity = number, capacity
+        self.floor = self.origin = group.main_entrance
+        self.direction, self.stopped, self.parked, self.departed_at = UP, True, False, 0.0
         self.riders: list[Passenger] = []
+        self.buttons: list[int] = []
+        self._peak_load, self._round_began = 0, -1.0
 
     def run(self, controller: Controller) -> ProcessGenerator:
-        building = self.building
+        env, group, shaft = self.env, self.group, self.group.shaft
         while True:
-            yield from self._let_out()
-            yield from self._set_direction(controller)
-            yield from self._let_in()
-            self.stopped = False
-            self._report("depart")
-            yield self.env.timeout(building.time_lost_per_stop / 2 + building.floor_time)
-            self.floor += self.direction
-            while not self._stops_here(controller):
-                yield self.env.timeout(building.floor_time)
-                self.floor += self.direction
-            self.stopped = True
-            yield self.env.timeout(building.time_lost_per_stop / 2)
-            self._report("stop")
+            if self._is_wanted_here():
+                yield from self._let_out()
+            while (direction := self._next_direction(controller)) == PARK:
+                self.parked = True
+                yield group.next_change()
+            self.parked = False
+            if direction != self.direction:
+                self.direction = direction
+                yield env.timeout(self.building.turn_time)
+            if group.landing(self.floor, direction).queue:
+                yield from self._let_in(group.landing(self.floor, direction))
+            self._depart()
+            while not self.stopped:
+                yield env.timeout(float(shaft.step[self.origin, self.floor + direction]))
+                self.floor += direction
+                self.stopped = self._stops_here(controller)
+            yield env.timeout(float(shaft.brake[self.origin, self.floor]))
+            self._arrive()
 
     def call_here(self) -> Landing | None:
         """The lit landing that it could serve at this floor. Only an empty car can turn for one."""
@@ -46,10 +59,11 @@ class Car:
             landing = self.group.landing(self.floor, -self.direction)
         return landing if landing.lit else None
 
+    def _is_wanted_here(self) -> bool:
+        return len(self.buttons) > 0 and self.buttons[0] == self.floor
+
     def _stops_here(self, controller: Controller) -> bool:
-        if self.floor == LOBBY or self.floor == self.building.floors:
-            return True
-        if any(rider.destination == self.floor for rider in self.riders):
+        if self.floor == LOBBY or self.floor == self.group.floors or self._is_wanted_here():
             return True
         if self._is_free_to_choose() and controller.stops(self):
             return True
@@ -58,24 +72,9 @@ class Car:
     def _is_free_to_choose(self) -> bool:
         return (
             self.call_here() is not None
-            and len(self.riders) < self.building.capacity
+            and len(self.riders) < self.capacity
             and not any(car.stopped and car.floor == self.floor for car in self.group.cars)
         )
-
-    def _let_out(self) -> ProcessGenerator:
-        for rider in [rider for rider in self.riders if rider.destination == self.floor]:
-            yield self.env.timeout(rider.time_to_leave)
-            self.riders.remove(rider)
-            rider.delivered.succeed()
-
-    def _set_direction(self, controller: Controller) -> ProcessGenerator:
-        direction = self._next_direction(controller)
-        while direction == PARK:
-            yield self.group.next_change()
-            direction = self._next_direction(controller)
-        if direction != self.direction:
-            self.direction = direction
-            yield self.env.timeout(self.building.turn_time)
 
     def _next_direction(self, controller: Controller) -> int:
         if self.riders or self.group.landing(self.floor, self.direction).queue:
@@ -84,19 +83,56 @@ class Car:
             return -self.direction
         heading = controller.heading(self)
         if heading not in (UP, DOWN, PARK):
-            raise ValueError(f"a controller's heading must be UP, DOWN or PARK, not {heading}")
-        return heading if LOBBY <= self.floor + heading <= self.building.floors else -heading
+            raise sim.ModelError(f"a controller's heading must be UP, DOWN or PARK, not {heading}")
+        return heading if LOBBY <= self.floor + heading <= self.group.floors else -heading
 
-    def _let_in(self) -> ProcessGenerator:
-        landing = self.group.landing(self.floor, self.direction)
-        if landing.queue:
-            landing.open()
-            while landing.queue and len(self.riders) < self.building.capacity:
-                rider = landing.queue.popleft()
-                self.riders.append(rider)
-                rider.called.succeed(self.number)
-                yield self.env.timeout(rider.time_to_enter)
-            landing.close()
+    def _let_out(self) -> ProcessGenerator:
+        landing, place = self.group.landing(self.floor, self.direction), 0
+        while place < len(self.riders):
+            rider = self.riders[place]
+            if rider.destination != self.floor:
+                place += 1
+                continue
+            yield self.env.timeout(rider.time_to_leave)
+            del self.riders[place]
+            landing.alighted += 1
+            rider.alight(self.group, self.number)
+        del self.buttons[0]
+
+    def _let_in(self, landing: Landing) -> ProcessGenerator:
+        landing.open()
+        while landing.queue and len(self.riders) < self.capacity:
+            rider = landing.queue.popleft()
+            self.riders.append(rider)
+            landing.note_boarding()
+            self._press(rider.destination)
+            rider.board(self.group, self.number)
+            yield self.env.timeout(rider.time_to_enter)
+        landing.close()
+
+    def _press(self, floor: int) -> None:
+        place = 0
+        while place < len(self.buttons) and (floor - self.buttons[place]) * self.direction > 0:
+            place += 1
+        if place == len(self.buttons):
+            self.buttons.append(floor)
+        elif self.buttons[place] != floor:
+            self.buttons.insert(place, floor)
+
+    def _depart(self) -> None:
+        self.stopped, self.origin, self.departed_at = False, self.floor, self.env.now
+        if self.floor == self.group.main_entrance and (self.direction == UP or self.floor == self.group.floors):
+            if self._round_began >= 0:
+                self.group.ledger.note_round_trip(self.departed_at - self._round_began, self._peak_load, self.capacity)
+            self._round_began, self._peak_load = self.departed_at, 0
+        self._peak_load = max(self._peak_load, len(self.riders))
+        self._report("depart")
+
+    def _arrive(self) -> None:
+        ledger, levels = self.group.ledger, self.group.shaft.levels
+        ledger.stops += 1
+        ledger.distance += abs(float(levels[self.floor] - levels[self.origin]))
+        self._report("stop")
 
     def _report(self, event: str) -> None:
         if self.group.reports_cars:

@@ -9,11 +9,12 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.elevator import saving, study
-from scenarios.elevator.building import Building
+from scenarios.elevator import capacity, printing, saving, service, study
+from scenarios.elevator.controllers import CONTROLLERS
 from scenarios.elevator.learning import paper_learner
 from scenarios.elevator.model import Elevators
-from scenarios.elevator.traffic import DownPeak, Trips
+from scenarios.elevator.objectives import OBJECTIVES
+from scenarios.elevator.options import numbers_in, scenario
 from scenarios.terminal import (
     AsJson,
     Engine,
@@ -30,12 +31,14 @@ from scenarios.terminal import (
 app = typer.Typer(help="Train and test controllers for a group of elevator cars.")
 
 Hours = Annotated[int, typer.Option(min=1, help="Simulated hours.")]
-CONTROLLER_HELP = "collective, lqf, huff, or a folder from `train`."
-HEADER = ["controller", "passengers", "wait (s)", "squared (s²)", "in system (s)", "over 60 s (%)"]
+CONTROLLER_HELP = f"{', '.join(CONTROLLERS)}, or a folder from `train`."
+ControllerName = Annotated[str, typer.Option(help=CONTROLLER_HELP)]
+MOST_WORKERS, SHORT_TRAINING = 8, 1 / 20  # of the usual length, below which starting workers would not pay
 
 
 class LearnerName(StrEnum):
     paper = "paper"
+    best = "best"
 
 
 class Reinforcement(StrEnum):
@@ -48,92 +51,95 @@ class Networks(StrEnum):
     per_car = "per-car"
 
 
-def _option(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Building and traffic")
-
-
-def scenario(
-    floors: Annotated[int, _option("The lobby is floor 1.")] = Building.floors,
-    cars: Annotated[int, _option("The number of cars.")] = Building.cars,
-    capacity: Annotated[int, _option("Passengers in a full car.")] = Building.capacity,
-    floor_time: Annotated[float, _option("Seconds to pass a floor.")] = Building.floor_time,
-    stop_time: Annotated[float, _option("Seconds for a stop, less the transfers.")] = Building.stop_time,
-    turn_time: Annotated[float, _option("Seconds to change direction.")] = Building.turn_time,
-    load_time: Annotated[float, _option("Mean seconds for one person to enter or leave.")] = Building.load_time,
-    stop_includes_floor: Annotated[bool, _option("Whether the stop time covers the last floor.")] = True,
-    up_per_minute: Annotated[float, _option("Passengers from the lobby, on top of the down-peak.")] = 0.0,
-    inter_floor: Annotated[float, _option("Trips between upper floors, as a share of those to the lobby.")] = 0.0,
-    passengers: Annotated[Path | None, _option("Replay a CSV file with time, origin and destination.")] = None,
-) -> Elevators:
-    building = Building(floors, cars, capacity, floor_time, stop_time, turn_time, load_time, stop_includes_floor)
-    if passengers and (up_per_minute or inter_floor):
-        raise sim.InputError("--passengers lists all the traffic, so leave out --up-per-minute and --inter-floor")
-    traffic = Trips.read(passengers) if passengers else DownPeak(up_per_minute=up_per_minute, inter_floor=inter_floor)
-    return Elevators(building, traffic)
-
-
 @app.command()
 @with_options(scenario)
 def train(
     model: Elevators,
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the policy and its checkpoint.")],
-    hours: Hours = 60_000,
-    learner: Annotated[LearnerName, typer.Option(case_sensitive=False, help="How to learn.")] = LearnerName.paper,
+    hours: Annotated[int | None, typer.Option(min=1, help="Simulated hours. The default takes minutes.")] = None,
+    learner: Annotated[
+        LearnerName, typer.Option(case_sensitive=False, help="The chapter's Q-learning, or our look-ahead.")
+    ] = LearnerName.paper,
+    objective: Annotated[str, typer.Option(help=f"What to minimise: {', '.join(OBJECTIVES)}.")] = "squared-wait",
     reinforcement: Annotated[
-        Reinforcement, typer.Option(case_sensitive=False, help="Online sees only the buttons.")
+        Reinforcement, typer.Option(case_sensitive=False, help="Online learns from the buttons alone.")
     ] = Reinforcement.omniscient,
     networks: Annotated[Networks, typer.Option(case_sensitive=False, help="One, or one each.")] = Networks.shared,
+    workers: Annotated[int | None, typer.Option(min=1, help="Processes for `best`; by default one a core.")] = None,
     engine: EngineOption = Engine.compiled,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Train the cars by Q-learning. Ctrl-C keeps the policy so far, and the same command then goes on."""
-    model = dataclasses.replace(model, reinforcement=reinforcement.value)
-    cars, started = paper_learner(model.building, shared=networks is Networks.shared), time.perf_counter()
+    """Train a controller. Ctrl-C keeps the policy so far, and the same command then goes on."""
+    objective, is_best = objective.lower().replace("_", "-"), learner is LearnerName.best
+    model = dataclasses.replace(model, reinforcement=reinforcement.value, objective=objective)
+    usual, started = study.usual_hours(model, is_best), time.perf_counter()
+    hours, chosen = hours or usual, "best"
+    if not is_best:
+        model = study.with_suitable_inputs(model)
+        chosen = paper_learner(model.building, shared=networks is Networks.shared)
+    elif networks is Networks.per_car:
+        raise sim.InputError("--networks is for the paper's learner: best has one set of weights for the group")
+    workers = workers or (_cores() if is_best and hours > SHORT_TRAINING * usual else 1)
     with progress_bar("training hours", hours) as progress:
         try:
-            study.train(model, hours, cars, seed=seed, engine=engine.value, out=out, progress=progress)
-        except sim.Interrupted:
+            study.train(
+                model, hours, chosen, seed=seed, engine=engine.value, out=out, workers=workers, progress=progress
+            )
+        except KeyboardInterrupt:
             typer.echo(f"Stopped. The policy so far is in {out}; run the same command to go on.", err=True)
             raise
     seconds = time.perf_counter() - started
     if as_json:
-        print_json(
-            {"hours": hours, "learner": learner, "reinforcement": reinforcement, "seconds": seconds, "out": str(out)}
-        )
+        settings = {"hours": hours, "learner": learner, "reinforcement": reinforcement, "objective": objective}
+        print_json(settings | {"seconds": seconds, "out": str(out)})
     else:
-        print(f"Trained for {hours:,} hours in {seconds:.0f} s. Test it with: sojourn elevator compare {out} huff")
+        print(f"Trained for {hours:,} hours in {seconds:.0f} s. Test it with: sojourn elevator compare {out} eta")
+
+
+def _cores() -> int:
+    import joblib
+
+    return min(int(joblib.cpu_count()), MOST_WORKERS)
 
 
 @app.command()
 @with_options(scenario)
 def run(
     model: Elevators,
-    controller: Annotated[str, typer.Option(help=CONTROLLER_HELP)],
+    controller: ControllerName,
     hours: Hours = 1,
     out: Out = None,
+    details: Annotated[bool, typer.Option(help="Add percentiles, tables by floor and period, and the cars.")] = False,
     trace: Annotated[bool, typer.Option(help="Log the cars and the buttons too.")] = False,
     engine: EngineOption = Engine.compiled,
     workers: Workers = 1,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Run one controller on fresh traffic. Each hour is a replication."""
-    model, log = dataclasses.replace(model, trace=trace), "events" if out else False
+    """Run one controller on fresh traffic. Each hour, day or list of passengers is a replication."""
+    model = dataclasses.replace(model, trace=trace)
+    options: dict[str, Any] = {"seed": seed, "engine": engine.value, "workers": workers}
     with progress_bar("hours", hours) as progress:
         runs = study.run(
-            model, controller, hours, seed=seed, engine=engine.value, log=log, workers=workers, progress=progress
+            model, controller, hours, log="events" if out else False, out=out, progress=progress, **options
         )
-    figures = study.figures(runs)
-    if out:
+    figures, more = printing.result(runs), {}
+    if runs.folder:
         description = study.describe(model, seed, engine.value) | {"controller": controller, "hours": hours, **figures}
-        first_hour = saving.first_hour(model, controller, seed, engine.value)
-        sim.save_folder(out, "run", description, events=runs.events, summary=runs.summary, trace=first_hour)
+        runs.folder.add(description, trace=saving.first_hour(model, controller, seed, engine.value))
+    if details:
+        logged = service.hours_within_limit(study.tallies(runs, "passengers"))
+        events = study.run(model, controller, logged, **options).events
+        more = printing.details(events, runs, model.building, engine.value) | {"hours_in_details": logged}
     if as_json:
-        print_json(figures)
-    else:
-        cells = ["-" if figures[name] is None else f"{figures[name]:.2f}" for name in study.FIGURES]
-        print_table(HEADER, [[controller, f"{figures['passengers']:,}", *cells]])
+        print_json(figures | more)
+        return
+    printing.print_result(controller, figures)
+    if details:
+        printing.print_details(more)
+        if logged < hours:
+            print(f"The percentiles, floors and periods are of the first {logged:,} hours.")
 
 
 @app.command()
@@ -167,7 +173,34 @@ def compare(
     if plot:
         views.save_comparison(results, plot)
     if as_json:
-        print_json({"controllers": {name: study.figures(runs) for name, runs in results.items()}})
+        print_json({"controllers": {name: printing.result(runs) for name, runs in results.items()}})
+        return
+    note = f"Means over {hours:,} hours, with 95% intervals." + (f" The plot is in {plot}." if plot else "")
+    if saturated := [name for name, runs in results.items() if study.is_saturated(runs)]:
+        note += f" Under {', '.join(saturated)} the group is {printing.SATURATED}."
+    print_table(printing.HEADER, views.comparison_rows(results), note)
+
+
+@app.command()
+@with_options(scenario)
+def sweep(
+    model: Elevators,
+    controller: ControllerName = "eta",
+    demands: Annotated[str | None, typer.Option(help="Such as 8,12,16. By default, up to saturation.")] = None,
+    hours: Annotated[int, typer.Option(min=1, help="Simulated hours at each demand.")] = 20,
+    out: Annotated[Path | None, typer.Option(file_okay=False, help="Save the table in this folder.")] = None,
+    engine: EngineOption = Engine.compiled,
+    workers: Workers = 1,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Raise the demand, to find where the group saturates."""
+    levels = None if demands is None else numbers_in(demands)
+    table = capacity.sweep(model, controller, levels, hours, seed=seed, engine=engine.value, workers=workers)
+    found = {"controller": controller, "hours": hours, "saturates_at": capacity.saturation(table)}
+    if out:
+        sim.save_folder(out, "sweep", study.describe(model, seed, engine.value) | found, sweep=table)
+    if as_json:
+        print_json(found | {"demands": printing.records(table)})
     else:
-        note = f"Means over {hours:,} hours, with 95% intervals." + (f" The plot is in {plot}." if plot else "")
-        print_table(HEADER, views.comparison_rows(results), note)
+        printing.print_sweep(table)

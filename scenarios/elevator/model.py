@@ -5,23 +5,28 @@ from __future__ import annotations
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 from simpy.events import ProcessGenerator
 
 import sim
-from scenarios.elevator.building import Building
+from scenarios.elevator.building import Building, short_repr
 from scenarios.elevator.controllers import CONTROLLERS, Controller
-from scenarios.elevator.group import Group
-from scenarios.elevator.learning import REINFORCEMENTS, Learning, waiting_account
-from scenarios.elevator.traffic import DownPeak, Source, Traffic
+from scenarios.elevator.flows import Source, Traffic
+from scenarios.elevator.group import Group, Plant
+from scenarios.elevator.learning import Learners
+from scenarios.elevator.ledger import Ledger
+from scenarios.elevator.objectives import OBJECTIVES, REINFORCEMENTS, objective_account
+from scenarios.elevator.traffic import DownPeak
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Elevators:
     """An episode is `hours` of traffic, and runs on until everyone has been delivered. Run it with `until=math.inf`.
 
-    `controller` is a name or a `Controller` class. Without one, the cars are agents that minimise `reinforcement`.
-    `trace` adds the events of buttons and cars to those of passengers.
+    `controller` is a name, or what makes a `Controller` from the group. Without one, the cars are agents that minimise
+    `objective` by `reinforcement`, and see the up buttons if `up_buttons`. `trace` adds the events of buttons and cars
+    to those of passengers.
     """
 
     building: Building = field(default_factory=Building)
@@ -30,31 +35,61 @@ class Elevators:
     reinforcement: str = "omniscient"
     hours: int = 1
     trace: bool = False
+    objective: str = "squared-wait"
+    up_buttons: bool = False
 
     def __post_init__(self) -> None:
         if isinstance(self.controller, str) and self.controller not in CONTROLLERS:
             raise sim.InputError(f"there is no controller '{self.controller}'; there are {', '.join(CONTROLLERS)}")
         if self.reinforcement not in REINFORCEMENTS:
             raise sim.InputError(f"reinforcement must be omniscient or online, not '{self.reinforcement}'")
+        if self.objective not in OBJECTIVES:
+            raise sim.InputError(f"there is no objective '{self.objective}'; there are {', '.join(OBJECTIVES)}")
 
     @functools.cached_property
-    def sources(self) -> Sequence[Source]:
-        return self.traffic.sources(self.building)
+    def sources(self) -> list[Source]:
+        return list(self.traffic.sources(self.building))
+
+    @functools.cached_property
+    def plant(self) -> Plant:
+        reports_buttons = self.trace or self.reinforcement == "online"
+        return Plant(self.building, reports_buttons=reports_buttons, reports_cars=self.trace)
 
     def __call__(self, env: sim.Environment) -> None:
-        reports_buttons = self.trace or self.reinforcement == "online"
-        group = Group(env, self.building, reports_buttons=reports_buttons, reports_cars=self.trace)
-        account = waiting_account(env, self.reinforcement)
-        make = CONTROLLERS[self.controller] if isinstance(self.controller, str) else self.controller
-        controller = make(group) if make else Learning(group, account)
-        for car in group.cars:
-            env.process(car.run(controller))
-        group.open_sources = len(self.sources)
-        for number, source in enumerate(self.sources):
-            env.process(_drain(group, source.arrivals(group, env.stream("passengers", number), self.hours)))
+        self.set_up(env, CONTROLLERS[self.controller] if isinstance(self.controller, str) else self.controller)
+
+    def set_up(self, env: sim.Environment, make: Any) -> None:
+        """As calling it does, with another maker of controllers. One that is `compilable` runs in a process."""
+        if make and (self.objective, self.reinforcement) == ("squared-wait", "omniscient"):
+            ledger = Ledger(env, sim.Account(env, self.reinforcement), len(self.sources), self.plant.room)
+        else:
+            account = objective_account(env, self.objective, self.reinforcement)
+            make = make or Learners(env, self.building, account, self.up_buttons)
+            ledger = Ledger(env, None, len(self.sources), self.plant.room)
+        if getattr(make, "compilable", False):
+            env.process(_start_in_process(env, self.plant, ledger, make, self.sources, self.hours))
+        else:
+            _start(env, self.plant, ledger, make, self.sources, self.hours)
+
+    def __repr__(self) -> str:
+        return short_repr(self, 6)
 
 
-def _drain(group: Group, arrivals: ProcessGenerator) -> ProcessGenerator:
-    yield from arrivals
-    group.open_sources -= 1
-    group.finish_if_empty()
+def _start(
+    env: sim.Environment, plant: Plant, ledger: Ledger, make: Any, sources: Sequence[Source], hours: int
+) -> None:
+    group = Group(env, plant, ledger)
+    controller = make(group)
+    for car in group.cars:
+        env.process(car.run(controller))
+    for source in sources:
+        env.process(source.arrivals(group, env.stream("passengers", source.stream), hours))
+    env.process(ledger.watch(plant.patience))
+
+
+def _start_in_process(
+    env: sim.Environment, plant: Plant, ledger: Ledger, make: Any, sources: Sequence[Source], hours: int
+) -> ProcessGenerator:
+    """Making the landings and cars in Python, and copying them into the compiled engine, takes longer than an hour."""
+    _start(env, plant, ledger, make, sources, hours)
+    yield env.timeout(0)

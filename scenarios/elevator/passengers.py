@@ -5,14 +5,12 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 import numpy as np
-from simpy.events import ProcessGenerator
 
 from scenarios.elevator.building import DOWN, UP
 
 if TYPE_CHECKING:
     from scenarios.elevator.group import Group
 
-LONG_WAIT = 60.0
 ERLANG_ORDER, QUICKEST, SLOWEST = 20, 0.6, 6.0  # of a transfer, as multiples of its mean
 
 
@@ -20,30 +18,25 @@ class Passenger:
     """Transfer times are drawn on arrival, so that every controller meets the very same people."""
 
     def __init__(self, group: Group, origin: int, destination: int, stream: np.random.Generator) -> None:
-        self.number, self.origin, self.destination = group.arrived, origin, destination
-        self.time_to_enter = group.building.load_time * _transfer(stream)
-        self.time_to_leave = group.building.load_time * _transfer(stream)
-        self.called, self.delivered = group.env.event(), group.env.event()
-        group.arrived += 1
+        self.origin, self.destination = origin, destination
+        self.time_to_enter = group.load_time * _transfer(stream)
+        self.time_to_leave = group.load_time * _transfer(stream)
+        self.number, self.arrived_at, self.wait = group.ledger.arrived, group.env.now, 0.0
 
-    def travel(self, group: Group) -> ProcessGenerator:
-        env, arrived_at = group.env, group.env.now
-        env.emit("arrive", self.number, floor=self.origin, destination=self.destination)
+    def arrive(self, group: Group) -> None:
+        group.env.emit("arrive", self.number, floor=self.origin, destination=self.destination)
+        group.ledger.note_arrival()
         group.landing(self.origin, UP if self.destination > self.origin else DOWN).join(self)
 
-        car = yield self.called
-        wait = env.now - arrived_at
-        env.emit("board", self.number, wait, floor=self.origin, car=car)
+    def board(self, group: Group, car: int) -> None:
+        self.wait = group.env.now - self.arrived_at
+        group.env.emit("board", self.number, self.wait, floor=self.origin, car=car)
+        group.ledger.note_boarding(self.wait)
 
-        yield self.delivered
-        env.emit("alight", self.number, env.now - arrived_at, floor=self.destination, car=car)
-        env.tally("passengers")
-        env.tally("wait", wait)
-        env.tally("squared_wait", wait * wait)
-        env.tally("system_time", env.now - arrived_at)
-        env.tally("long_waits", wait > LONG_WAIT)
-        group.delivered += 1
-        group.finish_if_empty()
+    def alight(self, group: Group, car: int) -> None:
+        system_time = group.env.now - self.arrived_at
+        group.env.emit("alight", self.number, system_time, floor=self.destination, car=car)
+        group.ledger.note_delivery(self.wait, system_time)
 
 
 def _transfer(stream: np.random.Generator) -> float:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import math
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +13,15 @@ import numpy as np
 
 import learners
 import sim
-from scenarios.elevator.controllers import CONTROLLERS
-from scenarios.elevator.learning import DISCOUNT_RATE, paper_learner
+from scenarios.elevator.controllers import CONTROLLERS, LookAhead, Rule
+from scenarios.elevator.learning import DISCOUNT_RATE, input_count, paper_learner
+from scenarios.elevator.lookahead.training import SEARCH_FILE, WEIGHTS_FILE, Searched, default_hours, train_best
 from scenarios.elevator.model import Elevators
+from scenarios.elevator.traffic import Day, DownPeak
+from scenarios.elevator.trips import Trips
 
 POLICY_FILE, CHECKPOINT_FILE = "policy.npz", "checkpoint.npz"
+LEARNERS, PAPER_HOURS = ("paper", "best"), 60_000
 MAX_HOURS_IN_A_ROW, SCHEDULE_STEPS = 50, 200
 
 # Each figure, the tally that it is the mean of, and its factor.
@@ -52,20 +56,63 @@ class Shifts:
 
 def train(
     model: Elevators,
-    hours: int,
+    hours: int | None = None,
     learner: Any = None,
     *,
     seed: int = 0,
     engine: str = "compiled",
     out: str | os.PathLike[str] | None = None,
+    workers: int = 1,
     progress: Progress = None,
-) -> sim.Trained:
-    """Train the cars, by default with the paper's learner. `progress` is called with the hours done.
+) -> Any:
+    """Train for the model's objective, and return the `policy` and its `curve`.
 
-    The folder `out` receives the policy, also after Ctrl-C, and a checkpoint from which the same call goes on.
+    `learner` is "paper", which is the default, or "best", or any learner for the cars' agents. Only "best" can use
+    `workers`. The folder `out` receives the policy, also after Ctrl-C, and a checkpoint from which the same call goes
+    on. `progress` is called with the hours done.
     """
-    hours = sim.check_count("hours", hours)
-    shifts, learner = Shifts(model, hours), learner or paper_learner(model.building)
+    if isinstance(learner, str) and learner not in LEARNERS:
+        raise sim.InputError(f"there is no learner '{learner}'; there are {', '.join(LEARNERS)}")
+    is_best = isinstance(learner, str) and learner == "best"
+    hours = sim.check_count("hours", usual_hours(model, is_best) if hours is None else hours)
+    for name in (POLICY_FILE, CHECKPOINT_FILE) if is_best else (WEIGHTS_FILE, SEARCH_FILE):
+        if out and Path(out, name).exists():
+            raise sim.InputError(f"{out} holds the training of another learner: train into another place")
+    if is_best:
+        return _train_best(model, hours, seed, engine, out, workers, progress)
+    if learner is None or isinstance(learner, str):
+        model, learner = with_suitable_inputs(model), paper_learner(model.building)
+    return _train_agents(model, hours, learner, seed, engine, out, progress)
+
+
+def usual_hours(model: Elevators, is_best: bool) -> int:
+    if is_best:
+        return default_hours(model)
+    return PAPER_HOURS // 24 if isinstance(model.traffic, Day) else PAPER_HOURS
+
+
+def with_suitable_inputs(model: Elevators) -> Elevators:
+    """The chapter's inputs leave out the up buttons, which suits only its own traffic."""
+    return model if isinstance(model.traffic, DownPeak | Trips) else dataclasses.replace(model, up_buttons=True)
+
+
+def _train_best(
+    model: Elevators, hours: int, seed: int, engine: str, out: Any, workers: int, progress: Progress
+) -> Searched:
+    def keep(searched: Searched) -> None:
+        if out:
+            done = {"hours": searched.rows[-1]["hours"] if searched.rows else 0, "hours_planned": hours}
+            searched.policy.save(Path(out, WEIGHTS_FILE), objective=model.objective, seed=seed, **done)
+            description = describe(model, seed, engine) | done | {"learner": "best"}
+            sim.save_folder(out, "training", description, curve=searched.curve)
+
+    return train_best(model, hours, seed=seed, engine=engine, workers=workers, out=out, keep=keep, progress=progress)
+
+
+def _train_agents(
+    model: Elevators, hours: int, learner: Any, seed: int, engine: str, out: Any, progress: Progress
+) -> sim.Trained:
+    shifts = Shifts(model, hours)
 
     def keep(trained: sim.Trained) -> sim.Trained:
         trained.curve["hours"] = [shifts.hours_in(episode + 1) for episode in range(trained.episodes)]
@@ -95,46 +142,36 @@ def train(
 
 
 def resolve(model: Elevators, controller: Any) -> tuple[Elevators, Any]:
-    """The model and the policy for a controller's name, a training folder, a policy file or a policy."""
-    if isinstance(controller, type) or (isinstance(controller, str) and controller.lower() in CONTROLLERS):
-        return dataclasses.replace(
-            model, controller=controller if isinstance(controller, type) else controller.lower()
-        ), None
+    """The model and the policy for a name, a training folder, a saved file, a policy, or a controller of one's own."""
+    if isinstance(controller, str) and controller.lower() in CONTROLLERS:
+        return dataclasses.replace(model, controller=controller.lower()), None
     if isinstance(controller, str | os.PathLike):
-        path = Path(controller)
-        if not path.exists():
-            raise sim.InputError(
-                f"'{controller}' is neither a folder from training nor one of {', '.join(CONTROLLERS)}"
-            )
-        controller = learners.load(path / POLICY_FILE if path.is_dir() else path)
+        controller = _load(Path(controller))
+    if isinstance(controller, type | Rule | LookAhead):
+        return dataclasses.replace(model, controller=controller), None
+    one = next(iter(controller.values())) if isinstance(controller, Mapping) and controller else controller
+    if isinstance(one, sim.TrainedPolicy):
+        model = dataclasses.replace(model, up_buttons=one.space.features == input_count(model.building.floors, True))
     return dataclasses.replace(model, controller=None), controller
 
 
-def run(
-    model: Elevators,
-    controller: Any,
-    hours: int,
-    *,
-    seed: int = 0,
-    engine: str = "compiled",
-    log: Any = "events",
-    workers: int = 1,
-    progress: Progress = None,
-) -> sim.Runs:
-    """Run a controller for `hours` replications. With one seed, all controllers meet the same passengers."""
+def _load(path: Path) -> Any:
+    if not path.exists():
+        raise sim.InputError(f"'{path}' is neither a folder from training nor one of {', '.join(CONTROLLERS)}")
+    if path.is_dir():
+        path /= WEIGHTS_FILE if (path / WEIGHTS_FILE).exists() else POLICY_FILE
+    return LookAhead.load(path) if path.suffix.lower() == ".json" else learners.load(path)
+
+
+def run(model: Elevators, controller: Any, hours: int, **options: Any) -> sim.Runs:
+    """Run a controller for `hours` replications. With one seed, all controllers meet the same passengers.
+
+    `options` are those of `sim.run`, such as `seed`, `workers` and `out`, but here the engine is by default the
+    compiled one, and the log has only the events.
+    """
     model, policy = resolve(model, controller)
-    return sim.run(
-        model,
-        policy,
-        until=math.inf,
-        replications=hours,
-        seed=seed,
-        engine=engine,
-        discount_rate=DISCOUNT_RATE,
-        log=log,
-        workers=workers,
-        progress=progress,
-    )
+    defaults: dict[str, Any] = {"engine": "compiled", "log": "events", "discount_rate": DISCOUNT_RATE}
+    return sim.run(model, policy, until=math.inf, replications=hours, **defaults | options)
 
 
 def tallies(runs: sim.Runs, name: str) -> np.ndarray:
@@ -148,6 +185,11 @@ def figures(runs: sim.Runs) -> dict[str, Any]:
         figure: factor * math.fsum(tallies(runs, tally)) / passengers if passengers else None
         for figure, (tally, factor) in FIGURES.items()
     }
+
+
+def is_saturated(runs: sim.Runs) -> bool:
+    """Whether, in at least half the hours, the queues grew well past what all the cars can hold."""
+    return bool(tallies(runs, "saturated").mean() >= 0.5)
 
 
 def describe(model: Elevators, seed: int, engine: str) -> dict[str, Any]:

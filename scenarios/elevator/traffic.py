@@ -1,46 +1,27 @@
-"""Who arrives, when, and where they are going."""
+"""Patterns of traffic: who arrives, when, and where they are going."""
 
 from __future__ import annotations
 
-import hashlib
-import math
-import os
+import dataclasses
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
 
 import numpy as np
-from simpy.events import ProcessGenerator
 
 import sim
-from scenarios.elevator.building import LOBBY, Building
-from scenarios.elevator.group import Group
-from scenarios.elevator.passengers import Passenger
+from scenarios.elevator.building import Building
+from scenarios.elevator.flows import FIVE_MINUTES, HOUR, Flow, Traffic, Weights, busy, check_amounts
 
-HOUR = 3600.0
 DOWN_PEAK = (1, 2, 4, 4, 18, 12, 8, 7, 18, 5, 3, 2)  # table 8.1
-MAX_PER_HOUR = 10**6
-LAST_ARRIVAL = 366 * 24 * HOUR
-
-
-class Source(Protocol):
-    def arrivals(self, group: Group, stream: np.random.Generator, hours: int) -> ProcessGenerator: ...
-
-
-class Traffic(Protocol):
-    @property
-    def repeats(self) -> bool:
-        """Whether it goes on for as many hours as it is asked to."""
-
-    def sources(self, building: Building) -> Sequence[Source]: ...
 
 
 @dataclass(frozen=True)
 class DownPeak:
-    """Poisson traffic for the lobby, from each floor above it. The profile starts again each hour.
+    """The testbed's traffic: for the entrances, from each floor with a population. The profile starts again each hour.
 
-    `profile` has the mean number from each floor, in each of the equal parts of the hour. `up_per_minute` more leave
-    the lobby for any floor. `inter_floor` adds trips between two upper floors, as a share of the trips to the lobby.
+    `profile` has the mean number from a floor, in each of the equal parts of the hour. `up_per_minute` more come in,
+    for any floor. `inter_floor` adds trips between two upper floors, as a share of the trips out.
     """
 
     profile: Sequence[float] = DOWN_PEAK
@@ -49,91 +30,100 @@ class DownPeak:
     repeats = True
 
     def __post_init__(self) -> None:
-        numbers = {"up_per_minute": [self.up_per_minute], "inter_floor": [self.inter_floor], "profile": self.profile}
-        for name, values in numbers.items():
-            if not len(values) or not all(0 <= value < math.inf for value in values):
-                raise sim.InputError(f"{name} must be finite and not negative, not {getattr(self, name)}")
+        check_amounts(up_per_minute=[self.up_per_minute], inter_floor=[self.inter_floor], profile=self.profile)
 
     def sources(self, building: Building) -> list[Flow]:
-        if self.inter_floor and building.floors < 3:
-            raise sim.InputError("inter-floor traffic needs at least two floors above the lobby")
-        lobby, upper = (LOBBY, LOBBY), (LOBBY + 1, building.floors)
-        down = np.array(self.profile) * (building.floors - 1) / (HOUR / len(self.profile))
-        if down.mean() * (1 + self.inter_floor) * HOUR + self.up_per_minute * 60 > MAX_PER_HOUR:
-            raise sim.InputError(f"this traffic is over the limit of {MAX_PER_HOUR:,} passengers an hour")
-        return [
-            Flow(down.tolist(), upper, lobby),
-            Flow([self.up_per_minute / 60], lobby, upper),
-            Flow((down * self.inter_floor).tolist(), upper, upper),
-        ]
+        down = np.array(self.profile) * len(building.occupants) / (HOUR / len(self.profile))
+        return _office_flows(building, np.array([self.up_per_minute / 60]), down, down * self.inter_floor)
+
+    def scaled(self, factor: float) -> DownPeak:
+        return DownPeak(tuple(mean * factor for mean in self.profile), self.up_per_minute * factor, self.inter_floor)
 
 
-class Flow:
-    """Poisson trips between two ranges of floors, each given by its lowest and highest. `rates` are per second."""
+@dataclass(frozen=True)
+class Mix:
+    """Steady traffic, in which `demand` per cent of the population travel in five minutes. The rest are proportions."""
 
-    def __init__(self, rates: Sequence[float], origins: tuple[int, int], destinations: tuple[int, int]) -> None:
-        self.profile = sim.PoissonArrivals(rates, HOUR / len(rates), repeat=True)
-        self.origins, self.destinations = origins, destinations
+    incoming: float
+    outgoing: float
+    inter_floor: float
+    demand: float = 12.0
+    repeats = True
 
-    def arrivals(self, group: Group, stream: np.random.Generator, hours: int) -> ProcessGenerator:
-        env = group.env
-        while env.now + (gap := self.profile.gap(env.now, stream)) < hours * HOUR:
-            yield env.timeout(gap)
-            origin = destination = _any_of(self.origins, stream)
-            while destination == origin:
-                destination = _any_of(self.destinations, stream)
-            env.process(Passenger(group, origin, destination, stream).travel(group))
+    def __post_init__(self) -> None:
+        check_amounts(**{name: [value] for name, value in dataclasses.asdict(self).items()})
+        if not self.incoming + self.outgoing + self.inter_floor:
+            raise sim.InputError("incoming, outgoing and inter_floor cannot all be 0")
+
+    def rates(self, building: Building) -> np.ndarray:
+        """Of those three kinds of trip, per second."""
+        parts = np.array([self.incoming, self.outgoing, self.inter_floor])
+        return np.asarray(parts / parts.sum() * self.demand / 100 * sum(building.occupants.values()) / FIVE_MINUTES)
+
+    def sources(self, building: Building) -> list[Flow]:
+        return _office_flows(building, *self.rates(building)[:, None])
+
+    def scaled(self, factor: float) -> Mix:
+        return dataclasses.replace(self, demand=self.demand * factor)
 
 
-def _any_of(floors: tuple[int, int], stream: np.random.Generator) -> int:
-    return int(stream.integers(floors[0], floors[1] + 1))
+UP_PEAK, LUNCH, INTER_FLOOR = Mix(85, 10, 5, 12), Mix(45, 45, 10, 13), Mix(0, 0, 100, 5)
+
+# Half-hours from 7:00 to 19:00, made up around the designers' two peaks so that as many leave as come.
+OFFICE_DAY = (
+    Mix(90, 5, 5, 1), Mix(90, 5, 5, 2), Mix(85, 10, 5, 5), UP_PEAK, Mix(60, 20, 20, 3),
+    *[Mix(30, 30, 40, 2)] * 5,
+    Mix(20, 70, 10, 8), LUNCH, Mix(70, 20, 10, 8),
+    *[Mix(30, 30, 40, 2)] * 6,
+    Mix(10, 75, 15, 4), Mix(5, 90, 5, 10), Mix(5, 90, 5, 4), Mix(5, 90, 5, 2), Mix(5, 90, 5, 0.5),
+)  # fmt: skip
 
 
-class Trips:
-    """A given list of passengers, with arrival times in seconds."""
+@dataclass(frozen=True)
+class Day:
+    """One mix after another, each for half an hour, from the hour `start`. Times count from midnight."""
 
+    periods: Sequence[Mix] = OFFICE_DAY
+    start: float = 7.0
     repeats = False
 
-    def __init__(self, times: Sequence[float], origins: Sequence[int], destinations: Sequence[int]) -> None:
-        if not len(times) == len(origins) == len(destinations):
-            raise sim.InputError("times, origins and destinations must have one length")
-        for place, trip in enumerate(zip(times, origins, destinations, strict=True)):
-            _check_trip(f"trip {place}", *trip)
-        order = np.argsort(times, kind="stable")
-        self.times = np.array(times, float)[order]
-        self.origins, self.destinations = np.array(origins, np.int64)[order], np.array(destinations, np.int64)[order]
+    def __post_init__(self) -> None:
+        if not self.periods or self.start * 2 not in range(48):
+            raise sim.InputError("a day needs at least one period, and starts on a half-hour from 0 to 23.5")
 
-    @classmethod
-    def read(cls, path: str | os.PathLike[str]) -> Trips:
-        """Read a CSV file with the columns `time` (seconds, or a clock time), `origin` and `destination`."""
-        table = sim.read_table(path, ["time", "origin", "destination"])
-        columns = table.seconds("time"), table.integers("origin"), table.integers("destination")
-        for place, trip in enumerate(zip(*columns, strict=True)):
-            _check_trip(table.where(place), *trip)
-        return cls(*columns)
+    def sources(self, building: Building) -> list[Flow]:
+        rates = np.array([np.zeros(3)] * round(2 * self.start) + [mix.rates(building) for mix in self.periods])
+        return _office_flows(building, rates[:, 0], rates[:, 1], rates[:, 2], len(rates) * HOUR / 2)
 
-    def sources(self, building: Building) -> list[Trips]:
-        highest = max(self.origins.max(initial=LOBBY), self.destinations.max(initial=LOBBY))
-        if highest > building.floors:
-            raise sim.InputError(f"a passenger uses floor {highest}, but the building has {building.floors} floors")
-        return [self]
-
-    def arrivals(self, group: Group, stream: np.random.Generator, hours: int) -> ProcessGenerator:
-        env = group.env
-        for time, origin, destination in zip(self.times, self.origins, self.destinations, strict=True):
-            yield env.timeout(max(float(time) - env.now, 0.0))
-            env.process(Passenger(group, int(origin), int(destination), stream).travel(group))
-
-    def __repr__(self) -> str:
-        content = hashlib.sha256(np.array([self.times, self.origins, self.destinations]).tobytes())
-        return f"<{len(self.times)} trips {content.hexdigest()[:12]}>"
+    def scaled(self, factor: float) -> Day:
+        return Day(tuple(mix.scaled(factor) for mix in self.periods), self.start)
 
 
-def _check_trip(where: str, time: float, origin: int, destination: int) -> None:
-    if not 0 <= time <= LAST_ARRIVAL:
-        raise sim.InputError(f"{where}: the time {time:g} s must be counted from the start, and be within a year")
-    for floor in (origin, destination):
-        if not LOBBY <= floor < 2**31 or floor != int(floor):
-            raise sim.InputError(f"{where}: there is no floor {floor}; floors count from the lobby, which is {LOBBY}")
-    if origin == destination:
-        raise sim.InputError(f"{where}: the origin and the destination are both floor {origin}")
+PATTERNS: dict[str, Traffic] = {
+    "down-peak": DownPeak(),
+    "up-peak": UP_PEAK,
+    "lunch": LUNCH,
+    "inter-floor": INTER_FLOOR,
+    "day": Day(),
+}
+
+
+def pattern(text: str) -> Traffic:
+    """One of `PATTERNS`, or a mix written as incoming/outgoing/inter-floor."""
+    for name, traffic in PATTERNS.items():
+        if re.sub(r"[\s_-]", "", text.lower()) == name.replace("-", ""):
+            return traffic
+    if parts := re.fullmatch(r"[/:,]".join([r"\s*(\d+(?:\.\d+)?)\s*%?\s*"] * 3), text):
+        return Mix(*map(float, parts.groups()))
+    raise sim.InputError(f"there is no traffic '{text}'; there are {', '.join(PATTERNS)}, and mixes such as 45/45/10")
+
+
+def _office_flows(
+    building: Building, incoming: np.ndarray, outgoing: np.ndarray, inter_floor: np.ndarray, span: float | None = None
+) -> list[Flow]:
+    entrances, occupied = building.entrance_weights, building.occupants
+    if inter_floor.any() and len(occupied) < 2:
+        raise sim.InputError("inter-floor traffic needs at least two floors with a population")
+    kinds: list[tuple[np.ndarray, Weights, Weights]]
+    kinds = [(outgoing, occupied, entrances), (incoming, entrances, occupied), (inter_floor, occupied, occupied)]
+    return busy([Flow(stream, rates.tolist(), start, end, span) for stream, (rates, start, end) in enumerate(kinds)])

@@ -19,7 +19,7 @@ def test_train_run_and_compare(sojourn, tmp_path):
     assert json.loads(sojourn("elevator train --hours 7 --learner paper --out net --json"))["hours"] == 7
     figures = json.loads(sojourn("elevator run --controller net --hours 2 --seed 3 --out net --json"))
     events = pd.read_parquet(tmp_path / "net" / "events.parquet")
-    assert list(figures) == FIGURES
+    assert list(figures) == [*FIGURES, "saturated"]
     assert figures["mean_wait"] == pytest.approx(events.query("event == 'board'").value.mean())
     assert json.loads((tmp_path / "net" / "run.json").read_text())["seed"] == 3
     assert json.loads((tmp_path / "net" / "training.json").read_text())["hours"] == 7
@@ -45,7 +45,7 @@ def test_replaying_passengers(sojourn, tmp_path):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("elevator run --controller best", "neither a folder"),
+        ("elevator run --controller worst", "neither a folder"),
         ("elevator run --controller lqf --hours 0", "--hours"),
         ("elevator run --controller lqf --floors 1", "floors must be"),
         ("elevator run --controller lqf --up-per-minute nan", "up_per_minute"),

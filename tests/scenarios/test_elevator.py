@@ -195,7 +195,7 @@ def test_a_controller_of_ones_own():
         lambda: Trips([0], [2], [2]),
         lambda: Trips([0], [0], [2]),
         lambda: Elevators(traffic=Trips([0], [1], [11])).sources,
-        lambda: Elevators(controller="best"),
+        lambda: Elevators(controller="worst"),
     ],
 )
 def test_bad_parameters(make):

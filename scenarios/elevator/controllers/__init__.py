@@ -1,0 +1,28 @@
+"""Controllers by name. The papers give a sentence for each hand-written one, so those are reconstructions."""
+
+from collections.abc import Callable
+
+from scenarios.elevator.controllers.allocation import EstimatedTimeOfArrival, NearestCar
+from scenarios.elevator.controllers.collective import Collective
+from scenarios.elevator.controllers.interface import Controller, Rule
+from scenarios.elevator.controllers.rising import HighestUnansweredFloorFirst, LongestQueueFirst
+from scenarios.elevator.controllers.zones import LoadBalancing, Sectors
+from scenarios.elevator.group import Group
+from scenarios.elevator.lookahead import weights
+from scenarios.elevator.lookahead.controller import LookAhead
+
+CONTROLLERS: dict[str, Callable[[Group], Controller]] = {
+    "collective": Collective,
+    "nearest": NearestCar,
+    "sector": Sectors,
+    "dlb": LoadBalancing,
+    "lqf": LongestQueueFirst,
+    "huff": HighestUnansweredFloorFirst,
+    "eta": EstimatedTimeOfArrival,
+    "fim": LookAhead(weights.FIM),
+    "esa": LookAhead(weights.ESA, sees_queues=True),
+    "best-untrained": LookAhead(weights.UNTRAINED["squared-wait"]),
+    "best": LookAhead.load(weights.SHIPPED),
+}
+
+__all__ = ["CONTROLLERS", "Controller", "LookAhead", "Rule"]

@@ -1,0 +1,101 @@
+"""The counts of an episode, which become its tallies, and which tell when it is over."""
+
+from __future__ import annotations
+
+import math
+
+from simpy.events import ProcessGenerator
+
+import sim
+
+LONG_WAIT = 60.0
+OVERDUE = 600.0  # seconds after which a call is no longer a choice, so that an hour ends under any policy
+COST_SCALE = 1e-6
+
+
+class Stranded(sim.ModelError):
+    """A controller has left someone waiting, and shows no sign of coming."""
+
+
+class Ledger:
+    """`account`, if there is one, is charged the squared waits. That is quicker than having it listen for events.
+
+    `room` is the capacity of all the cars together.
+    """
+
+    def __init__(self, env: sim.Environment, account: sim.Account | None, sources: int, room: int) -> None:
+        self.env, self.account, self.open_sources, self.room = env, account, sources, room
+        self.arrived = self.waiting = self.most_waiting = self.backlog = self.delivered = 0
+        self.stops = self.round_trip_load = self.round_trips = 0
+        self.distance = self.round_trip_fill = self.round_trip_time = 0.0
+
+    def note_arrival(self) -> None:
+        self.arrived += 1
+        self.waiting += 1
+        self.most_waiting = max(self.most_waiting, self.waiting)
+        if self.account is not None:
+            self.account.add_rate(COST_SCALE, 2)
+
+    def note_boarding(self, wait: float) -> None:
+        self.waiting -= 1
+        if self.account is not None:
+            self.account.add_rate(-COST_SCALE, 2, wait)
+            if not self.waiting:
+                self.account.clear_rate()
+
+    def note_delivery(self, wait: float, system_time: float) -> None:
+        env = self.env
+        env.tally("passengers")
+        env.tally("wait", wait)
+        env.tally("squared_wait", wait * wait)
+        env.tally("system_time", system_time)
+        env.tally("long_waits", wait > LONG_WAIT)
+        self.delivered += 1
+        self._finish_if_empty()
+
+    def note_round_trip(self, seconds: float, peak_load: int, capacity: int) -> None:
+        self.round_trips += 1
+        self.round_trip_time += seconds
+        self.round_trip_load += peak_load
+        self.round_trip_fill += peak_load / capacity
+
+    def close_source(self) -> None:
+        self.open_sources -= 1
+        self.backlog = self.waiting
+        self._finish_if_empty()
+
+    def watch(self, patience: float) -> ProcessGenerator:
+        """Raise `Stranded` once people have been in the building for `patience` seconds, with none delivered."""
+        if not self.env.finished:
+            self._finish_if_empty()
+        while True:
+            arrived, delivered = self.arrived, self.delivered
+            yield self.env.timeout(patience)
+            if self.delivered == delivered < arrived:
+                raise Stranded(
+                    f"the controller stranded {self.arrived - delivered} passengers in replication "
+                    f"{self.env.replication}: nobody was delivered in the {patience:.0f} s up to {self.env.now:.0f} s"
+                )
+
+    def _is_saturated(self) -> bool:
+        """Whether more were ever waiting than the cars can hold, by more than chance would explain.
+
+        Where the cars just keep up, the queue wanders by about the square root of the number who come.
+        """
+        in_an_hour = self.arrived * min(1.0, 3600 / (self.env.now + 1))
+        return self.most_waiting > self.room + 2 * math.sqrt(in_an_hour)
+
+    def _finish_if_empty(self) -> None:
+        if self.open_sources or self.delivered < self.arrived:
+            return
+        env = self.env
+        env.tally("most_waiting", self.most_waiting)
+        env.tally("backlog", self.backlog)
+        env.tally("saturated", self._is_saturated())
+        env.tally("stops", self.stops)
+        env.tally("distance", self.distance)
+        env.tally("round_trip_load", self.round_trip_load)
+        env.tally("round_trip_fill", self.round_trip_fill)
+        env.tally("round_trips", self.round_trips)
+        env.tally("round_trip_time", self.round_trip_time)
+        env.finish()
