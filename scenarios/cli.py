@@ -11,18 +11,25 @@ from typing import Annotated
 import typer
 
 import sim
-from scenarios import own_model
+from scenarios import own_model, saved
+from scenarios.ants import cli as tsp
 from scenarios.elevator import cli as elevator
 from scenarios.elevator.study import CHECKPOINT_FILE
 from scenarios.number_picking import cli as numbers
+from scenarios.routes import cli as route
 from scenarios.terminal import Seed
+from scenarios.tetris import cli as tetris
 
 DEMO_TRAINING_HOURS, DEMO_TEST_HOURS = 8000, 200
 
 app = typer.Typer(help="Discrete-event simulation with learning.", add_completion=False, pretty_exceptions_enable=False)
 app.add_typer(elevator.app, name="elevator")
+app.add_typer(tsp.app, name="tsp")
+app.add_typer(route.app, name="route")
 app.add_typer(numbers.app, name="numbers")
-app.command()(own_model.run)
+app.add_typer(tetris.app, name="tetris")
+for command in (own_model.run, own_model.experiment, saved.report, saved.export):
+    app.command()(command)
 
 
 @app.command()
@@ -30,17 +37,18 @@ def demo(
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder to work in.")] = Path("runs/demo"),
     seed: Seed = 0,
 ) -> None:
-    """Train elevator cars briefly, and compare them with hand-written controllers."""
-    learned, plot = out / f"learned-{seed}", out / "comparison.png"
+    """Train elevator cars briefly, compare them with hand-written controllers, and make a report."""
+    learned, compared, page = out / f"learned-{seed}", out / "comparison", out / "report.html"
     (learned / CHECKPOINT_FILE).unlink(missing_ok=True)  # train afresh, and not from the last demo's end
     for arguments in (
         ["train", "--hours", DEMO_TRAINING_HOURS, "--out", learned],
-        ["compare", learned, "lqf", "huff", "collective", "--hours", DEMO_TEST_HOURS, "--plot", plot],
+        ["compare", learned, "lqf", "huff", "collective", "--hours", DEMO_TEST_HOURS, "--out", compared],
     ):
         if status := elevator.app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):
             raise typer.Exit(status)
+    saved.report(compared, page)
     if sys.stdout.isatty() and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
-        webbrowser.open(plot.resolve().as_uri())
+        webbrowser.open(page.resolve().as_uri())
 
 
 def main() -> None:

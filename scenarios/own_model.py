@@ -1,11 +1,12 @@
-"""`sojourn run`: a model from the user's own file."""
+"""`sojourn run` and `sojourn experiment`: a model from the user's own file."""
 
+import ast
 import contextlib
-import importlib.util
+import functools
 import math
 import sys
+import warnings
 from pathlib import Path
-from types import ModuleType
 from typing import Annotated, Any
 
 import numpy as np
@@ -13,98 +14,174 @@ import typer
 
 import learners
 import sim
-from scenarios.terminal import AsJson, Engine, EngineOption, Out, Seed, Workers, print_json, print_table, progress_bar
+from scenarios.own_files import find, find_policy
+from scenarios.terminal import AsJson, Engine, EngineOption, Out, Seed, print_json, progress_bar
+
+Target = Annotated[str, typer.Argument(metavar="FILE.py:MODEL", help="A file, and its set-up function.")]
+Until = Annotated[float, typer.Option(help="The time limit; inf for a model that ends by itself.")]
+DiscountRate = Annotated[float | None, typer.Option(help="By default the policy's own, or 0.")]
+AnyWorkers = Annotated[
+    str, typer.Option(help="Processes to use, or the address of a Dask scheduler. It changes no result.")
+]
 
 
 def run(
-    target: Annotated[str, typer.Argument(metavar="FILE.py:MODEL", help="A file, and its set-up function.")],
-    until: Annotated[float, typer.Option(help="The time limit; inf for a model that ends by itself.")] = 1000.0,
+    target: Target,
+    until: Until = 1000.0,
     replications: Annotated[int, typer.Option(min=1, help="Independent runs.")] = 1,
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the model.")
+    ] = None,
     policy: Annotated[str | None, typer.Option(help="A saved policy, or the name of one in the file.")] = None,
     train: Annotated[int, typer.Option(min=0, help="First train Q-learning for this many episodes.")] = 0,
-    discount_rate: Annotated[float | None, typer.Option(help="By default the policy's own, or 0.")] = None,
+    discount_rate: DiscountRate = None,
     check: Annotated[bool, typer.Option(help="Also check that both engines give the same events.")] = False,
     out: Out = None,
     engine: EngineOption = Engine.simpy,
-    workers: Workers = 1,
+    workers: AnyWorkers = "1",
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Run a model of your own, and show the means of its summary."""
-    file, _, name = target.rpartition(":")
-    if not file or not name.isidentifier():
-        raise sim.InputError(f"give a file and a model, as in clinic.py:clinic, not '{target}'")
     if train and (policy or discount_rate is None):
         raise sim.InputError("--train needs --discount-rate, and takes the place of --policy")
+    parameters = {name: _value(text) for name, text in _assignments(settings).items()}
     common: dict[str, Any] = {"until": until, "seed": seed}
-    # What the model prints must not end up in the JSON.
-    with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
-        module = _import(Path(file))
-        if not hasattr(module, name):
-            raise sim.InputError(f"{file} has nothing called '{name}'")
-        model = getattr(module, name)
-        chosen: Any = policy and _policy(module, policy)
+    with _model_output(as_json):
+        module, model = find(target)
+        model = functools.partial(model, **parameters) if parameters and callable(model) else model
+        chosen: Any = policy and find_policy(module, policy)
         if check:
             sim.check(model, _first_allowed if train else chosen, **common)
         common |= {"discount_rate": discount_rate, "engine": engine.value}
         if train:
             with progress_bar("training episodes", train) as progress:
-                chosen = sim.train(model, learners.QLearning(), episodes=train, progress=progress, **common).policy
+                trained = sim.train(model, learners.QLearning(), episodes=train, progress=progress, **common)
+            chosen = trained.policy
         with progress_bar("replications", replications) as progress:
-            runs = sim.run(
-                model, chosen, replications=replications, workers=workers, log=bool(out), progress=progress, **common
-            )
-    if out:
-        settings = {"model": target, "policy": policy, "train": train, "replications": replications, **common}
-        settings["until"] = until if math.isfinite(until) else "inf"
-        sim.save_folder(out, "run", settings, events=runs.events, decisions=runs.decisions, summary=runs.summary)
+            common |= {"replications": replications, "workers": _value(workers), "log": bool(out), "out": out}
+            runs = sim.run(model, chosen, progress=progress, **common)
+    if runs.folder:
+        runs.folder.add(
+            {"model": target, "policy": policy, "train": train}, **({"curve": trained.curve} if train else {})
+        )
         if train:
-            chosen.save(out / "policy.npz")
-    _report(runs, as_json)
+            chosen.save(runs.folder.path / "policy.npz")
+    if as_json:
+        means = {name: _mean(values) for name, values in runs.columns.items() if name != "replication"}
+        print_json(means | {"replications": replications})
+    else:
+        print(runs)
 
 
-def _import(path: Path) -> ModuleType:
-    """Import it with its neighbours on the path, but not as `__main__`."""
-    name = f"{path.stem}_model"
-    specification = importlib.util.spec_from_file_location(name, path.resolve())
-    if not path.is_file() or specification is None or specification.loader is None:
-        raise sim.InputError(f"{path} is not a Python file")
-    sys.path.append(str(path.resolve().parent))
-    module = sys.modules[name] = importlib.util.module_from_spec(specification)
+def experiment(
+    target: Target,
+    until: Until = 1000.0,
+    replications: Annotated[int, typer.Option(min=1, help="Of each combination; or, with --within, the least.")] = 30,
+    policy: Annotated[
+        list[str] | None, typer.Option(help="A saved policy, or the name of one in the file. Give one or more.")
+    ] = None,
+    vary: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=A,B,...", help="A parameter of the model, and its values.")
+    ] = None,
+    measure: Annotated[str, typer.Option(help="The column of the summary to compare.")] = "cost",
+    within: Annotated[str | None, typer.Option(help="Go on until each interval is this narrow: 0.5, or 1%.")] = None,
+    log: Annotated[bool, typer.Option(help="Save the events and decisions too.")] = False,
+    discount_rate: DiscountRate = None,
+    out: Annotated[Path | None, typer.Option(file_okay=False, help="Save here; the same command goes on.")] = None,
+    engine: EngineOption = Engine.simpy,
+    workers: AnyWorkers = "1",
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Compare policies and parameters of your own model, on the same random numbers."""
+    import analysis
+
+    if log and not out:
+        raise sim.InputError("--log needs --out")
+    grid = {name: _values(text) for name, text in _assignments(vary).items()}
+    with _model_output(as_json), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module=__name__)  # the result says the same
+        module, model = find(target)
+        result = sim.experiment(
+            model,
+            {name: find_policy(module, name) for name in policy} if policy else None,
+            grid=grid,
+            until=until,
+            replications=replications,
+            precision=_precision(measure, within) if within else None,
+            seed=seed,
+            engine=engine.value,
+            workers=_value(workers),
+            discount_rate=discount_rate,
+            log=log,
+            out=out,
+        )
+    if result.folder:
+        result.folder.add({"model": target, "measure": measure})
+    summary = result.summary
+    between = next((name for name in result.factors if summary[name].nunique() > 1), None)
+    paired: Any = between and analysis.differences(summary, measure, between=between, baseline=summary[between].iloc[0])
+    if as_json:
+        frames = {"means": analysis.intervals(summary), "differences": paired, "failures": result.failures}
+        print_json({"replications": result.replications, "precise": result.precise, **_records(frames)})
+    else:
+        print(result)
+        if between:
+            print(f"\nDifferences in {measure}, with intervals that all hold together at 95%:")
+            print(analysis.differences_table(paired).to_string(index=False, float_format="{:.3g}".format))
+    if len(result.failures):
+        raise typer.Exit(1)
+
+
+def _model_output(as_json: bool) -> contextlib.AbstractContextManager[Any]:
+    """What the model prints must not end up in the JSON."""
+    return contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)
+
+
+def _assignments(given: list[str] | None) -> dict[str, str]:
+    found = {}
+    for text in given or ():
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or not value or name in found:
+            raise sim.InputError(f"give each parameter once, as in servers=3, unlike '{text}'")
+        found[name] = value
+    return found
+
+
+def _value(text: str) -> Any:
+    """As Python would read it, or else as text."""
     try:
-        specification.loader.exec_module(module)
-    except SyntaxError as error:
-        raise sim.InputError(f"{error.filename}, line {error.lineno}: {error.msg}") from None
-    del sys.modules[name]  # a worker could not import it by that name, so its functions must be sent whole
-    return module
+        return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
+    except (ValueError, SyntaxError):
+        return math.inf if text.lower() == "inf" else text
 
 
-def _policy(module: ModuleType, name: str) -> Any:
-    if hasattr(module, name):
-        return getattr(module, name)
-    if not Path(name).exists():
-        raise sim.InputError(f"'{name}' is neither a policy file nor a name in {module.__file__}")
-    return learners.load(Path(name, "policy.npz") if Path(name).is_dir() else name)
+def _values(text: str) -> list[Any]:
+    whole = _value(f"[{text}]")
+    return whole if isinstance(whole, list) else [_value(part.strip()) for part in text.split(",")]
+
+
+def _precision(measure: str, within: str) -> sim.Precision:
+    width = _value(within.removesuffix("%").strip())
+    if not isinstance(width, int | float):
+        raise sim.InputError(f"--within takes a half-width, such as 0.5, or a percentage, such as 1%, not '{within}'")
+    return sim.Precision(measure, relative=width / 100) if within.endswith("%") else sim.Precision(measure, width)
 
 
 def _first_allowed(state: Any, allowed: Any) -> int:
     return int(allowed.argmax())
 
 
-def _report(runs: sim.Runs, as_json: bool) -> None:
-    columns = {name: values for name, values in runs.columns.items() if name != "replication"}
-    # A replication with no requests has no mean wait, and is left out of that mean.
-    known = {name: values[~np.isnan(values)] for name, values in columns.items()}
-    means = {
-        name: float(values.mean()) if len(values) and np.isfinite(values).all() else None
-        for name, values in known.items()
-    }
-    if as_json:
-        print_json({"replications": len(runs.rows), **{k: v for k, v in means.items() if k != "replications"}})
-    elif len(runs.rows) == 1:
-        print_table(["", "value"], [[name, "-" if mean is None else f"{mean:.6g}"] for name, mean in means.items()])
-    else:
-        from analysis import mean_interval
+def _mean(values: np.ndarray) -> float | None:
+    """A replication with no requests has no mean wait, and is left out of that mean."""
+    known = values[~np.isnan(values)]
+    return float(known.mean()) if len(known) and np.isfinite(known).all() else None
 
-        rows = [[name, *(f"{part:.5g}" for part in mean_interval(values))] for name, values in known.items()]
-        print_table(["", "mean", "±"], rows, f"Means over {len(runs.rows):,} replications, with 95% intervals.")
+
+def _records(frames: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
+    def strict(value: Any) -> Any:
+        return None if isinstance(value, float) and not math.isfinite(value) else value
+
+    tables: dict[str, Any] = {name: [] if frame is None else frame.to_dict("records") for name, frame in frames.items()}
+    return {name: [{key: strict(x) for key, x in row.items()} for row in rows] for name, rows in tables.items()}

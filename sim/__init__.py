@@ -9,13 +9,16 @@ from sim.cost import Account
 from sim.display import text_table
 from sim.environment import Environment
 from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
+from sim.experiments import experiment
 from sim.files import atomic_write
 from sim.folders import Folder, read_folder, save_folder
 from sim.intervals import Interval, mean_interval
 from sim.log import Emitted
 from sim.marks import compilable, in_python, in_python_apart, kernel
 from sim.monitors import watch
+from sim.outcomes import Experiment
 from sim.policies import Team, TrainedPolicy, read_policy
+from sim.precision import Precision
 from sim.progress import progress_bar
 from sim.protocols import Learner, Model, Policy, Transition
 from sim.running import Runs, run
@@ -33,6 +36,7 @@ __all__ = [
     "Diverged",
     "Emitted",
     "Environment",
+    "Experiment",
     "Folder",
     "FollowedPolicy",
     "InputError",
@@ -45,6 +49,7 @@ __all__ = [
     "OnlineWaits",
     "PoissonArrivals",
     "Policy",
+    "Precision",
     "Runs",
     "SojournError",
     "Space",
@@ -58,6 +63,7 @@ __all__ = [
     "check_count",
     "check_learner",
     "compilable",
+    "experiment",
     "in_python",
     "in_python_apart",
     "kernel",

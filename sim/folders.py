@@ -9,6 +9,7 @@ import json
 import operator
 import os
 import platform
+import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
 
 FOLDER_VERSION = 1
 MAX_DESCRIPTION_BYTES = 256 * 2**20
-BATCH_ROWS = 2**19
 
 
 def save_folder(folder: str | os.PathLike[str], kind: str, description: dict[str, Any], /, **frames: Any) -> Folder:
@@ -30,9 +30,9 @@ def save_folder(folder: str | os.PathLike[str], kind: str, description: dict[str
     described = Path(folder, f"{kind}.json")
     earlier = _description(described) or {}
     saved = _write(described, {"format": f"sojourn {kind}", "version": FOLDER_VERSION, **description}, [], frames)
-    for name in {"events", "decisions", *earlier.get("frames", ())} - frames.keys() if earlier else ():
-        if name.isidentifier() and (kind == "run" or name in earlier.get("frames", ())):
-            Path(folder, f"{name}.parquet").unlink(missing_ok=True)  # it would pass for part of this run
+    for path in Path(folder).glob("*.parquet"):
+        if path.stem in earlier.get("frames", ()) and path.stem not in frames:
+            path.unlink()  # it would pass for part of this run
     return saved
 
 
@@ -46,6 +46,8 @@ def read_folder(folder: str | os.PathLike[str], kind: str | None = None) -> Fold
             if not isinstance(description.get("version"), int) or description["version"] > FOLDER_VERSION:
                 raise InputError(f"{path} is from a later Sojourn, with format version {description.get('version')}")
             return Folder(path, description)
+    if Path(folder, "pieces", "settings.json").exists():
+        raise InputError(f"the experiment in {folder} is not finished: run it again, and it will go on")
     damaged = f", or {found[0].name} is damaged" if found else ""
     raise InputError(f"{folder} holds no saved {kind or 'run, training or experiment'}{damaged}")
 
@@ -62,25 +64,25 @@ class Folder:
     def has(self, name: str) -> bool:
         return name in self.frames
 
+    def columns(self, name: str) -> list[str]:
+        with self._dataset(name, (), {}) as data:
+            return data.schema.names
+
     def frame(self, name: str, /, columns: Sequence[str] | None = None, **filters: Any) -> pd.DataFrame:
         """The rows that match all `filters`. Each is a value, a list of values, or `slice(least, below)`."""
-        with self._scanner(name, columns, filters) as scanner:
-            return _to_pandas(scanner.to_table())
+        with self._dataset(name, columns or (), filters) as data:
+            return _to_pandas(data.to_table(columns and list(columns), _condition(filters)))
 
     def batches(self, name: str, /, columns: Sequence[str] | None = None, **filters: Any) -> Iterator[pd.DataFrame]:
-        """As `frame`, in order and in pieces of at most about half a million rows."""
-        import pyarrow as pa
-        import pyarrow.parquet as pq
-
-        with self._scanner(name, columns, filters) as scanner, pq.ParquetFile(self._file(name)) as file:
-            wanted, condition = scanner.projected_schema.names, _condition(filters)
-            needed = list(dict.fromkeys([*wanted, *filters]))
-            if not file.metadata.num_rows:
-                yield _to_pandas(scanner.to_table())
-            for group in range(file.num_row_groups):  # a scanner, or one reader of them all, would read far ahead
-                for batch in file.iter_batches(BATCH_ROWS, [group], needed):
-                    table = pa.Table.from_batches([batch])
-                    yield _to_pandas((table.filter(condition) if filters else table).select(wanted))
+        """As `frame`, in order and in pieces of about half a million rows. There is at least one."""
+        with self._dataset(name, columns or (), filters) as data:
+            wanted, condition = columns and list(columns), _condition(filters)
+            # One row group at a time, since a scan of them all would read far ahead.
+            groups = next(data.get_fragments()).split_by_row_group(condition)
+            for group in groups:
+                yield _to_pandas(group.to_table(data.schema, wanted, condition))
+            if not groups:
+                yield _to_pandas(data.to_table(wanted, condition))
 
     def add(self, description: dict[str, Any], /, **frames: pd.DataFrame) -> Folder:
         """Save more settings and frames with these."""
@@ -97,16 +99,16 @@ class Folder:
         return path
 
     @contextlib.contextmanager
-    def _scanner(self, name: str, columns: Sequence[str] | None, filters: dict[str, Any]) -> Iterator[Any]:
+    def _dataset(self, name: str, columns: Sequence[str], filters: dict[str, Any]) -> Iterator[Any]:
         import pyarrow as pa
         import pyarrow.dataset
 
         path = self._file(name)
         try:
             data = pyarrow.dataset.dataset(path)
-            for column in {*(columns or ()), *filters} - set(data.schema.names):
+            for column in {*columns, *filters} - set(data.schema.names):
                 raise InputError(f"{path} has no column '{column}', only {', '.join(data.schema.names)}")
-            yield data.scanner(columns=columns and list(columns), filter=_condition(filters))
+            yield data
         except (pa.ArrowNotImplementedError, pa.ArrowTypeError):
             raise InputError(f"the filters {filters} do not suit the types of the columns in {path}") from None
         except (pa.ArrowInvalid, OSError) as error:
@@ -120,7 +122,9 @@ class Folder:
 def scratch_in(folder: str | os.PathLike[str]) -> Iterator[Path]:
     """For the parts of a log. The system's temporary folder may be memory, so it will not do."""
     Path(folder).mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(".partial", ".", Path(folder).absolute(), ignore_cleanup_errors=True) as name:
+    for abandoned in Path(folder).glob(".*.scratch"):  # by a run that was killed
+        shutil.rmtree(abandoned, ignore_errors=True)
+    with tempfile.TemporaryDirectory(".scratch", ".", Path(folder).absolute(), ignore_cleanup_errors=True) as name:
         yield Path(name)
 
 

@@ -1,6 +1,6 @@
 """Turn the logs of several replications into one pandas frame."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,6 +15,18 @@ def log_frame(logs: Sequence[Log], replications: Sequence[int]) -> pd.DataFrame:
     columns = {"replication": np.repeat(replications, [len(log) for log in logs]), "time": _joined(logs, "time")}
     rest = _events(logs) if logs[0].kind == "events" else _decisions(logs)
     return pd.DataFrame(columns | rest, copy=False)
+
+
+def factor_column(labels: list[Any]) -> Any:
+    """Names keep the order in which the experiment gave them."""
+    if isinstance(labels[0], str):
+        return pd.Categorical(labels, pd.Index(list(dict.fromkeys(labels)), dtype="str"))
+    return np.array(labels)
+
+
+def beside_factors(name: str, factors: Container[str]) -> str:
+    """A tally or a field that has the name of a parameter gives way to it."""
+    return f"{name}_logged" if name in factors else name
 
 
 def _events(logs: Sequence[Log]) -> dict[str, Any]:

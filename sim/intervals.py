@@ -17,7 +17,7 @@ class Interval(NamedTuple):
         """To two digits of the half-width."""
         if not 0 < self.half_width < math.inf or not math.isfinite(self.mean):
             return f"{self.mean:.6g}"
-        places = 1 - math.floor(math.log10(self.half_width))
+        places = 1 - math.floor(math.log10(float(f"{self.half_width:.2g}")))
         if not -7 < places < 9:
             return f"{self.mean:.6g} ± {self.half_width:.2g}"
         return f"{self.mean:,.{max(places, 0)}f} ± {self.half_width:,.{max(places, 0)}f}"

@@ -52,7 +52,7 @@ class Job:
     _shared: Crew | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
-        self.rate = _own_discount_rate(self.policy) if self.discount_rate is None else self.discount_rate
+        self.rate = own_discount_rate([self.policy]) if self.discount_rate is None else self.discount_rate
         check_settings(self.model, self.until, self.rate, self.engine)
         episode_key(self.seed, "run", 0)  # refuses a bad seed now, and not in each replication
         if self.log and self.log not in (True, "events"):
@@ -115,8 +115,9 @@ def _copied(policy: Any) -> Any:
         raise InputError(f"each replication needs a copy of the policy, but {error}: wrap it in a function") from None
 
 
-def _own_discount_rate(policy: Any) -> float:
-    rates = {member.discount_rate for member in Crew(policy).members() if hasattr(member, "discount_rate")}
+def own_discount_rate(policies: list[Any]) -> float:
+    members = [member for policy in policies for member in Crew(policy).members()]
+    rates = {member.discount_rate for member in members if hasattr(member, "discount_rate")}
     if len(rates) > 1:
         raise InputError(f"the policies were trained with the discount rates {sorted(rates)}: pass discount_rate=")
     return rates.pop() if rates else 0.0

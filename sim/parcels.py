@@ -29,6 +29,8 @@ _imported_at: dict[str, int] = {}
 class Parcel(NamedTuple):
     token: uuid.UUID
     versions: dict[str, str]
+    path: list[str]
+    folder: str | None  # to work in: a local worker is reused, and this process may have moved since
     modules: dict[str, int]  # the user's own, with the times of their files
     sources: dict[str, list[str]]  # for the compiled engine: a worker has no notebook, and may have no script
     jobs: bytes
@@ -48,7 +50,7 @@ class _Pickler(cloudpickle.Pickler):
         return super().reducer_override(thing)
 
 
-def pack(jobs: list[Job]) -> Parcel:
+def pack(jobs: list[Job], folder: str | None) -> Parcel:
     """A worker imports modules afresh, so what the user has changed in them since, such as a constant, goes along."""
     reach = Reach([(job.model, job.policy) for job in jobs])
     bindings = [(owner, name, getattr(owner, name)) for owner, name in reach.bindings]
@@ -56,11 +58,12 @@ def pack(jobs: list[Job]) -> Parcel:
         content = _dumps((jobs, [binding for binding in bindings if _can_be_sent(binding)]))
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"workers need a copy of the model and the policy, but {error}") from None
-    homes = [owner for owner, _ in reach.bindings if isinstance(owner, types.ModuleType)]
+    homes: list[Any] = [owner for owner, _ in reach.bindings if isinstance(owner, types.ModuleType)]
     homes += [sys.modules.get(owner.__module__) for owner, _ in reach.bindings if hasattr(owner, "__module__")]
     files = {home.__name__: getattr(home, "__file__", None) or "" for home in homes if home}
     modules = {name: os.stat(file).st_mtime_ns for name, file in files.items() if os.path.exists(file)}
-    return Parcel(uuid.uuid4(), versions(), modules, {file: linecache.getlines(file) for file in reach.files}, content)
+    path, sources = list(map(os.path.abspath, sys.path)), {file: linecache.getlines(file) for file in reach.files}
+    return Parcel(uuid.uuid4(), versions(), path, folder, modules, sources, content)
 
 
 def work(parcel: Parcel, job: int, numbers: Sequence[int]) -> Reply:
@@ -75,6 +78,10 @@ def _unpack(parcel: Parcel) -> list[Job]:
     for package, here in versions().items():
         if here.split(".")[:2] != parcel.versions[package].split(".")[:2]:
             raise InputError(f"a worker has {package} {here}, not {parcel.versions[package]}: its results may differ")
+    if parcel.folder:
+        os.chdir(parcel.folder)
+        sys.path[:] = parcel.path
+    sys.path += [entry for entry in parcel.path if entry not in sys.path]
     if any(_imported_at.setdefault(name, stamp) != stamp for name, stamp in parcel.modules.items()):
         for name in _imported_at.keys() - {"__main__"}:  # edited since this worker's last job
             sys.modules.pop(name, None)

@@ -14,14 +14,14 @@ _showing: list[object] = []  # work inside other work, such as the runs of a sea
 
 
 @contextlib.contextmanager
-def progress_bar(label: str, total: int, *, lines: bool = True) -> Iterator[Callable[..., None]]:
+def progress_bar(label: str, total: int) -> Iterator[Callable[..., None]]:
     """Give a function to call with the amount done, and the total if that has changed. Quick work shows nothing."""
     if _showing:
         yield lambda done, total=None: None
         return
     watched = sys.stderr.isatty() or "ipykernel" in sys.modules
     with contextlib.ExitStack() as stack:
-        display = _Bar(label, total, stack) if watched else _Lines(label, total, lines)
+        display = _Bar(label, total, stack) if watched else _Lines(label, total)
         _showing.append(display)
         stack.callback(_showing.remove, display)
         yield display.update
@@ -31,7 +31,7 @@ def progress_bar(label: str, total: int, *, lines: bool = True) -> Iterator[Call
 def reporting(progress: Progress, label: str, total: int) -> Iterator[Callable[..., object]]:
     """What a `progress` argument asks for."""
     if progress is None:
-        with progress_bar(label, total, lines=False) as update:
+        with progress_bar(label, total) as update:
             yield update
     else:
         yield lambda done, total=None: progress and progress(done)
@@ -68,14 +68,14 @@ class _Bar:
 
 
 class _Lines:
-    def __init__(self, label: str, total: int, wanted: bool) -> None:
-        self.label, self.total, self.wanted = label, total, wanted
+    def __init__(self, label: str, total: int) -> None:
+        self.label, self.total = label, total
         self.shown_at, self.shown_tenths = time.monotonic(), 0
 
     def update(self, done: int, total: int | None = None) -> None:
         if total and total != self.total:
             self.total, self.shown_tenths = total, 0
         tenths = 10 * done // max(self.total, 1)
-        if self.wanted and self.shown_tenths < tenths < 10 and time.monotonic() > self.shown_at + SECONDS_BETWEEN_LINES:
+        if self.shown_tenths < tenths < 10 and time.monotonic() > self.shown_at + SECONDS_BETWEEN_LINES:
             self.shown_at, self.shown_tenths = time.monotonic(), tenths
             print(f"{self.label}: {done}/{self.total}", file=sys.stderr)

@@ -26,7 +26,7 @@ _Opened = tuple[object, Iterable[Any]]  # what a thing is, and its parts
 
 
 class Reach:
-    """`bindings` lists (owner, attribute) for globals, class attributes and code. A `shallow` reach leaves those out."""
+    """`bindings` lists (owner, attribute) for globals, class attributes and code. A `shallow` reach skips those."""
 
     def __init__(self, thing: Any, *, shallow: bool = False) -> None:
         self.shallow = shallow
@@ -141,7 +141,7 @@ def is_users(file: str | None) -> bool:
     if not file or file.startswith("<frozen"):
         return False
     libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    ours = [Path(__file__).parents[1] / package for package in _OURS]
+    ours = [str(Path(__file__).parents[1] / package) for package in _OURS]
     return not any(Path(file).resolve().is_relative_to(Path(folder).resolve()) for folder in [*libraries, *ours])
 
 

@@ -18,7 +18,7 @@ _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def write_csv(frames: pd.DataFrame | Iterable[pd.DataFrame], path: str | os.PathLike[str]) -> None:
-    """Write a frame, or the batches of one, as UTF-8. Text that would be read as a formula gets a leading apostrophe."""
+    """Write a frame, or the batches of one, as UTF-8. Text that would be read as a formula gets an apostrophe."""
     import pandas as pd
 
     with atomic_write(path) as file:

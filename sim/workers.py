@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import itertools
+import os
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -39,9 +40,9 @@ def working_on(jobs: list[Job], workers: Workers) -> Iterator[Perform]:
     with contextlib.ExitStack() as stack:
         if not is_local(workers):
             client = stack.enter_context(_connected(workers)) if isinstance(workers, str) else workers
-            perform = functools.partial(_on_cluster, client, client.submit(_kept, _parcel(jobs), pure=False))
+            perform = functools.partial(_on_cluster, client, client.submit(_kept, _parcel(jobs, None), pure=False))
         elif check_count("workers", workers) > 1:
-            perform = functools.partial(_in_processes, int(workers), _parcel(jobs))
+            perform = functools.partial(_in_processes, int(workers), _parcel(jobs, os.getcwd()))
         else:
             perform = functools.partial(_here, jobs)
         yield lambda wanted: stack.enter_context(contextlib.closing(perform(Rota(wanted))))  # type: ignore[type-var]
@@ -131,10 +132,10 @@ def _connected(address: str) -> Any:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
 
 
-def _parcel(jobs: list[Job]) -> Any:
+def _parcel(jobs: list[Job], folder: str | None) -> Any:
     from sim.parcels import pack
 
-    return pack(jobs)
+    return pack(jobs, folder)
 
 
 def _kept(parcel: Any) -> Any:

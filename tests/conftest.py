@@ -1,4 +1,6 @@
 import os
+import shutil
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,3 +15,34 @@ os.environ["MPLBACKEND"] = "agg"
 @pytest.fixture(params=["simpy", "compiled"])
 def engine(request):
     return request.param
+
+
+@pytest.fixture(scope="session")
+def chromium():
+    from selenium import webdriver
+
+    program, driver = shutil.which("chromium") or shutil.which("chromium-browser"), shutil.which("chromedriver")
+    if not program or not driver:
+        pytest.skip("chromium and chromedriver are not on the PATH")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    quiet = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
+    for flag in [*quiet.split(), "disable-sync", "disable-dev-shm-usage"] + ["no-sandbox"] * (os.geteuid() == 0):
+        options.add_argument(f"--{flag}")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
+        yield session
+
+
+@pytest.fixture
+def browse(chromium):
+    """Open a page in a headless browser, at some width. The test fails if the console has anything to say."""
+
+    def open_page(path, width=1200):
+        size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
+        chromium.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        chromium.get(Path(path).resolve().as_uri())
+        return chromium
+
+    yield open_page
+    assert chromium.get_log("browser") == []

@@ -102,15 +102,9 @@ class ListMirror(Mirror):
         items = fields("_items")(start, size) if size else []
         if isinstance(thing, list):
             thing[:] = items
-        elif isinstance(thing, collections.deque):
+        else:
             thing.clear()
             thing.extend(items)
-        else:
-            del thing[:]
-            if isinstance(items, memoryview) and items.format == thing.typecode:
-                thing.frombytes(items.cast("B"))
-            else:
-                thing.extend(items)
 
 
 class DictMirror(Mirror):

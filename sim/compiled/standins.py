@@ -8,7 +8,6 @@ import math
 import sys
 import sysconfig
 import types
-from array import array
 from typing import Any
 
 import numpy as np
@@ -31,7 +30,6 @@ def _namesakes(runtime: types.ModuleType, *originals: types.ModuleType) -> dict[
 
 CLASSES: dict[Any, Any] = {
     list: lists.List,
-    array: lists.List,
     resource.SortedQueue: lists.List,
     collections.deque: lists.Deque,
     dict: dicts.Dict,

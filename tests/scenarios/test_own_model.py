@@ -70,3 +70,28 @@ one, two = (sim.run(shop, until=5, replications=2, engine="compiled", workers=n)
 assert len(one) == 2 and one.equals(two)
 """
     subprocess.run([sys.executable, "-c", script], check=True, capture_output=True)
+
+
+def test_an_experiment_its_report_and_its_export(sojourn, tmp_path):
+    model = f"{EXAMPLES}/staffing.py:centre --until 30 --replications 4"
+    command = f"experiment {model} --policy take_all --policy cap_queue --vary staff=2,3 --out saved"
+    answer = json.loads(sojourn(f"{command} --json"))
+    alone = json.loads(sojourn(f"run {model} --policy cap_queue --set staff=3 --json"))
+    means = {(row["policy"], row["staff"]): row["mean"] for row in answer["means"] if row["measure"] == "cost"}
+    assert means["cap_queue", 3] == pytest.approx(alone["cost"])
+    assert answer["differences"][1]["difference"] == pytest.approx(alone["cost"] - means["take_all", 3])
+    assert "Differences in cost" in sojourn(f"{command} --within 50%")
+    assert "seed 0, not 1" in sojourn(f"{command} --seed 1", fails=True)
+    assert "unexpected keyword argument 'staf'" in sojourn(f"experiment {model} --vary staf=1", fails=True)
+
+    (tmp_path / "own.py").write_text(
+        "import analysis\ndef views(folder): return [analysis.View('Ours', None, folder.kind)]"
+    )
+    page = json.loads(sojourn("report saved --views own.py:views --json"))["report"]
+    assert "<h2>Ours</h2>" in pathlib.Path(page).read_text()
+    sojourn("export saved summary.csv")
+    assert pd.read_csv("summary.csv").cost.tolist() == pytest.approx(
+        pd.read_parquet("saved/summary.parquet").cost.tolist()
+    )
+    assert "no events" in sojourn("export saved events.csv --frame events", fails=True)
+    assert "holds no saved" in sojourn("report .", fails=True)

@@ -1,0 +1,119 @@
+"""The finished pieces of an experiment on disk, from which it goes on after a crash.
+
+`pieces/settings.json` says what they are pieces of. Each is `pieces/CELL/FIRST-LAST.json`, after its logs.
+"""
+
+import itertools
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from sim.design import Cell
+from sim.episode import Record
+from sim.errors import InputError
+from sim.files import atomic_write
+from sim.names import digest
+from sim.parts import Parts, Source
+from sim.reach import Reach
+
+VERSION = 1
+
+
+class Ledger:
+    def __init__(
+        self, out: Path, settings: dict[str, Any], cells: Sequence[Cell], kinds: list[str], scratch: Path
+    ) -> None:
+        self.folder, self.cells, self.kinds, self.scratch = out / "pieces", cells, kinds, scratch
+        self._pieces: list[dict[int, Path]] = [{} for _ in cells]
+        earlier = self._earlier()
+        for name, value in settings.items():
+            if earlier and earlier["settings"].get(name) != value:
+                self._refuse(f"with {name} {earlier['settings'].get(name)}, not {value}")
+        self._digests = dict(earlier.get("cells", {}))
+        known: dict[int, str] = {}
+        for cell in cells:
+            for thing in (cell.model, cell.policy):
+                known[id(thing)] = known.get(id(thing)) or Reach(thing).digest
+            now = {"model": known[id(cell.model)], "policy": known[id(cell.policy)]}
+            for part, before in self._digests.setdefault(cell.name, now).items():
+                if before != now[part]:
+                    self._refuse(
+                        f"whose {part}{f' at {cell.name}' if cell.labels else ''} had other code or other values"
+                    )
+        self._content: Any = {
+            "format": "sojourn pieces",
+            "version": VERSION,
+            "settings": settings,
+            "cells": self._digests,
+        }
+        self._key = digest(json.dumps(settings, sort_keys=True))
+
+    def load(self, cell: int) -> Iterator[Record]:
+        """A piece that is damaged, or that overlaps another, is left out, and so is done again."""
+        done: set[int] = set()
+        for path in sorted(self._home(cell).glob("*.json")):
+            try:
+                rows = json.loads(path.read_bytes())
+                numbers = [row["replication"] for row in rows]
+            except (ValueError, TypeError, KeyError):
+                continue
+            if numbers and done.isdisjoint(numbers) and all(_log(path, kind).exists() for kind in self.kinds):
+                done.update(numbers)
+                self._pieces[cell][numbers[0]] = path
+                yield from (Record(row, None, None) for row in rows)
+
+    def save(self, cell: int, records: list[Record]) -> None:
+        if self._content and records:  # not sooner, so that a first try that fails leaves the folder free
+            _write_json(self.folder / "settings.json", self._content)
+            self._content = None
+        for _, group in itertools.groupby(enumerate(records), lambda pair: pair[1].summary["replication"] - pair[0]):
+            unbroken = [record for _, record in group]
+            first, last = unbroken[0].summary["replication"], unbroken[-1].summary["replication"]
+            path = self._pieces[cell][first] = self._home(cell) / f"{first}-{last}.json"
+            for kind in self.kinds:
+                parts = Parts(self.scratch)
+                for record in unbroken:
+                    parts.add(getattr(record, kind))
+                with atomic_write(_log(path, kind)) as file:
+                    parts.to_parquet(file)
+            _write_json(path, [record.summary for record in unbroken])
+
+    def log(self, kind: str, replications: int) -> Parts:
+        sources = [
+            Source(_log(path, kind), cell.labels, replications)
+            for cell, pieces in zip(self.cells, self._pieces, strict=True)
+            for first, path in sorted(pieces.items())
+            if first < replications
+        ]
+        return Parts(self.scratch, sources)
+
+    def _home(self, cell: int) -> Path:
+        """Named by content, so that no piece can be taken for another's, whatever becomes of the settings file."""
+        name = self.cells[cell].name
+        return self.folder / f"{digest(f'{self._key}{name}{self._digests[name]}'):016x}"
+
+    def _earlier(self) -> dict[str, Any]:
+        path = self.folder / "settings.json"
+        if not path.exists():
+            return {}
+        try:
+            content = json.loads(path.read_bytes())
+            version, earlier = content["version"], {part: dict(content[part]) for part in ("settings", "cells")}
+        except (ValueError, TypeError, KeyError):
+            raise InputError(f"{path} is damaged: delete it, and the pieces that fit will still be used") from None
+        if version != VERSION:
+            raise InputError(f"{path} is from a later Sojourn, with format version {version}")
+        return earlier
+
+    def _refuse(self, difference: str) -> None:
+        raise InputError(f"{self.folder.parent} holds an experiment {difference}: repeat that, or use another folder")
+
+
+def _log(piece: Path, kind: str) -> Path:
+    return piece.with_suffix(f".{kind}.parquet")
+
+
+def _write_json(path: Path, content: Any) -> None:
+    with atomic_write(path) as file:
+        file.write(json.dumps(content, default=lambda number: number.item()).encode())
