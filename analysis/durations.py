@@ -1,6 +1,7 @@
 """The time between two events of an entity."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,36 +17,49 @@ def durations(
     It is paired with the entity's next `end`, which may be any of several, unless the entity starts again first. Those
     with no end stay in the frame, with NaN.
     """
-    fields, keys = listed(events, fields), keys_of(events)
+    fields, keys = listed(events, fields), [*keys_of(events), *listed(events, "entity")]
     starts, ends = is_event(events, start), is_event(events, end)
-    rows = (starts | ends).nonzero()[0]
-    times = events["time"].to_numpy(float)
-    owners = _owners(numbered(events, keys)[0][rows], events[listed(events, "entity")[0]].to_numpy()[rows])
-    order = _order(owners, times[rows])
-    rows, owners = rows[order], owners[order]
-    pairs = ((owners[1:] == owners[:-1]) & ends[rows[1:]]).nonzero()[0]
-    ended = np.full(len(events), np.nan)
-    ended[rows[pairs]] = times[rows[pairs + 1]]
-    found = events.loc[starts, [*keys, "entity"]].reset_index(drop=True)
-    found = found.assign(start=times[starts], end=ended[starts], duration=ended[starts] - times[starts])
-    return found.assign(**{name: events[name].array[starts] for name in fields})
+    rows = slice(None) if (starts | ends).all() else starts | ends
+    times = events["time"].to_numpy(float)[rows]
+    owners = _owners(numbered(events, keys[:-1])[0][rows], events["entity"].to_numpy()[rows])
+    ended = _next_ends(owners, times, ends[rows])[starts[rows]]
+    began, chosen = times[starts[rows]], starts.nonzero()[0]
+    columns: dict[str, Any] = {name: events[name].array.take(chosen) for name in keys}
+    columns |= {"start": began, "end": ended, "duration": ended - began}
+    return pd.DataFrame(columns | {name: events[name].array.take(chosen) for name in fields}, copy=False)
 
 
 def _owners(replications: np.ndarray, entities: np.ndarray) -> np.ndarray:
-    """One number for each entity of each replication."""
-    if not len(entities):
-        return replications
-    if entities.dtype.kind != "i" or int(entities.max()) - int(entities.min()) > 2**31:
-        entities = pd.factorize(entities)[0]
-    entities = entities.astype(np.int64) - entities.min()
-    return replications * (entities.max() + 1) + entities
+    """One number for each entity of each replication. It takes the place of `replications`."""
+    if len(entities):
+        if entities.dtype.kind != "i" or max(-int(entities.min()), int(entities.max())) > 2**31:
+            entities = pd.factorize(entities)[0]
+        least = int(entities.min())
+        replications *= int(entities.max()) - least + 1
+        replications += entities
+        replications -= least
+    return replications
 
 
-def _order(owners: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """By owner, then time, then row. A log is in order of time already, and a plain sort of integers is quickest."""
+def _next_ends(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For each row, the time of its owner's next row if that is an end, or else NaN."""
+    for order, owned in _orders(owners, times):
+        ordered, same = times[order], owned[1:] == owned[:-1]
+        if not (same & (ordered[1:] < ordered[:-1])).any():
+            break
+    ordered[1:][~(same & ends[order[1:]])] = np.nan
+    found = np.full(len(times), np.nan)
+    found[order[:-1]] = ordered[1:]
+    return found
+
+
+def _orders(owners: np.ndarray, times: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows by owner, with their owners. A plain sort of integers is quickest, and will do for a log in order."""
     bits = len(owners).bit_length()
     if int(owners.max(initial=0)).bit_length() + bits < 63:
-        order = np.sort(owners << bits | np.arange(len(owners))) & ((1 << bits) - 1)
-        if not ((np.diff(times[order]) < 0) & (np.diff(owners[order]) == 0)).any():
-            return order
-    return np.lexsort((times, owners))
+        packed = np.arange(len(owners))
+        packed |= owners << bits
+        packed.sort()
+        yield packed & ((1 << bits) - 1), np.right_shift(packed, bits, out=packed)
+    order = np.lexsort((times, owners))
+    yield order, owners[order]

@@ -16,12 +16,12 @@ from scenarios import elevator
 
 
 def visits(env):
-    """A hundred people are inside at any time, and each is logged coming and going."""
+    """A hundred people are inside at any time, and each is logged coming and going, with extra fields."""
     number, gaps = 0, env.stream("gaps")
     while True:
         yield env.timeout(gaps.exponential(2.0))
-        env.emit("in", number, gaps.random())
-        env.emit("out", number - 100)
+        env.emit("in", number, gaps.random(), door=number % 4, party=2)
+        env.emit("out", number - 100, door=1)
         number += 1
 
 
@@ -89,5 +89,6 @@ def pairing():
 
 
 if __name__ == "__main__":
-    for part in sys.argv[1:] or ["logging", "disk", "workers", "pairing"]:
+    # The disk comes first, since a child inherits the peak memory of its parent.
+    for part in sys.argv[1:] or ["disk", "logging", "workers", "pairing"]:
         globals()[part]()

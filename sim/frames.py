@@ -9,6 +9,8 @@ import pandas as pd
 from sim.log import Log
 from sim.names import name_of
 
+STRETCH = 2**16
+
 
 def log_frame(logs: Sequence[Log], replications: Sequence[int]) -> pd.DataFrame:
     """The rows that the logs, all of one kind, hold in memory."""
@@ -35,14 +37,13 @@ def _events(logs: Sequence[Log]) -> dict[str, Any]:
         "entity": _joined(logs, "entity"),
         "value": _joined(logs, "value"),
     }
-    first_rows = np.cumsum([0] + [len(log) for log in logs[:-1]])
-    rows = _joined(logs, "field_row") + np.repeat(first_rows, [len(log.columns["field_row"]) for log in logs])
-    fields, values = _names(_joined(logs, "field_name")), _joined(logs, "field_value")
-    for code, name in enumerate(fields.categories):
-        chosen = fields.codes == code
-        columns[name] = np.full(len(columns["value"]), np.nan)
-        columns[name][rows[chosen]] = values[chosen]
-    return columns
+    rows, fields = _joined(logs, "field_row"), _names(_joined(logs, "field_name"))
+    if len(logs) > 1:
+        first_rows = np.cumsum([0] + [len(log) for log in logs[:-1]])
+        rows += np.repeat(first_rows, [len(log.columns["field_row"]) for log in logs])
+    block = np.full((len(fields.categories), len(columns["value"])), np.nan)
+    block[fields.codes, rows] = _joined(logs, "field_value")
+    return columns | dict(zip(fields.categories, block, strict=True))
 
 
 def _decisions(logs: Sequence[Log]) -> dict[str, Any]:
@@ -58,10 +59,18 @@ def _decisions(logs: Sequence[Log]) -> dict[str, Any]:
 
 
 def _joined(logs: Sequence[Log], column: str) -> Any:
-    return np.concatenate([np.asarray(log.columns[column]) for log in logs])
+    arrays = [np.asarray(log.columns[column]) for log in logs]
+    return np.concatenate(arrays) if len(arrays) > 1 else arrays[0]
 
 
 def _names(codes: np.ndarray) -> pd.Categorical:
-    positions, found = pd.factorize(codes)
-    names = pd.Index([name_of(code) for code in found.tolist()], dtype="str")
-    return pd.Categorical.from_codes(positions, names).reorder_categories(names.sort_values())
+    """Names are few, so they are looked up a stretch at a time, while that stretch is in the processor's cache."""
+    places: dict[str, int] = {}
+    positions = np.empty(len(codes), np.int32)
+    for first in range(0, len(codes), STRETCH):
+        own, found = pd.factorize(codes[first : first + STRETCH], size_hint=64)
+        known = np.array([places.setdefault(name_of(code), len(places)) for code in found.tolist()], np.int32)
+        known.take(own, out=positions[first : first + STRETCH], mode="clip")
+    names = pd.Index(list(places), dtype="str")
+    ranks = names.sort_values().get_indexer(names).astype(np.min_scalar_type(-len(names) - 1))
+    return pd.Categorical.from_codes(ranks[positions], names.sort_values(), validate=False)

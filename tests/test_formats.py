@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 import learners
-from scenarios import elevator
+import sim
+from scenarios import elevator, saved
 
 FOLDER = pathlib.Path(__file__).parent / "formats" / "1"
 
@@ -30,3 +31,13 @@ def test_an_interrupted_training_goes_on(tmp_path):
         elevator.Elevators(), 2, out=shutil.copytree(FOLDER / "elevator", tmp_path / "a"), progress=hours_done.append
     )
     assert hours_done == [2]
+
+
+@pytest.mark.parametrize(
+    ("name", "view"), [("run", "Replay"), ("experiment", "Differences in cost"), ("elevator", "Learning")]
+)
+def test_folders(name, view, tmp_path):
+    folder = sim.read_folder(FOLDER / name)
+    assert all(len(folder.frame(frame)) for frame in folder.frames if frame != "failures")
+    saved.report(FOLDER / name, tmp_path / "page.html")
+    assert f"<h2>{view}</h2>" in (tmp_path / "page.html").read_text()
