@@ -9,7 +9,7 @@ import itertools
 import math
 import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -83,8 +83,18 @@ class Table:
         return "."
 
 
-def read_table(path: str | os.PathLike[str], names: Sequence[str]) -> Table:
-    """Read the columns `names`, in any order and letter case, from a UTF-8 file. Other columns are left out."""
+def read_table(
+    path: str | os.PathLike[str],
+    names: Sequence[str],
+    *alternatives: Sequence[str],
+    optional: Sequence[str] = (),
+    aliases: Mapping[str, str] | None = None,
+) -> Table:
+    """Read the columns `names`, or else the first of the `alternatives` that is there, from a UTF-8 file.
+
+    They may be in any order and letter case. Those of `optional` that are there are read too, and others are left out.
+    `aliases` maps other headings, in lower case, to these names.
+    """
     try:
         with Path(path).open("rb") as file:
             content = file.read(MAX_BYTES + 1)
@@ -99,27 +109,37 @@ def read_table(path: str | os.PathLike[str], names: Sequence[str]) -> Table:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         try:
             for row in itertools.islice(reader, ROWS_ABOVE_HEADER + 1):
-                header = [_label(cell) for cell in row]
-                if set(names) <= set(header):
-                    rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-                    return _table(str(path), separator, names, header, rows)
+                labels = [_label(cell) for cell in row]
+                header = [label if (name := (aliases or {}).get(label, label)) in labels else name for label in labels]
+                for wanted in (names, *alternatives):
+                    if set(wanted) <= set(header):
+                        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+                        present = [*wanted, *(name for name in optional if name in header)]
+                        return _table(str(path), separator, present, header, labels, rows)
         except csv.Error as error:
             raise InputError(f"{path}, line {reader.line_num}: {error}") from None
-    raise InputError(f"{path} needs a header row with the columns {', '.join(names)}")
+    choices = "; or ".join(", ".join(wanted) for wanted in (names, *alternatives))
+    raise InputError(f"{path} needs a header row with the columns {choices}")
 
 
 def _table(
-    path: str, separator: str, names: Sequence[str], header: list[str], rows: list[tuple[int, list[str]]]
+    path: str,
+    separator: str,
+    names: Sequence[str],
+    header: list[str],
+    labels: list[str],
+    rows: list[tuple[int, list[str]]],
 ) -> Table:
     for name in names:
         if header.count(name) > 1:
             raise InputError(f"{path} has two columns called '{name}'")
+    first = labels[header.index(names[0])]
     kept = [
         (line, cells)
         for line, cells in rows
         if any(cells)
         and not _is_comment(cells)
-        and not (names[0] in map(str.lower, cells) and list(map(_label, cells)) == header)
+        and not (first in map(str.lower, cells) and list(map(_label, cells)) == labels)
     ]
     if not kept:
         raise InputError(f"{path} has no rows under its header")

@@ -66,3 +66,13 @@ def test_any_text_gives_numbers_or_a_clear_error(read, text):
         assert len(times) == len(floors) > 0
     except sim.InputError as error:
         assert "trips.csv" in str(error)
+
+
+def test_alternative_optional_and_renamed_columns(tmp_path):
+    path = tmp_path / "places.csv"
+    path.write_text("Name,Lat,lng,colour\nOslo,59.9,10.7,red\nName,Lat,lng,colour\nRome,41.9,12.5,blue\n")
+    aliases = {"lat": "latitude", "lng": "longitude"}
+    table = sim.read_table(path, ["x", "y"], ["latitude", "longitude"], optional=["id", "name"], aliases=aliases)
+    assert table.columns == {"latitude": ["59.9", "41.9"], "longitude": ["10.7", "12.5"], "name": ["Oslo", "Rome"]}
+    with pytest.raises(sim.InputError, match="columns x, y; or latitude, longitude"):
+        sim.read_table(path, ["x", "y"], ["latitude", "longitude"])
