@@ -146,7 +146,7 @@ class AntSystem(TrailLearner):
 
 
 class AntColonySystem(TrailLearner):
-    """τ ← (1 − rho) τ + rho / L, on the best path so far alone (9.5). Ants wear a trail toward τ0 as they cross (9.6)."""
+    """τ ← (1 − rho) τ + rho / L, on the best path alone (9.5). Ants wear a trail toward τ0 as they cross (9.6)."""
 
     def _reinforce(self) -> None:
         deposit(self.trails, self.best.edges, 1 - self.evaporation, self.evaporation / self.best.length)

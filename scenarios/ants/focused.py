@@ -1,0 +1,138 @@
+"""The default colony, and iterated local search, which is what is left of it with no trails, tolls or scouts.
+
+At first every party refines the one best tour, each in its own region. Once that stalls, each explores tours of its
+own, which scouts build from the trails. Between iterations the queen takes the best parts of what the parties offer.
+"""
+
+import functools
+from collections.abc import Callable
+from concurrent.futures import Executor
+
+import numpy as np
+from simpy.events import ProcessGenerator
+
+import sim
+from scenarios.ants.building import new_ground, trace
+from scenarios.ants.candidates import Candidates, by_length, by_nearness
+from scenarios.ants.circuit import Circuit
+from scenarios.ants.crossover import combine
+from scenarios.ants.focused_ant import Outing
+from scenarios.ants.greedy import greedy_tour
+from scenarios.ants.moves import link_up, new_editor
+from scenarios.ants.neighbours import promising_edges
+from scenarios.ants.options import Options
+from scenarios.ants.party import Party, Territory, batch_of, patience_of
+from scenarios.ants.search import PLAIN_WIDTH, new_search
+from scenarios.ants.trails import NO_EDGE, deposit, rescale
+from scenarios.ants.watch import Watch
+
+ASCENT_STEPS, ASCENT_SHARE = 200, 0.15  # the most steps, and the most of the time limit
+WIDTH, DIRECTED_WIDTH = 6, 8
+EVAPORATION, LOWEST_TRAIL = 0.15, 0.2
+BETA = 1.0
+
+
+class FocusedNest:
+    """Set it up in an environment, and run that. `best` is then the shortest tour, and `tours` counts the ants."""
+
+    def __init__(self, env: sim.Environment, circuit: Circuit, watch: Watch, options: Options, pool: Executor) -> None:
+        self.env, self.circuit, self.watch, self.options, self.pool = env, circuit, watch, options, pool
+        plain = options.colony == "ils"
+        candidates = _candidates(circuit, watch, plain)
+        width = PLAIN_WIDTH if plain else DIRECTED_WIDTH if circuit.directed else WIDTH
+        search = new_search(circuit, candidates, options.local_search, width + (not circuit.problem.closed), watch.halt)
+        self.editor = new_editor(circuit.size)
+        self.best, self.tours = self.editor.tour.order, 0
+        self.best[:] = greedy_tour(circuit, candidates)
+        watch.note(circuit.length(self.best))
+        if not watch.goes_on():
+            return
+        link_up(self.editor, search.costs)
+        self.trails = candidates.trails(circuit, _appeal(candidates, circuit), 1.0)
+        rescale(self.trails, 1.0, LOWEST_TRAIL, LOWEST_TRAIL)
+        watch.trails = None if plain else self.trails
+        territory = Territory(new_ground(circuit, self.trails), candidates, search, self.editor.tour, plain)
+        self.parties = [Party(territory, env.stream("party", number)) for number in range(options.workers)]
+        self.lengths = np.append(candidates.length, 0.0)  # the last is that of NO_EDGE
+        env.process(self._queen())
+
+    def _queen(self) -> ProcessGenerator:
+        size, first, watch = self.circuit.size, self.parties[0], self.watch
+        self.pool.submit(first.descend_from, self.best).result()
+        combine(self.editor, first.tour, self.circuit.directed)
+        watch.note(self.circuit.length(self.best))
+        sharing = self.parties[: max(size // 100, 1)]
+        bounds, idle, going = np.linspace(0, size, len(sharing) + 1).astype(int), 0, watch.goes_on()
+        regions, ants = list(map(range, bounds, bounds[1:])), batch_of(size)
+        while going and (idle < size * patience_of(size) or self.options.colony == "ils"):
+            before = watch.best
+            yield from self._iterate(
+                [functools.partial(p.refine, ants, r) for p, r in zip(sharing, regions, strict=True)]
+            )
+            self._learn_from(self.best)
+            going, idle = self._report(), 0 if watch.best < before else idle + ants * len(sharing)
+        while going:
+            yield from self._iterate([functools.partial(p.explore, max(ants, min(size, 500))) for p in self.parties])
+            going = self._report()
+        for party in self.parties:
+            if party.tour.order.any() and watch.stopped != "target":
+                combine(self.editor, party.tour, self.circuit.directed)
+        watch.note(self.circuit.length(self.best))
+
+    def _iterate(self, jobs: list[Callable[[], None]]) -> ProcessGenerator:
+        for future in [self.pool.submit(job) for job in jobs]:
+            future.result()
+        yield self.env.all_of([self.env.process(self._party(number)) for number in range(len(jobs))])
+        for party in self.parties:
+            for order in party.discoveries:
+                self._learn_from(order)
+            for tour in party.offers:
+                combine(self.editor, tour, self.circuit.directed)
+            party.discoveries, party.offers, party.outings = [], [], []
+
+    def _party(self, number: int) -> ProcessGenerator:
+        """A party's ants have been out in one kernel call. This takes the simulated time that they walked for."""
+        for outing in self.parties[number].outings:
+            self.tours += int(np.count_nonzero(outing.changes == outing.changes))
+            if self.options.walk:
+                yield from self._walk(number, outing)
+            else:
+                yield self.env.timeout(self.lengths[outing.steps].sum())
+
+    def _walk(self, number: int, outing: Outing) -> ProcessGenerator:
+        labels, trails = self.circuit.labels, self.trails
+        for steps, change in zip(outing.steps, outing.changes, strict=True):
+            for edge in steps[steps != NO_EDGE]:
+                origin, destination = labels[trails.tail[edge]], labels[trails.head[edge]]
+                yield self.env.timeout(self.lengths[edge])
+                self.env.emit("step", number, self.lengths[edge], origin=origin, destination=destination)
+            if change == change:
+                self.env.emit("edit", number, change)
+
+    def _learn_from(self, order: np.ndarray) -> None:
+        """A trail is a running mean of whether its edge is in such tours, with a floor."""
+        if self.options.learning:
+            edges = np.empty(len(order), np.int64)
+            trace(self.trails, order, edges)
+            rescale(self.trails, 1 - EVAPORATION, LOWEST_TRAIL, 1.0)
+            deposit(self.trails, edges, 1.0, EVAPORATION)
+
+    def _report(self) -> bool:
+        length = self.circuit.length(self.best)
+        self.env.emit("iteration", value=length)
+        return self.watch.goes_on_after(length)
+
+
+def _candidates(circuit: Circuit, watch: Watch, plain: bool) -> Candidates:
+    edges = promising_edges(circuit, watch.has_time_for(circuit.size))
+    if plain or not len(edges[0]):
+        return by_length(circuit, edges)
+    began = min(watch.share_used(), 1.0)
+    return by_nearness(circuit, edges, ASCENT_STEPS, lambda: (watch.share_used() - began) / ASCENT_SHARE)
+
+
+def _appeal(candidates: Candidates, circuit: Circuit) -> np.ndarray:
+    """η falls as an edge's nearness rises, against the usual nearness of the edges at its city."""
+    totals, counts = (np.bincount(candidates.tail, weights) for weights in (candidates.badness, None))
+    usual = (totals / counts.clip(1))[candidates.tail]
+    return (usual + 1e-300) ** BETA / (candidates.badness + 0.2 * usual + 1e-300) ** BETA

@@ -1,0 +1,113 @@
+"""A party of focused ants with a tour of its own: the work of one thread."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from scenarios.ants.building import Ground, build_tour, new_ant, trace
+from scenarios.ants.candidates import Candidates
+from scenarios.ants.crossover import combine
+from scenarios.ants.focused_ant import CUTS, Kit, Outing, forage
+from scenarios.ants.kernels import new_dice
+from scenarios.ants.moves import link_up, new_editor
+from scenarios.ants.search import Search, improve, new_stack
+from scenarios.ants.tours import Tour, copy_of, copy_tour, new_links
+from scenarios.ants.trails import NO_EDGE, Manner
+
+STRIDES = (5, 10, 20, 40)  # steps between an ant's cuts
+SCOUTS_MANNER = Manner(greed=0.0, wear=0.0, rest=0.0, foresight=0.0)
+LEAST_DOUBT, TRUST = 0.3, 0.8
+PATIENCE = 0.1
+
+
+@dataclass(frozen=True)
+class Territory:
+    """What all the parties read during an iteration, and none changes."""
+
+    ground: Ground
+    candidates: Candidates
+    search: Search
+    best: Tour
+    leaps: bool  # whether ants cut the tour anywhere, as iterated local search does
+
+
+class Party:
+    def __init__(self, territory: Territory, stream: np.random.Generator) -> None:
+        self.territory, self.stream, self.size = territory, stream, len(territory.best.order)
+        editor, barred = new_editor(self.size), np.zeros(self.size, bool)
+        self.kit = Kit(editor, new_stack(), new_links(self.size), barred, new_dice(stream))
+        self.tour = editor.tour
+        self.outings: list[Outing] = []
+        self.discoveries: list[np.ndarray] = []  # tours that owe nothing to the best one, for the trails to learn from
+        self.offers: list[Tour] = []
+        self._exploring = self._explore()
+
+    def descend_from(self, order: np.ndarray) -> None:
+        kit, search = self.kit, self.territory.search
+        self.tour.order[:] = order
+        link_up(kit.editor, search.costs)
+        improve(kit.editor, kit.stack, search, kit.source.neighbour[:0])
+
+    def refine(self, ants: int, region: range) -> None:
+        """Work on a copy of the best tour, from cities in `region`."""
+        copy_tour(self.territory.best, self.tour)
+        self._send(ants, region)
+        self.offers.append(self.tour)
+
+    def explore(self, ants: int) -> None:
+        """Go on with tours of its own, for about this many ants."""
+        while ants > 0 and not self.territory.search.halt[0]:
+            ants -= next(self._exploring)
+
+    def _explore(self) -> Iterator[int]:
+        """Improve a scout's tour until that stalls, cross it with the best, and improve that. Yields the work done."""
+        territory, everywhere = self.territory, range(self.size)
+        scout, ants = new_ant(self.size, self.stream), batch_of(self.size)
+        while True:
+            build_tour(scout, territory.ground, SCOUTS_MANNER)
+            self.descend_from(scout.order)
+            yield ants
+            idle = 0
+            while idle < self.size * patience_of(self.size):
+                idle = 0 if self._send(ants, everywhere) else idle + ants
+                yield ants
+            self.discoveries.append(self.tour.order.copy())
+            combine(self.kit.editor, territory.best, territory.search.costs.directed)
+            while self._send(ants, everywhere):
+                yield ants
+            self.offers.append(copy_of(self.tour))
+            yield ants
+
+    def _send(self, ants: int, region: range) -> bool:
+        """Send out ants one after another, and say whether any shortened the tour."""
+        territory, kit = self.territory, self.kit
+        kit.source.neighbour[:], kit.source.cost[:] = self.tour.links
+        stride = 0 if territory.leaps else STRIDES[self.stream.integers(len(STRIDES))]
+        steps = np.full((ants, (CUTS - 1) * stride), NO_EDGE, np.int32)
+        outing = Outing(self._starts(ants, region), steps, np.full(ants, np.nan))
+        forage(kit, territory.search, territory.ground.trails, outing)
+        self.outings.append(outing)
+        return bool((outing.changes < -territory.search.tolerance).any())
+
+    def _starts(self, ants: int, region: range) -> np.ndarray:
+        """Ants start where the tour is in doubt: at edges that are far from the spanning tree, or have little trail."""
+        if self.territory.leaps:
+            return self.stream.integers(self.size, size=ants)
+        trails, nearness = self.territory.ground.trails, self.territory.candidates.badness
+        edges = np.empty(self.size, np.int64)
+        trace(trails, self.tour.order, edges)
+        doubt = np.where(edges == NO_EDGE, 4 * nearness.mean(), nearness[edges])
+        doubt = (doubt / (doubt.mean() or 1) + LEAST_DOUBT) * (1 - TRUST * (edges != NO_EDGE) * trails.level[edges])
+        by_city = (doubt + np.roll(doubt, -1))[self.tour.place[region.start : region.stop]].cumsum()
+        return region.start + np.searchsorted(by_city, self.stream.random(ants) * by_city[-1])
+
+
+def batch_of(cities: int) -> int:
+    """The ants of one kernel call."""
+    return max(cities // 10, 20)
+
+
+def patience_of(cities: int) -> float:
+    """How many ants may fail, for each city, before a tour is given up. A large one is dearer to replace."""
+    return min(max(cities / 20_000, PATIENCE), 1.0)

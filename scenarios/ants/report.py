@@ -1,0 +1,15 @@
+"""The ants' views for `sojourn report`."""
+
+import sim
+from analysis import View
+from scenarios.ants.views import Saved, moments_of, plot_convergence, plot_tour, plot_trails
+
+
+def views(folder: sim.Folder) -> list[View]:
+    saved = Saved(folder)
+    note = "The darker an edge, the more pheromone it has, against the most on any edge at the time."
+    return [
+        View("Tour", plot_tour(saved)),
+        View("Convergence", plot_convergence(saved)),
+        *(View(f"Trails after iteration {at:,}", plot_trails(saved, at), note) for at in moments_of(saved, 4)),
+    ]

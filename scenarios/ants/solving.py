@@ -1,0 +1,127 @@
+"""The one call that solves a problem."""
+
+import functools
+import itertools
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+import sim
+from scenarios.ants.circuit import Circuit
+from scenarios.ants.classic import Nest
+from scenarios.ants.colonies import colony_named
+from scenarios.ants.distances import NO_CITY
+from scenarios.ants.focused import FocusedNest
+from scenarios.ants.generated import generate
+from scenarios.ants.inputs import as_problem
+from scenarios.ants.kernels import Index
+from scenarios.ants.options import Options, limits_for, options_for
+from scenarios.ants.problem import Problem
+from scenarios.ants.solution import Solution
+from scenarios.ants.watch import Limits, Watch
+
+FEWEST_CITIES = 5  # fewer have at most six tours, and too few edges to exchange
+
+
+def solve(
+    problem: Any,
+    colony: str = "focused",
+    *,
+    seconds: float | None = None,
+    iterations: int | None = None,
+    target: float | None = None,
+    seed: int = 0,
+    closed: bool | None = None,
+    start: Any = None,
+    end: Any = None,
+    forbidden: Any = (),
+    fixed: Any = (),
+    log: bool = False,
+    **settings: Any,
+) -> Solution:
+    """Find a short tour of a `Problem`, a file, an array of coordinates or distances, or a data frame.
+
+    It stops after `seconds` (counted once it has compiled), after `iterations`, at a length of `target`, or on Ctrl-C,
+    whichever is first. `closed`, `start`, `end`, `forbidden` and `fixed` are as in `Problem.where`.
+
+    The `settings` of every colony are `local_search`, `workers` and `walk`. The focused one also has `learning`. The
+    report's have `candidates`, `engine`, and the fields of `Colony`.
+    """
+    problem = as_problem(problem).where(closed=closed, start=start, end=end, forbidden=forbidden, fixed=fixed)
+    options = options_for(problem, colony, settings)
+    watch = Watch(limits_for(problem, options, seconds, iterations, target))
+    with watch.catching_interrupts():
+        if len(problem) + (not problem.closed) >= FEWEST_CITIES:
+            classic = options.classic and colony_named(options.colony)
+            _warm_up(replace(options, classic=classic, candidates=5, workers=1), log)
+        with watch.timing():
+            solution = _search(problem, options, watch, seed, log)
+    _check_feasible(solution)
+    return solution
+
+
+@functools.cache
+def _warm_up(options: Options, log: bool) -> None:
+    """Compile what this colony needs, or load it, before the clock starts."""
+    _search(generate("uniform", 12), options, Watch(Limits(iterations=3)), 0, log)
+
+
+def _search(problem: Problem, options: Options, watch: Watch, seed: int, log: bool) -> Solution:
+    circuit = Circuit(problem)
+    if circuit.size < FEWEST_CITIES:
+        order = _shortest_of_all(circuit)
+        watch.note(circuit.length(order))
+        watch.stop("optimal")
+        return Solution(circuit, order, options, watch, seed, 0, None)
+    _check_reachable(circuit)
+    nests: list[Nest | FocusedNest] = []
+    with ThreadPoolExecutor(options.workers) as pool:
+
+        def model(env: sim.Environment) -> None:
+            if options.classic:
+                nests.append(Nest(env, circuit, options.classic, watch, options))
+            else:
+                nests.append(FocusedNest(env, circuit, watch, options, pool))
+
+        try:
+            runs = sim.run(model, until=math.inf, seed=seed, engine=options.engine, log=log and "events")
+        finally:
+            watch.halt[0] = True  # after an error, so that the threads end
+    watch.film()
+    return Solution(circuit, nests[0].best, options, watch, seed, nests[0].tours, runs if log else None)
+
+
+def _shortest_of_all(circuit: Circuit) -> np.ndarray:
+    orders = [np.array([0, *rest], Index) for rest in itertools.permutations(range(1, circuit.size))]
+    allowed = []
+    for order in orders:
+        around = np.column_stack([np.roll(order, 1), np.roll(order, -1)])
+        kept = (circuit.fixed[order] == around) | ((circuit.fixed[order] == around[:, ::-1]) & (not circuit.directed))
+        allowed += [order] if (kept | (circuit.fixed[order] == NO_CITY)).all() else []
+    return min(allowed, key=circuit.length)
+
+
+def _check_reachable(circuit: Circuit) -> None:
+    """Say at once if a city has too few edges, and not after a search that cannot succeed."""
+    problem, distances = circuit.problem, circuit.distances
+    if problem.metric == "graph":
+        leaving = entering = np.bincount(distances.listed >> 32, minlength=circuit.size) + (not problem.closed)
+        leaving = entering = np.where(circuit.labels == NO_CITY, 2, leaving)
+    elif len(distances.matrix):
+        leaving, entering = ((distances.matrix < distances.penalty).sum(axis=axis) - 1 for axis in (1, 0))
+    else:
+        return
+    for city in np.flatnonzero(np.minimum(leaving, entering) < 2 - circuit.directed):
+        raise sim.InputError(f"no tour exists: city {problem.ids[circuit.positions[city]]!r} has too few edges")
+
+
+def _check_feasible(solution: Solution) -> None:
+    legs, tour = solution.problem.legs(solution.order), solution.tour
+    for leg in np.flatnonzero(legs == math.inf):
+        raise sim.InputError(
+            f"no tour was found without a forbidden or missing edge; the best has {np.isinf(legs).sum()}, such as from "
+            f"{tour[leg]!r} to {tour[(leg + 1) % len(tour)]!r}"
+        )
