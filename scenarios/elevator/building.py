@@ -46,6 +46,11 @@ REAL = {
 LISTS = ("capacity", "heights", "population", "entrances", "entrance_shares")
 
 
+def ring(floor: int, direction: int, floors: int) -> int:
+    """The place of a landing on a full circuit, up from floor 1 and then down."""
+    return floor - LOBBY if direction == UP else 2 * floors - floor
+
+
 def short_repr(thing: Any, always: int) -> str:
     """A dataclass's repr, less the fields after the first `always` that are at their defaults.
 

@@ -33,9 +33,11 @@ class Car:
     def run(self, controller: Controller) -> ProcessGenerator:
         env, group, shaft = self.env, self.group, self.group.shaft
         while True:
+            goes_on = False
             if self._is_wanted_here():
                 yield from self._let_out()
-            while (direction := self._next_direction(controller)) == PARK:
+                goes_on = self._may_decline_to_turn() and not controller.stops(self)
+            while (direction := self.direction if goes_on else self._next_direction(controller)) == PARK:
                 self.parked = True
                 yield group.next_change()
             self.parked = False
@@ -74,6 +76,14 @@ class Car:
             self.call_here() is not None
             and len(self.riders) < self.capacity
             and not any(car.stopped and car.floor == self.floor for car in self.group.cars)
+        )
+
+    def _may_decline_to_turn(self) -> bool:
+        if self.riders or not self.group.asks_before_turning or not LOBBY < self.floor < self.group.floors:
+            return False
+        return (
+            self.group.landing(self.floor, -self.direction).lit
+            and not self.group.landing(self.floor, self.direction).queue
         )
 
     def _next_direction(self, controller: Controller) -> int:

@@ -203,4 +203,5 @@ def sweep(
     if as_json:
         print_json(found | {"demands": printing.records(table)})
     else:
-        printing.print_sweep(table)
+        header, *rows = printing.sweep_table(table)
+        print_table(header, rows, printing.sweep_note(table))

@@ -79,7 +79,8 @@ class Landing:
 class Group:
     """`calls` are the lit landings, oldest first. `changes` counts the times that a button has lit or gone dark.
 
-    `incoming` is the share of recent passengers who boarded at an entrance.
+    `incoming` is the share of recent passengers who boarded at an entrance. A car whose last rider has left turns for
+    a call at that floor, unless its controller has set `asks_before_turning` and answers no to `stops`.
     """
 
     def __init__(self, env: sim.Environment, plant: Plant, ledger: Ledger) -> None:
@@ -89,6 +90,7 @@ class Group:
         self.floors, self.main_entrance = plant.building.floors, plant.main_entrance
         self.landings = [Landing(self, floor, way) for floor in range(LOBBY, self.floors + 1) for way in (UP, DOWN)]
         self.calls: list[Landing] = []
+        self.asks_before_turning = False
         self.changes, self.incoming = 0, 0.0
         self.cars = [Car(self, number, int(capacity)) for number, capacity in enumerate(plant.capacities)]
         self._change: simpy.Event | None = None

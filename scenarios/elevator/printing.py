@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import sim
@@ -26,7 +27,18 @@ SWEEP_COLUMNS = {
     "car_load_percent": "load (%)",
     "saturated": "saturated",
 }
-SERVICE_HEADER = ["passengers", "wait", "p50", "p90", "p99", "over 60 s (%)", "to destination", "p50", "p90", "p99"]
+SERVICE_HEADER = [
+    "passengers",
+    "wait",
+    "p50",
+    "p90",
+    "p99",
+    "over 60 s (%)",
+    "trip",
+    "trip p50",
+    "trip p90",
+    "trip p99",
+]
 
 
 def result(runs: sim.Runs) -> dict[str, Any]:
@@ -34,12 +46,15 @@ def result(runs: sim.Runs) -> dict[str, Any]:
 
 
 def details(events: pd.DataFrame, runs: sim.Runs, building: Building, engine: str) -> dict[str, Any]:
-    passengers = service.passenger_table(events)
-    tables = {table.__name__: table(passengers) for table in (service.percentiles, service.by_floor, service.by_period)}
-    return {name: records(table) for name, table in tables.items()} | {
+    return service_records(service.passenger_table(events)) | {
         "cars": service.car_figures(runs.columns, building.cars),
         "handling_capacity": capacity.handling_capacity(building, engine=engine),
     }
+
+
+def service_records(passengers: pd.DataFrame) -> dict[str, Any]:
+    tables = service.percentiles, service.by_floor, service.by_period
+    return {table.__name__: records(table(passengers)) for table in tables}
 
 
 def records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -52,16 +67,25 @@ def print_result(controller: str, figures: dict[str, Any]) -> None:
     print_table(HEADER, [row], f"The group is {SATURATED}." if figures["saturated"] else "")
 
 
-def print_details(found: dict[str, Any]) -> None:
-    def show(header: list[str], rows: list[list[Any]]) -> None:
-        print()
-        print_table(header, [[cell(value) for value in row] for row in rows])
+def service_tables(found: dict[str, Any]) -> dict[str, list[list[str]]]:
+    """Each as text, with its header first."""
 
-    percentiles = [[row["time"].replace("_", " "), *list(row.values())[1:]] for row in found["percentiles"]]
-    show(["seconds", *list(found["percentiles"][0])[1:]], percentiles)
-    show(["from floor", *SERVICE_HEADER], [list(row.values()) for row in found["by_floor"]])
-    show(["from time", *SERVICE_HEADER], [[clock(row["start"]), *list(row.values())[1:]] for row in found["by_period"]])
-    show(["cars", "mean"], [[service.CAR_FIGURES[name], value] for name, value in found["cars"].items()])
+    def table(header: list[str], rows: list[dict[str, Any]], label: Callable[[Any], str]) -> list[list[str]]:
+        return [header, *([label(first), *map(cell, rest)] for first, *rest in map(dict.values, rows))]
+
+    levels = ["seconds", *list(found["percentiles"][0])[1:]]
+    return {
+        "Percentiles": table(levels, found["percentiles"], lambda name: name.replace("_", " ")),
+        "By floor": table(["from floor", *SERVICE_HEADER], found["by_floor"], str),
+        "By period": table(["from time", *SERVICE_HEADER], found["by_period"], clock),
+    }
+
+
+def print_details(found: dict[str, Any]) -> None:
+    cars = [["cars", "mean"], *([service.CAR_FIGURES[name], cell(value)] for name, value in found["cars"].items())]
+    for header, *rows in [*service_tables(found).values(), cars]:
+        print()
+        print_table(header, rows)
     print(
         "\nUp-peak handling capacity: {passengers:.0f} people in five minutes, or {percent:.1f}% of the population, "
         "with a round trip of {round_trip_time:.1f} s and an interval of {interval:.1f} s.".format(
@@ -70,12 +94,17 @@ def print_details(found: dict[str, Any]) -> None:
     )
 
 
-def print_sweep(table: pd.DataFrame) -> None:
-    limit = capacity.saturation(table)
-    verdict = "It is not saturated at any of these." if limit is None else f"The group is saturated at {limit:g}%."
+def sweep_table(table: pd.DataFrame) -> list[list[str]]:
     rows = [[f"{row['demand']:g}", *(cell(row[name]) for name in list(SWEEP_COLUMNS)[1:])] for row in records(table)]
-    note = f"Demand is the share of the population who come in the busiest five minutes. {verdict}"
-    print_table(list(SWEEP_COLUMNS.values()), rows, note)
+    return [list(SWEEP_COLUMNS.values()), *rows]
+
+
+def sweep_note(table: pd.DataFrame) -> str:
+    limit = capacity.saturation(table)
+    verdict = (
+        "The group is not saturated at any of these." if limit is None else f"The group is saturated at {limit:g}%."
+    )
+    return f"Demand is the share of the population who come in the busiest five minutes. {verdict}"
 
 
 def clock(seconds: float) -> str:

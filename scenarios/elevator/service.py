@@ -91,6 +91,10 @@ def car_figures(summary: Mapping[str, Any] | pd.DataFrame, cars: int) -> dict[st
     }
 
 
+def is_saturated(summary: Mapping[str, Any] | pd.DataFrame) -> bool:
+    return bool(np.mean(summary["saturated"]) >= 0.5)
+
+
 def hours_within_limit(passengers: Any) -> int:
     """How many of the first replications, with these numbers of passengers, percentiles should be taken over."""
     return max(int(np.searchsorted(np.cumsum(passengers), MOST_PASSENGERS, side="right")), 1)

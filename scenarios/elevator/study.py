@@ -13,6 +13,7 @@ import numpy as np
 
 import learners
 import sim
+from scenarios.elevator import service
 from scenarios.elevator.controllers import CONTROLLERS, LookAhead, Rule
 from scenarios.elevator.learning import DISCOUNT_RATE, input_count, paper_learner
 from scenarios.elevator.lookahead.training import SEARCH_FILE, WEIGHTS_FILE, Searched, default_hours, train_best
@@ -189,7 +190,7 @@ def figures(runs: sim.Runs) -> dict[str, Any]:
 
 def is_saturated(runs: sim.Runs) -> bool:
     """Whether, in at least half the hours, the queues grew well past what all the cars can hold."""
-    return bool(tallies(runs, "saturated").mean() >= 0.5)
+    return service.is_saturated(runs.columns)
 
 
 def describe(model: Elevators, seed: int, engine: str) -> dict[str, Any]:

@@ -26,13 +26,15 @@ def test_train_run_and_compare(sojourn, tmp_path):
     compared = json.loads(sojourn("elevator compare net HUFF --hours 2 --seed 3 --json"))["controllers"]
     assert (list(compared), compared["net"]) == (["net", "HUFF"], figures)
     assert json.loads(sojourn("elevator run --controller net --hours 2 --seed 3 --engine simpy --json")) == figures
+    sojourn("elevator compare net HUFF --hours 2 --plot both.png")
+    assert (tmp_path / "both.png").read_bytes().startswith(b"\x89PNG")
 
 
 def test_demo(sojourn, tmp_path, monkeypatch):
     monkeypatch.setattr("scenarios.cli.DEMO_TRAINING_HOURS", 5)
     monkeypatch.setattr("scenarios.cli.DEMO_TEST_HOURS", 2)
     assert all(word in sojourn("demo") for word in ("learned", "huff", "±"))
-    assert (tmp_path / "runs/demo/comparison.png").read_bytes().startswith(b"\x89PNG")
+    assert "Replay" in (tmp_path / "runs/demo/report.html").read_text()
 
 
 def test_replaying_passengers(sojourn, tmp_path):
@@ -40,6 +42,25 @@ def test_replaying_passengers(sojourn, tmp_path):
     assert json.loads(sojourn("elevator run --controller lqf --passengers trips.csv --out o --json"))["passengers"] == 2
     arrivals = pd.read_parquet(tmp_path / "o" / "events.parquet").query("event == 'arrive'")
     assert arrivals[["time", "floor"]].to_numpy().tolist() == [[28800, 1], [28830, 4]]
+
+
+def test_an_engineers_own_building(sojourn, tmp_path):
+    (tmp_path / "tower.toml").write_text("floors = 8\ncapacity = [8, 13]\nspeed = 1.6\npopulation = 40\n")
+    tower = "--building tower.toml --population 50 --traffic lunch"
+    found = json.loads(sojourn(f"elevator run --controller collective {tower} --demand 10 --hours 20 --details --json"))
+    assert found["passengers"] == pytest.approx(20 * 12 * 35, rel=0.05)
+    assert sum(row["passengers"] for row in found["by_floor"]) == found["passengers"]
+    assert not found["saturated"]
+    assert "handling capacity" in sojourn(f"elevator run --controller collective {tower} --details")
+    assert "is saturated" in sojourn(f"elevator run --controller collective {tower} --scale 10")
+    assert "saturated at 90%" in sojourn(f"elevator sweep --controller collective {tower} --demands 5,90 --hours 2")
+
+
+def test_training_best(sojourn):
+    trained = json.loads(sojourn("elevator train --learner best --objective WAIT --hours 3 --out ours --json"))
+    assert (trained["hours"], trained["objective"]) == (3, "wait")
+    compared = json.loads(sojourn("elevator compare ours best --hours 1 --json"))["controllers"]
+    assert compared["ours"]["passengers"] == compared["best"]["passengers"] > 0
 
 
 @pytest.mark.parametrize(
@@ -57,6 +78,12 @@ def test_replaying_passengers(sojourn, tmp_path):
         ("elevator run --controller net --cars 3", "10 floors and 4 cars"),
         ("elevator train --hours 2 --out net", "repeat those settings"),
         ("elevator compare lqf --plot a.xyz", "must end in"),
+        ("elevator run --controller lqf --traffic rush", "no traffic 'rush'"),
+        ("elevator run --controller lqf --traffic lunch --up-per-minute 2", "add to the down-peak"),
+        ("elevator run --controller lqf --scale 1e9", "over the limit"),
+        ("elevator run --controller lqf --building file", "not TOML"),
+        ("elevator train --objective joy --out new", "no objective 'joy'"),
+        ("elevator sweep --demands some", "list of numbers"),
         ("elevator fly", "No such command"),
     ],
 )

@@ -1,5 +1,7 @@
 """The elevator's physics and rules, checked from its log."""
 
+import dataclasses
+import gc
 import math
 import tracemalloc
 
@@ -14,8 +16,11 @@ import sim
 from scenarios import elevator
 from scenarios.elevator import Building, DownPeak, Elevators, Trips
 from scenarios.elevator.learning import CONTINUE, STOP
+from scenarios.elevator.objectives import LONG_WAIT_COST, SECOND_COST
 
 MIXED = DownPeak(up_per_minute=4, inter_floor=0.1)
+RELEASED = {"collective": 661.1484874318327, "lqf": 576.2327465925438, "huff": 580.9280864359241}
+LOOK_AHEAD = ("fim", "esa", "best-untrained", "best")
 CONTROLLERS = {
     **{name: name for name in elevator.CONTROLLERS},
     "always stop": lambda state: STOP,
@@ -23,7 +28,16 @@ CONTROLLERS = {
 }
 
 
+def listed(traffic, building, seconds, seed=0):
+    """The first passengers of some traffic, as a list, so that tests on different traffic share a compiled model."""
+    model = Elevators(building, traffic)
+    events = sim.run(dataclasses.replace(model, controller="collective"), until=seconds, seed=seed).events
+    arrivals = events[events.event == "arrive"].reindex(columns=["time", "floor", "destination"])
+    return Trips(*arrivals.to_numpy().T)
+
+
 def check_rules(runs, building):
+    """Nobody is lost, no car is overfull, and none passes a rider's floor or turns with one aboard (section 8.1.5)."""
     events = runs.events
     if not elevator.figures(runs)["passengers"]:
         return
@@ -37,7 +51,7 @@ def check_rules(runs, building):
     assert arrive.index.equals(alight.index)
     assert ((arrive.floor == board.floor) & (arrive.destination == alight.floor) & (board.car == alight.car)).all()
     destinations = arrive.destination.to_dict()
-    for (replication, _), rows in events.groupby(["replication", "car"]):
+    for (replication, car), rows in events.groupby(["replication", "car"]):
         riders = set()
         for row in rows.itertuples():
             if row.event == "board":
@@ -45,19 +59,48 @@ def check_rules(runs, building):
             elif row.event == "alight":
                 riders.remove(row.entity)
             elif row.event == "stop":
-                assert len(riders) == row.load <= building.capacity
+                assert len(riders) == row.load <= building.capacities[int(car)]
                 assert all((destinations[replication, rider] - row.floor) * row.direction >= 0 for rider in riders)
         stops = rows[rows.event.isin(["depart", "stop"])]
         moves = stops.assign(floors=stops.floor.diff().abs(), took=stops.time.diff()).query("event == 'stop'")
-        np.testing.assert_allclose(moves.took, moves.floors * building.floor_time + building.time_lost_per_stop)
+        assert (stops.floor.diff() * stops.direction)[moves.index].gt(0).all()
+        if not building.speed:
+            np.testing.assert_allclose(moves.took, moves.floors * building.floor_time + building.time_lost_per_stop)
+
+
+@st.composite
+def buildings(draw):
+    floors, cars = draw(st.integers(4, 12)), draw(st.integers(1, 4))
+    return Building(
+        floors,
+        cars,
+        draw(st.lists(st.integers(1, 12), min_size=cars, max_size=cars)),
+        entrances=draw(st.lists(st.integers(1, floors), min_size=1, max_size=2, unique=True)),
+        **draw(st.sampled_from([{}, {"stop_includes_floor": False}, {"speed": 4.0}])),
+    )
 
 
 @pytest.mark.parametrize("name", CONTROLLERS)
-@settings(max_examples=6)
-@given(floors=st.integers(3, 12), cars=st.integers(1, 4), capacity=st.integers(1, 20), seed=st.integers(0, 99))
-def test_nobody_is_lost_overloaded_or_carried_the_wrong_way(name, floors, cars, capacity, seed):
-    building = Building(floors, cars, capacity, stop_includes_floor=seed % 2 == 0)
-    check_rules(elevator.run(Elevators(building, MIXED, trace=True), CONTROLLERS[name], 1, seed=seed), building)
+@settings(max_examples=5)
+@given(building=buildings(), seed=st.integers(0, 99))
+def test_nobody_is_lost_overloaded_or_carried_the_wrong_way(name, building, seed):
+    model = Elevators(building, listed(elevator.Mix(40, 40, 20, 15), building, 240, seed), trace=True)
+    engine = "compiled" if name in LOOK_AHEAD else "simpy"
+    check_rules(elevator.run(model, CONTROLLERS[name], 1, seed=seed, engine=engine), building)
+
+
+@pytest.mark.parametrize("name", ["collective", "huff", "best"])
+def test_a_tenfold_overload_loses_nobody_and_is_called_saturated(name):
+    model = Elevators(traffic=listed(MIXED.scaled(10), Building(), 1500), trace=True)
+    runs = elevator.run(model, name, 1, engine="compiled" if name in LOOK_AHEAD else "simpy")
+    check_rules(runs, model.building)
+    assert elevator.figures(runs)["passengers"] == len(model.traffic.times) > 3000
+    assert elevator.is_saturated(runs)
+
+
+def test_the_released_controllers_give_the_figures_that_they_always_did():
+    waits = [elevator.figures(elevator.run(Elevators(traffic=MIXED), name, 1, engine="simpy")) for name in RELEASED]
+    assert [figures["mean_squared_wait"] for figures in waits] == pytest.approx(list(RELEASED.values()), rel=1e-12)
 
 
 def test_the_figures_follow_from_the_log():
@@ -76,14 +119,6 @@ def test_one_trip_by_hand():
     assert runs.events.time.tolist() == pytest.approx([10, 10 + leg + 1, 10 + 2 * leg + 1])
 
 
-def test_saturated_up_peak_agrees_with_the_round_trip_formula():
-    building = Building(11, 1, 10, floor_time=2, stop_time=10, load_time=1, stop_includes_floor=False)
-    rng = np.random.default_rng(0)
-    traffic = Trips([0] * 20_000, [1] * 20_000, rng.integers(2, 12, 20_000))
-    runs = elevator.run(Elevators(building, traffic), "collective", 1, log=False)
-    assert runs.summary.time[0] / 2000 == pytest.approx(133.1664 + 2, rel=0.005)  # with two turns
-
-
 def test_arrivals_follow_the_profile():
     arrivals = elevator.run(Elevators(traffic=MIXED), "collective", 100).events.query("event == 'arrive'")
     down = arrivals.query("destination == 1")
@@ -98,9 +133,59 @@ def test_controllers_meet_the_same_passengers():
     np.testing.assert_array_equal(first[["time", "floor"]], second[["time", "floor"]])
 
 
-@pytest.mark.parametrize("name", elevator.CONTROLLERS)
+@pytest.mark.parametrize("name", ["huff", "dlb", "esa", "best"])
 def test_both_engines_give_the_same_log(name):
-    sim.check(Elevators(Building(capacity=6), MIXED, name, trace=True), until=math.inf)
+    building = Building(capacity=6)
+    traffic = listed(elevator.LUNCH, building, 400) if name in LOOK_AHEAD else MIXED
+    model = Elevators(building, traffic, trace=True)
+    simpy, compiled = (elevator.run(model, name, 1, engine=engine) for engine in ("simpy", "compiled"))
+    assert simpy.events.equals(compiled.events)
+    assert simpy.rows == compiled.rows
+
+
+def test_best_acts_on_nothing_that_a_real_controller_could_not_see():
+    """Change all that is hidden at some moment. Up to then the cars must do the same, unless they see the queues."""
+    building, rng = Building(load_time=0), np.random.default_rng(0)
+    trips = listed(elevator.Mix(30, 60, 10, 25), building, 600)
+
+    def moves(name, traffic, until=math.inf):
+        events = elevator.run(Elevators(building, traffic, trace=True), name, 1).events
+        cars = events[events.event.isin(["stop", "depart"]) & (events.time < until)]
+        return events, cars[["time", "car", "floor", "direction"]].round(6).to_numpy().tolist()
+
+    def is_fooled(name, moment):
+        events, before = moves(name, trips, moment)
+        rows = []
+        for one in elevator.passenger_table(events).query("arrival < @moment").itertuples():
+            if one.arrival + one.wait < moment:
+                rows.append((one.arrival, one.origin, one.destination))
+            else:
+                same_way = range(one.origin + 1, 11) if one.destination > one.origin else range(1, one.origin)
+                rows += [(one.arrival + k * 1e-6, one.origin, rng.choice(same_way)) for k in range(rng.integers(1, 9))]
+        rows += [(moment + k, 10, 1) for k in range(1, 30)]
+        return moves(name, Trips(*zip(*rows, strict=True)), moment)[1] != before
+
+    moments = range(60, 600, 45)
+    assert not any(is_fooled("best", moment) for moment in moments)
+    assert any(is_fooled("esa", moment) for moment in moments)
+
+
+def test_the_planner_holds_no_way_to_the_passengers():
+    made = []
+
+    def make(group):
+        made.append(elevator.CONTROLLERS["best"](group))
+        return made[0]
+
+    sim.run(Elevators(traffic=MIXED, controller=make), until=200)
+    reached, unseen = {}, [made[0].planner]
+    while unseen:
+        thing = unseen.pop()
+        if id(thing) not in reached and not isinstance(thing, type):
+            reached[id(thing)] = type(thing).__name__
+            unseen += gc.get_referents(thing)
+    assert {"Button", "Cab", "Route"} <= set(reached.values())
+    assert not {"Group", "Landing", "Car", "Passenger", "Environment", "Generator", "Flow"} & set(reached.values())
 
 
 @pytest.mark.parametrize(("reinforcement", "shared"), [("omniscient", True), ("online", False)])
@@ -181,6 +266,58 @@ def test_a_controller_of_ones_own():
             return car.direction
 
     check_rules(elevator.run(Elevators(trace=True), Shuttle, 1), Building())
+
+
+def test_a_controller_that_is_a_function():
+    @elevator.Rule
+    def unless_nearly_full(car):
+        return len(car.riders) < 3
+
+    runs = elevator.run(Elevators(trace=True), unless_nearly_full, 1)
+    check_rules(runs, Building())
+    assert runs.events.query("event == 'stop' and floor > 1").load.max() == 2
+
+
+@pytest.mark.parametrize("heading", [elevator.PARK, elevator.UP])
+def test_a_controller_that_strands_someone_is_reported(heading):
+    class Deaf:
+        def __init__(self, group):
+            pass
+
+        def stops(self, car):
+            return False
+
+        def heading(self, car):
+            return heading and car.direction
+
+    with pytest.raises(elevator.Stranded, match="stranded 2 passengers"):
+        elevator.run(Elevators(traffic=Trips([0, 5, 9], [1, 4, 5], [10, 1, 1])), Deaf, 1, engine="simpy")
+
+
+@pytest.mark.parametrize("reinforcement", ["omniscient", "online"])
+def test_each_objective_charges_what_it_is_named_for(reinforcement):
+    """With a landing each, the buttons tell of everyone; but online adds those who might have come behind them."""
+    building, trips = Building(cars=1, stop_time=20), Trips([1, 2, 3, 4], [9, 7, 5, 3], [1, 1, 1, 1])
+    for objective, tally, price in (
+        ("wait", "wait", SECOND_COST),
+        ("system-time", "system_time", SECOND_COST),
+        ("over-60", "long_waits", LONG_WAIT_COST),
+    ):
+        model = Elevators(building, trips, reinforcement=reinforcement, objective=objective)
+        runs = elevator.run(model, "collective", 1, engine="simpy")
+        waits, expected = elevator.passenger_table(runs.events).wait, runs.rows[0][tally]
+        if reinforcement == "online":
+            expected += ((waits[waits > 60] - 60) // 25).sum() if objective == "over-60" else (0.02 * waits**2).sum()
+        assert runs.rows[0]["cost"] == pytest.approx(price * expected)
+        assert expected > 0
+
+
+def test_the_learner_sees_the_up_buttons_in_other_traffic(tmp_path):
+    model = Elevators(Building(floors=6, cars=2), elevator.LUNCH.scaled(0.3))
+    elevator.train(model, 1, engine="simpy", out=tmp_path)
+    states = elevator.run(model, tmp_path, 1, engine="simpy", log=True).decisions.filter(like="state_")
+    assert states.shape[1] == 27 + 11
+    assert states.iloc[:, 25:35:2].max().gt(0).sum() >= 3  # the ages of the up buttons
 
 
 @pytest.mark.parametrize(

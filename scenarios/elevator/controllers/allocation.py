@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from scenarios.elevator.building import DOWN, LOBBY, PARK, UP
+from scenarios.elevator.building import DOWN, LOBBY, PARK, UP, ring
 from scenarios.elevator.car import Car
 from scenarios.elevator.group import Group, Landing
 
@@ -22,6 +22,7 @@ class Allocator:
 
     def __init__(self, group: Group) -> None:
         self.group, self.allocated_at = group, -1
+        group.asks_before_turning = True
         self.own: list[list[Landing]] = [[] for _ in group.cars]
         self.cruise = [float(time) for time in group.shaft.cruise]
         self.stop_time = group.shaft.lost + 2 * group.load_time
@@ -43,6 +44,8 @@ class Allocator:
         self._keep_up()
         call = car.call_here()
         assert call is not None
+        if car.stopped:
+            return not self._has_calls(car)
         return call in self.own[car.number] and (call.direction == car.direction or not self._has_calls(car))
 
     def heading(self, car: Car) -> int:
@@ -96,14 +99,25 @@ class Allocator:
         return one if (one - other) * direction > 0 else other
 
     def _quickest(self, call: Landing) -> Car:
-        """A car is held back for the calls that it would delay, and an idle one for being better kept in reserve."""
+        """A car is handicapped for each call that it would delay. A stop is best made by one that has riders anyway."""
         best, least = self.group.cars[0], math.inf
         for car in self.group.cars:
-            own = len(self.own[car.number])
-            handicap = self.stop_time * (own / 2 if own or car.riders else 1.0)
-            if (time := self.time_to(car, call) + handicap) < least:
+            handicap = (
+                2 * self._calls_after(car, call) - 0.5 * bool(car.riders)
+                if self.own[car.number]
+                else 0.5 - bool(car.riders)
+            )
+            if (time := self.time_to(car, call) + self.stop_time * handicap) < least:
                 best, least = car, time
         return best
+
+    def _calls_after(self, car: Car, call: Landing) -> int:
+        floors, count = self.group.floors, 0
+        start, place = ring(car.floor, car.direction, floors), ring(call.floor, call.direction, floors)
+        for own in self.own[car.number]:
+            other = ring(own.floor, own.direction, floors)
+            count += (other > place) != ((other < start) != (place < start))
+        return count
 
     def _has_calls(self, car: Car) -> bool:
         """Whether any of its own are further on."""

@@ -41,6 +41,7 @@ class LookAhead:
 class Planning:
     def __init__(self, group: Group, table: np.ndarray, sees_queues: bool) -> None:
         self.group, self.sees_queues, self.sight = group, sees_queues, Sight(group)
+        group.asks_before_turning = True
         self.planner = Planner(self.sight, table)
         self.planned_at = -1  # in the group's count of changes
         self.homed_at = [-1 for _ in group.cars]

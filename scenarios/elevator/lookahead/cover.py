@@ -57,6 +57,7 @@ class Cover:
 
     def _home_cost(self, idle: Route, floor: int) -> float:
         cost = self.prices.travel * self._time_from_start(idle, floor) - self.prices.height * floor
+        cost -= self.prices.entrance_floor * (floor == self.plan.sight.plant.main_entrance)
         for call in self.likely:
             time = float(self.drive.flight[floor, call.floor])
             wait = min(time, call.first)
@@ -94,7 +95,8 @@ class Cover:
     def _time_from(self, route: Route, point: Waypoint, call: Call) -> float:
         if point is self.drive.waypoints[0]:
             return self._time_from_start(route, call.floor)
-        return point.time + float(self.drive.flight[point.floor, call.floor])
+        hindrance = self.drive.hindrance(point.floor, point.time, call) if point.load == 0 else 0.0
+        return point.time + hindrance + float(self.drive.flight[point.floor, call.floor])
 
     def _time_from_start(self, route: Route, floor: int) -> float:
         flight = self.drive.flight

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import math
 
-from scenarios.elevator.building import DOWN, UP
+from scenarios.elevator.building import DOWN, UP, ring
 from scenarios.elevator.lookahead.calls import NOBODY, Call
 from scenarios.elevator.lookahead.demand import Demand
 from scenarios.elevator.lookahead.prices import Prices
 from scenarios.elevator.lookahead.routes import Drive, Route
-from scenarios.elevator.lookahead.sight import ring
 
 FEW_CALLS, SHORT_RUN = 6, 2  # between two cars with more calls than the first, only short runs are exchanged
 ROUNDS = 3  # the search looks at no more pairs of cars than this, times the number of cars
@@ -21,10 +20,11 @@ class Plan:
 
     def __init__(self, demand: Demand, prices: Prices) -> None:
         self.sight, self.demand, self.prices, self.drive = demand.sight, demand, prices, Drive(demand, prices)
-        self.calls = [Call(estimate, place) for place, estimate in enumerate(demand.estimates)]
+        self.calls = [Call(estimate, place, self.sight.floors) for place, estimate in enumerate(demand.estimates)]
         self.routes = [Route(cab, number, self.sight.floors) for number, cab in enumerate(self.sight.cabs)]
         self.lit: list[Call] = []
         self._both: list[Call] = []
+        self._kept_start = 0, 0.0, 0, 0
         self._trial: list[Call] = []
 
     def catch_up(self) -> None:
@@ -45,7 +45,7 @@ class Plan:
                     call.furthest = self.demand.furthest(call.place, call.people + call.rate * self.prices.unit)
                 self.lit.append(call)
         for route in self.routes:
-            self.locate(route)
+            self._locate(route)
 
     def call_at(self, floor: int, direction: int) -> Call:
         return self.calls[ring(floor, direction, self.sight.floors)]
@@ -54,9 +54,15 @@ class Plan:
         route.start(call.floor, self._time_to_open(route), call.floor, call.direction)
         call.owner, call.pinned = route.number, True
 
+    def go_past(self, route: Route, call: Call) -> None:
+        cab = route.cab
+        if cab.stopped:
+            route.start(cab.floor, 0.0, cab.floor + cab.direction, cab.direction)
+            call.pinned = call.pinned and call.owner != route.number
+
     def improve(self, changed: Route) -> float:
         """Search outward from one route, and return the cost of them all."""
-        self.share_out()
+        self._share_out()
         for route in self.routes:
             route.cost, route.is_settled = self.drive.cost(route, route.calls), route is not changed
         for call in self.lit:
@@ -71,7 +77,19 @@ class Plan:
             total += route.cost
         return total
 
-    def share_out(self) -> None:
+    def keep(self, route: Route) -> None:
+        """Remember the owners, and how this route starts, while something else is tried."""
+        self._kept_start = route.floor, route.time, route.edge, route.direction
+        for call in self.lit:
+            call.kept_owner = call.owner
+
+    def take_back(self, route: Route) -> None:
+        route.start(*self._kept_start)
+        for call in self.lit:
+            call.owner = call.kept_owner
+        self._share_out()
+
+    def _share_out(self) -> None:
         """Make the routes agree with the calls' owners."""
         for route in self.routes:
             route.calls.clear()
@@ -79,7 +97,7 @@ class Plan:
             if call.owner != NOBODY:
                 self.routes[call.owner].calls.append(call)
 
-    def locate(self, route: Route) -> None:
+    def _locate(self, route: Route) -> None:
         """A car that is stopping takes whoever is there, whatever the plan."""
         cab = route.cab
         if not cab.stopped:
@@ -87,7 +105,7 @@ class Plan:
             return
         goes_on = len(cab.buttons) > 0 and cab.buttons[-1] != cab.floor
         call = self.call_at(cab.floor, cab.direction)
-        if not call.button.lit and not goes_on:
+        if not call.button.lit and not cab.buttons:
             call = self.call_at(cab.floor, -cab.direction)
         if call.button.lit and not call.pinned and not (goes_on and cab.load >= cab.capacity):
             self.stop_for(route, call)
@@ -111,7 +129,7 @@ class Plan:
             if (extra := self.drive.cost(route, self._trial) - route.cost) < least:
                 best, least = route, extra
         call.owner, best.cost, best.is_settled = best.number, best.cost + least, False
-        self.share_out()
+        self._share_out()
 
     def _settle(self, route: Route) -> None:
         route.is_settled = True
@@ -140,7 +158,7 @@ class Plan:
         for place in range(start, stop):
             both[place].owner = one.number + other.number - both[place].owner
         one.cost, other.cost = one_cost, other_cost
-        self.share_out()
+        self._share_out()
         return True
 
     def _cost_swapped(self, route: Route, first: int, last: int) -> float:

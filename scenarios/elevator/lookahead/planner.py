@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import numpy as np
 
+from scenarios.elevator.building import DOWN, LOBBY, UP
 from scenarios.elevator.ledger import OVERDUE
 from scenarios.elevator.lookahead.cover import Cover
 from scenarios.elevator.lookahead.demand import Demand
 from scenarios.elevator.lookahead.plan import Plan
 from scenarios.elevator.lookahead.prices import Prices
 from scenarios.elevator.lookahead.routes import Route
-from scenarios.elevator.lookahead.sight import Sight
+from scenarios.elevator.lookahead.sight import Cab, Sight
 
 
 class Planner:
@@ -21,22 +22,18 @@ class Planner:
         self.cover = Cover(self.plan)
 
     def stops(self, car: int, direction: int) -> bool:
-        """Whether a car should stop for the call in `direction` at the floor that it has reached."""
+        """Whether a car should take the call in `direction` at the floor that it has reached."""
         plan, route = self.plan, self.plan.routes[car]
         plan.catch_up()
         call = plan.call_at(route.cab.floor, direction)
-        passing = plan.improve(route) + self.cover.cost()
-        for other in plan.lit:
-            other.kept_owner = other.owner
+        plan.go_past(route, call)
+        passing = self._cost(route)
+        plan.keep(route)
         plan.stop_for(route, call)
-        stopping = plan.improve(route) + self.cover.cost()
-        stopping += self.prices.stopping if route.cab.load else self.prices.turning
+        stopping = self._cost(route) + self._reluctance(route.cab, direction)
         if stopping < passing or self.sight.now - call.pressed_at > OVERDUE:
             return True
-        for other in plan.lit:
-            other.owner = other.kept_owner
-        plan.share_out()
-        plan.locate(route)
+        plan.take_back(route)
         return False
 
     def revise(self, car: int) -> None:
@@ -44,13 +41,27 @@ class Planner:
         plan, route = self.plan, self.plan.routes[car]
         plan.catch_up()
         plan.improve(route)
-        if route.cab.stopped and len(route.calls) > 1:
-            self._set_out_the_better_way(route)
+        if not (route.cab.stopped and route.calls and LOBBY < route.floor < self.sight.floors):
+            return
+        way = UP if route.first_call().floor > route.floor else DOWN
+        route.start(route.floor, 0.0, route.floor + way, way)
+        planned = self._cost(route) + way * self.prices.rising
+        plan.keep(route)
+        route.start(route.floor, 0.0, route.floor - way, -way)
+        other = self._cost(route) - way * self.prices.rising
+        if not (other < planned and route.calls and (route.first_call().floor - route.floor) * way < 0):
+            plan.take_back(route)
 
     def choose_home(self, car: int) -> None:
         self.plan.routes[car].home = self.cover.home(self.plan.routes[car])
 
-    def _set_out_the_better_way(self, route: Route) -> None:
-        route.start(route.floor, route.time, route.edge, -route.direction)
-        if self.plan.drive.cost(route, route.calls) >= route.cost:
-            route.start(route.floor, route.time, route.edge, -route.direction)
+    def _reluctance(self, cab: Cab, direction: int) -> float:
+        prices = self.prices
+        cost = prices.stopping if direction == cab.direction else prices.turning
+        cost += prices.stopping_by_load * 2 * cab.load / cab.capacity
+        cost += prices.stopping_by_height * (2 * cab.floor / self.sight.floors - 1)
+        cost += prices.stopping_by_calls * min(len(self.plan.lit) / len(self.sight.cabs) - 1, 2.0)
+        return cost + prices.stopping_upward * (direction == UP)
+
+    def _cost(self, changed: Route) -> float:
+        return self.plan.improve(changed) + self.cover.cost()

@@ -18,12 +18,19 @@ STEPS = {
     "coming": 0.3,  # those who will come before the car does
     "rate": 0.5,
     "entrance": 0.2,  # how much more the terms above count at an entrance
+    "high": 0.12,  # and at the top floor
+    "patience": 0.04,  # how much sooner than planned a distant answer comes, since plans are revised
+    "doubt": 0.06,  # how much later it counts as being, after each call whose riders are unknown
+    "after_turning": 0.08,  # and after a run that has to be finished first
+    "young": 0.15,  # a cost of answering a call that was only just made, which lets others join it
     # of a car's route
     "busy": 0.3,
     "busy_squared": 0.08,
     "stop": 0.15,
     "riding": 0.03,
     "drag": 0.1,  # how much calls that are yet to come slow a loaded car
+    "joiners": 0.4,  # the stops for those who will have come to the main entrance by the time that a car leaves it
+    "overshoot": 0.4,  # and how far they will take it past its next call
     "overflow": 0.2,  # how long those whom a full car leaves will wait
     # of a dark button, by when the first and the second car could be there
     "first": 0.3,
@@ -40,11 +47,17 @@ STEPS = {
     # of a decision
     "stopping": 0.15,
     "turning": 0.15,
+    "stopping_by_load": 0.15,
+    "stopping_by_height": 0.15,
+    "stopping_by_calls": 0.15,
+    "stopping_upward": 0.2,
+    "rising": 0.15,
     # of a floor to park at
     "lead": 0.25,  # how much sooner than planned the busy cars count as being at each landing
     "travel": 0.08,
     "height": 0.15,
     "entrance_pull": 0.3,
+    "entrance_floor": 0.15,
 }
 TERMS = tuple(STEPS)
 CONDITIONS = 3  # a weight is a constant, plus one part for the intensity of the traffic and one for its incoming share
@@ -75,7 +88,8 @@ class Prices:
         streams, unit, w = self.demand.streams, self.unit, self.weights
         rate = streams[0].rate + streams[1].rate + streams[2].rate
         load = rate * unit / len(self.demand.sight.cabs)
-        intensity, incoming = 4 * load / (load + 2) - 2, 2 * streams[ENTERING].rate / rate
+        entering = streams[ENTERING].rate * unit
+        intensity, incoming = 4 * load / (load + 2) - 2, 2.5 * entering / (entering + 1) - 1
         for row, term in enumerate(self.terms):
             w[term] = float(self.table[row, 0] + self.table[row, 1] * intensity + self.table[row, 2] * incoming)
         self.squared_wait, self.wait, self.long_wait = w["squared_wait"], w["wait"] * unit, w["long_wait"] * unit * unit
@@ -90,6 +104,22 @@ class Prices:
         self.next_but_one = w["next_but_one"] * unit * unit
         self.detour, self.loaded = w["detour"] * unit, w["loaded"] * unit
         self.stopping, self.turning = w["stopping"] * unit * unit, w["turning"] * unit * unit
+        self.stopping_by_load, self.stopping_by_height = (
+            w["stopping_by_load"] * unit * unit,
+            w["stopping_by_height"] * unit * unit,
+        )
+        self.stopping_by_calls, self.stopping_upward = (
+            w["stopping_by_calls"] * unit * unit,
+            w["stopping_upward"] * unit * unit,
+        )
+        self.patience, self.doubt, self.after_turning = (
+            max(w["patience"], -0.1) / unit,
+            w["doubt"] * unit,
+            w["after_turning"] * unit,
+        )
+        self.young, self.entrance_floor = w["young"] * unit * unit, w["entrance_floor"] * unit * unit * rate
+        self.high, self.joiners, self.overshoot = w["high"], w["joiners"], w["overshoot"]
+        self.rising = w["rising"] * unit * unit
         self.lead, self.travel = w["lead"] * unit, max(w["travel"], 0.01) * unit * rate
         self.height = w["height"] * unit * unit * rate / self.demand.sight.floors
         self.entrance_pull = w["entrance_pull"] * unit

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from scenarios.elevator.building import DOWN, LOBBY, UP
+from scenarios.elevator.building import DOWN, LOBBY, UP, ring
 from scenarios.elevator.lookahead.calls import Call
 from scenarios.elevator.lookahead.demand import Demand
 from scenarios.elevator.lookahead.prices import Prices
-from scenarios.elevator.lookahead.sight import Cab, ring
+from scenarios.elevator.lookahead.sight import Cab
 
 
 class Route:
@@ -48,14 +48,16 @@ class Drive:
         plant = demand.sight.plant
         self.estimates, self.prices, self.floors = demand.estimates, prices, demand.sight.floors
         self.flight, self.lost = plant.shaft.flight, plant.shaft.lost
+        self.cruise, self.top = plant.shaft.cruise, float(plant.shaft.cruise[self.floors])
+        self.entrance = demand.estimates[ring(plant.main_entrance, UP, self.floors)]
         self.turn_time, self.load_time = plant.building.turn_time, plant.building.load_time
         self.waypoints, self.noted, self.is_noting = [Waypoint()], 0, False
         self.floor = self.edge = self.furthest = self.direction = self.facing = self.next_button = self.calls_left = 0
-        self.time = self.load = self.unknown = self.total = 0.0
+        self.time = self.load = self.unknown = self.total = self.doubt = 0.0
 
     def cost(self, route: Route, calls: list[Call]) -> float:
         self.floor, self.time, self.edge, self.furthest = route.floor, route.time, route.edge, route.edge
-        self.direction, self.facing, self.next_button = route.direction, route.facing, 0
+        self.direction, self.facing, self.next_button, self.doubt = route.direction, route.facing, 0, 0.0
         self.load, self.unknown, self.total, self.calls_left = route.cab.load, 0.0, 0.0, len(calls)
         for call in calls:
             if call.place >= route.place:
@@ -79,10 +81,21 @@ class Drive:
         self.cost(route, route.calls)
         self.is_noting = False
 
+    def hindrance(self, floor: int, time: float, call: Call) -> float:
+        """The expected delay to a call, from those who get in at the main entrance while a car is there at `time`."""
+        if floor != self.entrance.button.floor or call.floor <= floor or time <= 0:
+            return 0.0
+        people, above = self.entrance.rate * min(time, self.prices.unit), self.top - float(self.cruise[call.floor])
+        chance, beyond = people / (1 + people / 2), above * above / self.top * (call.direction == DOWN)
+        return chance * (self.prices.joiners * self.lost + self.prices.overshoot * beyond)
+
     def _answer(self, route: Route, call: Call) -> None:
         if call.direction != self.direction or (call.floor - self.edge) * self.direction < 0:
+            if self.load > 0:
+                self.doubt += self.prices.after_turning
             self._empty(route, call.floor)
             self.direction, self.furthest = call.direction, call.floor
+            self.time += self.hindrance(self.floor, self.time, call)
         else:
             self._deliver_up_to(route, call.floor)
         self._move(call.floor)
@@ -90,9 +103,14 @@ class Drive:
             self.facing, self.time = call.direction, self.time + self.turn_time
         people = call.people + call.rate * self.time
         taken = min(people, max(route.cab.capacity - self.load, 0.0))
-        cost = call.cost(self.time)
+        delay = max(
+            self.time + self.doubt - self.prices.patience * self.time * min(self.time, 2 * self.prices.unit), 0.0
+        )
+        cost = call.cost(delay)
+        self.doubt += self.prices.doubt
         if taken < people:
-            cost += (1 - taken / people) * (call.cost(self.time + self.prices.overflow) - cost)
+            cost += (1 - taken / people) * (call.cost(delay + self.prices.overflow) - cost)
+        cost += self.prices.young * max(1 - (call.age + self.time) / self.prices.unit, 0.0)
         if self.is_noting:
             call.answered_in = self.time
         self.total += cost

@@ -14,11 +14,6 @@ if TYPE_CHECKING:
     from scenarios.elevator.group import Group
 
 
-def ring(floor: int, direction: int, floors: int) -> int:
-    """The place of a landing on a full circuit, up from floor 1 and then down."""
-    return floor - LOBBY if direction == UP else 2 * floors - floor
-
-
 class Button:
     """`boarded` and `alighted` are the totals that the cars' load sensors have told of."""
 

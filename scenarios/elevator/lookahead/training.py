@@ -29,7 +29,7 @@ if TYPE_CHECKING:
 WEIGHTS_FILE, SEARCH_FILE, SEARCH_VERSION = "weights.json", "search.json", 1
 GENERATIONS, MOST_PAIRS = 100, 250
 TESTBED_HOURS = 24_000
-PERTURBATION = 0.7 * np.outer(list(STEPS.values()), [1.0, 0.7, 0.7])
+PERTURBATION = 1.1 * np.outer(list(STEPS.values()), [1.0, 0.7, 0.7])
 TRAINING_SEEDS = 2**80  # far from any seed that a test would use
 
 
