@@ -7,6 +7,8 @@ from learners.bases import GaussianBases, Tiles
 from learners.deep import DQN, PPO
 from learners.exploration import Boltzmann, EpsilonGreedy
 from learners.fitting import fit
+from learners.greedy import greedy_policy
+from learners.lambda_policy_iteration import LambdaPolicyIteration
 from learners.linear import Linear
 from learners.loading import load
 from learners.monte_carlo import MonteCarloControl, MonteCarloEvaluation
@@ -33,6 +35,7 @@ __all__ = [
     "EpsilonGreedy",
     "GaussianBases",
     "Geometric",
+    "LambdaPolicyIteration",
     "Linear",
     "MonteCarloControl",
     "MonteCarloEvaluation",
@@ -46,6 +49,7 @@ __all__ = [
     "Then",
     "Tiles",
     "fit",
+    "greedy_policy",
     "load",
     "minimize",
 ]  # fmt: skip

@@ -4,6 +4,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from learners.linear_rows import LinearRows
 from learners.schedules import Schedule
 from sim import InputError, Space
 
@@ -46,7 +47,10 @@ def fitted(approximator: Any, space: Space, rng: np.random.Generator) -> Any:
     approximator.start(space.features or sum(space.states or ()), space.actions or 1, rng)
     if space.states is not None:
         return OneHot(approximator, space.states)
-    return approximator if space.actions else EachRow(approximator)
+    if space.actions:
+        return approximator
+    is_plain = getattr(approximator, "is_plain", False)
+    return LinearRows(approximator, space.features or 0) if is_plain else EachRow(approximator)
 
 
 def load_array(target: np.ndarray, saved: Any) -> None:

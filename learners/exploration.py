@@ -17,15 +17,14 @@ class Exploration(Protocol):
 
 def cheapest(costs: np.ndarray, allowed: np.ndarray) -> int:
     """The allowed action of least cost, and the first among equals."""
-    best = -1
+    best, least = -1, math.inf
     for action in range(len(allowed)):
         if allowed[action]:
-            if not math.isfinite(costs[action]):
-                raise Diverged(
-                    f"learning has diverged: a value is {costs[action]}; use a smaller step or smaller costs"
-                )
-            if best < 0 or costs[action] < costs[best]:
-                best = action
+            cost = costs[action]
+            if not math.isfinite(cost):
+                raise Diverged(f"learning has diverged: a value is {cost}; use a smaller step or smaller costs")
+            best = action if cost < least else best
+            least = min(least, cost)
     return best
 
 

@@ -3,14 +3,16 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from learners.approximator import fitted
 from learners.exploration import cheapest
 from learners.linear import Linear
+from learners.linear_rows import LinearRows
 from learners.network import Network
 from learners.table import Table
 from learners.torch_module import TorchModule
-from sim import InputError, Space
+from sim import InputError, Space, TrainedPolicy
 
 # The keys are part of the policy file's format.
 _APPROXIMATORS: dict[str, Any] = {"table": Table, "linear": Linear, "network": Network, "torch": TorchModule}
@@ -22,8 +24,11 @@ class Greedy:
     def __init__(self, approximator: Any, q: Any) -> None:
         self.approximator, self.q = approximator, q
         self.compilable = getattr(approximator, "compilable", False)
+        self.borrows_candidates = isinstance(q, LinearRows)
 
     def act(self, state: Any, allowed: np.ndarray) -> int:
+        if isinstance(self.q, LinearRows):
+            return self.q.cheapest(state, allowed)
         return cheapest(self.q.values(state), allowed)
 
     def to_dict(self) -> dict[str, Any]:
@@ -46,3 +51,13 @@ class Greedy:
         q = fitted(approximator, space, np.random.default_rng(0))
         approximator.load_state_dict(saved["state"])
         return cls(approximator, q)
+
+
+def greedy_policy(approximator: Any, parameters: ArrayLike, space: Space) -> TrainedPolicy:
+    """A policy with given parameters, in the order of `get_parameters()`. It runs and saves as a trained one does."""
+    q = fitted(approximator, space, np.random.default_rng(0))
+    given, wanted = np.array(parameters, float).ravel(), len(approximator.get_parameters())
+    if len(given) != wanted:
+        raise InputError(f"for {space}, {type(approximator).__name__} has {wanted} parameters, not {len(given)}")
+    approximator.set_parameters(given)
+    return TrainedPolicy(Greedy(approximator, q), space, 0.0)

@@ -34,16 +34,22 @@ class Linear:
         self._values, self._expanded = np.zeros(outputs), np.zeros(size)
 
     def values(self, state: np.ndarray) -> np.ndarray:
-        _predict(self.weights, self._inputs(state), self._values)
+        _predict(self.weights, self.inputs(state), self._values)
         return self._values
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the estimate is a weighted sum of the features themselves. A subclass may have changed that."""
+        return type(self) is Linear and self.basis is None
+
     def update(self, state: np.ndarray, action: int, target: float, step: float) -> None:
-        inputs = self._inputs(state)
+        inputs = self.inputs(state)
         _predict(self.weights, inputs, self._values)
         change = step * float(target - self._values[action])
         _descend(self.weights[action], self.squares, inputs, change, self.normalize, self.basis is None)
 
-    def _inputs(self, state: np.ndarray) -> np.ndarray:
+    def inputs(self, state: np.ndarray) -> np.ndarray:
+        """g(x), which is good until the next call."""
         if self.basis is None:
             return state
         self.basis.expand(state, self._expanded)
@@ -51,7 +57,7 @@ class Linear:
 
     def gradient(self, state: np.ndarray, action: int) -> np.ndarray:
         gradient = np.zeros_like(self.weights)
-        gradient[action] = [*self._inputs(state), *[1.0] * self.bias]
+        gradient[action] = [*self.inputs(state), *[1.0] * self.bias]
         return gradient.ravel()
 
     def get_parameters(self) -> np.ndarray:

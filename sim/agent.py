@@ -24,7 +24,7 @@ class Agent:
         self, env: Environment, name: str, index: int, space: Space, account: Account, seat: Seat, learns: bool
     ) -> None:
         self.env, self.name, self.index, self.space, self.account = env, name, index, space, account
-        lend = not learns and bool(getattr(seat.occupant, "only_looks", False))
+        lend = not learns and bool(getattr(seat.occupant, "borrows_candidates", False))
         self._reader, self._meter = space.reader(lend), account.meter()
         self._seat, self._student = seat, seat if learns else None
         self._rng = env.stream("sim.explore/" + name)

@@ -33,7 +33,8 @@ class Transition(NamedTuple):
 class Policy(Protocol):
     """Anything that picks an allowed action. A plain function of the state, or of the state and the mask, also does.
 
-    One that neither keeps nor changes a state may set `only_looks`, which spares the agent from copying candidates.
+    One that neither keeps nor changes its candidates, and refuses any that are not finite, may set
+    `borrows_candidates`. That spares the agent from copying and checking them.
     """
 
     def act(self, state: Any, allowed: np.ndarray) -> int: ...
@@ -49,6 +50,8 @@ class Learner(Policy, Protocol):
     - `begin_episode(progress)`: called before each episode; `progress` goes from 0 at the first to 1 at the last.
     - `end_episode(summary)`: called after each episode with its row of the curve, a dict with `discounted_cost`.
     - `fixed_episodes`: a number N, to have training go round and round the random streams of its first N episodes.
+    - `episode_set`: a number k, which may change between rounds, to have those be the episodes from k × N on.
+    - `upcoming()`: a policy for each of the next episodes, at least one, for `workers` to play in the learner's place.
     - `subscriptions` and `observe(event)`: names of emitted events, and the method that receives them.
     - `policy()`: a snapshot with `act`, which later training leaves alone.
     - `state_dict()` and `load_state_dict(state)`: numbers and arrays for checkpoints.

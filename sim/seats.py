@@ -104,6 +104,9 @@ class Crew:
         given = self.occupants.values() if isinstance(self.occupants, Mapping) else [self.occupants]
         return list({id(occupant): occupant for occupant in given if occupant is not None}.values())
 
+    def students(self) -> list[Any]:
+        return [member for member in self.members() if hasattr(member, "learn")]
+
     def seat(self, env: "Environment", name: str, space: Space) -> tuple[Seat, bool]:
         """Return the seat for an agent, and whether its occupant learns."""
         occupant = self._occupant(name)

@@ -45,7 +45,7 @@ class Space:
         return seen + done + (f" ({self.meaning})" if self.meaning else "")
 
     def reader(self, lend: bool = False) -> "Reader":
-        """With `lend`, candidates are not copied, so whoever receives them must neither keep nor change them."""
+        """With `lend`, candidates are neither copied nor checked to be finite."""
         if self.states is not None:
             return TupleReader(self.states, self.actions or 0)
         if self.actions is not None:
@@ -117,9 +117,7 @@ class CandidateReader(Reader):
     def state(self, state: Any) -> np.ndarray:
         if len(state) == 0:
             raise ModelError("there are no candidates to choose from")
-        rows = self._rows(state)
-        if rows.ndim != 2 or rows.shape[-1] != self.features:
-            raise ModelError(f"the candidates have shape {rows.shape}, but each needs features={self.features}")
+        rows = self._shaped(np.array(state, np.float64))
         if not all_finite(rows):
             raise ModelError(f"the features of candidates must be finite numbers, not {rows.tolist()}")
         return rows
@@ -130,15 +128,17 @@ class CandidateReader(Reader):
     def logged(self, state: Any, action: int) -> Any:
         return state[action]
 
-    def _rows(self, state: Any) -> np.ndarray:
-        return np.array(state, np.float64)
+    def _shaped(self, rows: np.ndarray) -> np.ndarray:
+        if rows.ndim != 2 or rows.shape[-1] != self.features:
+            raise ModelError(f"the candidates have shape {rows.shape}, but each needs features={self.features}")
+        return rows
 
 
 class CandidateLender(CandidateReader):
-    def _rows(self, state: Any) -> np.ndarray:
-        if isinstance(state, np.ndarray) and state.dtype is _FLOAT:
-            return state
-        return np.array(state, np.float64)
+    def state(self, state: Any) -> np.ndarray:
+        if isinstance(state, np.ndarray) and state.dtype is _FLOAT and len(state) > 0:
+            return self._shaped(state)
+        return super().state(state)
 
 
 def all_finite(values: np.ndarray) -> bool:

@@ -9,13 +9,15 @@ from typing import TYPE_CHECKING, Any
 
 from sim.arguments import check_count
 from sim.checkpoint import Checkpoint, describe
-from sim.environment import Environment, Logging
-from sim.episode import Record, check_settings, play, set_up, summary_columns
+from sim.environment import Logging
+from sim.episode import Record, check_settings, summary_columns
 from sim.errors import InputError
 from sim.policies import Team, TrainedPolicy
 from sim.protocols import Model
 from sim.running import Runs
 from sim.seats import Crew
+from sim.trials import Course, check_can_share, play_upcoming
+from sim.workers import Workers, is_local
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -56,6 +58,7 @@ def train(
     episodes: int,
     seed: int = 0,
     engine: str = "simpy",
+    workers: Workers = 1,
     log: Logging = False,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: Callable[[int], object] | None = None,
@@ -64,52 +67,53 @@ def train(
 
     One learner is shared by all of the model's agents. A dict by agent name may mix learners and fixed policies. With a
     `checkpoint` file, the same call goes on from where an earlier one stopped. `progress` is called with the number of
-    episodes done.
+    episodes done. `workers` are as for `run`, and change no result, but only policy search can use them.
     """
     check_settings(model, until, discount_rate, engine)
     episodes = check_count("episodes", episodes)
     crew = Crew(learner, training=True, seed=seed)
-    students = [member for member in crew.members() if hasattr(member, "learn")]
+    students = crew.students()
     if not students:
         raise InputError(f"there is nothing to train: {learner!r} has no learn(transition) method")
-    cycle = _cycle(students, episodes)
+    alone = is_local(workers) and check_count("workers", workers) == 1
+    if not alone:
+        check_can_share(students)
+    course = Course(model, discount_rate, until, episodes, _cycle(students, episodes), seed, engine, log)
     settings = {"discount_rate": float(discount_rate), "until": float(until), "episodes": episodes, "seed": int(seed)}
     rows: list[dict[str, Any]] = []
     records: list[Record] = []
 
-    def prepare(episode: int) -> Environment:
-        env = Environment(seed=seed, replication=episode % cycle, discount_rate=discount_rate, log=log, crew=crew)
-        set_up(model, env)
-        return env
+    def play_next() -> list[Record]:
+        episode_set = max(getattr(student, "episode_set", 0) for student in students) if rows else 0
+        if alone:
+            return [course.play(len(rows), episode_set, crew)]
+        return play_upcoming(course, len(rows), episode_set, crew, workers)
+
+    def take_in(record: Record) -> None:
+        for student in students:
+            if hasattr(student, "end_episode"):
+                student.end_episode(record.summary)
+        rows.append(record.summary)
+        if log:
+            records.append(record)
+        if saver and (saver.is_due() or len(rows) == episodes):
+            saver.save(rows)
+        if progress:
+            progress(len(rows))
 
     def outcome() -> Trained:
         return Trained(_snapshot(crew, discount_rate), rows, Runs(records) if records else None)
 
     saver = None
+    if checkpoint or not alone:
+        course.prepare(0, 0, crew)  # learners take their shape from the agents that the set-up declares
     if checkpoint:
-        prepare(0)  # learners take their shape from the agents that the set-up declares
-        crew.check_all_seated()
         saver = Checkpoint(checkpoint, settings | {"model": describe(model)}, students)
         rows = saver.restore()
     try:
-        for episode in range(len(rows), episodes):
-            env = prepare(episode)
-            crew.check_all_seated()
-            for student in students:
-                if hasattr(student, "begin_episode"):
-                    student.begin_episode(episode / max(episodes - 1, 1))
-            record = play(env, until, engine)
-            record.summary["replication"] = episode  # even one that repeats another has rows of its own
-            for student in students:
-                if hasattr(student, "end_episode"):
-                    student.end_episode(record.summary)
-            rows.append(record.summary)
-            if log:
-                records.append(record)
-            if saver and (saver.is_due() or len(rows) == episodes):
-                saver.save(rows)
-            if progress:
-                progress(len(rows))
+        while len(rows) < episodes:
+            for record in play_next():
+                take_in(record)
     except KeyboardInterrupt:
         if not all(crew.space_of(student) for student in students):
             raise

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learners.search.optimiser import Points
+from learners.search.optimiser import Generations, Points, one_by_one
 from sim import InputError, check_count
 
 
@@ -26,6 +26,11 @@ class CMAES:
             raise InputError(f"spread must be positive, not {self.spread}")
 
     def points(self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Points:
+        return one_by_one(self.generations(start, low, high, rng))
+
+    def generations(
+        self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator
+    ) -> Generations:
         import cma
 
         size, width = len(start), high - low
@@ -39,12 +44,11 @@ class CMAES:
             "verbose": -9,
             "signals_filename": "",
         }
-        yield start
+        yield np.array([start])
         while True:
             strategy = cma.CMAEvolutionStrategy(centre, self.spread, dict(options))
             while not strategy.stop():
-                drawn, values = strategy.ask(), []
-                for point in drawn:
-                    values.append(min((yield np.minimum(low + width * point[:size], high)), 1e300))
-                strategy.tell(drawn, values)
+                drawn = strategy.ask()
+                values = yield np.minimum(low + width * np.array(drawn)[:, :size], high)
+                strategy.tell(drawn, [min(value, 1e300) for value in values])
             options["popsize"] = 2 * strategy.popsize

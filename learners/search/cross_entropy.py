@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learners.search.optimiser import Points
+from learners.search.optimiser import Generations, Points, one_by_one
 from sim import InputError, check_count
 
 
@@ -28,13 +28,16 @@ class CrossEntropy:
             raise InputError(f"elite and smoothing must be shares between 0 and 1, and spread positive, not {self}")
 
     def points(self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Points:
+        return one_by_one(self.generations(start, low, high, rng))
+
+    def generations(
+        self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator
+    ) -> Generations:
         mean, deviation = start, self.spread * (high - low)
         while True:
             drawn = np.clip(rng.normal(mean, deviation, (self.population, len(mean))), low, high)
             drawn[0] = mean  # often better than any draw, and the best point tried is the result
-            values = []
-            for point in drawn:
-                values.append((yield point))
+            values = yield drawn
             elite = drawn[np.argsort(values, kind="stable")[: math.ceil(self.elite * self.population)]]
             deviation += self.smoothing * (np.sqrt(((elite - mean) ** 2).mean(axis=0)) - deviation)
             mean = np.clip(elite.mean(axis=0), low, high)

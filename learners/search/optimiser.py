@@ -8,10 +8,15 @@ import numpy as np
 from sim import InputError
 
 Points = Generator[np.ndarray, float, None]
+Generations = Generator[np.ndarray, list[float], None]  # a row for each point, and then their values
 
 
 class Optimiser(Protocol):
-    """A generator, and not a function that calls the objective, so that `sim.train` can stay in charge of the loop."""
+    """A generator, and not a function that calls the objective, so that `sim.train` can stay in charge of the loop.
+
+    One that draws several points at once may also have `generations`, with the arguments of `points`. Then those can be
+    tried side by side.
+    """
 
     def points(self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Points:
         """Yield points of the box for ever, and be sent the value of each. `start` is a first guess."""
@@ -35,20 +40,49 @@ def read_bounds(bounds: Any, size: int | None) -> tuple[np.ndarray, np.ndarray]:
     return low, high
 
 
+def one_by_one(generations: Generations) -> Points:
+    drawn = next(generations)
+    while True:
+        values = []
+        for point in drawn:
+            values.append((yield point))
+        drawn = generations.send(values)
+
+
 def search_points(
     optimiser: Optimiser, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator
 ) -> Points:
     """The optimiser's points. It never sees the parameters that equal bounds fix."""
     if isinstance(optimiser, type) or not hasattr(optimiser, "points"):
         raise InputError(f"an optimiser is an object such as Annealing(), with a method points, not {optimiser!r}")
-    free = low < high
-    points = optimiser.points(np.clip(start, low, high)[free], low[free], high[free], rng)
-    return points if free.all() else _with_fixed(points, free, low)
+    return _among_free(optimiser.points, start, low, high, rng)
 
 
-def _with_fixed(points: Points, free: np.ndarray, fixed: np.ndarray) -> Points:
-    varied = next(points)
+def search_generations(
+    optimiser: Optimiser, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator
+) -> Generations:
+    """The same points, as many at a time as the optimiser allows."""
+    if hasattr(optimiser, "generations") and not isinstance(optimiser, type):
+        return _among_free(optimiser.generations, start, low, high, rng)
+    return _each_alone(search_points(optimiser, start, low, high, rng))
+
+
+def _each_alone(points: Points) -> Generations:
+    point = next(points)
     while True:
-        point = fixed.copy()
-        point[free] = varied
-        varied = points.send((yield point))
+        point = points.send((yield np.array([point]))[0])
+
+
+def _among_free(search: Any, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Any:
+    free = low < high
+    draws = search(np.clip(start, low, high)[free], low[free], high[free], rng)
+    return draws if free.all() else _with_fixed(draws, free, low)
+
+
+def _with_fixed(draws: Any, free: np.ndarray, fixed: np.ndarray) -> Generator[np.ndarray, Any, None]:
+    varied = next(draws)
+    while True:
+        whole = np.empty((*np.shape(varied)[:-1], len(fixed)))
+        whole[...] = fixed
+        whole[..., free] = varied
+        varied = draws.send((yield whole))

@@ -1,5 +1,6 @@
 """The batch method of Atiya, Parlos & Ingber (2003): search a policy's parameters on a fixed set of episodes."""
 
+import copy
 import math
 from collections.abc import Generator
 from typing import Any
@@ -11,8 +12,17 @@ from learners.estimating import Control, Estimate
 from learners.exploration import Boltzmann, Exploration
 from learners.greedy import Greedy
 from learners.search.annealing import Annealing
-from learners.search.optimiser import Optimiser, Points, read_bounds, search_points
+from learners.search.optimiser import Generations, Optimiser, read_bounds, search_generations
 from sim import InputError, Space, Transition, check_count
+
+AVERAGED_SHARE = 0.1  # of the generations so far, whose better halves are averaged when episodes are fresh
+
+
+class Explorer(Control):
+    """One set of parameters, exploring by itself in a worker."""
+
+    def learn(self, transition: Transition) -> None:
+        """Only whole episodes count."""
 
 
 class PolicySearch(Control):
@@ -21,6 +31,10 @@ class PolicySearch(Control):
     A set's score is the mean of the summary's column `objective`, and the best set is the result. `bounds` is a (low,
     high) pair, or one for each parameter; equal ends fix a parameter. With `exploration`, the `optimiser` is steered by
     the scores of exploring policies, and each that sets a record plays again greedily, since the result will.
+
+    With `fresh_episodes`, each of the optimiser's generations gets episodes of its own, so that the search cannot fit
+    their luck. Scores from different generations cannot then be compared, and the result is the mean of the better
+    sets of the latest ones.
     """
 
     def __init__(
@@ -33,12 +47,18 @@ class PolicySearch(Control):
         exploration: Exploration | None = None,
         objective: str = "discounted_cost",
         maximize: bool = False,
+        fresh_episodes: bool = False,
     ) -> None:
         self.optimiser, self.bounds = optimiser or Annealing(), bounds
         self.fixed_episodes = check_count("fixed_episodes", fixed_episodes)
         self.explores, self.objective, self.maximize = exploration is not None, objective, bool(maximize)
         names = "optimiser", "fixed_episodes", "bounds", "objective", "maximize"
         options = {name: getattr(self, name) for name in names}
+        self.fresh_episodes = bool(fresh_episodes)
+        if self.fresh_episodes:
+            options["fresh_episodes"] = True
+            if not hasattr(self.optimiser, "generations"):
+                raise InputError("fresh_episodes needs an optimiser that draws generations: CrossEntropy or CMAES")
         super().__init__(Estimate(approximator, None), exploration or Boltzmann(0.0), **options)
         self._least = math.inf
 
@@ -58,25 +78,55 @@ class PolicySearch(Control):
         self._first = self.best = np.clip(self.best, low, high)
         self._least = math.inf
         self._costs: list[float] = []  # of every episode so far
-        points = search_points(self.optimiser, self._first, low, high, np.random.default_rng(self._seed))
-        self._trials = self._search(points)
+        self._record = math.inf  # of the scores that steer the search
+        self._means: list[np.ndarray] = []  # for each generation: its better half's mean parameters, and mean cost
+        self.episode_set = 0
+        rng = np.random.default_rng(self._seed)
+        self._trials = self._search(search_generations(self.optimiser, self._first, low, high, rng))
         next(self._trials)
 
-    def _search(self, points: Points) -> Generator[None, float, None]:
+    def _search(self, generations: Generations) -> Generator[None, float, None]:
         """Each `yield` waits for the mean cost of one pass over the episodes."""
-        point, record = next(points), math.inf
+        drawn = next(generations)
         while True:
-            self.approximator.set_parameters(point)
-            self.exploring = self.explores
-            cost = greedy_cost = yield
-            if cost < record:
-                record = cost
-                if self.exploring:
-                    self.exploring = False
-                    greedy_cost = yield
-                if greedy_cost < self._least:
-                    self.best, self._least = point.copy(), greedy_cost
-            point = points.send(cost)
+            costs = []
+            for number, point in enumerate(drawn):
+                self._waiting, self.exploring = drawn[number:], self.explores
+                self.approximator.set_parameters(point)
+                costs.append((yield))
+                if not self.fresh_episodes:
+                    yield from self._keep_if_best(point, costs[-1])
+            if self.fresh_episodes:
+                self._average(drawn, np.array(costs))
+                self.episode_set += 1
+            drawn = generations.send(costs)
+
+    def _keep_if_best(self, point: np.ndarray, cost: float) -> Generator[None, float, None]:
+        if cost < self._record:
+            self._record = cost
+            if self.exploring:
+                self.exploring = False
+                cost = yield
+            if cost < self._least:
+                self.best, self._least = point.copy(), cost
+
+    def _average(self, drawn: np.ndarray, costs: np.ndarray) -> None:
+        better = np.argsort(costs, kind="stable")[: math.ceil(len(costs) / 2)]
+        self._means.append(np.column_stack([drawn, costs])[better].mean(axis=0))
+        mean = np.mean(self._means[-math.ceil(AVERAGED_SHARE * len(self._means)) :], axis=0)
+        self.best, self._least = mean[:-1], float(mean[-1])
+
+    def upcoming(self) -> list[Control | Greedy]:
+        """A policy for each coming episode that does not depend on how the others go."""
+        if any(getattr(type(self), name) is not getattr(PolicySearch, name) for name in ("act", "explore", "learn")):
+            raise InputError(f"{type(self).__name__} acts or learns in its own way, so it cannot use workers")
+        players: list[Control | Greedy] = []
+        for point in self._waiting[:1] if self.explores else self._waiting:  # an explorer may have to play again
+            estimate, chooser = copy.deepcopy((self.estimate, self.chooser))
+            estimate.approximator.set_parameters(point)
+            player = Explorer(estimate, chooser) if self.exploring else Greedy(estimate.approximator, estimate.q)
+            players += [player] * self.fixed_episodes
+        return players[len(self._costs) % self.fixed_episodes :]
 
     @property
     def training_score(self) -> float:

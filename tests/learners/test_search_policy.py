@@ -91,6 +91,33 @@ def test_goes_on_from_a_checkpoint_in_the_middle_of_a_pass(optimiser, tmp_path, 
     assert (resumed.policy.rule.approximator.weights == whole.policy.rule.approximator.weights).all()
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"optimiser": CrossEntropy(5), "fresh_episodes": True},
+        {"optimiser": CrossEntropy(5), "exploration": learners.Boltzmann(learners.Geometric(1, 0.01))},
+    ],
+    ids=["fresh", "exploring"],
+)
+def test_workers_change_no_result(options):
+    def train(workers):
+        learner = PolicySearch(fixed_episodes=2, bounds=[(0, 0)] + [(-1, 1)] * 3, **options)
+        trained = sim.train(guessing, {"agent": learner}, episodes=25, workers=workers, log=True, **SETTINGS)
+        return trained.runs.decisions, learner.best
+
+    (alone, best), (shared, shared_best) = train(1), train(2)
+    assert alone.equals(shared) and (best == shared_best).all()
+
+
+def test_fresh_episodes_change_with_each_generation_and_find_the_threshold():
+    learner = PolicySearch(fixed_episodes=2, optimiser=CrossEntropy(20), fresh_episodes=True)
+    trained = sim.train(guessing, learner, episodes=400, engine="compiled", **SETTINGS)
+    assert fresh_cost(trained.policy).mean < 0.26
+    decisions = sim.train(guessing, learner, episodes=80, discount_rate=0, until=3, log=True).runs.decisions
+    states = decisions.state_0.to_numpy().reshape(2, 20, 6)
+    assert (states == states[:, :1]).all() and len(np.unique(states)) == 12
+
+
 def test_training_again_starts_from_the_best():
     learner = PolicySearch(fixed_episodes=1)
     sim.train(guessing, learner, episodes=30, **SETTINGS)
@@ -114,3 +141,7 @@ def test_bad_input():
     ]:
         with pytest.raises(sim.InputError, match=message):
             sim.train(model, learner, episodes=5, **SETTINGS)
+    with pytest.raises(sim.InputError, match="such as PolicySearch"):
+        sim.train(guessing, learners.QLearning(), episodes=5, workers=2, **SETTINGS)
+    with pytest.raises(sim.InputError, match="draws generations"):
+        PolicySearch(fresh_episodes=True)
