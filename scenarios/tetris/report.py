@@ -1,0 +1,114 @@
+"""The views of Tetris for `sojourn report`."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import analysis
+import sim
+from analysis import View
+from scenarios.tetris.pieces import MASKS, PICTURES, WIDTHS
+from scenarios.tetris.rules import FLOOR, MAX_HEIGHT, WALLS, drop, empty_board, read_size, settle
+from scenarios.tetris.scores import HEADER, score_note, score_row
+
+REPLAYED, PIECES_A_SECOND, BINS = 300, 3, 30
+
+
+def views(folder: sim.Folder) -> list[View]:
+    return [*_scores(folder), *_replays(folder), *_learning(folder), *_weights(folder)]
+
+
+def _scores(folder: sim.Folder) -> Iterator[View]:
+    if not folder.has("games"):
+        return
+    figures, games = folder.description, folder.frame("games")
+    yield View("Score", pd.DataFrame([score_row(figures)], columns=HEADER), score_note(figures))
+    ax, most = analysis.new_axes(), int(games["lines"].max())
+    edges = np.linspace(0, most + 1, min(BINS, most + 1) + 1).tolist()
+    lost, capped = games["lines"][~games["capped"]], games["lines"][games["capped"]]
+    if len(lost):
+        ax.hist(lost, edges, color="C0", label=f"lost ({len(lost):,})")
+    if len(capped):
+        beneath = np.histogram(lost, edges)[0]
+        ax.hist(capped, edges, bottom=beneath, color="C1", hatch="//", label=f"capped, not lost ({len(capped):,})")
+    ax.set(xlabel="lines", ylabel="games")
+    ax.legend()
+    yield View("Lines in each game", ax)
+
+
+def _replays(folder: sim.Folder) -> Iterator[View]:
+    if not folder.has("events"):
+        return
+    events, first = folder.frame("events"), folder.frame("games").iloc[0]
+    moves = events[events["event"] == "place"]
+    if len(moves) < first["pieces"]:
+        ending = "Log ends" + ("; capped later" if first["capped"] else "; lost later")
+    else:
+        ending = "Capped, not lost" if first["capped"] else "Lost"
+    whole = f"The first game was {'capped' if first['capped'] else 'lost'} at {first['lines']:,} lines."
+    script, size = Path(__file__).with_name("replay.js").read_text(), read_size(folder.description["board"])
+    parts = {"Replay": range(len(moves))}
+    if len(moves) > 2 * REPLAYED:
+        parts = {"Replay: the opening": range(REPLAYED), "Replay: the last pieces": range(len(moves))[-REPLAYED:]}
+    for title, shown in parts.items():
+        data = replay_data(moves, shown, *size) | {"ending": ending if shown.stop == len(moves) else "And so on"}
+        replay = analysis.Replay(script, data, shown.start, max(shown.stop, 1), PIECES_A_SECOND, unit="pieces")
+        yield View(title, replay, whole)
+
+
+def replay_data(moves: pd.DataFrame, shown: range, width: int, height: int) -> dict[str, Any]:
+    """A frame for each piece that is `shown`, and one for after the last. Rows count from the floor."""
+    board, lines, frames = empty_board(width), 0, []
+    rows = [["."] * width for _ in range(MAX_HEIGHT)]
+
+    def frame(**more: Any) -> dict[str, Any]:
+        return {"rows": [text for row in rows[:height] if (text := "".join(row).rstrip("."))], "lines": lines, **more}
+
+    for number, (piece, shape, column) in enumerate(moves[["entity", "shape", "column"]].astype(int).values.tolist()):
+        if number == shown.stop:
+            break
+        placement, name = drop(board, shape, column + WALLS, WIDTHS[shape]), list(PICTURES)[piece]
+        masks = enumerate(MASKS[shape].tolist())
+        cells = [(column + x, row) for x, mask in masks for row in _rows_in(mask << placement.row)]
+        full_rows = _rows_in(settle(board, placement, board))
+        if number in shown:
+            frames.append(frame(piece=name, cells=cells, full=full_rows))
+        for x, row in cells:
+            rows[row][x] = name
+        for row in full_rows:
+            rows[row:] = [*rows[row + 1 :], ["."] * width]
+        lines += len(full_rows)
+    return {"width": width, "height": height, "first": shown.start, "frames": [*frames, frame()]}
+
+
+def _rows_in(bits: int) -> list[int]:
+    """From the top down."""
+    rows = []
+    while bits:
+        rows.append(FLOOR - (bits & -bits).bit_length())
+        bits &= bits - 1
+    return rows
+
+
+def _learning(folder: sim.Folder) -> Iterator[View]:
+    if not folder.has("curve"):
+        return
+    curve, description = folder.frame("curve"), folder.description
+    note = f"Each point is an episode's own estimate, on a {description['practice_board']} board."
+    if never := curve["lines_per_loss"].isna().sum():
+        note += f" {never:,} episodes were capped before any loss, and are left out."
+    if description["training_pieces"] < description["planned_pieces"]:
+        note += " Training was stopped early."
+    ax = analysis.new_axes()
+    ax.plot(curve["pieces_so_far"], curve["lines_per_loss"], ".", markersize=3, alpha=0.4)
+    ax.set(xlabel="pieces of training", ylabel="lines for each game lost", yscale="symlog", ylim=(0, None))
+    yield View("Learning", ax, note)
+
+
+def _weights(folder: sim.Folder) -> Iterator[View]:
+    if weights := folder.description.get("weights"):
+        table = pd.DataFrame({"feature": list(weights), "weight": [f"{weight:.4g}" for weight in weights.values()]})
+        yield View("Weights", table, "The placement with the greatest weighted sum is played.")

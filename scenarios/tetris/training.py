@@ -1,0 +1,84 @@
+"""Train a controller from no prior weights, and keep it in a folder."""
+
+import math
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import sim
+from scenarios.tetris.controllers import POLICY_FILE, weights_of
+from scenarios.tetris.model import Tetris
+from scenarios.tetris.pieces import CELLS
+from scenarios.tetris.plans import Plan, plan
+
+CHECKPOINT_FILE = "checkpoint.npz"
+
+
+def train(
+    tetris: Tetris,
+    method: str = "cma",
+    pieces: int | None = None,
+    *,
+    seed: int = 0,
+    engine: str = "compiled",
+    workers: int = 1,
+    out: str | os.PathLike[str] | None = None,
+    progress: Callable[[int, int], object] | None = None,
+) -> sim.Trained:
+    """Spend about `pieces` pieces. Only `cma` and `ce` use `workers`. `progress` gets the pieces done, and the total.
+
+    The folder `out` receives the policy, also after Ctrl-C, and a checkpoint from which the same call goes on.
+    """
+    planned = plan(tetris, method, pieces)
+    spent = np.cumsum([0, *planned.lengths]).tolist()
+
+    def keep(trained: sim.Trained) -> sim.Trained:
+        if trained.episodes:
+            _add_progress(trained.curve, planned)
+        if out and trained.episodes:
+            trained.policy.save(Path(out, POLICY_FILE))
+            description = describe(tetris, trained.policy, seed, engine) | {
+                "learner": method,
+                "practice_board": f"{planned.tetris.width}x{planned.tetris.height}",
+                "training_pieces": spent[trained.episodes],
+                "planned_pieces": spent[-1],
+            }
+            sim.save_folder(out, "training", description, curve=trained.curve)
+        return trained
+
+    try:
+        return keep(
+            sim.train(
+                planned.model,
+                planned.learner,
+                discount_rate=0.0,
+                until=planned.until,
+                episodes=len(planned.lengths),
+                seed=seed,
+                engine=engine,
+                workers=workers if method in ("cma", "ce") else 1,
+                checkpoint=Path(out, CHECKPOINT_FILE) if out else None,
+                progress=(lambda episodes: progress(spent[episodes], spent[-1])) if progress else None,
+            )
+        )
+    except sim.Interrupted as interruption:
+        keep(interruption.trained)
+        raise
+
+
+def _add_progress(curve: Any, planned: Plan) -> None:
+    """`lines_per_loss` is each episode's own estimate, on the practice board. It is NaN for one that never lost."""
+    curve["pieces_so_far"] = np.cumsum(planned.lengths)[: len(curve)]
+    if "log_risk" in curve:
+        lines_a_piece = np.minimum(curve["lines"] / curve["time"], CELLS / planned.tetris.width)
+        curve["lines_per_loss"] = lines_a_piece / np.exp(curve["log_risk"])
+    else:
+        curve["lines_per_loss"] = curve["lines"] / curve["losses"].replace(0, math.nan)
+
+
+def describe(tetris: Tetris, policy: Any, seed: int, engine: str) -> dict[str, Any]:
+    game = {"board": f"{tetris.width}x{tetris.height}", "features": tetris.features}
+    return {"scenario": "tetris", **game, "weights": weights_of(tetris, policy), "seed": seed, "engine": engine}
