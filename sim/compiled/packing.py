@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import struct
+import types
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.compiled.heap import MEMORY, Heap
+from sim.compiled.heap import BYTES, WORDS, Heap
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, SCALARS, STR, Array, Const, Kind, Maybe, Ref, Tuple
-from sim.compiled.mirrors import Mirror
+from sim.compiled.mirrors import Mirror, SimPyMirror
 from sim.compiled.places import MISSING
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, WORD
 from sim.compiled.shapes import BUFFER_ITEM, Shape, Slot
@@ -21,6 +22,10 @@ if TYPE_CHECKING:
     from sim.compiled.program import Program
 
 Encoder = Callable[[Any, list[Any]], None]  # appends a value's words
+Writer = Callable[[Any, int, int], None]  # writes an object, given its origin and its address
+
+_NO_ATTRIBUTES: dict[str, Any] = {}
+_ARRAY_DATA = object.__basicsize__  # where NumPy keeps an array's address; `.ctypes` takes ten times as long
 
 
 class Misfit(Exception):
@@ -38,53 +43,77 @@ class Packer:
         self.arrays: dict[Any, np.ndarray] = {}  # by address, extents and dtype
         self._addresses: list[int] = []
         self._origin_of: dict[int, int] = {}
-        self._writers: dict[Shape, Callable[[Any, int, int], None]] = {}
+        self._sizes: dict[Shape, int] = {}
+        self._writers: dict[tuple[Shape, type], Writer] = {}
 
     def pack(self, root: Any) -> tuple[int, int]:
         """Return the addresses of `root` and of the buffer of all origins."""
         self.forget()
         self._reference(root, self.program.root)
         for origin, (thing, shape) in enumerate(self.things):  # the list grows as references are met
-            writer = self._writers.get(shape) or self._writers.setdefault(shape, self._writer(shape))
+            key = shape, type(thing)
+            writer = self._writers.get(key) or self._writers.setdefault(key, self._writer(*key))
             try:
                 writer(thing, origin, self._addresses[origin])
             except struct.error:  # an integer of more than 64 bits
                 raise Misfit from None
         count = len(self._addresses)
         origins = self.heap.allocate(WORD * (1 + count))
-        struct.pack_into(f"{1 + count}q", MEMORY, origins, _header(self.program.origins, count), *self._addresses)
+        struct.pack_into(f"{1 + count}q", BYTES, origins, _header(self.program.origins, count), *self._addresses)
         return self._addresses[0], origins
 
     def forget(self) -> None:
         self.things, self.arrays, self._addresses, self._origin_of = [], {}, [], {}
 
     def _reference(self, thing: Any, shape: Shape) -> int:
-        origin = self._origin_of.setdefault(id(thing), len(self.things))
-        if origin == len(self.things):
-            size = WORD + (shape.size - WORD) * len(thing.items) if shape.is_buffer else shape.size
+        count = len(self.things)
+        origin = self._origin_of.setdefault(id(thing), count)
+        if origin == count:
+            size = self._sizes.get(shape) or self._size(thing, shape)
             self.things.append((thing, shape))
             self._addresses.append(self.heap.allocate(size))
         elif self.things[origin][1] is not shape:
             raise Misfit
         return self._addresses[origin]
 
-    def _writer(self, shape: Shape) -> Callable[[Any, int, int], None]:
+    def _size(self, thing: Any, shape: Shape) -> int:
+        if shape.is_buffer:
+            return WORD + (shape.size - WORD) * len(thing.items)
+        return self._sizes.setdefault(shape, shape.size)
+
+    def _writer(self, shape: Shape, cls: type) -> Writer:
+        """Every episode pays for this, so the usual fields take short cuts round the mirror and the encoders."""
         if shape.is_buffer:
             return self._buffer_writer(shape)
-        layout, read, header = struct.Struct("q" + struct_format(shape.words)), shape.mirror.read, _header(shape, 0)
+        pack, header = struct.Struct("q" + struct_format(shape.words)).pack_into, _header(shape, 0)
+        mirror, read = shape.mirror, shape.mirror.read
+        in_dict = {name for name in shape.slots if _is_in_dict(mirror, cls, name)}
+        absent = {name for name in in_dict if shape.slots[name].kind is None and not shape.slots[name].words}
         fields = [
-            (name, _usual_type(shape, slot), self._encoder(slot.kind, slot), slot.flagged, _zeros_if_unset(shape, slot))
+            (
+                name,
+                _usual_type(slot),
+                None if name in in_dict else _reader(mirror, name),
+                self._encoder(slot.kind, slot),
+                slot.flagged,
+                _zeros_if_unset(shape, slot),
+            )
             for name, slot in shape.slots.items()
+            if name not in absent
         ]
 
         def write(thing: Any, origin: int, address: int) -> None:
             words: list[Any] = [header | (origin + 1) << EXTRA_SHIFT]
-            attributes = getattr(thing, "__dict__", {})
-            for name, usual, encode, flagged, zeros in fields:
-                if usual and type(value := attributes.get(name)) is usual:
+            attributes = getattr(thing, "__dict__", _NO_ATTRIBUTES) if in_dict else _NO_ATTRIBUTES
+            if not attributes.keys().isdisjoint(absent):  # they are mostly the names of methods
+                _require(all(read(thing, name) is MISSING for name in absent))
+            for name, usual, compute, encode, flagged, zeros in fields:
+                value = compute(thing) if compute else attributes.get(name, MISSING)
+                if type(value) is usual:
                     words.append(value)
                     continue
-                value = read(thing, name)
+                if type(value) is types.MethodType:
+                    value = read(thing, name)
                 if value is not MISSING:
                     encode(value, words)
                     if flagged:
@@ -93,11 +122,11 @@ class Packer:
                     raise Misfit
                 else:
                     words += zeros
-            layout.pack_into(MEMORY, address, *words)
+            pack(BYTES, address, *words)
 
         return write
 
-    def _buffer_writer(self, shape: Shape) -> Callable[[Any, int, int], None]:
+    def _buffer_writer(self, shape: Shape) -> Writer:
         slot = shape.slots.get(BUFFER_ITEM)
         encode = self._encoder(slot.kind, slot) if slot else lambda item, words: None
         item_format = struct_format(shape.words)
@@ -106,7 +135,7 @@ class Packer:
             words = [_header(shape, len(thing.items))]
             for item in thing.items:
                 encode(item, words)
-            struct.pack_into("q" + item_format * len(thing.items), MEMORY, address, *words)
+            struct.pack_into("q" + item_format * len(thing.items), BYTES, address, *words)
 
         return write
 
@@ -139,12 +168,17 @@ class Packer:
         return encode
 
     def _array_encoder(self, kind: Array) -> Encoder:
+        dtype, ndim, writable = kind.dtype, kind.ndim, kind.writable
+
         def encode(value: Any, words: list[Any]) -> None:
-            _require(type(value) is np.ndarray and value.dtype == kind.dtype and value.ndim == kind.ndim)
-            _require(value.flags.c_contiguous and (value.flags.writeable or not kind.writable))
-            address = value.ctypes.data
-            self.arrays[address, value.shape, kind.dtype] = value
-            words += (0, address, *value.shape)
+            if type(value) is not np.ndarray or value.dtype != dtype or value.ndim != ndim:
+                raise Misfit
+            flags, extents = value.flags, value.shape
+            if not flags.c_contiguous or (writable and not flags.writeable):
+                raise Misfit
+            (address,) = WORDS.unpack_from(BYTES, id(value) + _ARRAY_DATA)
+            self.arrays[address, extents, dtype] = value
+            words += (0, address, *extents)
 
         return encode
 
@@ -158,10 +192,21 @@ def _require(fits: bool) -> None:
         raise Misfit
 
 
-def _usual_type(shape: Shape, slot: Slot) -> type | None:
-    """The type of a plain attribute that is its own word. Most fields are, and they take a short cut."""
-    plain = type(shape.mirror) is Mirror and not slot.flagged
-    return next((cls for cls in (bool, int, float) if SCALARS[cls] is slot.kind), None) if plain else None
+def _usual_type(slot: Slot) -> type | None:
+    """The type of a value that is its own word. Most are."""
+    return None if slot.flagged else next((cls for cls in (bool, int, float) if SCALARS[cls] is slot.kind), None)
+
+
+def _is_in_dict(mirror: Mirror, cls: type, name: str) -> bool:
+    """Whether the mirror would give just what the object's `__dict__` has, unless that is a method."""
+    is_plain = type(mirror).read in (Mirror.read, SimPyMirror.read) and name not in {*mirror.computed, *mirror.hidden}
+    return is_plain and not isinstance(getattr(cls, name, None), types.MemberDescriptorType)
+
+
+def _reader(mirror: Mirror, name: str) -> Callable[[Any], Any]:
+    if type(mirror).read in (Mirror.read, SimPyMirror.read) and name in mirror.computed.keys() - mirror.hidden:
+        return mirror.computed[name]
+    return lambda thing: mirror.read(thing, name)
 
 
 def _zeros_if_unset(shape: Shape, slot: Slot) -> list[int] | None:
