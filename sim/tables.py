@@ -21,6 +21,7 @@ ROWS_ABOVE_HEADER = 50
 
 _CLOCK = re.compile(r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?", re.IGNORECASE)
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_NUMERIC = re.compile(r"[-+−]?[.,]?\d[\d.,]*(e[-+]?\d+)?")
 _Item = TypeVar("_Item")
 
 
@@ -89,11 +90,13 @@ def read_table(
     *alternatives: Sequence[str],
     optional: Sequence[str] = (),
     aliases: Mapping[str, str] | None = None,
+    headless: bool = False,
 ) -> Table:
     """Read the columns `names`, or else the first of the `alternatives` that is there, from a UTF-8 file.
 
     They may be in any order and letter case. Those of `optional` that are there are read too, and others are left out.
-    `aliases` maps other headings, in lower case, to these names.
+    `aliases` maps other headings, in lower case, to these names. With `headless`, spaces may part the columns too, and
+    the header may be left out if the first row has just the columns `names` and ends in a number.
     """
     try:
         with Path(path).open("rb") as file:
@@ -105,11 +108,16 @@ def read_table(
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as CSV UTF-8") from None
-    for separator in SEPARATORS:
+    if headless:  # parted at its spaces, a comment would look like data
+        text = re.sub(r"(?m)^# .*", "#", text)
+    first_rows: dict[str, list[str]] = {}
+    for separator in SEPARATORS + " " * headless:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         try:
             for row in itertools.islice(reader, ROWS_ABOVE_HEADER + 1):
                 labels = [_label(cell) for cell in row]
+                if any(labels) and not _is_comment(row):
+                    first_rows.setdefault(separator, [label for label in labels if label])
                 header = [label if (name := (aliases or {}).get(label, label)) in labels else name for label in labels]
                 for wanted in (names, *alternatives):
                     if set(wanted) <= set(header):
@@ -118,8 +126,20 @@ def read_table(
                         return _table(str(path), separator, present, header, labels, rows)
         except csv.Error as error:
             raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+    for separator, row in first_rows.items() if headless else ():
+        if len(row) == len(names) and _NUMERIC.fullmatch(row[-1]):
+            return _headless(str(path), text, separator, list(names))
     choices = "; or ".join(", ".join(wanted) for wanted in (names, *alternatives))
     raise InputError(f"{path} needs a header row with the columns {choices}")
+
+
+def _headless(path: str, text: str, separator: str, names: list[str]) -> Table:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    try:
+        rows = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except csv.Error as error:
+        raise InputError(f"{path}, line {reader.line_num}: {error}") from None
+    return _table(path, separator, names, names, names, rows)
 
 
 def _table(

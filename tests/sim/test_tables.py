@@ -76,3 +76,17 @@ def test_alternative_optional_and_renamed_columns(tmp_path):
     assert table.columns == {"latitude": ["59.9", "41.9"], "longitude": ["10.7", "12.5"], "name": ["Oslo", "Rome"]}
     with pytest.raises(sim.InputError, match="columns x, y; or latitude, longitude"):
         sim.read_table(path, ["x", "y"], ["latitude", "longitude"])
+
+
+@pytest.mark.parametrize(
+    "content", ["a,b,1.5\nb,c,2", "a;b;1,5\n\nb;c;2", "# from a survey\na  b 1.5 \nb c 2", "To From Km\nb a 1.5\nc b 2"]
+)
+def test_a_table_may_be_headless_or_parted_by_spaces(tmp_path, content):
+    path = tmp_path / "roads.txt"
+    path.write_text(content)
+    table = sim.read_table(path, ["from", "to", "km"], headless=True)
+    assert (table.columns["from"], table.columns["to"], table.numbers("km")) == (["a", "b"], ["b", "c"], [1.5, 2])
+    for unclear in ("this,that,size\na,b,1", "1,a,b,1.5"):
+        path.write_text(unclear)
+        with pytest.raises(sim.InputError, match="needs a header"):
+            sim.read_table(path, ["from", "to", "km"], headless=True)
