@@ -1,0 +1,148 @@
+"""Networks from whatever a user has: an edge list, a map, points and obstacles, or rows in Python."""
+
+import os
+import re
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import sim
+from scenarios.routes.maps import from_map, is_map
+from scenarios.routes.network import LONGEST_ROAD, Network, Node, fault_of
+
+File = str | os.PathLike[str]
+
+ROADS, POINTS, CORNERS = ("from", "to", "length"), ("id", "x", "y"), ("obstacle", "x", "y")
+MAX_MAP_BYTES = 32 * 2**20
+_ENDS = {
+    "from": "from source src origin start u tail a node1 node_1 node_a city1 city_a",
+    "to": "to target dst dest destination end v head b node2 node_2 node_b city2 city_b",
+}
+_END_FORMS = ("{}", "{}_id", "{} id", "{}_node", "{} node", "{}node", "{}_city", "{} city")
+_UNIT_FORMS = ["{}", *(form % unit for form in ("{} (%s)", "{} [%s]", "{}_%s") for unit in ("m", "km", "mi", "miles"))]
+END_ALIASES = {form.format(word): end for end, words in _ENDS.items() for word in words.split() for form in _END_FORMS}
+END_ALIASES |= dict.fromkeys(["one_way", "one-way", "one way"], "oneway")
+LENGTH_ALIASES = dict.fromkeys(["weight", "w", "cost", "km", "miles", "metres", "meters"], "length")
+LENGTH_ALIASES |= {
+    form.format(word): "length" for word in ("length", "len", "distance", "dist") for form in _UNIT_FORMS
+}
+POINT_ALIASES = dict.fromkeys(["name", "node", "point", "city", "label", "node_id"], "id")
+CORNER_ALIASES = dict.fromkeys(["polygon", "id", "name", "shape", "obstacle_id", "polygon_id"], "obstacle")
+FLAGS = dict.fromkeys(["yes", "y", "true", "1"], True) | dict.fromkeys(["no", "n", "false", "0", ""], False)
+_GENERATED = re.compile(r"([a-z-]{2,}):(\d{1,9})(?::(\d{1,18}))?")
+_INTEGER, _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}"), re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?")
+
+
+def read(
+    path: File,
+    *,
+    one_way: bool = False,
+    length: str | None = None,
+    points: File | None = None,
+    obstacles: File | None = None,
+    diagonals: bool = True,
+) -> Network:
+    """An edge list, a grid map, a list of points with a file of `obstacles`, or a name such as `maze:900:7`.
+
+    For an edge list, `length` names the column to use, and `points` is a file of coordinates for pictures.
+    """
+    for_roads = {"one-way roads": one_way, "a column of lengths": length, "a file of points": points}
+    if obstacles is not None:
+        from scenarios.routes.geometry import among_obstacles
+
+        _refuse(for_roads | {"diagonals": not diagonals}, "points among obstacles")
+        return among_obstacles(_points(path), _obstacles(obstacles))
+    if (match := _GENERATED.fullmatch(str(path))) and not Path(path).exists():
+        from scenarios.routes.generated import generate
+
+        _refuse(for_roads | {"diagonals": not diagonals}, "a generated network")
+        return generate(match[1], int(match[2]), int(match[3] or 0))
+    if (text := _map_text(path)) is not None:
+        _refuse(for_roads, "a grid map")
+        return from_map(text, diagonals, str(path))
+    _refuse({"diagonals": not diagonals}, "an edge list")
+    network = _roads(path, one_way, length)
+    return network if points is None else network.place(_points(points))
+
+
+def as_network(given: Any) -> Network:
+    if isinstance(given, Network):
+        return given
+    if isinstance(given, str | os.PathLike):
+        return read(given)
+    if hasattr(given, "columns"):
+        aliases = END_ALIASES | LENGTH_ALIASES
+        names = [aliases.get(label := str(column).strip().lower(), label) for column in given.columns]
+        if any(names.count(name) != 1 for name in ROADS) or "oneway" in names:
+            raise sim.InputError("a data frame needs one column each for from, to and length, and none for one-way")
+        given = zip(*(given.iloc[:, names.index(name)].tolist() for name in ROADS), strict=True)
+    return Network.from_roads(given)
+
+
+def _refuse(options: dict[str, Any], kind: str) -> None:
+    for option in filter(options.get, options):
+        raise sim.InputError(f"the option for {option} does not apply to {kind}")
+
+
+def _map_text(path: File) -> str | None:
+    try:
+        with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
+            beginning = file.read(2**14)
+            if Path(path).suffix.lower() != ".map" and not is_map(beginning):
+                return None
+            text = beginning + file.read(MAX_MAP_BYTES)
+    except OSError as error:
+        raise sim.InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(text) > MAX_MAP_BYTES:
+        raise sim.InputError(f"{path} is over the limit for a map, {MAX_MAP_BYTES >> 20} MB")
+    return text
+
+
+def _roads(path: File, one_way: bool, length: str | None) -> Network:
+    column = length.strip().lower() if length else "length"
+    aliases = END_ALIASES if length else END_ALIASES | LENGTH_ALIASES
+    table = sim.read_table(path, ("from", "to", column), optional=["oneway"], aliases=aliases, headless=not length)
+    lengths = np.array(table.numbers(column))
+    for row in np.flatnonzero((lengths < 0) | (lengths > LONGEST_ROAD))[:1]:
+        raise sim.InputError(f"{table.where(row)}: the road {fault_of(lengths[row])}")
+    flags = [FLAGS.get(text.lower()) for text in table.columns.get("oneway", ["no"])]
+    if None in flags:
+        row = flags.index(None)
+        raise sim.InputError(f"{table.where(row)}: oneway must be yes or no, not {table.columns['oneway'][row]!r}")
+    numbers: dict[Node, int] = {}
+    tail, head = ([numbers.setdefault(node, len(numbers)) for node in ids] for ids in _ids(table, "from", "to"))
+    return Network.from_arrays(numbers, tail, head, lengths, np.array(flags) | one_way)
+
+
+def _ids(table: Any, *columns: str) -> list[list[Node]]:
+    """Integers become numbers, but 007 stays text. 7.0 is 7 only if every id is whole, as when pandas wrote them."""
+    texts = set().union(*(table.columns[column] for column in columns))
+    for column in columns if "" in texts else ():
+        if "" in table.columns[column]:
+            raise sim.InputError(f"{table.where(table.columns[column].index(''))}: the '{column}' node is missing")
+    whole = all(map(_WHOLE.fullmatch, texts))
+    ids = {text: int(text.partition(".")[0]) if whole or _INTEGER.fullmatch(text) else text for text in texts}
+    return [[ids[text] for text in table.columns[column]] for column in columns]
+
+
+def _points(path: File) -> dict[Node, tuple[float, float]]:
+    table = sim.read_table(path, POINTS, aliases=POINT_ALIASES)
+    points: dict[Node, tuple[float, float]] = {}
+    for row, (node, x, y) in enumerate(zip(*_ids(table, "id"), table.numbers("x"), table.numbers("y"), strict=True)):
+        if points.setdefault(node, (x, y)) != (x, y):
+            raise sim.InputError(f"{table.where(row)}: {node!r} is already at another place")
+    return points
+
+
+def _obstacles(path: File) -> dict[str, list[tuple[float, float]]]:
+    """A row for each corner, in order round its obstacle. A blank name repeats the one above."""
+    table = sim.read_table(path, CORNERS, aliases=CORNER_ALIASES)
+    shapes: dict[str, list[tuple[float, float]]] = {}
+    last = ""
+    for row, corner in enumerate(zip(table.numbers("x"), table.numbers("y"), strict=True)):
+        name = table.columns["obstacle"][row] or last
+        if not name or (name != last and name in shapes):
+            raise sim.InputError(f"{table.where(row)}: each obstacle needs a name, and its corners must be together")
+        shapes.setdefault(last := name, []).append(corner)
+    return shapes

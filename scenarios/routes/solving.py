@@ -1,0 +1,114 @@
+"""The one call that finds a route."""
+
+import functools
+import math
+import os
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+import sim
+from scenarios.ants.watch import Limits, Watch
+from scenarios.routes import exact
+from scenarios.routes.closures import Change, Close, Open
+from scenarios.routes.inputs import as_network
+from scenarios.routes.itinerary import Itinerary
+from scenarios.routes.network import Network, Node, name_of
+from scenarios.routes.route import Route, Stage
+from scenarios.routes.scouts import Process
+from scenarios.routes.search import Search
+
+
+def solve(
+    network: Network | str | os.PathLike[str] | Iterable[Sequence],
+    start: Node = None,
+    goal: Node = None,
+    *,
+    stops: Sequence[Node] = (),
+    in_order: bool = False,
+    changes: Iterable[Change] = (),
+    colony: str = "focused",
+    seed: int = 0,
+    **settings: Any,
+) -> Route:
+    """Find a short route through a `Network`, a file, or (from, to, length) triples. Ctrl-C gives the best so far.
+
+    With `stops` and no `goal` it is a round trip. The `settings` are those of `Search`: `seconds`, `iterations`, and
+    the fields of `Colony`.
+    """
+    network, changes = as_network(network), list(changes)
+    _check_changes(network, changes)
+    _check_reachable(network, Itinerary(network, start, goal, stops, in_order))
+    _warm_up(colony)
+    settings |= {"stops": stops, "in_order": in_order, "colony": colony}
+    runs, watch = [], Watch(Limits())
+
+    def model(env: sim.Environment) -> None:
+        runs.append(_Run(Search(env, network, start, goal, halt=watch.halt, **settings), changes))
+
+    with watch.catching_interrupts():
+        sim.run(model, until=math.inf, seed=seed, log=False, progress=False)
+    run, seconds = runs[0], time.monotonic() - watch.started
+    run.end_stage()
+    _check_found(run.stages[-1])
+    return Route(run.search, run.stages, seconds, seed)
+
+
+class _Run:
+    """Makes the changes, and keeps the best route before each."""
+
+    def __init__(self, search: Search, changes: list[Change]) -> None:
+        self.search, self.env, self.after = search, search.env, "start"
+        self.stages: list[Stage] = []
+        timed = [change for change in changes if change.at is not None]
+        self.env.process(self._make(sorted(timed, key=lambda change: change.at or 0)))
+        self.env.process(self._make([change for change in changes if change.at is None]))
+
+    def _make(self, changes: list[Change]) -> Process:
+        for change in changes:
+            if change.at != 0:
+                yield self.search.settled() if change.at is None else self.env.timeout(max(change.at - self.env.now, 0))
+            if self.search.stopped == "interrupted":
+                return
+            self.end_stage()
+            self.search.change(change)
+            self.after = str(change)
+
+    def end_stage(self) -> None:
+        self.stages.append(self.search.best())
+        self.stages[-1].after, self.stages[-1].stopped = self.after, self.search.stopped
+
+
+@functools.cache
+def _warm_up(colony: str) -> None:
+    """Compile what this colony needs, or load it, before the clock starts."""
+    network = Network.from_roads([(0, 1, 1)])
+    sim.run(lambda env: Search(env, network, 0, 1, colony=colony, iterations=2), until=math.inf, progress=False)
+
+
+def _check_changes(network: Network, changes: list[Change]) -> None:
+    for change in changes:
+        if not isinstance(change, Close | Open):
+            raise sim.InputError(f"a change must be a Close or an Open, not {change!r}")
+    closures = {change.edges(network) for change in changes if isinstance(change, Close)}
+    for change in changes:
+        if change.edges(network) not in closures:
+            raise sim.InputError(f"cannot {change}, which never closes; to start with it shut, close it at time 0")
+
+
+def _check_reachable(network: Network, itinerary: Itinerary, closed: Any = (), when: str = "") -> None:
+    """Say at once that there is no route, and not after a search that cannot succeed."""
+    lengths = exact.dijkstra(network, itinerary, np.array(closed, np.int64))
+    if np.isinf(lengths[itinerary.wanted]).any():
+        for leg in itinerary.best_legs(lengths):
+            if lengths[leg] == math.inf:
+                source, target = (name_of(network.ids[end]) for end in itinerary.ends(leg))
+                raise sim.InputError(f"no route: {target} is unreachable from {source}{when}")
+
+
+def _check_found(stage: Stage) -> None:
+    if stage.length == math.inf:
+        _check_reachable(stage.network, stage.itinerary, stage.closed, " with those roads closed")
+        raise sim.InputError("a route exists, but the ants had found none when they stopped; give them longer")
