@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.estimates import Sums, bounds, by_replication
-from analysis.grouping import Names, grouped, groups_of, listed
+from analysis.grouping import Names, grouped, groups_of, listed, row_of
 from sim import InputError, mean_interval
 
 MAX_COMPARISONS = 100_000
@@ -36,19 +36,21 @@ def differences(
     groups = [name for name in groups_of(frame, by) if name != between]
     if baseline is not None and not (frame[between] == baseline).any():
         raise InputError(f"{between} is never {baseline!r}, only {', '.join(map(str, frame[between].unique()))}")
-    pairs = []
+    pairs: list[Any] = []
     for labels, group in grouped(frame, groups):
         sums = {own[between]: by_replication(rows, column, per) for own, rows in grouped(group, [between])}
         every = itertools.combinations(sums, 2) if baseline is None else ((baseline, name) for name in sums)
         for base, name in every:
             if name != base and base in sums:
-                pairs.append((labels | {between: name, "baseline": base}, sums[name], sums[base]))
+                pairs.append((labels | {between: name}, base, sums[name], sums[base]))
             if len(pairs) > MAX_COMPARISONS:
                 raise InputError(f"that is over {MAX_COMPARISONS:,} comparisons: give a baseline")
     if not pairs:
         raise InputError(f"there is nothing to compare: {between} has one value in each group")
     each = 1 - (1 - level) / len(pairs) if 0 < level < 1 else level
-    table = pd.DataFrame([labels | _paired(own, base, each) for labels, own, base in pairs])
+    table = pd.DataFrame(
+        [row_of(labels, {"baseline": name} | _paired(own, base, each)) for labels, name, own, base in pairs]
+    )
     return table.assign(p_value=_holm(table["p_value"].to_numpy()))
 
 

@@ -1,12 +1,12 @@
 """The time between two events of an entity."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from analysis.grouping import is_event, keys_of, listed, numbered
+from analysis.grouping import is_event, keys_of, listed, numbered, with_results
+from sim import InputError
 
 
 def durations(
@@ -24,9 +24,12 @@ def durations(
     owners = _owners(numbered(events, keys[:-1])[0][rows], events["entity"].to_numpy()[rows])
     ended = _next_ends(owners, times, ends[rows])[starts[rows]]
     began, chosen = times[starts[rows]], starts.nonzero()[0]
-    columns: dict[str, Any] = {name: events[name].array.take(chosen) for name in keys}
-    columns |= {"start": began, "end": ended, "duration": ended - began}
-    return pd.DataFrame(columns | {name: events[name].array.take(chosen) for name in fields}, copy=False)
+    owned = pd.DataFrame({name: events[name].array.take(chosen) for name in keys}, copy=False)
+    unnamed = (owned["entity"] == -1).to_numpy()
+    if unnamed.any() and (owned[unnamed].duplicated(keep="last") & np.isnan(ended[unnamed])).any():
+        raise InputError(f"'{start}' events overlap, and cannot be told apart: give env.emit an entity")
+    extra = {name: events[name].array.take(chosen) for name in fields}
+    return with_results(owned, **extra | {"start": began, "end": ended, "duration": ended - began})
 
 
 def _owners(replications: np.ndarray, entities: np.ndarray) -> np.ndarray:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.grouping import Names, grouped, groups_of, keys_of, listed
+from analysis.grouping import Names, check_numbers, grouped, groups_of, keys_of, listed, row_of
 from sim import InputError, mean_interval
 
 NOT_MEASURES = ("replication", "entity", "start", "end")
+OVER_TIME = ("mean", "rate", "utilisation")
 
 
 class Sums(NamedTuple):
@@ -28,19 +29,17 @@ def percentiles(
 
     Those who have not finished are often the slowest, so the figures are too low if there are many.
     """
-    listed(frame, column)
+    check_numbers(frame, column)
+    percents = [percents] if isinstance(percents, int | float) else percents
     if not all(0 <= percent <= 100 for percent in percents):
         raise InputError(f"percents run from 0 to 100, unlike {list(percents)}")
     rows = []
     for labels, group in grouped(frame, groups_of(frame, by)):
         known = group[column].dropna().astype(float)
         points = known.quantile([percent / 100 for percent in percents])
-        rows.append(
-            labels
-            | {"count": len(known), "unfinished": len(group) - len(known), "mean": known.mean()}
-            | {f"p{percent:g}": point for percent, point in zip(percents, points, strict=True)}
-            | {"max": known.max()}
-        )
+        found = {"count": len(known), "unfinished": len(group) - len(known), "mean": known.mean()}
+        found |= {f"p{percent:g}": point for percent, point in zip(percents, points, strict=True)}
+        rows.append(row_of(labels, found | {"max": known.max()}))
     return pd.DataFrame(rows)
 
 
@@ -60,7 +59,7 @@ def intervals(
             sums = by_replication(group, name, per)
             mean, half_width = mean_interval(sums.totals, sums.counts, level=level)
             counted = {"replications": len(sums.replications), "missing": sums.missing}
-            rows.append(labels | {"measure": name} | bounds(mean, half_width) | counted)
+            rows.append(row_of(labels, {"measure": name} | bounds(mean, half_width) | counted))
     return pd.DataFrame(rows)
 
 
@@ -71,10 +70,12 @@ def measures_of(frame: pd.DataFrame, others: Sequence[str] = ()) -> list[str]:
 
 def by_replication(group: pd.DataFrame, column: str, per: str | None) -> Sums:
     """Without a `replication` column, each row is one."""
-    if not pd.api.types.is_numeric_dtype(values := group[column]):
-        raise InputError(f"the column '{column}' does not hold numbers")
-    totals = values.to_numpy(float)
+    check_numbers(group, column)
+    totals = group[column].to_numpy(float)
     counts = group[listed(group, per)[0]].to_numpy(float) if per else np.ones(len(group))
+    if not per and column in OVER_TIME and "start" in group and "end" in group:  # a short window counts for less
+        counts = (group["end"] - group["start"]).to_numpy(float)
+        totals = totals * counts
     known = ~np.isnan(totals + counts)
     owners = group["replication"].to_numpy()[known] if "replication" in group else known.nonzero()[0]
     places, numbers = pd.factorize(owners, sort=True)

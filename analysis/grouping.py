@@ -1,6 +1,6 @@
 """Which rows belong together. The columns before `replication` are an experiment's factors."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,6 +13,7 @@ Names = str | Sequence[str] | None
 
 def keys_of(frame: pd.DataFrame) -> list[str]:
     """The factors and `replication`: together they tell one replication from another."""
+    listed(frame, [])
     names = list(frame.columns)
     if "replication" not in names:
         return []
@@ -33,6 +34,25 @@ def listed(frame: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
         if name not in frame:
             raise InputError(f"the frame has no column '{name}', only {', '.join(map(str, frame.columns))}")
     return names
+
+
+def check_numbers(frame: pd.DataFrame, column: str) -> None:
+    if not pd.api.types.is_numeric_dtype(frame[listed(frame, column)[0]]):
+        raise InputError(f"the column '{column}' does not hold numbers")
+
+
+def apart(name: str, taken: Container[str]) -> str:
+    """A factor that has the name of a result gives way to it, and keeps its values."""
+    return f"{name}_factor" if name in taken else name
+
+
+def row_of(labels: Mapping[str, Any], results: dict[str, Any]) -> dict[str, Any]:
+    return {apart(name, results): label for name, label in labels.items()} | results
+
+
+def with_results(keys: pd.DataFrame, **results: Any) -> pd.DataFrame:
+    columns = {apart(str(name), results): column.array for name, column in keys.items()}
+    return pd.DataFrame(columns | {name: getattr(x, "array", x) for name, x in results.items()}, copy=False)
 
 
 def grouped(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.grouping import is_event, keys_of, listed, numbered
+from analysis.grouping import is_event, keys_of, listed, numbered, with_results
 from sim import InputError
 
 MAX_WINDOWS = 50_000_000
@@ -35,7 +35,7 @@ def levels(events: pd.DataFrame, up: str | Sequence[str], down: str | Sequence[s
         level = pd.Series(level).groupby(codes).cumsum().to_numpy()
     last = np.ones(len(codes), bool)
     last[:-1] = (codes[1:] != codes[:-1]) | (times[1:] != times[:-1])
-    return groups.iloc[codes[last]].reset_index(drop=True).assign(time=times[last], level=level[last])
+    return with_results(groups.iloc[codes[last]], time=times[last], level=level[last])
 
 
 def time_average(steps: pd.DataFrame, until: Until, *, start: float = 0.0, window: float | None = None) -> pd.DataFrame:
@@ -44,13 +44,12 @@ def time_average(steps: pd.DataFrame, until: Until, *, start: float = 0.0, windo
     `final` is the level at the end: for a count, those who are still in the system.
     """
     listed(steps, ["time", "level"])
-    codes, spans = _spans(steps, until, start, window)
+    codes, keys, spans = _spans(steps, until, start, window)
     changes = pd.DataFrame({"group": codes, "time": steps["time"].to_numpy(float), "level": steps["level"].to_numpy()})
     changes = changes[changes["group"] >= 0].sort_values("time", kind="stable")
     by_group = changes.groupby("group")
-    changes["area"] = (
-        (by_group["time"].diff() * by_group["level"].shift()).fillna(0.0).groupby(changes["group"]).cumsum()
-    )
+    areas = (by_group["time"].diff() * by_group["level"].shift()).fillna(0.0)
+    changes["area"] = areas.groupby(changes["group"]).cumsum()
 
     def at(edge: str) -> tuple[pd.Series, pd.Series]:
         asked = spans[["group", edge]].reset_index().sort_values(edge)
@@ -58,7 +57,8 @@ def time_average(steps: pd.DataFrame, until: Until, *, start: float = 0.0, windo
         return (found["area"] + found["level"] * (found[edge] - found["time"])).fillna(0.0), found["level"].fillna(0.0)
 
     (before, _), (after, final) = at("start"), at("end")
-    return spans.drop(columns="group").assign(mean=(after - before) / (spans["end"] - spans["start"]), final=final)
+    mean = (after - before) / (spans["end"] - spans["start"])
+    return with_results(keys, start=spans["start"], end=spans["end"], mean=mean, final=final)
 
 
 def utilisation(
@@ -67,12 +67,10 @@ def utilisation(
     """As `time_average`, for the number of busy servers, as a share of `capacity`: a number, or a factor's name."""
     means = time_average(steps, until, start=start, window=window)
     servers = means[listed(means, capacity)[0]] if isinstance(capacity, str) else capacity
-    busiest = steps["level"] - (steps[capacity] if isinstance(capacity, str) else capacity)
-    if (busiest > 0).any() or not np.all(servers > 0):
-        raise InputError(
-            f"as many as {steps['level'].max():g} are busy at once, which is over the capacity, {capacity}"
-        )
-    return means.assign(utilisation=means["mean"] / servers)
+    excess = steps["level"] - (steps[capacity] if isinstance(capacity, str) else capacity)
+    if (excess > 0).any() or not np.all(servers > 0):
+        raise InputError(f"up to {steps['level'].max():g} are busy at once, which is over the capacity, {capacity}")
+    return with_results(means, utilisation=means["mean"] / servers)
 
 
 def throughput(
@@ -80,7 +78,7 @@ def throughput(
 ) -> pd.DataFrame:
     """The `count` of an event and its `rate`, for each replication or each of its windows, the empty ones too."""
     wanted = is_event(events, event)
-    codes, spans = _spans(events, until, start, window)
+    codes, keys, spans = _spans(events, until, start, window)
     times = events["time"].to_numpy(float)
     ends = spans.groupby("group")["end"].max().reindex(range(codes.max(initial=0) + 1)).to_numpy()
     wanted = wanted & (codes >= 0) & (times >= start) & (times <= ends[codes])
@@ -88,21 +86,15 @@ def throughput(
     starts = spans[["group", "start"]].reset_index().sort_values("start")
     rows = pd.merge_asof(asked, starts, left_on="time", right_on="start", by="group")["index"].to_numpy(int)
     counts = np.bincount(rows, minlength=len(spans))
-    return spans.drop(columns="group").assign(count=counts, rate=counts / (spans["end"] - spans["start"]))
+    rates = counts / (spans["end"] - spans["start"])
+    return with_results(keys, start=spans["start"], end=spans["end"], count=counts, rate=rates)
 
 
-def _spans(frame: pd.DataFrame, until: Until, start: float, window: float | None) -> tuple[np.ndarray, pd.DataFrame]:
-    """Each row's replication, or -1 if the summary lacks it; and the windows, with their `group`, `start` and `end`."""
-    keys = keys_of(frame)
-    codes, groups = numbered(frame, keys)
-    if isinstance(until, pd.DataFrame):  # it has the replications that logged nothing, too
-        known = until[listed(until, [*keys, "time"])].reset_index(drop=True)
-        if not keys or known.duplicated(keys).any():
-            raise InputError("the summary must have one row for each replication of the log")
-        places = groups.merge(known[keys].reset_index(), "left", keys)["index"].fillna(-1).to_numpy(int)
-        codes, groups, ends = places[codes], known[keys], known["time"].to_numpy(float)
-    else:
-        ends = np.full(len(groups), float(until))
+def _spans(
+    frame: pd.DataFrame, until: Until, start: float, window: float | None
+) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
+    """Each row's group; and for each window, its keys, and its `group`, `start` and `end`."""
+    codes, groups, ends = _replications(frame, until)
     if not np.isfinite(ends).all() or (len(ends) and not start < ends.max()):
         raise InputError(f"until must be a finite time after the start, {start}, or else the summary of the runs")
     if window is not None and not 0 < window < math.inf:
@@ -113,6 +105,23 @@ def _spans(frame: pd.DataFrame, until: Until, start: float, window: float | None
         raise InputError(f"that makes {counts.sum():,.0f} windows, and the limit is {MAX_WINDOWS:,}")
     group = np.repeat(np.arange(len(groups)), counts.astype(int))
     number = np.arange(len(group)) - np.repeat(counts.cumsum() - counts, counts.astype(int))
-    edges = [start + (number + shift) * (window or 0.0) for shift in (0, 1)]
-    edges[1] = np.where(number + 1 == counts[group], ends[group], edges[1])
-    return codes, groups.iloc[group].reset_index(drop=True).assign(group=group, start=edges[0], end=edges[1])
+    starts, following = (start + (number + shift) * (window or 0.0) for shift in (0, 1))
+    spans = {"group": group, "start": starts, "end": np.where(number + 1 == counts[group], ends[group], following)}
+    return codes, groups.iloc[group], pd.DataFrame(spans)
+
+
+def _replications(frame: pd.DataFrame, until: Until) -> tuple[np.ndarray, pd.DataFrame, np.ndarray]:
+    """Each row's replication, or -1 if the summary lacks it; the replications; and when each ended."""
+    keys = keys_of(frame)
+    codes, groups = numbered(frame, keys)
+    if isinstance(until, int | float | np.number):
+        cells = max(len(groups[keys[:-1]].drop_duplicates()), 1) if len(keys) > 1 else 1
+        if keys and len(groups) and len(groups) < cells * (np.ptp(groups["replication"].to_numpy()) + 1):
+            raise InputError("some replications have no rows here: pass the summary as until, so that they count too")
+        return codes, groups, np.full(len(groups), float(until))
+    listed(until, [])
+    known = until.rename(columns=lambda name: name if name in keys else f"{name}_factor")
+    if not keys or known.duplicated(listed(known, keys)).any():
+        raise InputError("the summary must have one row for each replication of the log")
+    places = groups.merge(known[keys].assign(_place=range(len(known))), "left", keys)["_place"]
+    return places.fillna(-1).to_numpy(int)[codes], known[keys], until[listed(until, "time")[0]].to_numpy(float)

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 POINTS, MOST_STEPS = 400, 20_000
+LARGEST = 1e150  # beyond it, the arithmetic of an axis overflows
 
 
 def plot_curve(
@@ -68,9 +69,9 @@ def plot_distribution(
     """A histogram for each group, or the share at or under each value. The legend counts those with no value."""
     ax, lines = ax or new_axes(), {}
     values = frame[listed(frame, column)[0]].astype(float)
-    edges = _edges(values[np.isfinite(values)].to_numpy())
+    edges = _edges(values[values.abs() < LARGEST].to_numpy())
     for colour, (labels, rows) in enumerate(grouped(frame.assign(**{column: values}), groups_of(frame, by))):
-        known, unfinished = rows[column][np.isfinite(rows[column])].to_numpy(), int(rows[column].isna().sum())
+        known, unfinished = rows[column][rows[column].abs() < LARGEST].to_numpy(), int(rows[column].isna().sum())
         name = ", ".join(filter(None, [label_of(labels), f"{unfinished:,} unfinished" * bool(unfinished)]))
         if cumulative:  # of everyone, so that the line stops short by the share that has not finished
             points = np.unique(np.quantile(known, np.linspace(0, 1, POINTS), method="lower")) if len(known) else known
@@ -109,13 +110,14 @@ def plot_sweep(
     """The mean of `y` against the parameter `x`, with 95% intervals, and a line for each setting of the others."""
     groups = [name for name in groups_of(summary, by) if name != x]
     table, ax, lines = intervals(summary, y, by=[*groups, x], per=per), ax or new_axes(), {}
-    if not pd.api.types.is_numeric_dtype(table[x]):
-        table[x], names = pd.factorize(table[x])
+    *groups, across = table.columns[: len(groups) + 1]
+    if not pd.api.types.is_numeric_dtype(table[across]) or not np.isfinite(table[across]).all():
+        table[across], names = pd.factorize(table[across])
         ax.set_xticks(range(len(names)), list(map(str, names)), parse_math=False)
-    elif table[x].nunique() <= 10:
-        ax.set_xticks(table[x].unique().astype(float))
-    for labels, rows in grouped(table.sort_values(x, kind="stable"), groups):
-        lines[label_of(labels)] = ax.errorbar(rows[x], rows["mean"], rows["half_width"], marker="o", capsize=3)
+    elif table[across].nunique() <= 10:
+        ax.set_xticks(table[across].unique().astype(float))
+    for labels, rows in grouped(table.sort_values(across, kind="stable"), groups):
+        lines[label_of(labels)] = ax.errorbar(rows[across], rows["mean"], rows["half_width"], marker="o", capsize=3)
     add_legend(ax, lines)
     return set_labels(ax, x, f"{y} per {per}" if per else y)
 

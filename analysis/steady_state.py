@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from analysis.estimates import bounds
-from analysis.grouping import Names, grouped, groups_of, keys_of, listed
+from analysis.grouping import Names, check_numbers, grouped, groups_of, keys_of, row_of
 from sim import InputError, check_count, mean_interval
 
 MSER_BATCH, LEAST_BATCHES = 5, 4
@@ -16,10 +16,10 @@ def warm_up(frame: pd.DataFrame, column: str = "duration", *, by: Names = None) 
     """By MSER-5, how many observations to `drop` from the start of each replication, and the `time` of the next.
 
     A group's replications are averaged, observation by observation, as far as the shortest goes. The rule takes the
-    cut, in the first half, that leaves the least standard error. If it lands on the half-way mark, the series has not
+    cut, in the first half, that leaves the least standard error. If a later cut would leave less, the series has not
     `settled`: run for longer. Rows must be in order of time; those that are `unfinished` (NaN) are left out.
     """
-    listed(frame, column)
+    check_numbers(frame, column)
     clock = next((name for name in ("time", "start") if name in frame), None)
     rows = []
     for labels, group in grouped(frame, groups_of(frame, by)):
@@ -32,15 +32,17 @@ def warm_up(frame: pd.DataFrame, column: str = "duration", *, by: Names = None) 
         drop, settled = _mser(series[: length - length % MSER_BATCH].reshape(-1, MSER_BATCH).mean(axis=1))
         time = float(np.mean([run[clock].iloc[drop] for run in runs])) if clock else math.nan
         found = {"drop": drop, "time": time, "settled": settled, "mean": series[drop:].mean(), "count": length}
-        rows.append(labels | found | {"unfinished": len(group) - len(known)})
+        rows.append(row_of(labels, found | {"unfinished": len(group) - len(known)}))
     return pd.DataFrame(rows)
 
 
 def _mser(means: np.ndarray) -> tuple[int, bool]:
+    """The last few batches are no candidates, since they can agree by chance."""
     backwards, left = (means - means[-1])[::-1], np.arange(1, len(means) + 1)
     squares = (backwards**2).cumsum() - backwards.cumsum() ** 2 / left
-    scores = (squares / left**2)[::-1][: len(means) // 2 + 1]
-    return int(scores.argmin()) * MSER_BATCH, bool(scores.argmin() < len(scores) - 1)
+    scores, half = (squares / left**2)[::-1], len(means) // 2
+    best = scores[: max(len(means) - max(len(means) // 10, 5), half + 1)].argmin()
+    return int(scores[: half + 1].argmin()) * MSER_BATCH, bool(best < half)
 
 
 def batch_means(
@@ -51,7 +53,7 @@ def batch_means(
     It holds only if the stretches are long enough to be `independent`: that is, if the `correlation` of each mean with
     the next is within chance. What does not divide equally is dropped from the start too.
     """
-    listed(frame, column)
+    check_numbers(frame, column)
     batches, drop = check_count("batches", batches, 2), check_count("drop", drop, 0)
     rows = []
     for labels, run in grouped(frame, keys_of(frame)):
@@ -62,10 +64,7 @@ def batch_means(
         means = values[len(values) - size * batches :].reshape(batches, size).mean(axis=1)
         centred = means - means.mean()
         correlation = centred[1:] @ centred[:-1] / (centred @ centred) if centred.any() else 0.0
-        rows.append(
-            labels
-            | bounds(*mean_interval(means, level=level))
-            | {"batch_size": size, "correlation": correlation, "independent": correlation < 1.645 / math.sqrt(batches)}
-            | {"unfinished": int(run[column].isna().sum())}
-        )
+        found = bounds(*mean_interval(means, level=level)) | {"batch_size": size, "correlation": correlation}
+        found |= {"independent": correlation < 1.645 / math.sqrt(batches), "unfinished": int(run[column].isna().sum())}
+        rows.append(row_of(labels, found))
     return pd.DataFrame(rows)

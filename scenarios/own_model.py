@@ -121,15 +121,15 @@ def experiment(
         result.folder.add({"model": target, "measure": measure})
     summary = result.summary
     between = next((name for name in result.factors if summary[name].nunique() > 1), None)
+    if not as_json:
+        print(result)
     paired: Any = between and analysis.differences(summary, measure, between=between, baseline=summary[between].iloc[0])
     if as_json:
         frames = {"means": analysis.intervals(summary), "differences": paired, "failures": result.failures}
         print_json({"replications": result.replications, "precise": result.precise, **_records(frames)})
-    else:
-        print(result)
-        if between:
-            print(f"\nDifferences in {measure}, with intervals that all hold together at 95%:")
-            print(analysis.differences_table(paired).to_string(index=False, float_format="{:.3g}".format))
+    elif between:
+        print(f"\nDifferences in {measure}, with intervals that all hold together at 95%:")
+        print(analysis.differences_table(paired).to_string(index=False, float_format="{:.3g}".format))
     if len(result.failures):
         raise typer.Exit(1)
 

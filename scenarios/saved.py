@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import importlib
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -40,7 +40,8 @@ def report(
         raise sim.InputError(f"{out}: the name of a page must end in .html")
 
     def all_views(folder: sim.Folder) -> list[analysis.View]:
-        return [*(find(views, "clinic.py:views")[1](folder) if views else ()), *_scenario_views(folder)]
+        own = find(views, "clinic.py:views")[1](folder) if views else []
+        return [*(own if isinstance(own, Iterable) else [own]), *_scenario_views(folder)]
 
     page = analysis.report(saved, out, views=all_views)
     if as_json:

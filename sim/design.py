@@ -1,7 +1,7 @@
 """The cells of an experiment: each policy at each point of a grid of parameters."""
 
+import copy
 import dataclasses
-import functools
 import inspect
 import itertools
 import json
@@ -21,9 +21,28 @@ TAKEN = ("policy", "replication", "cost", "discounted_cost", "time", "finished",
 Grid = Mapping[str, Any] | Iterable[Mapping[str, Any]] | None
 
 
+@dataclasses.dataclass(frozen=True)
+class Variant:
+    """A model with its parameters. Each replication gets its own copy of whatever it could change in them."""
+
+    model: Any
+    parameters: dict[str, Any]
+
+    def __call__(self, env: Any) -> Any:
+        try:
+            model, parameters = copy.deepcopy((self.model, self.parameters), self._shared())
+        except TypeError as error:
+            raise InputError(f"each replication needs a copy of the model and its parameters, but {error}") from None
+        return model(env, **parameters)
+
+    def _shared(self) -> dict[int, Any]:
+        frozen = getattr(getattr(self.model, "__dataclass_params__", None), "frozen", False)
+        return {id(self.model): self.model} if frozen else {}
+
+
 class Cell(NamedTuple):
     labels: dict[str, Any]  # its leading columns in the frames
-    model: Any
+    model: Variant
     policy: Any
 
     @property
@@ -61,6 +80,7 @@ def _points(grid: Grid) -> list[dict[str, tuple[Any, Any]]]:
         axes = {name: _axis(name, values) for name, values in (grid or {}).items()}
         _check_size(math.prod(map(len, axes.values())))
         return [dict(zip(axes, point, strict=True)) for point in itertools.product(*axes.values())]
+    grid = grid if isinstance(grid, Iterable) else ()
     rows = grid.to_dict("records") if hasattr(grid, "to_dict") else list(itertools.islice(grid, MAX_CELLS + 1))
     if not rows or not all(isinstance(row, Mapping) and row.keys() == rows[0].keys() for row in rows):
         raise InputError("a grid is a dict with the values of each parameter, or a list of dicts with the same keys")
@@ -100,19 +120,19 @@ def _one_type(values: list[Any]) -> list[Any]:
     return [str(value) if isinstance(value, str) else text_of(value) for value in values]
 
 
-def _with(model: Any, parameters: dict[str, Any]) -> Any:
+def _with(model: Any, parameters: dict[str, Any]) -> Variant:
     """A function takes them as keywords, and a dataclass as fields."""
     if dataclasses.is_dataclass(model) and not isinstance(model, type):
         fields = parameters.keys() & {field.name for field in dataclasses.fields(model)}
         model = dataclasses.replace(model, **{name: parameters[name] for name in fields})
         parameters = {name: value for name, value in parameters.items() if name not in fields}
-    if not parameters or not callable(model):
-        return model
+    if not callable(model):
+        raise InputError(f"a model is a function that takes the environment, not {model!r}")
     try:
         inspect.signature(model).bind(None, **parameters)
     except TypeError as error:
         raise InputError(f"the model must take the environment and the grid's parameters, but it {error}") from None
-    return functools.partial(model, **parameters)
+    return Variant(model, parameters)
 
 
 def _check_size(cells: int) -> None:

@@ -35,11 +35,14 @@ def text_table(rows: Sequence[Sequence[str]]) -> str:
     return "\n".join("   ".join([name.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for name, *cells in rows)
 
 
-def means_table(columns: Mapping[str, np.ndarray], unit: str = "replications") -> tuple[str, list[list[str]]]:
+def means_table(columns: Mapping[str, np.ndarray]) -> tuple[str, list[list[str]]]:
     count = len(columns["replication"])
     rows = [[name, mean_text(values)] for name, values in columns.items() if name != "replication"]
-    caption = f"Means over {count:,} {unit}, with 95% intervals." if count > 1 else f"One {unit[:-1]}."
-    return caption, [["", "mean" if count > 1 else "value"], *rows]
+    return means_caption(count), [["", "mean" if count > 1 else "value"], *rows]
+
+
+def means_caption(count: int) -> str:
+    return f"Means over {count:,} replications, with 95% intervals." if count > 1 else "One replication."
 
 
 def mean_text(values: np.ndarray) -> str:

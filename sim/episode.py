@@ -2,6 +2,7 @@
 
 import inspect
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,6 +11,7 @@ import numpy as np
 from sim.environment import Environment, Logging
 from sim.errors import InputError, ModelError
 from sim.log import Log
+from sim.monitors import COLUMN_ENDINGS
 
 ENGINES = ("simpy", "compiled")
 
@@ -32,7 +34,7 @@ def check_settings(model: Any, until: float, discount_rate: float, engine: str) 
         raise InputError(f"a model must take just the environment, but calling this one so fails: {error}") from None
     if engine not in ENGINES:
         raise InputError(f"engine must be 'simpy' or 'compiled', not {engine!r}")
-    if not until > 0:
+    if not isinstance(until, int | float | np.number) or not until > 0:
         raise InputError(f"until must be a positive time, not {until!r}")
     if not 0 <= discount_rate < math.inf:
         raise InputError(f"discount_rate must be a finite rate, at least 0, not {discount_rate!r}")
@@ -71,9 +73,13 @@ def logged_kinds(log: Logging) -> list[str]:
 
 
 def summary_columns(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
-    """Summaries by column. A tally that an episode never added to is zero."""
     names = {name: None for row in rows for name in row}
-    return {name: np.array([row.get(name, 0.0) for row in rows]) for name in names}
+    return {name: np.array([value_in(row, name) for row in rows]) for name in names}
+
+
+def value_in(summary: Mapping[str, Any], name: str) -> Any:
+    """A tally that an episode never added to is zero, but something that it did not watch has no mean."""
+    return summary[name] if name in summary else math.nan if name.endswith(COLUMN_ENDINGS) else 0.0
 
 
 def _summary(env: Environment) -> dict[str, Any]:

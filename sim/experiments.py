@@ -21,7 +21,7 @@ from sim.names import digest
 from sim.outcomes import Experiment
 from sim.precision import Precision
 from sim.progress import Progress, reporting
-from sim.settings import name_of, parameters_of, plain
+from sim.settings import name_of, parameters_of, plain, scenario_of
 from sim.workers import Perform, Workers, is_local, working_on
 
 if TYPE_CHECKING:
@@ -57,6 +57,8 @@ def experiment(
     if not common_random_numbers:
         for cell, job in zip(cells, jobs, strict=True):
             job.seed = digest(f"{seed}/{cell.name}") >> 10  # small enough for a float to hold
+    if not isinstance(precision, Precision | None):
+        raise InputError(f"precision must be such as sim.Precision('cost', relative=0.05), not {precision!r}")
     if precision and precision.differences and _group_size(cells) == 1:
         raise InputError("a precision for differences needs at least two policies, or two points of the grid")
     settings = {
@@ -69,7 +71,9 @@ def experiment(
     result = Experiment([cell.labels for cell in cells])
     with contextlib.ExitStack() as stack:
         ledger = (
-            None if out is None else _opened(Path(out), settings, cells, stack.enter_context(scratch_in(out)), result)
+            None
+            if out is None
+            else _opened(Path(out), settings, cells, stack.enter_context(scratch_in(out, "experiment")), result)
         )
         for job in jobs:
             job.scratch = ledger.scratch if ledger and is_local(workers) else None
@@ -77,14 +81,16 @@ def experiment(
         report = stack.enter_context(reporting(progress, "replications", count * len(cells)))
         while True:
             _extend(result, count, perform, ledger, report)
-            excess = precision.excess(result.rows_by_cell(), _group_size(cells)) if precision else 0.0
-            result.precise = excess <= 1
-            if not precision or result.precise or count >= precision.limit:
+            if not precision:
                 break
-            count = precision.next_count(count, excess)
+            excesses = precision.excesses(result.rows_by_cell(), _group_size(cells))
+            result.precise, count = bool((excesses <= 1).all()), precision.next_count(count, excesses)
+            if count == result.replications:
+                break
         if ledger:
             _save(result, ledger, _description(model, cells, precision, engine) | settings)
-    _warn(result, excess)
+    if complaint := result.complaint():
+        warnings.warn(complaint, stacklevel=2)
     return result
 
 
@@ -132,6 +138,7 @@ def _group_size(cells: list[Cell]) -> int:
 def _description(model: Any, cells: list[Cell], precision: Precision | None, engine: str) -> dict[str, Any]:
     factors = {name: list(dict.fromkeys(plain(cell.labels[name]) for cell in cells)) for name in cells[0].labels}
     return {
+        **scenario_of(model),
         "model": name_of(model),
         "parameters": {name: plain(value) for name, value in parameters_of(model).items() if name not in factors},
         "policies": {cell.labels.get("policy", ""): name_of(cell.policy) for cell in cells if cell.policy is not None},
@@ -149,13 +156,3 @@ def _save(result: Experiment, ledger: Ledger, description: dict[str, Any]) -> No
     logs = {kind: ledger.log(kind, result.replications) for kind in ledger.kinds}
     frames = {"summary": result.summary, "failures": result.failures, **logs}
     result.folder = save_folder(ledger.folder.parent, "experiment", description, **frames)
-
-
-def _warn(result: Experiment, excess: float) -> None:
-    if complaint := result.complaint():
-        warnings.warn(complaint, stacklevel=3)
-    if not result.precise:
-        warnings.warn(
-            f"at the limit of {result.replications:,} replications, an interval is {excess:.2g} times too wide",
-            stacklevel=3,
-        )

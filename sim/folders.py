@@ -11,7 +11,7 @@ import os
 import platform
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -29,11 +29,21 @@ def save_folder(folder: str | os.PathLike[str], kind: str, description: dict[str
     """Write `NAME.parquet` for each frame, and last `KIND.json`, so that its presence means that all are complete."""
     described = Path(folder, f"{kind}.json")
     earlier = _description(described) or {}
+    check_room(folder, kind, frames)
     saved = _write(described, {"format": f"sojourn {kind}", "version": FOLDER_VERSION, **description}, [], frames)
     for path in Path(folder).glob("*.parquet"):
         if path.stem in earlier.get("frames", ()) and path.stem not in frames:
             path.unlink()  # it would pass for part of this run
     return saved
+
+
+def check_room(folder: str | os.PathLike[str], kind: str, frames: Iterable[str]) -> None:
+    """A run replaces an earlier run, but not the frames of an experiment, say."""
+    for path in Path(folder).glob("*.json"):
+        if path.stem != kind and (shared := set(frames) & set((_description(path) or {}).get("frames", ()))):
+            raise InputError(
+                f"{folder} holds a saved {path.stem}, whose {min(shared)} would be lost: use another folder"
+            )
 
 
 def read_folder(folder: str | os.PathLike[str], kind: str | None = None) -> Folder:
@@ -70,13 +80,13 @@ class Folder:
 
     def frame(self, name: str, /, columns: Sequence[str] | None = None, **filters: Any) -> pd.DataFrame:
         """The rows that match all `filters`. Each is a value, a list of values, or `slice(least, below)`."""
-        with self._dataset(name, columns or (), filters) as data:
-            return _to_pandas(data.to_table(columns and list(columns), _condition(filters)))
+        with self._dataset(name, columns := _listed(columns), filters) as data:
+            return _to_pandas(data.to_table(columns or None, _condition(filters)))
 
     def batches(self, name: str, /, columns: Sequence[str] | None = None, **filters: Any) -> Iterator[pd.DataFrame]:
         """As `frame`, in order and in pieces of about half a million rows. There is at least one."""
-        with self._dataset(name, columns or (), filters) as data:
-            wanted, condition = columns and list(columns), _condition(filters)
+        with self._dataset(name, columns := _listed(columns), filters) as data:
+            wanted, condition = columns or None, _condition(filters)
             # One row group at a time, since a scan of them all would read far ahead.
             groups = next(data.get_fragments()).split_by_row_group(condition)
             for group in groups:
@@ -86,6 +96,7 @@ class Folder:
 
     def add(self, description: dict[str, Any], /, **frames: pd.DataFrame) -> Folder:
         """Save more settings and frames with these."""
+        check_room(self.path, self.kind, frames)
         return _write(self.path / f"{self.kind}.json", self.description | description, self.frames, frames)
 
     def _file(self, name: str) -> Path:
@@ -119,8 +130,9 @@ class Folder:
 
 
 @contextlib.contextmanager
-def scratch_in(folder: str | os.PathLike[str]) -> Iterator[Path]:
+def scratch_in(folder: str | os.PathLike[str], kind: str) -> Iterator[Path]:
     """For the parts of a log. The system's temporary folder may be memory, so it will not do."""
+    check_room(folder, kind, ["summary"])  # now, and not once the work is done
     Path(folder).mkdir(parents=True, exist_ok=True)
     for abandoned in Path(folder).glob(".*.scratch"):  # by a run that was killed
         shutil.rmtree(abandoned, ignore_errors=True)
@@ -156,21 +168,27 @@ def _description(path: Path) -> dict[str, Any] | None:
     return content if isinstance(content, dict) and content.get("format") == f"sojourn {path.stem}" else None
 
 
+def _listed(columns: Sequence[str] | None) -> list[str]:
+    return [columns] if isinstance(columns, str) else list(columns or ())
+
+
 def _stamp(path: Path) -> tuple[int, int]:
     status = path.stat()
     return status.st_mtime_ns, status.st_ino
 
 
 def _condition(filters: dict[str, Any]) -> Any:
-    from pyarrow.compute import field
+    from pyarrow.compute import field, scalar
 
     terms = []
     for name, wanted in filters.items():
         if isinstance(wanted, slice):
             terms += [field(name) >= wanted.start] if wanted.start is not None else []
             terms += [field(name) < wanted.stop] if wanted.stop is not None else []
+        elif isinstance(wanted, tuple):
+            raise InputError(f"{name}={wanted} is unclear: give a list of values, or slice(least, below)")
         elif hasattr(wanted, "__len__") and not isinstance(wanted, str):
-            terms.append(field(name).isin(list(wanted)))
+            terms.append(field(name).isin(list(wanted)) if len(wanted) else scalar(False))
         else:
             terms.append(field(name) == wanted)
     return functools.reduce(operator.and_, terms) if terms else None

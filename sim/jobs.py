@@ -3,17 +3,23 @@
 from __future__ import annotations
 
 import copy
+import functools
 import inspect
 import time
 import traceback
+import types
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from dis import opmap
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from sim.environment import Environment, Logging
 from sim.episode import Record, check_settings, play, set_up
-from sim.errors import InputError, SojournError, Unsupported
+from sim.errors import InputError, ModelError, SojournError, Unsupported
 from sim.protocols import Model
 from sim.seats import Crew
 from sim.streams import episode_key
@@ -74,15 +80,27 @@ class Job:
             crew = self._crew()
             try:
                 records.append(self._replicate(number, crew))
-            except Exception as error:
+            except (Exception, SystemExit) as error:
                 if not self.keeps_going or isinstance(error, Unsupported):
                     raise
                 failures.append(Failure(number, self.seed, f"{type(error).__name__}: {error}", traceback.format_exc()))
         return Piece(records, failures, time.perf_counter() - started)
 
+    def lost(self, number: int) -> Piece:
+        """For a replication that ends any process that plays it."""
+        cause = "its process died, perhaps for want of memory"
+        if not self.keeps_going:
+            raise ModelError(f"replication {number} of seed {self.seed} failed: {cause}")
+        return Piece([], [Failure(number, self.seed, cause, "")], 0.0)
+
     def _crew(self) -> Crew:
         """What a policy remembers must not carry over from one replication to the next."""
         if self._shared is None:
+            members = Crew(self.policy).members()
+            if any(map(_encloses_memory, members)):
+                return Crew(
+                    _copied(self.policy, {id(rule): _reopened(rule) for rule in members if _encloses_memory(rule)})
+                )
             if _may_remember(self.policy):
                 return Crew(_copied(self.policy))
             self._shared = Crew(self.policy)
@@ -108,11 +126,30 @@ def _may_remember(policy: Any) -> bool:
     return not all(inspect.isfunction(rule) or hasattr(rule, "to_dict") for rule in rules)
 
 
-def _copied(policy: Any) -> Any:
+def _encloses_memory(rule: Any) -> bool:
+    """Such as a counter. A function that is compiled cannot be copied, or it would be compiled each time."""
+    if not inspect.isfunction(rule) or not rule.__closure__ or getattr(rule, "compilable", False):
+        return False
+    changeable = (list, dict, set, deque, Iterator, np.random.Generator)
+    return opmap["STORE_DEREF"] in rule.__code__.co_code[::2] or any(
+        isinstance(cell.cell_contents, changeable) for cell in rule.__closure__
+    )
+
+
+def _reopened(rule: Any) -> Any:
+    cells = tuple(types.CellType(_copied(cell.cell_contents)) for cell in rule.__closure__)
+    twin = types.FunctionType(rule.__code__, rule.__globals__, None, rule.__defaults__, cells)
+    twin.__kwdefaults__ = rule.__kwdefaults__
+    return functools.update_wrapper(twin, rule)
+
+
+def _copied(policy: Any, made: dict[int, Any] | None = None) -> Any:
     try:
-        return copy.deepcopy(policy)
+        return policy if inspect.ismodule(policy) else copy.deepcopy(policy, made)
     except TypeError as error:
-        raise InputError(f"each replication needs a copy of the policy, but {error}: wrap it in a function") from None
+        raise InputError(
+            f"each replication needs a copy of the policy, but {error}: keep that part in a global"
+        ) from None
 
 
 def own_discount_rate(policies: list[Any]) -> float:

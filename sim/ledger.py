@@ -30,24 +30,26 @@ class Ledger:
         for name, value in settings.items():
             if earlier and earlier["settings"].get(name) != value:
                 self._refuse(f"with {name} {earlier['settings'].get(name)}, not {value}")
-        self._digests = dict(earlier.get("cells", {}))
-        known: dict[int, str] = {}
-        for cell in cells:
-            for thing in (cell.model, cell.policy):
-                known[id(thing)] = known.get(id(thing)) or Reach(thing).digest
-            now = {"model": known[id(cell.model)], "policy": known[id(cell.policy)]}
+        self._digests, reaches = dict(earlier.get("cells", {})), dict[int, Reach]()
+
+        def digest_of(thing: Any) -> str:
+            return (reaches.get(id(thing)) or reaches.setdefault(id(thing), Reach(thing))).digest
+
+        found = [
+            {"model": digest_of(model.model), "parameters": digest_of(model.parameters), "policy": digest_of(policy)}
+            for _, model, policy in cells
+        ]
+        named = {name: value for reach in reaches.values() for name, value in reach.named.items()}
+        names = {name: Reach(value, shallow=True).digest for name, value in named.items()}
+        changed = [name for name, before in earlier.get("names", {}).items() if names.get(name, before) != before]
+        for cell, now in zip(cells, found, strict=True):
             for part, before in self._digests.setdefault(cell.name, now).items():
                 if before != now[part]:
-                    self._refuse(
-                        f"whose {part}{f' at {cell.name}' if cell.labels else ''} had other code or other values"
-                    )
-        self._content: Any = {
-            "format": "sojourn pieces",
-            "version": VERSION,
-            "settings": settings,
-            "cells": self._digests,
-        }
+                    where = f" at {cell.name}" * bool(cell.labels)
+                    self._refuse(f"whose {part}{where} differed" + f" (in {', '.join(changed[:5])})" * bool(changed))
         self._key = digest(json.dumps(settings, sort_keys=True))
+        self._content: Any = {"format": "sojourn pieces", "version": VERSION}
+        self._content |= {"settings": settings, "cells": self._digests, "names": names}
 
     def load(self, cell: int) -> Iterator[Record]:
         """A piece that is damaged, or that overlaps another, is left out, and so is done again."""
@@ -99,7 +101,10 @@ class Ledger:
             return {}
         try:
             content = json.loads(path.read_bytes())
-            version, earlier = content["version"], {part: dict(content[part]) for part in ("settings", "cells")}
+            version, earlier = (
+                content["version"],
+                {part: dict(content[part]) for part in ("settings", "cells", "names")},
+            )
         except (ValueError, TypeError, KeyError):
             raise InputError(f"{path} is damaged: delete it, and the pieces that fit will still be used") from None
         if version != VERSION:

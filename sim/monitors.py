@@ -14,6 +14,12 @@ from sim.errors import InputError
 if TYPE_CHECKING:
     from sim.environment import Environment
 
+COLUMN_ENDINGS = (
+    "_utilisation",
+    "_mean_wait",
+    *(f"_{figure}_{level}" for figure in ("mean", "max") for level in ("busy", "queue", "level")),
+)
+
 
 def watch(env: Environment, name: str, thing: Any) -> None:
     """Log the changes of `thing`, and add its time averages to the summary. Call this in the set-up function.

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.display import Shown, mean_text
+from sim.display import Shown, mean_text, means_caption
 from sim.episode import Record, summary_columns
 from sim.errors import InputError
 from sim.folders import Folder
@@ -64,17 +64,16 @@ class Experiment(Shown):
         return [{number: done[number].summary for number in numbers if number in done} for done in self.records]
 
     def complaint(self) -> str:
-        failures = [
-            (labels, row) for labels, rows in zip(self.labels, self.failed, strict=True) for row in sorted(rows)
-        ]
-        if not failures:
-            return ""
-        labels, first = failures[0]
-        where = "".join(f", {name} {label}" for name, label in labels.items())
-        return (
-            f"{len(failures):,} of {self.replications * len(self.labels):,} replications failed, which may bias the "
-            f"means. The first is replication {first.replication} of seed {first.seed}{where}: {first.error}"
-        )
+        """What a reader of the means must be told, if anything."""
+        said = [] if self.precise else [f"The precision was not reached in {self.replications:,} replications."]
+        if count := sum(map(len, self.failed)):
+            labels, first = next((own, min(rows)) for own, rows in zip(self.labels, self.failed, strict=True) if rows)
+            where = "".join(f", {name} {label}" for name, label in labels.items())
+            said += [
+                f"{count:,} of {self.replications * len(self.labels):,} replications failed, which may bias the means.",
+                f"The first is replication {first.replication} of seed {first.seed}{where}: {first.error}",
+            ]
+        return " ".join(said)
 
     def _log(self, kind: str) -> pd.DataFrame:
         from sim.frames import log_frame
@@ -108,9 +107,7 @@ class Experiment(Shown):
             [*map(str, labels.values()), *(mean_text(columns[name][end - len(own) : end]) for name in names)]
             for labels, own, end in zip(self.labels, cells, ends, strict=True)
         ]
-        caption = f"Means over {self.replications:,} replications, with 95% intervals."
+        caption = means_caption(self.replications)
         if len(varying) > len(names):
             caption += f" The summary also has {', '.join(varying[len(names) :])}."
-        if not self.precise:
-            caption += " That is the limit, and the intervals are still wider than was asked for."
         return f"{caption} {self.complaint()}".strip(), [[*self.factors, *names], *rows]

@@ -1,6 +1,7 @@
 """Send jobs to another process, where they must give the numbers that they would give here."""
 
 import contextlib
+import functools
 import io
 import linecache
 import marshal
@@ -30,7 +31,7 @@ class Parcel(NamedTuple):
     token: uuid.UUID
     versions: dict[str, str]
     path: list[str]
-    folder: str | None  # to work in: a local worker is reused, and this process may have moved since
+    surroundings: tuple[str, dict[str, str]] | None  # the folder and the variables, since a local worker is reused
     modules: dict[str, int]  # the user's own, with the times of their files
     sources: dict[str, list[str]]  # for the compiled engine: a worker has no notebook, and may have no script
     jobs: bytes
@@ -47,10 +48,12 @@ class _Pickler(cloudpickle.Pickler):
         """cloudpickle drops the file name of a function's code, by which the compiled engine finds its source."""
         if isinstance(thing, types.CodeType):
             return marshal.loads, (marshal.dumps(thing),)
+        if isinstance(thing, functools.cached_property):  # it holds a lock
+            return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
         return super().reducer_override(thing)
 
 
-def pack(jobs: list[Job], folder: str | None) -> Parcel:
+def pack(jobs: list[Job], *, local: bool) -> Parcel:
     """A worker imports modules afresh, so what the user has changed in them since, such as a constant, goes along."""
     reach = Reach([(job.model, job.policy) for job in jobs])
     bindings = [(owner, name, getattr(owner, name)) for owner, name in reach.bindings]
@@ -63,7 +66,8 @@ def pack(jobs: list[Job], folder: str | None) -> Parcel:
     files = {home.__name__: getattr(home, "__file__", None) or "" for home in homes if home}
     modules = {name: os.stat(file).st_mtime_ns for name, file in files.items() if os.path.exists(file)}
     path, sources = list(map(os.path.abspath, sys.path)), {file: linecache.getlines(file) for file in reach.files}
-    return Parcel(uuid.uuid4(), versions(), path, folder, modules, sources, content)
+    surroundings = (os.getcwd(), dict(os.environ)) if local else None
+    return Parcel(uuid.uuid4(), versions(), path, surroundings, modules, sources, content)
 
 
 def work(parcel: Parcel, job: int, numbers: Sequence[int]) -> Reply:
@@ -78,8 +82,9 @@ def _unpack(parcel: Parcel) -> list[Job]:
     for package, here in versions().items():
         if here.split(".")[:2] != parcel.versions[package].split(".")[:2]:
             raise InputError(f"a worker has {package} {here}, not {parcel.versions[package]}: its results may differ")
-    if parcel.folder:
-        os.chdir(parcel.folder)
+    if parcel.surroundings:
+        os.chdir(parcel.surroundings[0])
+        os.environ.update(parcel.surroundings[1])
         sys.path[:] = parcel.path
     sys.path += [entry for entry in parcel.path if entry not in sys.path]
     if any(_imported_at.setdefault(name, stamp) != stamp for name, stamp in parcel.modules.items()):

@@ -8,10 +8,14 @@ from typing import Any
 import numpy as np
 
 from sim.arguments import check_count
+from sim.episode import value_in
 from sim.errors import InputError
 from sim.intervals import Interval, check_level, mean_interval
 
 LEAST_GROWTH, MOST_GROWTH = 1.2, 4.0
+# Stopping as soon as an interval looks narrow favours samples whose spread is too small by chance. On exponential
+# costs, 95% intervals then cover 87% to 91% of the time; aiming this many replications further makes it 93.5%.
+MARGIN = 100
 
 Rows = Mapping[int, Mapping[str, Any]]  # the summaries of a cell, by replication
 
@@ -38,26 +42,37 @@ class Precision:
         check_level(self.level)
         check_count("limit", self.limit, 2)
 
-    def excess(self, cells: Sequence[Rows], group_size: int) -> float:
-        """The largest ratio of a half-width to the one wanted. Cells come in groups that share their parameters."""
+    def excesses(self, cells: Sequence[Rows], group_size: int) -> np.ndarray:
+        """The ratio of each half-width to the one wanted, or NaN where there are no values at all.
+
+        Cells come in groups that share their parameters.
+        """
         names = {name: None for rows in cells for row in rows.values() for name in row}
         if self.column not in names:
-            raise InputError(f"the summary has no column '{self.column}', only {', '.join(names)}")
-        samples = [{number: float(row.get(self.column, 0.0)) for number, row in rows.items()} for rows in cells]
+            raise InputError(
+                f"the summary has no column '{self.column}', only {', '.join(names)}; "
+                "a rare tally can be declared in the set-up, with env.tally(name, 0)"
+            )
+        samples = [{number: float(value_in(row, self.column)) for number, row in rows.items()} for rows in cells]
         if self.differences:
-            pairs = [
-                (own, samples[place - place % group_size]) for place, own in enumerate(samples) if place % group_size
+            pairs = [(own, samples[at - at % group_size]) for at, own in enumerate(samples) if at % group_size]
+            samples = [
+                {number: own[number] - first[number] for number in own if number in first} for own, first in pairs
             ]
-            samples = [{number: own[number] - first[number] for number in own.keys() & first} for own, first in pairs]
-        ordered = [np.array([sample[number] for number in sorted(sample)]) for sample in samples if sample]
-        return max((self._excess(mean_interval(x[~np.isnan(x)], level=self.level)) for x in ordered), default=0.0)
+        known = [[value for value in sample.values() if not math.isnan(value)] for sample in samples]
+        return np.array([self._excess(mean_interval(values, level=self.level)) for values in known])
 
-    def next_count(self, count: int, excess: float) -> int:
-        """It depends on the results alone, so that neither the workers nor a restart change it."""
-        return min(math.ceil(count * min(max(1.05 * excess**2, LEAST_GROWTH), MOST_GROWTH)), self.limit)
+    def next_count(self, count: int, excesses: np.ndarray) -> int:
+        """`count` itself, if that is enough. It depends on the results alone, and not on workers or restarts."""
+        growth = np.nanmax(excesses, initial=0) ** 2 * (1 + MARGIN / count)
+        if growth <= 1 or count >= self.limit:
+            return count
+        return min(math.ceil(count * min(max(1.05 * growth, LEAST_GROWTH), MOST_GROWTH)), self.limit)
 
     def _excess(self, interval: Interval) -> float:
-        wanted = max(self.half_width or 0.0, (self.relative or 0.0) * abs(interval.mean))
+        if not math.isfinite(interval.mean):
+            return math.nan
         if interval.half_width == 0:
             return 0.0
+        wanted = max(self.half_width or 0.0, (self.relative or 0.0) * abs(interval.mean))
         return interval.half_width / wanted if wanted > 0 and interval.half_width > 0 else math.inf

@@ -3,17 +3,22 @@
 Its digest tells whether saved results came from the same thing. Its bindings bring a worker's imports up to date.
 """
 
+import contextlib
 import dataclasses
+import dis
 import enum
 import functools
 import hashlib
+import importlib
 import inspect
 import site
 import sys
 import sysconfig
 import types
+import weakref
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -31,6 +36,7 @@ class Reach:
     def __init__(self, thing: Any, *, shallow: bool = False) -> None:
         self.shallow = shallow
         self.bindings: dict[tuple[Any, str], None] = {}
+        self.named: dict[str, Any] = {}
         self.files: set[str] = set()
         self._seen: dict[int, tuple[int, Any]] = {}
         total, pending = hashlib.blake2b(digest_size=8), [thing]
@@ -67,48 +73,49 @@ class Reach:
             return self._function(thing)
         if isinstance(thing, type):
             return self._class(thing)
-        if isinstance(thing, types.ModuleType):
-            return thing.__name__, ()
+        if isinstance(thing, types.ModuleType):  # any of its names may be read, by getattr or through another name
+            whole = not self.shallow and is_users(getattr(thing, "__file__", None))
+            return thing.__name__, self._globals(vars(thing), list(vars(thing))) if whole else ()
         return None
 
     def _function(self, function: types.FunctionType) -> _Opened:
         enclosed = [_content(cell) for cell in function.__closure__ or ()]
         if not is_users(function.__code__.co_filename):
             return (function.__module__, function.__qualname__), enclosed
-        own = [function.__code__, function.__defaults__, function.__kwdefaults__, *enclosed]
+        own = [function.__code__, function.__defaults__, function.__kwdefaults__, vars(function), *enclosed]
         if self.shallow:
             return "function", own
         self.files.add(function.__code__.co_filename)
-        self.bindings[function, "__code__"] = None
-        names = list(dict.fromkeys(_names_in(function.__code__)))
-        modules = [value for value in enclosed if isinstance(value, types.ModuleType)]
-        named = self._named(function.__globals__, names, modules)
-        for module in modules:  # it grows, for `package.module.RATE`
-            if is_users(getattr(module, "__file__", None)):
-                named += self._named(vars(module), names, modules)
-        return "function", [*own, *named]
+        self.named[function.__qualname__] = function
+        self.bindings |= {(function, name): None for name in ("__code__", *vars(function))}
+        steps = list(_instructions(function.__code__))
+        names = [step.argval for step in steps if step.opname in ("LOAD_GLOBAL", "LOAD_NAME")]
+        imported = [_own_module(step.argval) for step in steps if step.opname == "IMPORT_NAME"]
+        return "function", [*own, *imported, *self._globals(function.__globals__, names)]
 
-    def _named(self, namespace: Mapping[str, Any], names: list[str], modules: list[types.ModuleType]) -> list[Any]:
+    def _globals(self, namespace: Mapping[str, Any], names: list[str]) -> list[Any]:
         home = sys.modules.get(namespace.get("__name__", ""))
         found = {name: namespace[name] for name in names if name in namespace and not name.startswith("__")}
-        for name, value in found.items():
-            if isinstance(value, types.ModuleType):
-                modules += [] if value in modules else [value]
-            elif home and vars(home) is namespace and home.__name__ != "__main__":
-                self.bindings[home, name] = None
+        values = {name: value for name, value in found.items() if not isinstance(value, types.ModuleType)}
+        self.named |= values
+        if home and vars(home) is namespace and home.__name__ != "__main__":
+            self.bindings |= {(home, name): None for name in values}
         return list(found.values())
 
     def _class(self, cls: type) -> _Opened:
         home = sys.modules.get(cls.__module__)
         if self.shallow or cls.__module__ == "builtins" or (home and not is_users(getattr(home, "__file__", "<cell>"))):
             return cls.__qualname__, ()
+        hidden = "_" if issubclass(cls, enum.Enum) else ("__", "_abc_")  # caches, which fill up with use
         members = {
             name: value
             for name, value in vars(cls).items()
-            if not name.startswith(("__", "_abc_")) or isinstance(value, types.FunctionType)
+            if not name.startswith(hidden) or isinstance(value, types.FunctionType)
         }
+        values = {name: value for name, value in members.items() if not hasattr(value, "__get__")}
+        self.named |= {f"{cls.__qualname__}.{name}": value for name, value in values.items()}
         if not issubclass(cls, enum.Enum):
-            self.bindings |= {(cls, name): None for name, value in members.items() if not hasattr(value, "__get__")}
+            self.bindings |= {(cls, name): None for name in values}
         return cls.__qualname__, [*cls.__bases__, *members.items()]
 
 
@@ -116,6 +123,14 @@ def _instance(thing: Any) -> _Opened:
     cls = type(thing)
     if isinstance(thing, types.MethodType):
         return "method", [thing.__func__, thing.__self__]
+    if isinstance(thing, enum.Enum):
+        return thing.name, [cls, thing.value]
+    if isinstance(thing, classmethod | staticmethod):
+        return cls.__name__, [thing.__func__]
+    if isinstance(thing, weakref.WeakKeyDictionary | weakref.WeakValueDictionary | weakref.WeakSet):
+        return "cache", ()
+    if thing is np.random.mtrand._rand:  # every SciPy distribution holds it
+        return "NumPy's global generator", ()
     if isinstance(thing, property | functools.cached_property):
         return "property", [getattr(thing, name, None) for name in ("fget", "fset", "func")]
     if isinstance(thing, TrainedPolicy) and hasattr(thing.rule, "to_dict"):  # without its working memory
@@ -145,11 +160,21 @@ def is_users(file: str | None) -> bool:
     return not any(Path(file).resolve().is_relative_to(Path(folder).resolve()) for folder in [*libraries, *ours])
 
 
-def _names_in(code: types.CodeType) -> Iterator[str]:
-    yield from code.co_names
+def _instructions(code: types.CodeType) -> Iterator[dis.Instruction]:
+    yield from dis.get_instructions(code)
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
-            yield from _names_in(constant)
+            yield from _instructions(constant)
+
+
+def _own_module(name: str) -> types.ModuleType | None:
+    """What an import inside a function will find, if it is the user's."""
+    top = name.partition(".")[0]
+    found = top and (getattr(sys.modules.get(top), "__spec__", None) or (top not in sys.modules and find_spec(top)))
+    if found and found.has_location and is_users(found.origin):
+        with contextlib.suppress(ImportError):
+            return importlib.import_module(name)
+    return None
 
 
 def _content(cell: types.CellType) -> Any:

@@ -136,7 +136,7 @@ def _saved(job: Job, numbers: range, workers: Workers, report: Callable[[int], o
 
     counted = {"replications": len(numbers), "replication_range": [numbers.start, numbers.stop, numbers.step]}
     description, runs = describe_job(job) | counted, Runs([])
-    with scratch_in(out) as scratch:
+    with scratch_in(out, "run") as scratch:
         job.scratch = scratch if is_local(workers) else None
         logs = {kind: Parts(scratch) for kind in logged_kinds(job.log)}
         with contextlib.closing(_records(job, numbers, workers, report)) as records:  # type: ignore[type-var]

@@ -19,6 +19,7 @@ LONGEST_TEXT = 2000
 def describe_job(job: Job) -> dict[str, Any]:
     """The digests change with the code, and with any value that it names."""
     return {
+        **scenario_of(job.model),
         "model": name_of(job.model),
         "parameters": {name: plain(value) for name, value in parameters_of(job.model).items()},
         "policy": None if job.policy is None else name_of(job.policy),
@@ -28,6 +29,12 @@ def describe_job(job: Job) -> dict[str, Any]:
         "discount_rate": float(job.rate),
         "digests": {"model": Reach(job.model).digest, "policy": Reach(job.policy).digest},
     }
+
+
+def scenario_of(model: Any) -> dict[str, str]:
+    """A shipped model names its package, so that a report can add the views from there."""
+    parts = type(model).__module__.split(".")
+    return {"scenario": parts[1]} if parts[0] == "scenarios" and len(parts) > 1 else {}
 
 
 def name_of(thing: Any) -> str:

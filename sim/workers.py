@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 import contextlib
-import functools
 import itertools
-import os
 import sys
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from concurrent.futures import BrokenExecutor
+from typing import Any, NamedTuple, Protocol
 
 from sim.arguments import check_count
 from sim.errors import InputError, SojournError
@@ -18,7 +17,7 @@ from sim.names import code_of
 SECONDS_A_PIECE = 1.0  # the most work that a crash loses for each worker, unless one replication takes longer
 SECONDS_TO_CONNECT = 10
 
-Workers = Any  # a number of local processes, the address of a Dask scheduler, or a Dask client
+Workers = Any  # a number of local processes, the address of a Dask scheduler, or a Dask client or cluster
 
 
 class Task(NamedTuple):
@@ -27,25 +26,49 @@ class Task(NamedTuple):
     numbers: Sequence[int]
 
 
+Answer = tuple[Task, tuple[Piece, Sequence[str], str]]  # with the names in its logs, and what it printed
 Perform = Callable[[Mapping[int, Sequence[int]]], Iterator[tuple[int, Piece]]]
 
 
+class Pool(Protocol):
+    def size(self) -> int: ...
+
+    def answers(self, tasks: Iterator[Task]) -> Iterator[Answer]:
+        """In any order. If a process dies, some are missing, and it may stop early."""
+
+
 def is_local(workers: Workers) -> bool:
-    return not isinstance(workers, str) and not hasattr(workers, "submit")
+    return not isinstance(workers, str) and not hasattr(workers, "submit") and not hasattr(workers, "scheduler_address")
 
 
 @contextlib.contextmanager
 def working_on(jobs: list[Job], workers: Workers) -> Iterator[Perform]:
     """Give a function that takes the replications wanted of each job, and yields pieces as they are finished."""
     with contextlib.ExitStack() as stack:
+        pool: Pool = _Here(jobs)
         if not is_local(workers):
-            client = stack.enter_context(_connected(workers)) if isinstance(workers, str) else workers
-            perform = functools.partial(_on_cluster, client, client.submit(_kept, _parcel(jobs, None), pure=False))
+            pool = _Cluster(jobs, workers if hasattr(workers, "submit") else stack.enter_context(_connected(workers)))
         elif check_count("workers", workers) > 1:
-            perform = functools.partial(_in_processes, int(workers), _parcel(jobs, os.getcwd()))
-        else:
-            perform = functools.partial(_here, jobs)
-        yield lambda wanted: stack.enter_context(contextlib.closing(perform(Rota(wanted))))  # type: ignore[type-var]
+            pool = _Processes(jobs, int(workers))
+        yield lambda wanted: stack.enter_context(contextlib.closing(_pieces(jobs, pool, Rota(wanted))))
+
+
+def _pieces(jobs: list[Job], pool: Pool, rota: Rota) -> Generator[tuple[int, Piece]]:
+    """When a process dies, what was in hand is done again a replication at a time, to find the one at fault."""
+    tasks = rota.tasks(pool.size)
+    while rota.left:
+        for task, reply in pool.answers(tasks):
+            yield rota.done(task, *reply)
+        for task in list(rota.in_hand.values()):
+            printed = ""
+            for number in task.numbers:
+                answers = list(pool.answers(iter([task._replace(numbers=[number])])))
+                if not answers and not hasattr(jobs[task.job], "lost"):
+                    raise SojournError("a worker process died, perhaps for want of memory")
+                piece, names, more = answers[0][1] if answers else (jobs[task.job].lost(number), (), "")
+                printed += more
+                yield rota.done(task._replace(serial=-1), piece, names)
+            rota.print(task.serial, printed)
 
 
 class Rota:
@@ -53,6 +76,7 @@ class Rota:
 
     def __init__(self, wanted: Mapping[int, Sequence[int]]) -> None:
         self.wanted, self.left = wanted, sum(map(len, wanted.values()))
+        self.in_hand: dict[int, Task] = {}
         self._seconds_each: dict[int, float] = {}
         self._printed: dict[int, str] = {}
         self._next_to_print = 0
@@ -66,76 +90,94 @@ class Rota:
                 fair = self.left // (2 * count_workers())  # so that all finish together
                 size = max(min(8 * size, affordable, fair, len(numbers) - first), 1)
                 self.left -= size
-                yield Task(next(serials), job, numbers[first : first + size])
+                task = Task(next(serials), job, numbers[first : first + size])
+                self.in_hand[task.serial] = task
+                yield task
                 first += size
 
     def done(self, task: Task, piece: Piece, names: Sequence[str] = (), printed: str = "") -> tuple[int, Piece]:
-        """What the model printed comes out in the order of the replications."""
         self._seconds_each[task.job] = max(piece.seconds / len(task.numbers), 1e-6)
         for name in names:
             code_of(name)
-        self._printed[task.serial] = printed
+        if task.serial in self.in_hand:
+            self.print(task.serial, printed)
+        return task.job, piece
+
+    def print(self, serial: int, printed: str) -> None:
+        """What the model printed comes out in the order of the replications."""
+        del self.in_hand[serial]
+        self._printed[serial] = printed
         while self._next_to_print in self._printed:
             sys.stdout.write(self._printed.pop(self._next_to_print))
             self._next_to_print += 1
-        return task.job, piece
 
 
-def _here(jobs: list[Job], rota: Rota) -> Iterator[tuple[int, Piece]]:
-    for task in rota.tasks(lambda: 1):
-        yield rota.done(task, jobs[task.job].piece(task.numbers))
+class _Here:
+    def __init__(self, jobs: list[Job]) -> None:
+        self.jobs = jobs
+
+    def size(self) -> int:
+        return 1
+
+    def answers(self, tasks: Iterator[Task]) -> Iterator[Answer]:
+        return ((task, (self.jobs[task.job].piece(task.numbers), (), "")) for task in tasks)
 
 
-def _in_processes(workers: int, parcel: Any, rota: Rota) -> Iterator[tuple[int, Piece]]:
-    from concurrent.futures.process import BrokenProcessPool
+class _Processes:
+    def __init__(self, jobs: list[Job], count: int) -> None:
+        from sim.parcels import pack
 
-    import joblib
+        self.parcel, self.count = pack(jobs, local=True), count
 
-    parallel = joblib.Parallel(max(min(workers, rota.left), 2), return_as="generator_unordered", batch_size=1)
-    try:
-        for task, reply in parallel(joblib.delayed(_answer)(parcel, task) for task in rota.tasks(lambda: workers)):
-            yield rota.done(task, *reply)
-    except BrokenProcessPool as error:
-        raise SojournError("a worker process died, perhaps for want of memory") from error
+    def size(self) -> int:
+        return self.count
 
+    def answers(self, tasks: Iterator[Task]) -> Iterator[Answer]:
+        import joblib
 
-def _on_cluster(client: Any, parcel: Any, rota: Rota) -> Iterator[tuple[int, Piece]]:
-    """Dask gives the pieces of a worker that dies to another."""
-    from distributed import as_completed
-
-    def count_workers() -> int:
-        return max(len(client.nthreads()), 1)
-
-    tasks, running = rota.tasks(count_workers), as_completed(loop=client.loop)
-    try:
-        while True:
-            for task in itertools.islice(tasks, max(2 * count_workers() - running.count(), 0)):
-                running.add(client.submit(_answer, parcel, task, pure=False))
-            if running.is_empty():
-                return
-            task, reply = next(running).result()
-            yield rota.done(task, *reply)
-    finally:
-        client.cancel(list(running.futures))
+        parallel = joblib.Parallel(self.count, return_as="generator_unordered", batch_size=1)
+        with contextlib.suppress(BrokenExecutor):
+            yield from parallel(joblib.delayed(_answer)(self.parcel, task) for task in tasks)
 
 
-def _connected(address: str) -> Any:
+class _Cluster:
+    def __init__(self, jobs: list[Job], client: Any) -> None:
+        from sim.parcels import pack
+
+        self.client, self.parcel = client, client.submit(_kept, pack(jobs, local=False), pure=False)
+
+    def size(self) -> int:
+        return max(len(self.client.nthreads()), 1)
+
+    def answers(self, tasks: Iterator[Task]) -> Iterator[Answer]:
+        """Dask gives the pieces of a worker that dies to another, and gives up on one that has killed several."""
+        from distributed import KilledWorker, as_completed
+
+        running = as_completed(loop=self.client.loop)
+        try:
+            while True:
+                for task in itertools.islice(tasks, max(2 * self.size() - running.count(), 0)):
+                    running.add(self.client.submit(_answer, self.parcel, task, pure=False))
+                if running.is_empty():
+                    return
+                with contextlib.suppress(KilledWorker):
+                    yield next(running).result()
+        finally:
+            self.client.cancel(list(running.futures))
+
+
+def _connected(cluster: Any) -> Any:
     try:
         from distributed import Client
     except ImportError:
         raise InputError('a cluster needs Dask: in Sojourn\'s folder, run pip install ".[dask]"') from None
+    address = getattr(cluster, "scheduler_address", cluster)
     if ":" not in address:
         raise InputError(f"workers must be a number, or a Dask address such as tcp://host:8786, not {address!r}")
     try:
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-
-
-def _parcel(jobs: list[Job], folder: str | None) -> Any:
-    from sim.parcels import pack
-
-    return pack(jobs, folder)
 
 
 def _kept(parcel: Any) -> Any:

@@ -1,12 +1,12 @@
 """The views that any log gives. Counts cover all of it; the rest use as many replications as fit in memory."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import pandas as pd
 
 import sim
-from analysis.estimates import percentiles
-from analysis.grouping import groups_of, keys_of
+from analysis.grouping import grouped, groups_of, keys_of, with_results
 from analysis.over_time import levels
 from analysis.plots import plot_distribution, plot_levels
 from analysis.reports.views import View
@@ -21,13 +21,13 @@ def log_views(folder: sim.Folder, pictures: bool) -> Iterator[View]:
         yield View("Decisions", decisions, "How often each action was taken.")
     if not folder.has("events") or not len(counts := _counts(folder, "events", ["event"])):
         return
-    factors = _factors(folder, "events")
+    factors = list(counts.columns[:-2])
     if factors and counts["event"].nunique() <= MOST_COLUMNS and not set(counts["event"]) & set(factors):
         yield View("Events", counts.pivot_table("count", factors, "event", "sum", 0, observed=True, sort=False))
     else:
         yield View("Events", counts)
     if pictures:
-        events, note = _sample(folder, int(counts["count"].sum()))
+        events, note = _sample(folder, counts)
         yield from _journeys(events, note)
         if len(events[groups_of(events, None)].drop_duplicates()) <= MOST_LINES or not groups_of(events, None):
             yield from _value_views(events, note)
@@ -42,36 +42,56 @@ def _counts(folder: sim.Folder, name: str, keys: list[str]) -> pd.DataFrame:
     if not set(keys) <= set(folder.columns(name)):
         return pd.DataFrame()
     keys = [*_factors(folder, name), *keys]
-    parts = [
-        batch.groupby(keys, observed=True).size().reset_index(name="count") for batch in folder.batches(name, keys)
-    ]
-    return pd.concat(parts).groupby(keys, observed=True, sort=False)["count"].sum().reset_index()
+    parts = [batch.groupby(keys, observed=True).size() for batch in folder.batches(name, keys)]
+    total = pd.concat(parts).groupby(level=keys, observed=True, sort=False).sum()
+    return with_results(total.index.to_frame(index=False), count=total.to_numpy())
 
 
-def _sample(folder: sim.Folder, rows: int) -> tuple[pd.DataFrame, str]:
-    columns = [*_factors(folder, "events"), "replication", "time", "event", "entity", "value"]
+def _sample(folder: sim.Folder, counts: pd.DataFrame) -> tuple[pd.DataFrame, str]:
+    """Each combination of an experiment has an equal share."""
+    factors, rows = _factors(folder, "events"), counts["count"].sum()
+    columns = [*factors, "replication", "time", "event", "entity", "value"]
     room = SAMPLE_CELLS // len(columns)
     if rows <= room:
         return folder.frame("events", columns), ""
+    share = room // max(len(counts.iloc[:, : len(factors)].drop_duplicates()) if factors else 1, 1)
     numbers = sorted(folder.frame("summary", ["replication"])["replication"].unique()) if folder.has("summary") else [0]
-    kept = numbers[: max(int(0.8 * len(numbers) * room / rows), 1)]
-    batches, note = [], f" From the first {len(kept):,} of {len(numbers):,} replications."
+    kept = numbers[: max(int(0.5 * len(numbers) * room / rows), 1)]
+    parts, taken, note = [], Counter[tuple](), f" From the first {len(kept):,} of {len(numbers):,} replications."
     for batch in folder.batches("events", columns, replication=slice(None, kept[-1] + 1)):
-        batches.append(batch)
-        if (size := sum(map(len, batches))) >= room:
-            note = f" From the first {size:,} of {rows:,} events, so some who seem unfinished are not."
-            break
-    return pd.concat(batches, ignore_index=True).astype({"event": "category"}), note
+        for labels, own in grouped(batch, factors):
+            parts.append(own.head(max(share - taken[cell := tuple(labels.values())], 0)).copy())
+            taken[cell] += len(own)
+        if max(taken.values(), default=0) > share:
+            note = f" From the first {share:,} events{' of each' * bool(factors)}, so some who seem unfinished are not."
+            if not factors:
+                break
+    return pd.concat(parts, ignore_index=True).astype({"event": "category"}), note
 
 
 def _journeys(events: pd.DataFrame, note: str) -> Iterator[View]:
-    by_entity = events[events["entity"] >= 0].groupby([*keys_of(events), "entity"], observed=True, sort=False)
-    ends = by_entity.agg(first=("event", "first"), last=("event", "last"), start=("time", "min"), end=("time", "max"))
-    if len(ends):
-        ends = ends.reset_index().assign(duration=lambda rows: rows["end"] - rows["start"])
-        table = percentiles(ends, percents=(50, 95), by=[*groups_of(events, None), "first", "last"])
-        about = "The time from each entity's first event to its last. Those still in the system have their own rows."
-        yield View("How far entities got", table.drop(columns="unfinished"), about + note)
+    keys = keys_of(events)
+    clock = events.groupby(keys, observed=True, sort=False)["time"].transform("max")
+    by_entity = events.assign(_clock=clock)[events["entity"] >= 0].groupby([*keys, "entity"], observed=True, sort=False)
+    first, last = by_entity.first(), by_entity.last()
+    if not len(first):
+        return
+    ends = with_results(
+        first.index.to_frame(index=False)[keys[:-1]],
+        first=first["event"],
+        last=last["event"],
+        _between=(last["time"] - first["time"]).where(by_entity.size() > 1),
+        _age=last["_clock"] - first["time"],
+    )
+    groups = ends.groupby(list(ends.columns[:-2]), observed=True, sort=False)
+    figures = {
+        "entities": groups.size(),
+        "mean time between": groups["_between"].mean(),
+        "95% within": groups["_between"].quantile(0.95),
+        "mean age at the end": groups["_age"].mean(),
+    }
+    about = "Entities by their first and last events, so that those still in the system have rows of their own."
+    yield View("How far entities got", with_results(groups.size().index.to_frame(index=False), **figures), about + note)
 
 
 def _value_views(events: pd.DataFrame, note: str) -> Iterator[View]:

@@ -18,7 +18,7 @@ import pandas as pd
 import sim
 from analysis.drawing import off_screen
 from analysis.reports.standard import settings_view, standard_views
-from analysis.reports.views import Replay, View
+from analysis.reports.views import Replay, View, checked
 
 MOST_ROWS, MOST_VECTOR_POINTS, LONGEST_CELL = 300, 20_000, 2000
 HALF_PAGE_CHARACTERS = 62
@@ -33,7 +33,7 @@ def report(
     """Write the page for a folder, by default as its `report.html`. Your own `views` come first."""
     saved = folder if isinstance(folder, sim.Folder) else sim.read_folder(folder)
     with off_screen():
-        own = list(views(saved) if callable(views) else views)
+        own = checked(views(saved) if callable(views) else views)
         # A scenario's pictures are in its own terms, and the general ones would only repeat them.
         general = standard_views(saved, pictures=not (own and "scenario" in saved.description))
         subject = f"{saved.description.get('scenario', '')} {saved.kind}".strip().capitalize()
@@ -90,6 +90,8 @@ def _cell(value: Any) -> str:
     if isinstance(value, int | np.integer):
         return f"{value:,}" if abs(int(value)) < 10**12 else str(value)
     if isinstance(value, float | np.floating):
+        if float(f"{value:.7g}") == value:  # a setting, probably, and two of those must not look alike
+            return f"{value:,.7g}"
         return "" if math.isnan(value) else f"{value:,.0f}" if 1e3 <= abs(float(value)) < 1e12 else f"{value:.4g}"
     text = "" if value is None else str(value)
     return text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL]}…"

@@ -22,9 +22,7 @@ def standard_views(folder: sim.Folder, *, pictures: bool) -> Iterator[View]:
         note = "These raised an error, and are left out of every figure, which may bias it."
         yield View("Failed replications", failures.drop(columns="traceback"), note)
     if folder.description.get("precise") is False:
-        yield View(
-            "Precision not reached", None, "The experiment stopped at its limit, with intervals wider than asked."
-        )
+        yield View("Precision not reached", None, "Some intervals are missing, or wider than was asked for.")
     if pictures and folder.has("curve") and {"episode", "discounted_cost"} <= set(curve := folder.frame("curve")):
         yield View(
             "Learning", plot_curve(curve), "A running mean with its 95% band. It includes the cost of exploring."
@@ -50,7 +48,7 @@ def means_table(summary: pd.DataFrame, measures: list[str] | None = None) -> pd.
     if not factors:
         return pd.DataFrame({"measure": table["measure"], "mean": cells})
     names = list(table["measure"].unique())
-    rows = table[factors].iloc[:: len(names)].reset_index(drop=True)
+    rows = table.iloc[:: len(names), : len(factors)].set_axis(factors, axis="columns").reset_index(drop=True)
     return rows.assign(**{name: cells[place :: len(names)] for place, name in enumerate(names)})
 
 

@@ -1,7 +1,10 @@
 """The sections that a page is made of."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
+
+from sim import InputError
 
 
 @dataclass(frozen=True)
@@ -31,3 +34,11 @@ class View:
     title: str
     content: Any
     note: str = ""
+
+
+def checked(views: Any) -> list[View]:
+    found = list(views) if isinstance(views, Iterable) else [views]
+    for view in found:
+        if not isinstance(view, View):
+            raise InputError(f"views must be a list of analysis.View(title, content), and not of {type(view).__name__}")
+    return found

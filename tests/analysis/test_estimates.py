@@ -81,4 +81,4 @@ def test_mser_finds_the_warm_up():
     by_definition = 5 * min(range(101), key=lambda cut: means[cut:].var() / (200 - cut))
     row = analysis.warm_up(frame, "wait").iloc[0]
     assert row["drop"] == by_definition == 2 * row.time and 120 <= by_definition <= 200 and row.settled
-    assert not analysis.warm_up(frame.assign(wait=frame.time), "wait").settled[0]
+    assert not analysis.warm_up(frame.assign(wait=(noise + 0.1).cumsum()), "wait").settled[0]

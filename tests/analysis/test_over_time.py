@@ -27,9 +27,9 @@ def staffing():
     return sim.experiment(centre, take_all, grid={"staff": [4, 6]}, until=200, replications=3, log="events")
 
 
-@given(ROWS, st.sampled_from([1, 2**60]))
+@given(ROWS, st.sampled_from([2, 2**60]))
 def test_durations_equal_a_plain_search_in_any_order_of_rows(rows, spread):
-    rows = [(replication, time, event, entity * spread) for replication, time, event, entity in rows]
+    rows = [(replication, time, event, entity * spread - 2) for replication, time, event, entity in rows]
 
     def expected(row):
         own = [i for i, other in enumerate(rows) if other[::3] == rows[row][::3] and other[2] != "c"]
@@ -76,6 +76,8 @@ def test_utilisation_from_the_log_is_the_monitors(staffing):
     [
         (lambda log: analysis.durations(log, "caled", "done"), "no 'caled' events"),
         (lambda log: analysis.durations(log, "called", "done", fields="floor"), "no column 'floor'"),
+        (lambda log: analysis.durations(log.assign(entity=-1), "called", "done"), "give env.emit an entity"),
+        (lambda log: analysis.throughput(log[log.replication != 1], "done", 200), "pass the summary"),
         (lambda log: analysis.levels(log, "called"), "have no value"),
         (lambda log: analysis.utilisation(analysis.levels(log, "agents.busy"), 200), "over the capacity"),
         (lambda log: analysis.throughput(log, "done", math.inf), "finite time"),
@@ -85,3 +87,21 @@ def test_utilisation_from_the_log_is_the_monitors(staffing):
 def test_bad_questions(staffing, call, message):
     with pytest.raises(sim.InputError, match=message):
         call(staffing.events)
+
+
+@pytest.mark.parametrize("name", ["rate", "level", "mean", "duration", "start"])
+def test_a_factor_may_have_the_name_of_a_result(staffing, name):
+    def figures(events, summary):
+        stays, inside = analysis.durations(events, "called", "done"), analysis.levels(events, "called", "done")
+        return [
+            analysis.percentiles(stays),
+            analysis.differences(stays, "duration"),
+            analysis.intervals(analysis.time_average(inside, summary), "mean"),
+            analysis.intervals(analysis.throughput(events, "done", summary, window=199), "rate"),
+        ]
+
+    renamed = figures(*(frame.rename(columns={"staff": name}) for frame in (staffing.events, staffing.summary)))
+    for found, expected in zip(renamed, figures(staffing.events, staffing.summary), strict=True):
+        assert found.values.tolist() == expected.values.tolist()
+    whole = analysis.throughput(staffing.events, "done", 200).groupby("staff").rate.mean()
+    np.testing.assert_allclose(renamed[-1]["mean"], whole)

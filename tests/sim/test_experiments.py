@@ -1,6 +1,7 @@
 import dataclasses
 import importlib
 import math
+import os
 import signal
 import subprocess
 import sys
@@ -10,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
+from scipy import stats
 
 import sim
 
@@ -17,17 +19,21 @@ SHOP = """
 import os, signal, time
 import simpy
 
-PRICE = 1.0
+PRICE, FACTOR = 1.0, 1.0
 
 class Costs:
     holding = 0.5
+
+    @classmethod
+    def rate(cls):
+        return cls.holding * FACTOR
 
 def customer(env, till, door, number):
     env.emit("arrive", number)
     if door.decide(min(len(till.queue), 5)) == 0:
         env.cost.charge(PRICE)
         return
-    with env.cost.holding(Costs.holding), till.request() as turn:
+    with env.cost.holding(Costs.rate()), till.request() as turn:
         yield turn
         yield env.timeout(env.stream("service").exponential(1.0))
     env.emit("leave", number, queue=len(till.queue))
@@ -145,11 +151,11 @@ def test_it_runs_until_the_interval_is_narrow(tmp_path):
         return sim.experiment(noisy, grid={"mean": [4, 8]}, until=1, replications=10, **arguments)
 
     result = precise(precision=sim.Precision(relative=0.025), out=tmp_path)
-    assert result.precise and 0.7 < result.replications / (1.96 / 0.1) ** 2 < 1.6
+    assert result.precise and 0.7 < result.replications / (1.96 / 0.1) ** 2 < 1.9
     for _, costs in result.summary.groupby("mean").cost:
         assert sim.mean_interval(costs).half_width <= 0.025 * costs.mean()
     assert precise(precision=sim.Precision(half_width=0.01, differences=True), out=tmp_path).replications == 10
-    with pytest.warns(UserWarning, match="limit of 50"):
+    with pytest.warns(UserWarning, match="not reached in 50"):
         assert not precise(precision=sim.Precision(half_width=0.01, limit=50)).precise
 
 
@@ -184,7 +190,7 @@ def test_a_folder_is_reused_when_the_experiment_grows_or_shrinks(shop):
     [
         (lambda shop: shop.STUDY.update(seed=4), "seed 3, not 4"),
         (lambda shop: shop.STUDY.update(until=math.inf), "until 20.0, not inf"),
-        (lambda shop: setattr(shop, "PRICE", 2.0), "whose model"),
+        (lambda shop: setattr(shop, "FACTOR", 2.0), r"whose model.*\(in FACTOR\)"),
         (lambda shop: setattr(shop.Costs, "holding", 2.0), "whose model"),
         (lambda shop: exec(SHOP.replace("queue), 5", "queue), 4"), vars(shop)), "whose model"),
         (lambda shop: shop.POLICIES.update(choosy=lambda queue: int(queue[0] < 3)), "whose policy.*choosy"),
@@ -212,7 +218,7 @@ def test_after_the_main_process_is_killed(shop):
 
 def test_local_workers_change_nothing_and_follow_the_users_changes(shop):
     assert_same(study(shop, workers=2, out="saved"), study(shop))
-    shop.PRICE, shop.Costs.holding = 3.0, 2.0
+    shop.PRICE, shop.FACTOR, shop.Costs.holding = 3.0, 1.5, 2.0
     assert_same(study(shop, workers=2), study(shop))
     Path(shop.__file__).write_text(
         SHOP.replace("customer(", "client(").replace("exponential(1.0)", "exponential(0.25)")
@@ -233,3 +239,45 @@ def test_a_dask_cluster_changes_nothing_even_if_a_worker_is_killed(shop):
         assert not Path("trap").exists()
         runs = [sim.run(shop.shop, shop.POLICIES["open"], until=9, replications=5, workers=w) for w in (1, client)]
         assert_same(*runs)
+
+
+def test_nothing_carries_over_from_one_replication_to_the_next(tmp_path):
+    class Model:
+        def __call__(self, env, seen):
+            seen.append(self)
+            self.process = env.process(self.ask(env, env.agent("a", states=1, actions=2), seen))
+
+        def ask(self, env, agent, seen):
+            yield env.timeout(stats.norm.cdf(0))
+            env.cost.charge(len(seen) + agent.decide(0))
+
+    turn, model = 0, Model()
+
+    def alternating(state):
+        nonlocal turn
+        turn += 1
+        return turn % 2
+
+    for _ in range(2):  # and so the same call is taken for the same, wherever NumPy's global generator has got to
+        np.random.random()
+        result = sim.experiment(model, alternating, grid={"seen": [[]]}, until=1, replications=4, out=tmp_path)
+        assert result.summary.cost.tolist() == [2] * 4
+    with pytest.raises(sim.InputError, match="holds a saved experiment"):
+        sim.run(noisy, until=1, out=tmp_path)
+
+
+def test_a_replication_that_kills_its_worker_is_found():
+    def model(env):
+        env.cost.charge(os._exit(1) if env.replication == 3 else env.replication)
+
+    with pytest.warns(UserWarning, match="replication 3 of seed 0: its process died"):
+        assert sim.experiment(model, until=1, replications=9, workers=2).summary.cost.tolist() == [
+            0,
+            1,
+            2,
+            4,
+            5,
+            6,
+            7,
+            8,
+        ]

@@ -1,6 +1,7 @@
 import csv
 import json
 import math
+import resource
 
 import pandas as pd
 import pytest
@@ -110,3 +111,31 @@ def test_long_work_shows_a_bar_in_a_terminal(monkeypatch, capsys):
     runs = sim.run(lambda env: env.tally("<b>", env.replication), until=1, replications=3)
     assert "1/3" in capsys.readouterr().err
     assert "<b>               1.0 ± 2.5" in repr(runs) and "&lt;b&gt;" in runs._repr_html_()
+
+
+@pytest.mark.parametrize("room", [100, 3000, 30_000])
+def test_a_full_disk_loses_nothing(tmp_path, room):
+    def study(replications):
+        return sim.experiment(
+            clock,
+            lambda state: 0,
+            grid={"count": [2000]},
+            until=math.inf,
+            replications=replications,
+            log=True,
+            out=tmp_path / "b",
+        )
+
+    run(out=tmp_path / "a", replications=range(1, 2))
+    study(1)
+    before = {path: path.read_bytes() for path in tmp_path.glob("*/*.*")}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, limits[1]))
+    try:
+        for save in (lambda: run(out=tmp_path / "a", replications=1), lambda: study(3)):
+            with pytest.raises(OSError, match="too large"):
+                save()
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path: path.read_bytes() for path in tmp_path.glob("*/*.*")} == before
+    assert study(3).events.groupby("replication").size().to_dict() == {0: 2002, 2: 2002}
