@@ -8,7 +8,10 @@ from learners.estimating import Control, Estimate, own
 from learners.exploration import EpsilonGreedy, Exploration, cheapest
 from learners.least_squares import least_squares_for
 from learners.schedules import Geometric, Schedule, Straight
+from learners.traces import NEGLIGIBLE
 from sim import InputError, Space, Transition, check_count
+
+LONG = 256  # decisions
 
 
 class Decision:
@@ -56,19 +59,27 @@ class LambdaPolicyIteration(Control):
         place = self.fit.place(transition.state, transition.action)
         trajectory = own(self.trajectories, transition.agent, list)
         trajectory.append(Decision(place, target - self.fit.estimate(place), carry))
-        if carry == 0:
-            self._sum_up(trajectory)
+        length = len(trajectory)
+        if carry == 0 or (length >= LONG and length & (length - 1) == 0):  # at each doubling, so the time is linear
+            self._sum_up(trajectory, 1.0)
 
-    def _sum_up(self, trajectory: list[Decision]) -> None:
+    def _sum_up(self, trajectory: list[Decision], future: float) -> None:
+        """Pass on the sums that are complete. `future` is the weight of the differences that are still to come."""
         total = 0.0
+        incomplete: list[Decision] = []
         while trajectory:
             decision = trajectory.pop()
-            total = decision.difference + decision.carry * total
-            self.fit.add(decision.place, total)
+            total, future = decision.difference + decision.carry * total, decision.carry * future
+            if future > NEGLIGIBLE:
+                incomplete.append(decision)
+            else:
+                self.fit.add(decision.place, total)
+        while incomplete:
+            trajectory.append(incomplete.pop())
 
     def end_episode(self, summary: dict[str, Any]) -> None:
         for trajectory in self.trajectories:
-            self._sum_up(trajectory)
+            self._sum_up(trajectory, 0.0)
         self.trajectories, self.gathered = [], self.gathered + 1
         if self.gathered == self.batch:
             self.fit.apply(self.estimate.step)

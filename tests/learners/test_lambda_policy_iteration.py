@@ -47,6 +47,15 @@ def test_each_iteration_is_the_lambda_operator(decay, seen):
     assert [learner.values(state)[0] for state in shown] == pytest.approx(values)
 
 
+def test_a_long_trajectory_is_summed_in_parts():
+    """Every sum but the last few is 1 / (1 - λ × discount)."""
+    loop = exact.FiniteModel([[[1.0]]], costs=[[1.0]])
+    learner = LambdaPolicyIteration(decay=0.9, step=1.0)
+    sim.train(loop, learner, discount_rate=0.01, until=1001, episodes=1)
+    carry = 0.9 * np.exp(-0.01)
+    assert learner.values(0)[0] == pytest.approx(np.mean((1 - carry ** np.arange(1, 1001)) / (1 - carry)), rel=1e-5)
+
+
 def test_goes_on_from_a_checkpoint_in_the_middle_of_a_batch(tmp_path, monkeypatch):
     monkeypatch.setattr("sim.checkpoint.Checkpoint.is_due", lambda self: True)
 
