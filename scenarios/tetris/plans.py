@@ -24,11 +24,11 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "cma": Method("extended", 200_000_000),
-    "ce": Method("extended", 200_000_000),
+    "cma": Method("extended", 100_000_000),
+    "ce": Method("extended", 100_000_000),
     "asa": Method("extended", 100_000_000),
-    "lambda": Method("bertsekas", 30_000_000),
-    "td": Method("bertsekas", 30_000_000),
+    "lambda": Method("bertsekas", 10_000_000),
+    "td": Method("bertsekas", 10_000_000),
 }
 
 

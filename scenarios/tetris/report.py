@@ -35,6 +35,7 @@ def _scores(folder: sim.Folder) -> Iterator[View]:
         beneath = np.histogram(lost, edges)[0]
         ax.hist(capped, edges, bottom=beneath, color="C1", hatch="//", label=f"capped, not lost ({len(capped):,})")
     ax.set(xlabel="lines", ylabel="games")
+    ax.locator_params(axis="y", integer=True)
     ax.legend()
     yield View("Lines in each game", ax)
 
@@ -67,9 +68,8 @@ def replay_data(moves: pd.DataFrame, shown: range, width: int, height: int) -> d
     def frame(**more: Any) -> dict[str, Any]:
         return {"rows": [text for row in rows[:height] if (text := "".join(row).rstrip("."))], "lines": lines, **more}
 
-    for number, (piece, shape, column) in enumerate(moves[["entity", "shape", "column"]].astype(int).values.tolist()):
-        if number == shown.stop:
-            break
+    placed = moves.reindex(columns=["entity", "shape", "column"])[: shown.stop]  # a game may have no move at all
+    for number, (piece, shape, column) in enumerate(placed.astype(int).values.tolist()):
         placement, name = drop(board, shape, column + WALLS, WIDTHS[shape]), list(PICTURES)[piece]
         masks = enumerate(MASKS[shape].tolist())
         cells = [(column + x, row) for x, mask in masks for row in _rows_in(mask << placement.row)]

@@ -52,8 +52,8 @@ def test_capped_games_are_marked_everywhere(sojourn, browse):
     analysis.write_page("page.html", "Tetris", [replay])
     page, pictures = browse("page.html"), set()
     for time in 0, 0.7, len(frames) - 1:
-        scrub = "const bar = document.querySelector('input'); bar.value = arguments[0]; bar.dispatchEvent(new Event('input'))"
-        page.execute_script(scrub, time)
+        bar = page.find_element("tag name", "input")
+        page.execute_script(f"arguments[0].value = {time}; arguments[0].dispatchEvent(new Event('input'))", bar)
         pictures.add(page.execute_script("return document.querySelector('canvas').toDataURL()"))
     assert len(pictures) == 3
 

@@ -1,0 +1,124 @@
+"""Tetris: `python -m benchmarks.tetris [PART ...]`, through the command line where there is a command."""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+
+import numpy as np
+
+import sim
+from benchmarks import queues
+from benchmarks.timing import best_seconds, report
+from scenarios.tetris import controllers
+from scenarios.tetris.ladder import Ladder
+from scenarios.tetris.model import Tetris
+
+C_ENGINE, ITS_YARDSTICK = 205_000, 160_000  # recorded pieces a second, and SimPy's M/M/1 customers a second beside them
+FRESH_SEED = 1000
+
+
+def sojourn(command, **environment):
+    """Its JSON, with the wall time of the whole command."""
+    started = time.perf_counter()
+    arguments = [sys.executable, "-m", "scenarios.cli", "tetris", *command.split(), "--json"]
+    done = subprocess.run(arguments, stdout=subprocess.PIPE, check=True, env=os.environ | environment)
+    return json.loads(done.stdout) | {"wall": time.perf_counter() - started}
+
+
+def score(figures):
+    return f"{sim.Interval(figures['mean_lines'], figures['half_width'])}" + " (capped)" * figures["capped"]
+
+
+def yardstick(until=3e4):
+    return queues.LOAD * until / best_seconds(lambda: queues.bare_simpy(until))[0]
+
+
+def rate(tetris, policy, pieces, engine="compiled"):
+    def run(until=pieces):
+        sim.run(tetris, policy, until=until, engine=engine, log=False)
+
+    run(1)
+    return pieces / best_seconds(run, repeats=3)[0]
+
+
+def speed():
+    """About 40 s."""
+    peer, dt10 = C_ENGINE * yardstick() / ITS_YARDSTICK, controllers.resolve("dt10")[1]
+    ours = rate(Tetris(restart=True), dt10, 500_000)
+    report("pieces a second, nine features, 10x10", f"{ours:,.0f}", "at least 1,000,000")
+    report("  times the C engine's recorded rate, scaled by SimPy's", f"{ours / peer:.1f}")
+    report("  on SimPy", f"{rate(Tetris(restart=True), dt10, 10_000, 'simpy'):,.0f}")
+    for width, height in (6, 8), (10, 20), (30, 40), (100, 56):
+        report(f"  {width}x{height}", f"{rate(Tetris(width, height, restart=True), dt10, 2_000_000 // width):,.0f}")
+    for features, weights in {
+        "classic": controllers.PUBLISHED["bcts"].weights,
+        "extended": [*controllers.PUBLISHED["dt10"].weights, *[0] * 6],
+        "bertsekas": [*[0] * 10, *[-1] * 9, -1, -8, 0],
+    }.items():
+        tetris = Tetris(features=features, restart=True)
+        report(f"  {features} features", f"{rate(tetris, controllers.weighted(tetris, weights), 200_000):,.0f}")
+    with tempfile.TemporaryDirectory() as cache:
+        for name in "cold", "warm":
+            report(
+                f"sojourn tetris play, one game, {name}",
+                f"{sojourn('play --games 1', SOJOURN_CACHE=cache)['wall']:.1f} s",
+            )
+    report(
+        "sojourn tetris play, pieces a second over 500 games",
+        f"{sojourn('play --games 500')['pieces_per_second']:,.0f}",
+    )
+
+
+def published():
+    """About 3 core-minutes."""
+    for name, target in ("dt10", "4,700 to 5,300"), ("dellacherie", "2,100 to 2,600"):
+        report(
+            f"{name}, 10,000 games on 10x10", score(sojourn(f"play --weights {name} --games 10000 --workers 2")), target
+        )
+
+
+def ladder():
+    """About 15 s: the estimate that training uses, where the answer is known."""
+    for name, known in ("dellacherie", 2359), ("bcts", 3800), ("dt20", 4300), ("dt10", 5000):
+        tetris, policy = controllers.resolve(name)
+        runs = sim.run(Ladder(tetris, 50_000), policy, until=math.inf, replications=40, engine="compiled", log=False)
+        risks = runs.columns["log_risk"]
+        report(
+            f"{name}: lines, and the deviation of one estimate",
+            f"{0.4 / np.exp(risks).mean():,.0f}, {risks.std():.0%}",
+            f"{known:,}",
+        )
+
+
+def trained(options, games, target=""):
+    with tempfile.TemporaryDirectory() as out:
+        wall = sojourn(f"train {options} --workers 2 --out {out}")["wall"]
+        fresh = sojourn(f"play --weights {out} --games {games} --workers 2 --seed {FRESH_SEED}")
+    report(f"{options}: {wall:.0f} s, {games:,} games", score(fresh), target)
+
+
+def train():
+    """About 10 core-minutes, half of it the games."""
+    trained("--board 10x10", 10_000, "over 5,000, in 15 minutes")
+
+
+def policy_iteration():
+    """About 2 core-minutes."""
+    trained("--board 10x20 --learner lambda", 2000, "at least 2,500")
+
+
+def others():
+    """About 20 core-minutes."""
+    for options in "--seed 1", "--features nine", "--learner ce", "--learner asa", "--board 10x20 --learner td":
+        trained(options, 1000)
+
+
+PARTS = {part.__name__: part for part in (speed, published, ladder, train, policy_iteration, others)}
+
+if __name__ == "__main__":
+    for part in sys.argv[1:] or PARTS:
+        PARTS[part]()
