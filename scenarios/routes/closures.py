@@ -64,8 +64,9 @@ def parse_change(kind: type[Change], text: str, network: Network) -> Change:
     if len(readings) != 1:
         fault = "it can be read in several ways" if readings else "it is not a known node, or two with ',' between"
         raise sim.InputError(f"cannot {kind.verb} {place!r}: {fault}")
+    node, other = [*readings[0], None][:2]
     try:
-        return kind(*readings[0], at=float(time) if time else None)  # type: ignore[misc]
+        return kind(node, other, float(time) if time else None)
     except ValueError:
         raise sim.InputError(f"cannot {kind.verb} {place} at time {time!r}: it must be a number, at least 0") from None
 

@@ -1,7 +1,7 @@
 """The report's five colonies on roads: each ant walks a whole leg, and the colony's own rule lays the trails."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,6 +16,8 @@ from scenarios.routes.signposts import Signposts, note_crossing, retrace, signpo
 
 MAX_LEGS_TIMES_ROADS = 2_000_000
 LEAST_SHARE = 1e-3  # of the mean length of a road, so that 1 / length is finite
+RESTART = 0.6  # of its patience: MAX-MIN levels its trails in time to try once more
+AFTER_OPENING = 0.5  # the least trail, as a share of the strongest
 LOST = -1
 
 
@@ -37,7 +39,8 @@ class Foragers:
                 f"{colony.name} keeps trails for each leg, and {len(itinerary.legs):,} legs of {network.roads:,} roads "
                 f"are over its limit of {MAX_LEGS_TIMES_ROADS:,}; use the focused colony"
             )
-        self.env, self.itinerary, self.signs, self.colony = env, itinerary, signs, colony
+        self.env, self.itinerary, self.signs = env, itinerary, signs
+        self.colony = replace(colony, patience=math.ceil(RESTART * colony.patience))
         nodes, usable = len(network.ids), network.length[network.length < math.inf]
         self.unit = float(usable.sum() / max(len(usable), 1)) or 1.0
         self.nests = [
@@ -50,7 +53,8 @@ class Foragers:
     @property
     def levels(self) -> np.ndarray:
         """The pheromone on each edge, from 0 to 1."""
-        return np.max([nest.trails.level / nest.trails.level.max(initial=0) for nest in self.nests], axis=0)
+        above = [nest.trails.level - nest.trails.level.min(initial=math.inf) for nest in self.nests]
+        return np.max([level / (level.max(initial=0) or 1) for level in above], axis=0)
 
     def ants(self) -> list[Process]:
         """The walks of one iteration. One ant of each leg follows the signposts, unless it is the only one."""
@@ -65,10 +69,12 @@ class Foragers:
         return False
 
     def adapt(self) -> None:
-        """Roads have closed or opened. The trails stay."""
+        """Roads have closed or opened. The trails stay, but no ant would try an opened road if its trail had gone."""
+        appeal = self._appeal()
         for nest in self.nests:
-            nest.trails.appeal[:] = self._appeal()
-            rescale(nest.trails, 1.0, 0.0, math.inf)
+            opened = (appeal > nest.trails.appeal).any()
+            nest.trails.appeal[:] = appeal
+            rescale(nest.trails, 1.0, opened * AFTER_OPENING * nest.trails.level.max(initial=0), math.inf)
             if nest.learner:
                 nest.learner.forget()
 

@@ -30,6 +30,10 @@ LENGTH_ALIASES |= {
 POINT_ALIASES = dict.fromkeys(["name", "node", "point", "city", "label", "node_id"], "id")
 CORNER_ALIASES = dict.fromkeys(["polygon", "id", "name", "shape", "obstacle_id", "polygon_id"], "obstacle")
 FLAGS = dict.fromkeys(["yes", "y", "true", "1"], True) | dict.fromkeys(["no", "n", "false", "0", ""], False)
+HINTS = {
+    "two columns called 'length'": "several headings could mean that: choose one with --length",
+    "needs a header": "--length names another column of lengths, and a list of points needs --obstacles",
+}
 _GENERATED = re.compile(r"([a-z-]{2,}):(\d{1,9})(?::(\d{1,18}))?")
 _INTEGER, _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}"), re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?")
 
@@ -76,6 +80,8 @@ def as_network(given: Any) -> Network:
         names = [aliases.get(label := str(column).strip().lower(), label) for column in given.columns]
         if any(names.count(name) != 1 for name in ROADS) or "oneway" in names:
             raise sim.InputError("a data frame needs one column each for from, to and length, and none for one-way")
+        if given.iloc[:, [names.index(name) for name in ROADS]].isna().any(axis=None):
+            raise sim.InputError("a road in the data frame has a missing value")
         given = zip(*(given.iloc[:, names.index(name)].tolist() for name in ROADS), strict=True)
     return Network.from_roads(given)
 
@@ -102,7 +108,13 @@ def _map_text(path: File) -> str | None:
 def _roads(path: File, one_way: bool, length: str | None) -> Network:
     column = length.strip().lower() if length else "length"
     aliases = END_ALIASES if length else END_ALIASES | LENGTH_ALIASES
-    table = sim.read_table(path, ("from", "to", column), optional=["oneway"], aliases=aliases, headless=not length)
+    try:
+        table = sim.read_table(path, ("from", "to", column), optional=["oneway"], aliases=aliases, headless=not length)
+    except sim.InputError as error:
+        for symptom, hint in HINTS.items():
+            if symptom in str(error):
+                error.add_note(hint)
+        raise
     lengths = np.array(table.numbers(column))
     for row in np.flatnonzero((lengths < 0) | (lengths > LONGEST_ROAD))[:1]:
         raise sim.InputError(f"{table.where(row)}: the road {fault_of(lengths[row])}")

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 PIVOTS, MOST_RELAXED, RELAXATIONS = 20, 300, 100
+FLAT, MOST_TANGLED = 0.85, 60  # a larger network is a tangle if a plane holds less than this share of its spread
 
 
 def layout(nodes: int, roads: pd.DataFrame, path: np.ndarray) -> np.ndarray:
@@ -30,9 +31,19 @@ def layout(nodes: int, roads: pd.DataFrame, path: np.ndarray) -> np.ndarray:
     _, sizes, axes = np.linalg.svd(squares, full_matrices=False)
     points = np.full((nodes, 2), np.nan)
     points[joined] = (np.sqrt(sizes[:2, None]) * axes[:2]).T
-    if 2 < len(joined) <= MOST_RELAXED:
+    if len(joined) > MOST_TANGLED and (sizes[:2] ** 2).sum() < FLAT * (sizes**2).sum():
+        points[joined] = _between_ends(sparse.csr_array((lengths, ends), graph.shape), path, joined, np.sign(axes[0]))
+    elif 2 < len(joined) <= MOST_RELAXED:
         points[joined] = _relaxed(points[joined], csgraph.dijkstra(graph, directed=False, indices=joined)[:, joined])
     return points
+
+
+def _between_ends(graph: sparse.csr_array, path: np.ndarray, joined: np.ndarray, sides: np.ndarray) -> np.ndarray:
+    """For a tangle: along the page by which end of the route is nearer, and off the middle by rank of the detour."""
+    ends = path[0], path[len(path) // 2 if path[0] == path[-1] else -1]
+    near, far = csgraph.dijkstra(graph, directed=False, indices=ends)[:, joined]
+    detours = (near + far).astype(np.float32)  # so that rounding parts no equals
+    return np.c_[near - far, sides * np.sqrt(np.searchsorted(np.sort(detours), detours))]
 
 
 def _relaxed(points: np.ndarray, distances: np.ndarray) -> np.ndarray:

@@ -6,10 +6,12 @@ import difflib
 import functools
 import math
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.sparse import csgraph
 
 import sim
 from scenarios.ants.trails import NO_EDGE, twins_of
@@ -94,6 +96,16 @@ class Network:
             raise sim.InputError("each node's coordinates must be two finite numbers")
         return self
 
+    def packed(self) -> Network:
+        """The same network, renumbered so that neighbours lie close together in memory."""
+        links = sparse.csr_matrix((np.ones(len(self.head), bool), self.head, self.first), (len(self.ids),) * 2)
+        order = csgraph.reverse_cuthill_mckee(links, symmetric_mode=True)
+        numbers = np.argsort(order)
+        edges = np.argsort(numbers[self.tail], kind="stable")
+        roads = {"tail": numbers[self.tail[edges]], "head": numbers[self.head[edges]], "length": self.length[edges]}
+        points = None if self.points is None else self.points[order]
+        return replace(self, ids=[self.ids[node] for node in order], points=points, **roads)
+
     @property
     def roads(self) -> int:
         return len(self.tail) // 2
@@ -110,6 +122,7 @@ class Network:
 
     def find(self, node: Node) -> int | None:
         """The number of a node, given as its id or as text. Letter case and spaces count only if they must."""
+        node = tuple(node) if isinstance(node, list) else node  # as a map's cell comes back from JSON
         if node in self._numbers:
             return self._numbers[node]
         return self._spellings.get(_spelling(node))

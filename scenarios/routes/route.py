@@ -33,7 +33,7 @@ class Stage:
     edges: np.ndarray
     length: float
     closed: np.ndarray  # edges
-    after: str = "start"  # the change that began this stage
+    after: str = "start"  # the changes that began this stage
     stopped: str = ""  # why the colony was resting, if it was
 
     @property
@@ -57,15 +57,14 @@ class Stage:
 
     @property
     def percent_over(self) -> float:
-        if math.isclose(self.length, self.dijkstra, rel_tol=1e-10):
+        if self.length < math.inf and math.isclose(self.length, self.dijkstra, rel_tol=1e-10):
             return 0.0
         return 100 * (self.length / self.dijkstra - 1) if self.dijkstra else math.inf
 
     def figures(self) -> dict[str, Any]:
         """For JSON, in which a length that does not exist is null."""
         lengths = {"length": self.length, "dijkstra": self.dijkstra, "percent_over": self.percent_over}
-        shown = {name: value if max(value, self.length) < math.inf else None for name, value in lengths.items()}
-        shown["dijkstra"] = self.dijkstra if self.dijkstra < math.inf else None
+        shown = {name: value if math.isfinite(value) else None for name, value in lengths.items()}
         return {"after": self.after, "time": self.time, **shown, "stopped": self.stopped or "change"}
 
 
@@ -110,12 +109,12 @@ class Route:
         roads = pd.DataFrame({"tail": network.tail[ways[0]], "head": network.head[ways[0]]})
         roads["length"] = np.minimum(*(network.length[way] for way in ways))
         roads["trail"] = np.maximum(*(self._levels[way] for way in ways))
-        roads["closed"] = np.isin(ways, last.closed).any(axis=0)
+        roads["closed"] = np.isin(ways[0], last.closed) | np.isin(ways[1], last.closed)
         paths = pd.concat([_path_frame(stage).assign(stage=number) for number, stage in enumerate(self.stages)])
         paths.insert(0, "id", nodes["id"].to_numpy()[paths["node"]])
         stages = pd.DataFrame([stage.figures() for stage in self.stages])
         corners = [(number, *corner) for number, shape in enumerate(network.obstacles) for corner in shape]
-        walls = np.argwhere(network.walls)[:, ::-1] if network.walls is not None else []
+        walls = np.zeros((0, 2), int) if network.walls is None else np.argwhere(network.walls)[:, ::-1]
         return {
             "nodes": nodes,
             "roads": roads,

@@ -22,7 +22,7 @@ from scenarios.routes.signposts import Signposts, note_crossing, retrace, signpo
 FOCUSED = Colony("focused", ants=10, greed=0.9, evaporation=0.3, patience=4)
 LOWEST_LEVEL, SHARPNESS = 0.25, 10.0  # τ falls from 1 on the best route to its lowest on one that is 10% longer
 FOOTPRINTS_KEPT = 0.5  # from one iteration to the next
-STEPS_AT_A_TIME, LEAST_STAMINA = 1024, 1024
+LEAST_STAMINA, LEAST_STRETCH, MOST_STRETCHES = 1024, 1024, 64  # a stretch is the steps between two events
 NO_NODE, EVERYWHERE = -1, 1e300
 
 Process = Generator[simpy.Event, object, None]
@@ -89,8 +89,9 @@ class Scouts:
         leg = legs[self.stream.integers(len(legs))]
         resumes = ant % 2 == 0 and self.finds[ant] != NO_NODE
         node, self.finds[ant] = self.finds[ant] if resumes else self._point_on(leg), NO_NODE
+        stretch = max(LEAST_STRETCH, stamina // MOST_STRETCHES)
         while stamina > 0:
-            steps = min(stamina, STEPS_AT_A_TIME)
+            steps = min(stamina, stretch)
             node, find, distance = _wander(self.ground, node, steps, self._reach(), leg)
             if find != NO_NODE:
                 self.finds[ant], self.news = find, True

@@ -20,6 +20,8 @@ from scenarios.routes.route import Route, Stage
 from scenarios.routes.scouts import Process
 from scenarios.routes.search import Search
 
+MOST_UNPACKED = 10_000  # nodes; with more, ants spend half of their time waiting for memory
+
 
 def solve(
     network: Network | str | os.PathLike[str] | Iterable[Sequence],
@@ -39,6 +41,7 @@ def solve(
     the fields of `Colony`.
     """
     network, changes = as_network(network), list(changes)
+    network = network.packed() if len(network.ids) > MOST_UNPACKED else network
     _check_changes(network, changes)
     _check_reachable(network, Itinerary(network, start, goal, stops, in_order))
     _warm_up(colony)
@@ -60,7 +63,8 @@ class _Run:
     """Makes the changes, and keeps the best route before each."""
 
     def __init__(self, search: Search, changes: list[Change]) -> None:
-        self.search, self.env, self.after = search, search.env, "start"
+        self.search, self.env = search, search.env
+        self.made, self.steps = ["start"], 0  # the changes that began this stage, and the ants' steps before it
         self.stages: list[Stage] = []
         timed = [change for change in changes if change.at is not None]
         self.env.process(self._make(sorted(timed, key=lambda change: change.at or 0)))
@@ -72,13 +76,15 @@ class _Run:
                 yield self.search.settled() if change.at is None else self.env.timeout(max(change.at - self.env.now, 0))
             if self.search.stopped == "interrupted":
                 return
-            self.end_stage()
+            if self.search.stopped or self.search.party.steps > self.steps:
+                self.end_stage()
             self.search.change(change)
-            self.after = str(change)
+            self.made.append(str(change))
 
     def end_stage(self) -> None:
         self.stages.append(self.search.best())
-        self.stages[-1].after, self.stages[-1].stopped = self.after, self.search.stopped
+        self.stages[-1].after, self.stages[-1].stopped = ", ".join(self.made), self.search.stopped
+        self.made, self.steps = [], self.search.party.steps
 
 
 @functools.cache

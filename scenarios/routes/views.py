@@ -29,9 +29,10 @@ def plot_route(route: Any, *, ax: Axes | None = None) -> Axes:
     _draw_obstacles(ax, route)
     _draw_trails(ax, points, roads)
     earlier = _frame(route, "paths").groupby("stage")["node"].agg(tuple).drop_duplicates()
-    for number, before in enumerate(nodes for nodes in earlier if nodes != tuple(path)):
+    for number, before in enumerate(visited for visited in earlier if visited != tuple(path)):
         ax.plot(*points[list(before)].T, "--", color="C2", linewidth=1.3, label="_" if number else "earlier route")
-    ax.plot(*points[path].T, color=ROUTE, linewidth=1.8, label="route")
+    ax.plot(*points[path].T, color="white", linewidth=3.6)
+    ax.plot(*points[path].T, color=ROUTE, linewidth=2, marker="" if "x" in nodes else ".", label="route")
     if len(closed := roads.loc[roads["closed"], ["tail", "head"]].to_numpy()):
         ax.plot(*points[closed].mean(axis=1).T, "X", color=CLOSED, label="closed")
     ax.plot(*points[nodes["stop"]].T, "o", color=ROUTE, markerfacecolor="white")
@@ -57,6 +58,7 @@ def plot_convergence(route: Any, *, ax: Axes | None = None) -> Axes:
     for time in stages["time"][:-1]:
         ax.axvline(time, color=CLOSED, linewidth=0.6)
     ax.set(xlabel="simulated time", ylabel="length of the best route")
+    ax.ticklabel_format(axis="x", scilimits=(-3, 4))
     ax.legend(fontsize="small")
     return ax
 
@@ -93,7 +95,8 @@ def _draw_trails(ax: Axes, points: np.ndarray, roads: pd.DataFrame) -> None:
     shades = (roads["trail"] * SHADES).round()
     for shade in sorted(shades.unique()):
         ends = points[roads.loc[shades == shade, ["tail", "head"]].to_numpy()]
-        style = {"color": colormaps["YlOrBr"](0.2 + 0.7 * shade / SHADES) if shade else "0.82", "zorder": 1.5}
+        colour = colormaps["YlOrBr"](0.2 + 0.55 * shade / SHADES) if shade else "0.8"
+        style: dict[str, Any] = {"color": colour, "zorder": 1.5}
         style |= {"linewidth": width * (0.6 + 2 * shade / SHADES), "rasterized": len(roads) > MOST_AS_VECTORS}
         for part in np.array_split(ends, len(ends) // 5000 + 1):  # Agg refuses a very long line
             ax.plot(*np.insert(part, 2, math.nan, axis=1).reshape(-1, 2).T, **style)

@@ -1,0 +1,187 @@
+"""Routes: `python -m benchmarks.routes [PART ...]`, with the parts that `PARTS` lists.
+
+`peer` needs `pip install aco-routing`.
+"""
+
+import itertools
+import math
+import os
+import random
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+import sim
+from benchmarks.timing import best_seconds, report
+from scenarios import routes
+from scenarios.routes import exact
+from scenarios.routes.generated import KINDS
+
+FIRST_SEED = 50_000  # the colony's settings were chosen on seeds below 2,000
+
+
+def networks(count, kinds=tuple(KINDS)):
+    sizes = np.linspace(200, 2000, count).astype(int).tolist()
+    return [routes.generate(kinds[k % len(kinds)], size, FIRST_SEED + k) for k, size in enumerate(sizes)]
+
+
+def timed(network, *ends, **settings):
+    started = time.process_time()
+    route = routes.solve(network, *ends, **settings)
+    return route, time.process_time() - started
+
+
+def check(network, route, closed=()):
+    nodes = [network.number(node) for node in route.path]
+    edges = [network.edge(*step) for step in itertools.pairwise(nodes)]
+    assert (route.path[0], route.path[-1]) == (network.start, network.goal) and min(edges) >= 0
+    assert math.isclose(network.length[edges].sum(), route.length) and not set(closed) & set(edges)
+
+
+def show(label, results, target=""):
+    over, seconds = np.transpose([(route.percent_over, seconds) for route, seconds in results])
+    report(f"{label}: % over, mean / most", f"{over.mean():.3f} / {over.max():.3f}", target)
+    report(f"{label}: CPU s, median / most", f"{np.median(seconds):.3f} / {seconds.max():.3f}")
+
+
+def from_edge_list(network, folder):
+    """With its rows shuffled, and no coordinates."""
+    edges = np.random.default_rng(0).permutation(np.flatnonzero(network.length < math.inf))
+    rows = zip(*(column[edges].tolist() for column in (network.tail, network.head, network.length)), strict=True)
+    path = Path(folder, "roads.csv")
+    path.write_text("from,to,length\n" + "".join(f"{a},{b},{length!r}\n" for a, b, length in rows))
+    return path
+
+
+def after_a_closure(network, route):
+    """Of the road nearest the middle of the route that leaves a way round."""
+    roads = list(itertools.pairwise(route.path))
+    for place in sorted(range(len(roads)), key=lambda place: abs(place - len(roads) / 2)):
+        closure = routes.Close(*roads[place])
+        if exact.dijkstra(network, route.stages[0].itinerary, np.array(closure.edges(network))).max() < math.inf:
+            again, seconds = timed(network, changes=[closure])
+            check(network, again, closure.edges(network))
+            return [(again, seconds)]
+    return []
+
+
+def accuracy():
+    for label, kinds in (("obstacles", ("obstacles",)), ("all kinds", tuple(KINDS))):
+        plain, listed, closed, work = [], [], [], []
+        for network in networks(100, kinds):
+            plain.append(timed(network))
+            with tempfile.TemporaryDirectory() as folder:
+                read = routes.read(from_edge_list(network, folder), one_way=network.one_way)
+            listed.append(timed(read, network.start, network.goal))
+            for route, _ in (plain[-1], listed[-1]):
+                check(network, route)
+            for again, seconds in after_a_closure(network, plain[-1][0]):
+                closed.append((again, seconds))
+                work.append(again.steps / plain[-1][0].steps - 1)
+        show(f"100 networks, {label}", plain, "within 1 / 2")
+        show("  from edge lists", listed, "within 1 / 2")
+        show(f"  {len(closed)} after a closure", closed, "most 2")
+        report("  steps after the closure, against those before", f"{np.mean(work):.2f}")
+
+
+def colonies():
+    some = networks(18)
+    for colony in ("focused", "as", "acs", "antq", "mmas", "immas"):
+        routes.solve("grid:20", colony=colony, iterations=1, patience=1)
+        show(colony, [timed(network, colony=colony) for network in some])
+
+
+def pheromone():
+    """What the trails add to footprints and signposts: with alpha = 0 the ants ignore them."""
+    some = networks(90)
+    for alpha in (1, 0):
+        found = [routes.solve(network, alpha=alpha) for network in some]
+        times = [route.frames["history"].query(f"length <= {1.01 * route.dijkstra}")["time"].min() for route in found]
+        lengths = [moment / route.dijkstra for moment, route in zip(times, found, strict=True)]
+        report(f"alpha {alpha}: most % over", f"{max(route.percent_over for route in found):.3f}")
+        report(f"alpha {alpha}: time to 1%, in route lengths (geometric mean)", f"{np.exp(np.log(lengths).mean()):.0f}")
+        report(f"alpha {alpha}: mean steps until settled", f"{np.mean([route.steps for route in found]):,.0f}")
+
+
+def held_karp(lengths):
+    best = {(1, 0): 0.0}
+    for _ in range(len(lengths) - 1):
+        earlier, best = best, {}
+        for ((seen, last), length), stop in itertools.product(earlier.items(), range(len(lengths))):
+            if not seen >> stop & 1:
+                key = seen | 1 << stop, stop
+                best[key] = min(best.get(key, math.inf), length + lengths[last][stop])
+    return min(length + lengths[last][0] for (_, last), length in best.items())
+
+
+def trips():
+    results, over = [], []
+    routes.solve("untidy:100", 0, stops=range(1, 13))
+    for network in networks(12, ("untidy", "hubs")):
+        start, *stops = np.random.default_rng(0).choice(len(network.ids), 13, replace=False).tolist()
+        results.append(timed(network, start, stops=stops))
+        last = results[-1][0].stages[-1]
+        over.append(100 * (last.length / held_karp(exact.dijkstra(network, last.itinerary, last.closed).tolist()) - 1))
+    show("12 round trips of 12 stops", results)
+    report("  most % over the best order, by Held-Karp", f"{max(over):.3f}")
+
+
+def large():
+    for kind in ("obstacles", "grid", "maze", "sparse", "thin"):
+        network = routes.generate(kind, 100_000, FIRST_SEED)
+        route, seconds = timed(network)
+        (scipy,) = best_seconds(lambda: exact.dijkstra(route.network, route.stages[0].itinerary, []))  # noqa: B023
+        note = f"{route.percent_over:.3f}% over, {route.stopped}; Dijkstra {scipy:.3f} s"
+        report(f"{kind}, 100,000 nodes: CPU s", f"{seconds:.1f}", note)
+
+
+def command():
+    network = routes.generate("obstacles", 2000, FIRST_SEED)
+    with tempfile.TemporaryDirectory() as folder:
+        ends = ["--from", str(network.start), "--to", str(network.goal)]
+        line = [sys.executable, "-m", "scenarios.cli", "route", "solve", from_edge_list(network, folder), *ends]
+        for cache in ("empty", "full"):
+            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+            subprocess.run(line, check=True, capture_output=True, env=os.environ | {"SOJOURN_CACHE": folder})
+            seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+            report(f"sojourn route solve, 2,000 nodes, {cache} cache: CPU s", f"{seconds:.1f}")
+
+
+def peer():
+    """aco-routing, with 50 ants and 50 iterations."""
+    import networkx
+    from aco_routing import ACO
+
+    random.seed(0)
+    ours, theirs, lost = [], [], 0
+    for seed in range(5):
+        network, graph = routes.generate("obstacles", 200, FIRST_SEED + seed), networkx.DiGraph()
+        graph.add_weighted_edges_from(
+            zip(network.tail.tolist(), network.head.tolist(), network.length, strict=True), "cost"
+        )
+        ours.append(timed(network))
+        started = time.process_time()
+        try:
+            length = ACO(graph, 100, 50).find_shortest_path(network.start, network.goal, 50)[1]
+        except Exception:  # what it raises when its last ant is stuck
+            length, lost = math.nan, lost + 1
+        theirs.append((100 * (length / ours[-1][0].dijkstra - 1), time.process_time() - started))
+    show("5 networks of 200 nodes", ours)
+    over, seconds = np.transpose(theirs)
+    report("aco-routing: % over", " ".join(f"{value:.0f}" for value in over), f"no route in {lost}")
+    report("aco-routing's CPU time against ours", f"{seconds.sum() / sum(s for _, s in ours):.0f}x", "at least 2x")
+
+
+PARTS = {part.__name__: part for part in (accuracy, colonies, pheromone, trips, large, command, peer)}
+
+if __name__ == "__main__":
+    for name in set(sys.argv[1:]) - set(PARTS):
+        raise sim.InputError(f"the parts are {', '.join(PARTS)}, not {name}")
+    routes.solve("obstacles:100")  # compiles it
+    for name in sys.argv[1:] or [name for name in PARTS if name != "peer"]:
+        PARTS[name]()
