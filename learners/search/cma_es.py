@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learners.search.optimiser import Generations, Points, one_by_one
+from learners.search.optimiser import Generational, Generations
 from sim import InputError, check_count
 
 
 @dataclass(frozen=True)
-class CMAES:
+class CMAES(Generational):
     """Learns a full covariance, so it suits parameters that interact. The first deviation is `spread` of each range.
 
     `population` is by default 4 + 3 ln D. When a run has converged, another starts with twice the population.
@@ -24,9 +24,6 @@ class CMAES:
             check_count("population", self.population, least=3)
         if not 0 < self.spread < math.inf:
             raise InputError(f"spread must be positive, not {self.spread}")
-
-    def points(self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Points:
-        return one_by_one(self.generations(start, low, high, rng))
 
     def generations(
         self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator

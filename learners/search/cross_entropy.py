@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from learners.search.optimiser import Generations, Points, one_by_one
+from learners.search.optimiser import Generational, Generations
 from sim import InputError, check_count
 
 
 @dataclass(frozen=True)
-class CrossEntropy:
+class CrossEntropy(Generational):
     """Draws a `population` from a Gaussian for each parameter, and fits the Gaussians to the `elite` share of it.
 
     The first deviation is `spread` of each range. Each later one is measured about the old mean, so that it stays wide
@@ -26,9 +26,6 @@ class CrossEntropy:
         check_count("population", self.population, least=2)
         if not (0 < self.elite < 1 and 0 < self.smoothing <= 1 and 0 < self.spread < math.inf):
             raise InputError(f"elite and smoothing must be shares between 0 and 1, and spread positive, not {self}")
-
-    def points(self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Points:
-        return one_by_one(self.generations(start, low, high, rng))
 
     def generations(
         self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator

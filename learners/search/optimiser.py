@@ -22,6 +22,21 @@ class Optimiser(Protocol):
         """Yield points of the box for ever, and be sent the value of each. `start` is a first guess."""
 
 
+class Generational:
+    """Gives `points` to an optimiser that has `generations`."""
+
+    generations: Any
+
+    def points(self, start: np.ndarray, low: np.ndarray, high: np.ndarray, rng: np.random.Generator) -> Points:
+        generations = self.generations(start, low, high, rng)
+        drawn = next(generations)
+        while True:
+            values = []
+            for point in drawn:
+                values.append((yield point))
+            drawn = generations.send(values)
+
+
 def read_bounds(bounds: Any, size: int | None) -> tuple[np.ndarray, np.ndarray]:
     """The lower and upper limits, from one (low, high) pair, a pair for each parameter, or SciPy's `Bounds`."""
     try:
@@ -38,15 +53,6 @@ def read_bounds(bounds: Any, size: int | None) -> tuple[np.ndarray, np.ndarray]:
     if (low == high).all():
         raise InputError("the bounds fix every parameter, so there is nothing to search")
     return low, high
-
-
-def one_by_one(generations: Generations) -> Points:
-    drawn = next(generations)
-    while True:
-        values = []
-        for point in drawn:
-            values.append((yield point))
-        drawn = generations.send(values)
 
 
 def search_points(
