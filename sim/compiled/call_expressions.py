@@ -1,4 +1,4 @@
-"""The syntax of a call: its arguments, `super()`, and the lambdas and generator expressions that only it may hold."""
+"""The syntax of a call: its arguments, `super()`, and the lambdas and generator expressions that it uses at once."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from typing import Any
 from sim.compiled import calls, expressions, intrinsics, loops, objects, records, variables
 from sim.compiled.kinds import STR, Const, Ref
 from sim.compiled.shapes import Shape
-from sim.compiled.source import Source, names_read, parameters
+from sim.compiled.source import Source, is_super, names_read, parameters
 from sim.compiled.translator import NOTHING, Label, Translator, Value, tuple_of
 
 _CONSUMERS = (sum, min, max, list, sorted)
@@ -19,17 +19,20 @@ def _lambda(t: Translator, node: ast.Lambda) -> Value:
     own = {parameter.arg for parameter in parameters(node)}
     captured = tuple(name for name in names_read(node.body) if name not in own and variables.is_variable(t, name))
     source = t.program.lambda_source(
-        node, lambda: Source(node, t.source.file, f"{t.source.name}.<lambda>", t.source.namespace, captured=captured)
+        node,
+        lambda: Source(
+            node, t.source.file, f"{t.source.name}.<locals>.<lambda>", t.source.namespace, captured=captured
+        ),
     )
     return tuple_of([variables.read(t, name) for name in captured], source)
 
 
 def call(t: Translator, node: ast.Call) -> Value:
     function = node.func
-    if not isinstance(function, ast.Attribute):
+    if not isinstance(function, ast.Attribute) or function in t.kept:
         return _call_value(t, node, expressions.evaluate(t, function), None)
     name = t.source.private(function.attr)
-    if isinstance(function.value, ast.Call) and ast.unparse(function.value.func) == "super":
+    if is_super(function.value):
         return _call_super(t, node, name)
     owner = expressions.evaluate(t, function.value)
     if owner.kind is STR:
@@ -53,11 +56,8 @@ def _call_value(t: Translator, node: ast.Call, callee: Value, receiver: Value | 
 
 
 def _arguments(t: Translator, node: ast.Call, known: Any) -> tuple[list[Value], dict[str, Value]]:
-    def argument(part: ast.expr, keyword: str | None = None) -> Value:
-        is_filter = isinstance(node.func, ast.Attribute) and node.func.attr == "get"
-        if isinstance(part, ast.Lambda) and (keyword == "key" or is_filter or t.source.trusted):
-            if is_filter and not t.source.trusted:
-                _check_filter(t, node, part)
+    def argument(part: ast.expr) -> Value:
+        if isinstance(part, ast.Lambda) and part not in t.source.inner:
             return _lambda(t, part)
         if isinstance(part, ast.GeneratorExp) and any(known is consumer for consumer in _CONSUMERS):
             outer, t.node = t.node, part
@@ -71,25 +71,8 @@ def _arguments(t: Translator, node: ast.Call, known: Any) -> tuple[list[Value], 
         if keyword.arg is None:
             kwargs |= records.spread(t, expressions.evaluate(t, keyword.value))
         else:
-            kwargs[keyword.arg] = argument(keyword.value, keyword.arg)
+            kwargs[keyword.arg] = argument(keyword.value)
     return args, kwargs
-
-
-def _check_filter(t: Translator, call: ast.Call, filter: ast.Lambda) -> None:
-    """A filter is used for as long as its get waits, so the variables that it captured must not change meanwhile."""
-    scope: list[ast.stmt] = t.source.body
-    for node in ast.walk(t.source.node):
-        if isinstance(node, ast.Yield) and node.value is call:
-            return
-        if isinstance(node, ast.With) and any(item.context_expr is call for item in node.items):
-            scope = node.body
-    captured = {name.partition("#")[0] for name in names_read(filter.body)}
-    loops_round = [n for n in ast.walk(t.source.node) if isinstance(n, ast.For | ast.While) and call in ast.walk(n)]
-    start = min((loop.lineno for loop in loops_round), default=call.lineno)
-    for node in (node for statement in scope for node in ast.walk(statement)):
-        is_store = isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store) and node.lineno >= start
-        if is_store and (name := ast.unparse(node).partition("#")[0]) in captured:
-            t.refuse(f"'{name}' may change while this get waits; yield the get at once, or use it in a with statement")
 
 
 def _call_super(t: Translator, node: ast.Call, name: str) -> Value:

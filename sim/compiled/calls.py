@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import dataclasses
 import dis
+import enum
 import functools
 import inspect
 import types
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from sim.compiled import intrinsics, kernel_calls, objects, records, standins, variables
+from sim.compiled import closures, intrinsics, kernel_calls, objects, operators, records, standins, variables
 from sim.compiled.kinds import NONE, SCALARS, Const, Ref, Tuple
 from sim.compiled.places import Place, default_of
 from sim.compiled.runtime.dicts import Dict, Record
@@ -59,6 +60,8 @@ def _call_object(t: Translator, thing: Value, shape: Shape, args: list[Value], k
         return _call_function(t, shape.code, args, kwargs, thing)
     if shape.cls is types.MethodType:
         return _call_known(t, shape.code, [objects.read_field(t, thing, "__self__"), *args], kwargs)
+    if shape.cls is functools.partial:
+        return closures.call_partial(t, thing, shape, args, kwargs)
     return objects.call_method(t, thing, "__call__", *args, **kwargs)
 
 
@@ -206,12 +209,27 @@ def construct(t: Translator, cls: type, args: list[Value], kwargs: Keywords) -> 
             if name not in values:
                 values[name] = _field_default(t, cls, name, name in fields._field_defaults, _tuple_default)
         return tuple_of([values[name] for name in fields._fields], cls)
+    if issubclass(cls, enum.Enum) and len(args) == 1 and not issubclass(cls, enum.Flag):
+        return _member_with_value(t, cls, list(cls), args[0])
     if cls in standins.SET_UP_ONLY or (standins.is_trusted(cls) and standins.lacks_standin(cls)):
         _refuse_library(t, cls)
     shape = objects.shape_here(t, standins.CLASSES.get(cls, cls))
     if shape.lookup("__new__") and not shape.trusted:
         t.refuse(f"compiled code cannot make a {cls.__name__}; make it in the set-up function")
     return _initialize(t, shape, args, kwargs)
+
+
+def _member_with_value(t: Translator, cls: Any, members: list[enum.Enum], value: Value) -> Value:
+    if "_missing_" in vars(cls):
+        t.refuse(f"{cls.__name__} defines _missing_, which compiled code cannot follow")
+    if not members:
+        t.fail(ValueError, f"this value is not a valid {cls.__name__}")
+    member = objects.attribute(t, Value(Const(cls)), members[0].name)
+    own = objects.attribute(t, member, "value") if isinstance(member.kind, Ref) else member
+    is_first = t.either(
+        operators.equal(t, member, value), lambda: t.literal(True), lambda: operators.equal(t, own, value)
+    )
+    return t.either(is_first, lambda: member, lambda: _member_with_value(t, cls, members[1:], value))
 
 
 def _initialize(t: Translator, shape: Shape, args: list[Value], kwargs: Keywords) -> Value:

@@ -8,9 +8,21 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from sim.compiled import call_expressions, calls, loops, objects, operators, records, sequences, variables
+from sim.compiled import (
+    call_expressions,
+    calls,
+    closures,
+    generators,
+    loops,
+    objects,
+    operands,
+    operators,
+    records,
+    sequences,
+    variables,
+)
 from sim.compiled.kinds import STR
-from sim.compiled.runtime.dicts import Dict
+from sim.compiled.runtime.dicts import Dict, Set
 from sim.compiled.runtime.lists import List
 from sim.compiled.translator import NOTHING, VARIES, Label, Translator, Value, tuple_of
 
@@ -25,17 +37,17 @@ OPERATIONS: dict[type, Any] = {
 }  # fmt: skip
 
 _ADVICE: dict[type, str] = {
-    ast.Yield: "a compiled yield must stand alone, or be all that is assigned or returned; give it a line of its own",
-    ast.Set: "compiled code has no set displays; use a tuple, or set() and add",
-    ast.Lambda: "a compiled lambda can only be a key= or a store's filter; define a function outside the process",
     ast.GeneratorExp: "a generator expression must go straight into sum, min, max, any, all, next, list or sorted",
     ast.Slice: "compiled code can slice only the first axis, with no step; use a loop",
 }
-_ADVICE |= {ast.YieldFrom: _ADVICE[ast.Yield], ast.SetComp: _ADVICE[ast.Set]}
 
 
 def evaluate(t: Translator, node: ast.expr) -> Value:
+    if node in t.kept:
+        return t.kept[node]()
     outer, t.node = t.node, node
+    if node in t.source.waiting:
+        operands.evaluate_early(t, node)
     value = _evaluate(node, t)
     t.node = outer
     return value
@@ -84,6 +96,19 @@ def _named(node: ast.NamedExpr, t: Translator) -> Value:
     value = evaluate(t, node.value)
     variables.write(t, node.target.id, value)
     return value
+
+
+@_evaluate.register(ast.Yield)
+@_evaluate.register(ast.YieldFrom)
+def _wait(node: ast.Yield | ast.YieldFrom, t: Translator) -> Value:
+    if node not in t.source.waiting:
+        t.refuse(operands.MISPLACED)
+    return generators.wait(t, node, wanted=True)
+
+
+@_evaluate.register
+def _lambda(node: ast.Lambda, t: Translator) -> Value:
+    return closures.define(t, node)
 
 
 @_evaluate.register
@@ -178,10 +203,30 @@ def _tuple(node: ast.Tuple, t: Translator) -> Value:
 
 @_evaluate.register
 def _list(node: ast.List, t: Translator) -> Value:
-    items = spread(t, node.elts)
-    result = calls.construct(t, List, [NOTHING, t.literal(len(items))], {})
+    starred = [place for place, part in enumerate(node.elts) if isinstance(part, ast.Starred)]
+    items = spread(t, node.elts[: min(starred, default=None)])
+    result = calls.construct(t, List, [NOTHING, t.literal(len(node.elts))], {})
     for item in items:
         objects.call_method(t, result, "append", item)
+    for part in node.elts[len(items) :]:
+        method, source = ("extend", part.value) if isinstance(part, ast.Starred) else ("append", part)
+        objects.call_method(t, result, method, evaluate(t, source))
+    return result
+
+
+@_evaluate.register
+def _set(node: ast.Set, t: Translator) -> Value:
+    items = spread(t, node.elts)
+    result = calls.construct(t, Set, [], {})
+    for item in items:
+        objects.call_method(t, result, "add", item)
+    return result
+
+
+@_evaluate.register
+def _set_comprehension(node: ast.SetComp, t: Translator) -> Value:
+    result = calls.construct(t, Set, [], {})
+    loops.comprehension(t, node.generators, lambda: objects.call_method(t, result, "add", evaluate(t, node.elt)))
     return result
 
 

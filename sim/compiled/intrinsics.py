@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import math
 import operator
@@ -12,10 +13,10 @@ from typing import Any
 import numpy as np
 
 from sim import names
-from sim.compiled import arrays, calls, objects, operators, records, sequences, standins, variables
+from sim.compiled import arrays, calls, closures, objects, operators, records, sequences, standins, variables
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, NUMBERS, SCALARS, STR, Array, Const, Ref, Tuple
 from sim.compiled.runtime import arrays as array_runtime
-from sim.compiled.runtime import memory, numbers
+from sim.compiled.runtime import memory, numbers, streams
 from sim.compiled.runtime import primitives as p
 from sim.compiled.runtime.events import Signal
 from sim.compiled.shapes import Shape
@@ -28,12 +29,13 @@ _C_MATH = "exp expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh 
 _LOGGING = "debug", "info", "warning", "error", "critical", "log"
 _EXACT_MATH = {math.sqrt: "llvm.sqrt.f64", np.sqrt: "llvm.sqrt.f64"}
 _PYTHON_MATH: dict[Any, Any] = {
-    **dict.fromkeys((math.hypot, math.dist, math.gamma, math.lgamma, math.fsum, math.radians, math.degrees), FLOAT),
+    **dict.fromkeys((math.gamma, math.lgamma, math.fsum, math.radians, math.degrees), FLOAT),
     **dict.fromkeys((math.comb, math.factorial, math.gcd, math.isqrt), INT),
     math.isclose: BOOL,
     **dict.fromkeys((str, repr, format), STR),
     print: NONE,
 }
+_DRAWS = {draw for name, draw in vars(streams.Generator).items() if name[0] != "_"}
 
 
 def call(t: Translator, function: Any, args: list[Value], kwargs: dict[str, Value]) -> Value | None:
@@ -45,6 +47,10 @@ def call(t: Translator, function: Any, args: list[Value], kwargs: dict[str, Valu
     if function in standins.ARRAY_METHODS and args:
         array = calls.call_runtime(t, array_runtime.as_array, t.present(args[0]))
         return objects.call_method(t, array, standins.ARRAY_METHODS[function], *args[1:], **kwargs)
+    if function is functools.partial and args:
+        return closures.make_partial(t, *args, **kwargs)
+    if function in _DRAWS and ("size" in kwargs or len(args) == function.__code__.co_argcount + 1):
+        return _several(t, function, [*args], {**kwargs})
     handler = _HANDLERS.get(function) or records.HANDLERS.get(function)
     if handler is None:
         return None
@@ -54,6 +60,14 @@ def call(t: Translator, function: Any, args: list[Value], kwargs: dict[str, Valu
         except TypeError:
             t.refuse(f"compiled code cannot call {Const(function)}() with these arguments")
     return handler(t, *args, **kwargs)
+
+
+def _several(t: Translator, draw: Any, args: list[Value], kwargs: dict[str, Value]) -> Value:
+    size = kwargs.pop("size") if "size" in kwargs else args.pop()
+    if size.kind == NONE:
+        return calls.call(t, Value(Const(draw)), args, kwargs)
+    one = closures.make_partial(t, Value(Const(draw)), *args, **kwargs)
+    return calls.call_runtime(t, streams.several, one, t.present(size))
 
 
 def python_call(t: Translator, function: Any, args: list[Value], kwargs: dict[str, Value], result: Any) -> Value:
@@ -152,7 +166,7 @@ def _map(t: Translator, function: Value, source: Value) -> Value:
 def _tuple(t: Translator, source: Value) -> Value:
     source = t.present(source)
     if not isinstance(source.kind, Tuple) or objects.has_method(source, "_at"):
-        t.refuse("a compiled tuple has a fixed length, so write its items out, as in (a, b, c)")
+        t.refuse(f"compiled code cannot tell how many items {source.kind} has; write them out, or use a list: [a, *b]")
     return tuple_of(source.items())
 
 
@@ -180,6 +194,18 @@ def _fabs(t: Translator, value: Value) -> Value:
 @_handles(math.copysign)
 def _copysign(t: Translator, size: Value, sign: Value) -> Value:
     return Value(FLOAT, [t.e.call_c("llvm.copysign.f64", "ff", "f", [_float(t, size).word, _float(t, sign).word])])
+
+
+@_handles(math.hypot)
+def _hypot(t: Translator, *sides: Value) -> Value:
+    return _dist(t, tuple_of(sides), tuple_of([t.literal(0.0)] * len(sides)))
+
+
+@_handles(math.dist)
+def _dist(t: Translator, start: Value, end: Value) -> Value:
+    result = calls.call_runtime(t, numbers.distance, start, end)
+    is_sure = calls.call_runtime(t, numbers.is_finite, result)
+    return t.either(is_sure, lambda: result, lambda: python_call(t, math.dist, [start, end], {}, FLOAT))
 
 
 def _math_handler(function: Any, symbol: str) -> Callable[..., Value]:

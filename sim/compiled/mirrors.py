@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import collections
 import enum
+import functools
 import gc
 import inspect
 import itertools
@@ -17,11 +18,10 @@ import numpy as np
 import simpy
 from simpy.resources.base import BaseResource, Get, Put
 
-from sim.compiled.places import MISSING, Globals, default_of
+from sim.compiled.places import MISSING, Globals, default_of, refusal
 from sim.compiled.runtime import dicts, events, iteration, lists, resources, scheduler, streams
 from sim.compiled.runtime.primitives import Buffer
 from sim.compiled.symbols import bitgen_address
-from sim.errors import Unsupported
 
 MAX_RECORD_KEYS = 100
 _SORTS = bool, int, np.integer, float, str, tuple, np.ndarray
@@ -210,19 +210,20 @@ def _waiters(event: simpy.Event) -> list[Any]:
         if isinstance(owner, simpy.Process | simpy.events.Condition) and name in ("_resume", "_check"):
             waiters.append(owner)
         elif not (isinstance(owner, BaseResource) or owner is event):
-            raise Unsupported(f"{event} has a callback; for the compiled engine, have a process wait for it instead")
+            raise refusal(callback, f"{event} has a callback; for the compiled engine, have a process wait for it")
     return waiters
 
 
 def _needed(condition: Any) -> int:
     if condition._evaluate not in (condition.any_events, condition.all_events):
-        raise Unsupported("the compiled engine has only any-of and all-of conditions")
+        raise refusal(condition._evaluate, "the compiled engine has only any-of and all-of conditions")
     return 1 if condition._evaluate is condition.any_events else len(condition._events)
 
 
 def _failure(event: simpy.Event) -> None:
     if event.triggered and not event.ok:
-        raise Unsupported("the set-up failed an event or interrupted a process; do that from a process instead")
+        victim = getattr(getattr(event, "process", None), "_generator", None)
+        raise refusal(victim, "the set-up failed an event or interrupted a process; do that from a process instead")
 
 
 class EventMirror(SimPyMirror, Transient):
@@ -259,7 +260,7 @@ class GeneratorMirror(Transient):
 
     def identity(self, thing: Any) -> Any:
         if thing.gi_frame is None or thing.gi_suspended or thing.gi_running:
-            raise Unsupported(f"the generator {thing.__qualname__} has already started, so it cannot be compiled")
+            raise refusal(thing, f"the generator {thing.__qualname__} has already started, so it cannot be compiled")
         return thing.gi_code, id(thing.gi_frame.f_globals)
 
     def read(self, thing: Any, name: str) -> Any:
@@ -285,6 +286,17 @@ class MethodMirror(Transient):
 
     def identity(self, thing: Any) -> Any:
         return types.MethodType, thing.__func__
+
+
+class PartialMirror(Transient):
+    """The keyword `x` is the field `=x`."""
+
+    def identity(self, thing: Any) -> Any:
+        function = mirror_for(type(thing.func).__mro__).identity(thing.func)
+        return type(thing), function, len(thing.args), tuple(thing.keywords)
+
+    def read(self, thing: Any, name: str) -> Any:
+        return thing.keywords.get(name[1:], MISSING) if name[0] == "=" else super().read(thing, name)
 
 
 class CellMirror(Mirror):
@@ -321,6 +333,7 @@ _MIRRORS: dict[type, Mirror] = {
     types.GeneratorType: GeneratorMirror(),
     types.FunctionType: FunctionMirror(),
     types.MethodType: MethodMirror(),
+    functools.partial: PartialMirror(),
     types.CellType: CellMirror(),
     Globals: GlobalsMirror(),
     object: Mirror(),

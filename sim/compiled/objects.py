@@ -212,7 +212,7 @@ def attribute(t: Translator, owner: Value, name: str) -> Value:
         if receiver is None:
             return found
         assert isinstance(found.kind, Const)
-        shape = t.program.born(types.MethodType, found.kind.value)
+        shape = t.program.born(types.MethodType, (found.kind.value, receiver.kind))
         shape.code = found.kind.value
         method = allocate(t, shape)
         write_field(t, method, "__self__", receiver)

@@ -196,7 +196,7 @@ def identical(t: Translator, left: Value, right: Value) -> Value:
         return t.literal(left.kind == right.kind)
     if left.kind is BOOL and right.kind is BOOL:
         return equal(t, left, right)
-    t.refuse(f"`is` means nothing definite for {left.kind}; compare with ==")
+    t.refuse(f"`is` means nothing definite for {left.kind}, or an enum that is one; compare with ==")
 
 
 def equal(t: Translator, left: Value, right: Value) -> Value:

@@ -6,6 +6,8 @@ import types
 from collections.abc import Callable
 from typing import Any
 
+from sim.errors import Unsupported
+
 MISSING: Any = object()
 
 
@@ -35,6 +37,18 @@ class Place:
             self.owner[self.name] = value
         else:
             setattr(self.owner, self.name, value)
+
+
+def refusal(culprit: Any, sentence: str) -> Unsupported:
+    """Refuse something that the set-up made, at the line of the function or generator behind it, if there is one."""
+    frame = getattr(culprit, "gi_frame", None)
+    code = getattr(culprit, "gi_code", None) or getattr(getattr(culprit, "func", culprit), "__code__", None)
+    if code is None:
+        return Unsupported(sentence)
+    location = f"{code.co_filename}, line {frame.f_lineno if frame else code.co_firstlineno}"
+    problem = Unsupported(f"{location}: {sentence}")
+    vars(problem)["location"] = location
+    return problem
 
 
 def default_of(function: types.FunctionType, parameter: str) -> Any:

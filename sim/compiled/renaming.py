@@ -11,12 +11,13 @@ from typing import Any
 Reaching = dict[str, frozenset[ast.AST]]  # for each name, the assignments whose value it may have
 
 _COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp
+NAMING = ast.ExceptHandler, ast.FunctionDef, ast.MatchAs  # these assign with no `ast.Name`
 
 
 def separated(function: ast.FunctionDef, parameters: Iterable[ast.arg], names: set[str]) -> ast.FunctionDef:
     """A copy of `function` in which the locals `names` are split; or the function itself, if none of them is."""
-    caught = {node.name for node in ast.walk(function) if isinstance(node, ast.ExceptHandler)}
-    flow = _Flow(names - caught)
+    named = {node.name for statement in function.body for node in ast.walk(statement) if isinstance(node, NAMING)}
+    flow = _Flow(names - named)
     start = {parameter.arg: frozenset[ast.AST]([parameter]) for parameter in parameters}
     flow.block(function.body, start)
     numbers = {name: {flow.root(*given): 1} for name, given in start.items()}
@@ -68,6 +69,10 @@ class _Flow:
         if isinstance(node, ast.If):
             state = self.visit(node.test, state)
             return _either(self.block(node.body, state), self.block(node.orelse, state))
+        if isinstance(node, ast.Match):
+            return self._match(node, state)
+        if isinstance(node, ast.FunctionDef):  # what its body shares is never split
+            return self.block([*node.args.defaults, *node.args.kw_defaults], state)
         if isinstance(node, ast.For | ast.While):
             return self._loop(node, state)
         if isinstance(node, ast.Try):
@@ -105,6 +110,13 @@ class _Flow:
         self._jumps.pop()
         return _either(state, self.block(node.orelse, state))
 
+    def _match(self, node: ast.Match, state: Reaching) -> Reaching:
+        state, ends = self.visit(node.subject, state), []
+        for case in node.cases:
+            state = self.block([case.pattern, case.guard], state)
+            ends.append(self.block(case.body, state))
+        return _either(state, *ends)
+
     def _try(self, node: ast.Try, state: Reaching) -> Reaching:
         self._exits.append([state])
         parts: list[Any] = [node.body, node.orelse, *([handler] for handler in node.handlers)]
@@ -116,10 +128,13 @@ class _Flow:
         return state
 
     def _inner_scope(self, node: Any, state: Reaching) -> Reaching:
-        """Its own names hide ours, except in a comprehension's first iterable."""
-        heads = [node.args] if isinstance(node, ast.Lambda) else [clause.target for clause in node.generators]
-        own = {getattr(part, "arg", None) or getattr(part, "id", None) for head in heads for part in ast.walk(head)}
-        if not isinstance(node, ast.Lambda):
+        """Its own names hide ours, except in a lambda's defaults and a comprehension's first iterable."""
+        if isinstance(node, ast.Lambda):
+            state = self.block([*node.args.defaults, *node.args.kw_defaults], state)
+            own = {part.arg for part in ast.iter_child_nodes(node.args) if isinstance(part, ast.arg)}
+        else:
+            targets = [part for clause in node.generators for part in ast.walk(clause.target)]
+            own = {part.id for part in targets if isinstance(part, ast.Name)}
             state = self.visit(node.generators[0].iter, state)
         names, self.names = self.names, self.names - own
         for _ in range(2):

@@ -7,7 +7,7 @@ import operator
 from sim.compiled import arrays, calls, objects, operators
 from sim.compiled.kinds import BOOL, INT, STR, Array, Ref, Tuple
 from sim.compiled.runtime import arrays as array_runtime
-from sim.compiled.runtime import iteration, lists
+from sim.compiled.runtime import iteration, lists, selections
 from sim.compiled.translator import VARIES, Translator, Value, tuple_of
 
 
@@ -49,7 +49,7 @@ def _checked_index(t: Translator, sequence: Value, index: Value) -> Value:
     if index.kind is BOOL and isinstance(sequence.kind, Array):
         t.refuse("NumPy takes a bool index as a mask; write int(...) round it")
     if isinstance(index.kind, Array):
-        t.refuse("compiled code cannot index with an array; use a loop or a @sim.kernel() function")
+        t.refuse("in compiled code, an array may be only the last index, and only for reading; use a loop")
     index, size = arrays.integer(t, index), length(t, sequence)
     if index.const is not VARIES and size.const is not VARIES and -size.const <= index.const < size.const:
         return t.literal(index.const % size.const)
@@ -63,6 +63,8 @@ def get(t: Translator, container: Value, index: Value) -> Value:
     if not isinstance(container.kind, Array | Tuple):
         t.refuse(f"compiled code cannot index {container.kind}")
     container, index = _last_axis(t, container, index)
+    if isinstance(container.kind, Array) and isinstance(t.present(index).kind, Array | Ref):
+        return calls.call_runtime(t, selections.take, container, t.present(index))
     return item_at(t, container, _checked_index(t, container, index))
 
 
@@ -83,7 +85,7 @@ def _last_axis(t: Translator, container: Value, index: Value) -> tuple[Value, Va
         t.refuse(f"{container.kind} cannot take {len(index.items())} indices")
     *leading, last = index.items()
     for part in leading:
-        container = get(t, container, part)
+        container = item_at(t, container, _checked_index(t, container, part))
     return container, last
 
 

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import ast
 import functools
+import itertools
 import linecache
 import types
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiled.renaming import separated
+from sim.compiled.definitions import Definition, first_line, inner_functions, is_inside, starts_as
+from sim.compiled.renaming import NAMING, separated
 from sim.errors import Unsupported
-
-Definition = ast.FunctionDef | ast.Lambda
 
 _OWN_SCOPE = (ast.Lambda, ast.FunctionDef, ast.ClassDef)
 
@@ -29,6 +29,7 @@ class Source:
         *,
         free: tuple[str, ...] = (),
         captured: tuple[str, ...] = (),
+        code: types.CodeType | None = None,
     ) -> None:
         self.node, self.file, self.name, self.namespace = node, file, name, namespace
         self.free = tuple(name for name in free if name != "__class__")
@@ -44,7 +45,10 @@ class Source:
         self.locals = {*captured, *(argument.arg for argument in parameters(node)), *_assigned(scope)}
         stores = [part.id for part in scope if isinstance(part, ast.Name) and isinstance(part.ctx, ast.Store)]
         stores += [argument.arg for argument in parameters(node)]
-        self.reassigns = {name for name in self.locals if stores.count(name) > 1}
+        self.inner = inner_functions(scope, code) if code and not self.trusted else {}
+        self.cells = sorted(self.locals & {name for inner in self.inner.values() for name in inner.co_freevars})
+        self.reassigns = {name for name in self.locals if stores.count(name) > 1} - {*self.cells}
+        self.waiting = _waiting(scope) if self.is_generator else set()
 
     def loads(self, name: str) -> bool:
         return any(
@@ -53,7 +57,8 @@ class Source:
 
     def private(self, name: str) -> str:
         """Python renames `__x` inside a class."""
-        owners = [part for part in self.name.split(".")[:-1] if part != "<locals>"]
+        steps = itertools.pairwise(self.name.split("."))
+        owners = [part for part, following in steps if part[0] != "<" and following != "<locals>"]
         return f"_{owners[-1].lstrip('_')}{name}" if owners and name[:2] == "__" and name[-2:] != "__" else name
 
 
@@ -68,6 +73,19 @@ def has_yield(body: list[ast.stmt]) -> bool:
 
 def names_read(node: ast.AST) -> list[str]:
     return list(dict.fromkeys(name.id for name in ast.walk(node) if isinstance(name, ast.Name)))
+
+
+def is_super(node: ast.AST | None) -> bool:
+    return isinstance(node, ast.Call) and ast.unparse(node.func) == "super"
+
+
+def _waiting(scope: list[ast.AST]) -> set[ast.AST]:
+    """The yields, and all that has one inside it. A node comes before its parts in `scope`."""
+    waiting: set[ast.AST] = set()
+    for node in reversed(scope):
+        if isinstance(node, ast.Yield | ast.YieldFrom) or not waiting.isdisjoint(ast.iter_child_nodes(node)):
+            waiting.add(node)
+    return waiting
 
 
 def _in_scope(nodes: list[Any]) -> Iterator[ast.AST]:
@@ -87,7 +105,7 @@ def _assigned(scope: list[ast.AST]) -> set[str]:
     for node in scope:
         if isinstance(node, ast.Name) and not isinstance(node.ctx, ast.Load):
             assigned.add(node.id)
-        elif isinstance(node, ast.ExceptHandler) and node.name:
+        elif isinstance(node, NAMING) and node.name:
             assigned.add(node.name)
         elif isinstance(node, ast.Global | ast.Nonlocal):
             outer.update(node.names)
@@ -97,12 +115,12 @@ def _assigned(scope: list[ast.AST]) -> set[str]:
 def find_source(code: types.CodeType, namespace: dict[str, Any]) -> Source:
     linecache.checkcache(code.co_filename)
     text = "".join(linecache.getlines(code.co_filename, namespace))
-    for node, statement in _definitions(text, code):
+    for node, statement in reversed(list(_definitions(text, code))):  # a lambda inside another comes first
         if _is_running(node, statement, text, code, namespace):
-            source = Source(node, code.co_filename, code.co_qualname, namespace, free=code.co_freevars)
+            source = Source(node, code.co_filename, code.co_qualname, namespace, free=code.co_freevars, code=code)
             if source.reassigns and not source.trusted and isinstance(node, ast.FunctionDef):
                 node = separated(node, parameters(node), source.reassigns)
-                return Source(node, source.file, source.name, namespace, free=code.co_freevars)
+                return Source(node, source.file, source.name, namespace, free=code.co_freevars, code=code)
             return source
     if not text:
         raise Unsupported(f"the source of {code.co_qualname} is not available; define it in a file or a notebook cell")
@@ -123,9 +141,8 @@ def _definitions(text: str, code: types.CodeType) -> Iterator[tuple[Definition, 
     pending: list[tuple[ast.AST, ast.stmt]] = [(statement, statement) for statement in _statements(text)]
     while pending:
         node, statement = pending.pop()
-        first = min(getattr(part, "lineno", line) for part in [node, *getattr(node, "decorator_list", ())])
-        if first <= line <= getattr(node, "end_lineno", line):
-            if isinstance(node, Definition) and (first, getattr(node, "name", "<lambda>")) == (line, code.co_name):
+        if first_line(node, line) <= line <= getattr(node, "end_lineno", line):
+            if isinstance(node, Definition) and starts_as(node, code):
                 yield node, statement
             pending += [(child, statement) for child in ast.iter_child_nodes(node)]
 
@@ -133,14 +150,8 @@ def _definitions(text: str, code: types.CodeType) -> Iterator[tuple[Definition, 
 def _is_running(
     node: Definition, statement: ast.stmt, text: str, code: types.CodeType, namespace: dict[str, Any]
 ) -> bool:
-    if isinstance(node, ast.Lambda):  # several may share a line
-        body = node.body
-        starts = {(line, column) for line, _, column, end in code.co_positions() if end and line and column is not None}
-        inside = all(
-            (body.lineno, body.col_offset) <= start < (body.end_lineno, body.end_col_offset) for start in starts
-        )
-        if not inside:
-            return False
+    if not is_inside(node, code):
+        return False
     if "@pytest_ar" in namespace and any(isinstance(part, ast.Assert) for part in ast.walk(node)):
         return True  # pytest rewrites asserts as it imports, so there is nothing to compare with
     if namespace.get("__name__", "").startswith("sim."):

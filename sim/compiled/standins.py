@@ -15,7 +15,7 @@ import simpy
 from simpy.resources import base, container, resource, store
 
 from sim import cost, environment, monitors, streams
-from sim.compiled.runtime import arrays, dicts, events, iteration, lists, numbers, resources, scheduler
+from sim.compiled.runtime import arrays, dicts, events, iteration, lists, numbers, resources, scheduler, selections
 from sim.compiled.runtime import streams as generators
 
 
@@ -79,6 +79,15 @@ FUNCTIONS: dict[Any, Any] = {
     np.zeros_like: arrays.zeros_like,
     np.array: arrays.array,
     np.isfinite: arrays.is_finite,
+    np.abs: selections.absolute,
+    np.append: selections.append,
+    np.arange: selections.arange,
+    np.clip: selections.clip,
+    np.count_nonzero: selections.count_nonzero,
+    np.flatnonzero: selections.flatnonzero,
+    np.maximum: selections.maximum,
+    np.minimum: selections.minimum,
+    np.where: selections.where,
     streams.open_stream: generators.open_stream,
     environment.Environment.process: scheduler.Environment.process,
     environment.Environment._halt: scheduler.halt,

@@ -6,18 +6,28 @@ import ast
 import functools
 from typing import Any
 
-from sim.compiled import calls, expressions, generators, loops, objects, operators, sequences, variables
+from sim.compiled import (
+    calls,
+    closures,
+    expressions,
+    generators,
+    loops,
+    objects,
+    operands,
+    operators,
+    patterns,
+    sequences,
+    variables,
+)
 from sim.compiled.expressions import evaluate
 from sim.compiled.runtime import memory
 from sim.compiled.runtime.primitives import STACK_LIMIT
 from sim.compiled.source import has_yield, names_read, parameters
-from sim.compiled.translator import NOTHING, Label, Translator, Unreachable, Value
+from sim.compiled.translator import NOTHING, Label, Translator, Unreachable, Value, tuple_of
 
 _ADVICE: dict[type, str] = {
-    ast.FunctionDef: "a compiled process cannot define a function; define it outside, and pass it what it needs",
     ast.ClassDef: "a compiled process cannot define a class; define it outside",
     ast.Import: "a compiled process cannot import; import at the top of the file",
-    ast.Match: "compiled code has no match; use if and elif",
 }
 _ADVICE[ast.ImportFrom] = _ADVICE[ast.Import]
 
@@ -35,6 +45,7 @@ def translate(t: Translator) -> None:
             words = iter(t.e.arguments) if t.final else iter(lambda: None, ...)
             for name, kind in t.specialization.arguments.items():
                 variables.write_local(t, name, Value(kind, [next(words) for _ in kind.words]))
+        closures.open_cells(t)
         block(t, t.source.body)
         if t.live:
             give(t, NOTHING)
@@ -54,6 +65,7 @@ def block(t: Translator, body: list[ast.stmt]) -> None:
 
 
 def assign(t: Translator, target: ast.expr, value: Value) -> None:
+    operands.refuse_waits(t, target)
     if isinstance(target, ast.Name):
         if target.id != "_" or t.source.loads("_"):  # it takes values of any type, and is seldom read
             variables.write(t, target.id, value)
@@ -86,11 +98,6 @@ def give(t: Translator, value: Value) -> None:
     t.live = False
 
 
-def _value_of(t: Translator, node: ast.expr) -> Value:
-    """The right side of a statement: the one place where a yield may have a value."""
-    return generators.wait(t, node, wanted=True) if isinstance(node, ast.Yield | ast.YieldFrom) else evaluate(t, node)
-
-
 @functools.singledispatch
 def _execute(node: ast.stmt, t: Translator) -> None:
     if not isinstance(node, ast.Pass | ast.Global | ast.Nonlocal):
@@ -107,7 +114,7 @@ def _expression(node: ast.Expr, t: Translator) -> None:
 
 @_execute.register
 def _assignment(node: ast.Assign, t: Translator) -> None:
-    value = _value_of(t, node.value)
+    value = evaluate(t, node.value)
     for target in node.targets:
         assign(t, target, value)
 
@@ -115,37 +122,48 @@ def _assignment(node: ast.Assign, t: Translator) -> None:
 @_execute.register
 def _annotated(node: ast.AnnAssign, t: Translator) -> None:
     if node.value:
-        assign(t, node.target, _value_of(t, node.value))
+        assign(t, node.target, evaluate(t, node.value))
 
 
 @_execute.register
 def _augmented(node: ast.AugAssign, t: Translator) -> None:
-    def updated(old: Value) -> Value:
-        operation = expressions.OPERATIONS[type(node.op)]
-        return operators.apply(t, operation, old, evaluate(t, node.value), in_place=True)
+    def updated(old: Value, *place: Value) -> list[Value]:
+        """The parts of the place, which must outlive any wait, and then its new value."""
+        held = tuple_of([*place, old])
+        kept = operands.keep(t, node, held) if node.value in t.source.waiting else None
+        change = evaluate(t, node.value)
+        *parts, old = kept().items() if kept else (*place, old)
+        return [*parts, operators.apply(t, expressions.OPERATIONS[type(node.op)], old, change, in_place=True)]
 
     target = node.target
+    operands.refuse_waits(t, target)
     if isinstance(target, ast.Name):
-        if isinstance(node.value, ast.Yield | ast.YieldFrom) and target.id in t.source.locals:
-            # Nothing else can change a local while the process waits, so it may as well be read afterwards.
-            value = generators.wait(t, node.value, wanted=True)
-            operation = expressions.OPERATIONS[type(node.op)]
-            assign(t, target, operators.apply(t, operation, variables.read(t, target.id), value, in_place=True))
-        else:
-            assign(t, target, updated(variables.read(t, target.id)))
+        assign(t, target, *updated(variables.read(t, target.id)))
     elif isinstance(target, ast.Attribute):
         owner, name = evaluate(t, target.value), t.source.private(target.attr)
-        objects.set_attribute(t, owner, name, updated(objects.attribute(t, owner, name)))
+        owner, value = updated(objects.attribute(t, owner, name), owner)
+        objects.set_attribute(t, owner, name, value)
     elif isinstance(target.slice, ast.Slice):
-        container, bounds = evaluate(t, target.value), expressions.slice_bounds(t, target.slice)
-        sequences.put_slice(t, container, *bounds, updated(sequences.get_slice(t, container, *bounds)))
+        place = evaluate(t, target.value), *expressions.slice_bounds(t, target.slice)
+        sequences.put_slice(t, *updated(sequences.get_slice(t, *place), *place))
     else:
         container, index = evaluate(t, target.value), evaluate(t, target.slice)
-        sequences.put(t, container, index, updated(sequences.get(t, container, index)))
+        sequences.put(t, *updated(sequences.get(t, container, index), container, index))
+
+
+@_execute.register
+def _definition(node: ast.FunctionDef, t: Translator) -> None:
+    variables.write(t, node.name, closures.define(t, node))
+
+
+@_execute.register
+def _match(node: ast.Match, t: Translator) -> None:
+    patterns.match(t, node)
 
 
 @_execute.register
 def _delete(node: ast.Delete, t: Translator) -> None:
+    operands.refuse_waits(t, node)
     for target in node.targets:
         if not isinstance(target, ast.Subscript):
             t.refuse("compiled code can delete only an item of a list or a dict; assign None instead")
@@ -154,7 +172,7 @@ def _delete(node: ast.Delete, t: Translator) -> None:
 
 @_execute.register
 def _return(node: ast.Return, t: Translator) -> None:
-    give(t, _value_of(t, node.value) if node.value else NOTHING)
+    give(t, evaluate(t, node.value) if node.value else NOTHING)
 
 
 @_execute.register
@@ -240,6 +258,7 @@ def _assert(node: ast.Assert, t: Translator) -> None:
 
 def _raise_in_python(t: Translator, error: ast.expr) -> None:
     """Only interrupts can be caught, so any other error ends the run. Python builds it, from the variables it names."""
+    operands.refuse_waits(t, *ast.walk(error))
     names = [name for name in names_read(error) if variables.is_variable(t, name)]
     file, namespace = t.source.file, t.source.namespace
 

@@ -51,6 +51,13 @@ def mirror_of(cls: Any) -> Mirror:
     return mirror_for(standins.resolution_order(cls))
 
 
+def _code_of(thing: Any) -> Any:
+    """What a call of `thing` needs to know while translating."""
+    if type(thing) is functools.partial:
+        return tuple(thing.keywords)
+    return thing if inspect.isfunction(thing) else thing.__func__ if inspect.ismethod(thing) else None
+
+
 class Survey:
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -133,11 +140,5 @@ class Survey:
             ancestor = ancestor.parent
         shape = Shape(self.program, type(thing), born_here=False)
         shape.parent, shape.identity = parent, identity
-        shape.code = (
-            thing
-            if inspect.isfunction(thing)
-            else getattr(thing, "__func__", None)
-            if inspect.ismethod(thing)
-            else None
-        )
+        shape.code = _code_of(thing)
         return shape

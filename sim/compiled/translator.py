@@ -92,6 +92,7 @@ class Translator:
         self.live = True
         self.assigned: frozenset[str] = frozenset()
         self.renamed: dict[str, str] = {}  # the variables of comprehensions
+        self.kept: dict[ast.AST, Callable[[], Value]] = {}  # operands that were evaluated before a wait
         self.stack_spaces: dict[str, Word] = {}
         self.blocks: list[Any] = []  # enclosing loops, `with` and `try`, innermost last
         self.frame: Word = None

@@ -17,6 +17,7 @@ from sim.compiled.survey import plain_kind
 from sim.compiled.translator import NOTHING, VARIES, Translator, Value, tuple_of
 
 CLOSURE = ""  # the hidden variable that holds a function with its cells
+CELL = "{}@cell".format  # the one that holds the cell of a variable which an inner function shares
 _PYTHON_TYPES = {"a bool": bool, "an int": int, "a float": float, "a string": str.__str__}
 
 
@@ -59,11 +60,17 @@ def is_variable(t: Translator, name: str) -> bool:
     return name in t.renamed or name in t.source.locals or name in t.source.free
 
 
+def _is_shared(t: Translator, name: str) -> bool:
+    return name not in t.renamed and (name in t.source.cells or name in t.source.free)
+
+
 def read(t: Translator, name: str) -> Value:
-    if name in t.renamed or name in t.source.locals:
+    if _is_shared(t, name):
+        error = NameError if name in t.source.free else UnboundLocalError
+        message = f"cannot access variable '{name}' where it is not associated with a value"
+        return objects.read_field(t, cell(t, name), "cell_contents", lambda: t.fail(error, message))
+    if is_variable(t, name):
         return read_local(t, t.renamed.get(name, name))
-    if name in t.source.free:
-        return objects.read_field(t, _cell(t, name), "cell_contents")
     if name not in t.source.namespace and hasattr(builtins, name):
         if not t.source.trusted:
             t.program.assumptions[id(t.source.namespace), name] = Place(t.source.namespace, name), MISSING
@@ -72,15 +79,17 @@ def read(t: Translator, name: str) -> Value:
 
 
 def write(t: Translator, name: str, value: Value) -> None:
-    if name in t.renamed or name in t.source.locals:
+    if _is_shared(t, name):
+        objects.write_field(t, cell(t, name), "cell_contents", value)
+    elif is_variable(t, name):
         write_local(t, t.renamed.get(name, name), value)
-    elif name in t.source.free:
-        objects.write_field(t, _cell(t, name), "cell_contents", value)
     else:
         write_global(t, Place(t.source.namespace, name), value)
 
 
-def _cell(t: Translator, name: str) -> Value:
+def cell(t: Translator, name: str) -> Value:
+    if name in t.source.cells:
+        return read_local(t, CELL(name))
     return objects.read_field(t, read_local(t, CLOSURE), "$" + name)
 
 

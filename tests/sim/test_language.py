@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import enum
+import functools
 import heapq
 import itertools
 import logging
@@ -209,7 +210,10 @@ class Staff:
 
     @hours.setter
     def hours(self, hours):
-        self.__hours = hours
+        def note():
+            self.__hours = hours
+
+        note()
 
     def pay(self, *bonuses, factor=1):
         return factor * self.wage * self.hours + sum(bonuses)
@@ -304,6 +308,15 @@ def unset_attribute(env, box):
     box.later = 1
 
 
+def unassigned_cell(env, box):
+    def read():
+        return value
+
+    if box.zero:
+        value = 5
+    read()
+
+
 FAULTS = [
     (ZeroDivisionError, lambda env, box: 1 / box.zero),
     (ZeroDivisionError, lambda env, box: 1.5 % box.zero),
@@ -322,6 +335,8 @@ FAULTS = [
     (RecursionError, lambda env, box: fibonacci(10**6 + box.zero)),
     (UnboundLocalError, unassigned),
     (AttributeError, unset_attribute),
+    (NameError, unassigned_cell),
+    (ValueError, lambda env, box: Phase(box.zero)),
 ]
 
 
@@ -529,3 +544,175 @@ def reusing_names(env, n, stop):
 @pytest.mark.parametrize("stop", [1, 3, 9])
 def test_a_name_may_be_reused_for_another_type(stop):
     same(reusing_names, 5.5, stop)
+
+
+def weighted(number, weight, offset=0):
+    return number * weight + offset
+
+
+def counter(count):
+    def step(by=1, *, twice=False):
+        nonlocal count
+        count += by * 2 if twice else by
+        return count
+
+    return step
+
+
+def function_steps(env, scale, made):
+    def factorial(n):
+        return n * factorial(n - 1) if n else scale
+
+    def child(delay):
+        yield env.timeout(delay)
+        show(env, scale)
+
+    first, second = counter(0), counter(10)
+    show(env, first(), first(2), second(twice=True), factorial(4))
+    late, early = [], []
+    for number in range(3):
+        late.append(lambda: number)  # noqa: B023
+        early.append(lambda number=number: number)
+    show(env, late[0](), early[0](), (lambda a: lambda b: a - b)(5)(3))
+    waiting = env.process(child(1))
+    scale = 7
+    yield waiting
+    double = functools.partial(weighted, weight=2)
+    show(env, double(4), double(4, weight=3), min((1, 2), key=functools.partial(weighted, -1)))
+    for function in made:
+        show(env, function(5))
+    store = simpy.FilterStore(env)
+    for size in range(3):
+        got = store.get(lambda item: item == size)  # noqa: B023
+    for item in (0, 2, 2, 2):
+        yield store.put(item)
+    show(env, (yield got), store.items[0])
+
+
+def test_inner_functions_and_partials():
+    made = [functools.partial(weighted, 2, offset=1), functools.partial(max, 9), functools.partial(Staff.twice)]
+    runs = sim.check(lambda env: env.process(function_steps(env, 1, made)), until=9)
+    assert runs.events.value.tolist() == [1, 3, 12, 24, 2, 0, 2, 7, 8, 12, 2, 11, 9, 10, 2, 0]
+
+
+class Ledger:
+    def __init__(self):
+        self.total, self.items, self.names, self.rule = 0, [0, 0], [], abs_of
+
+
+def abs_of(number):
+    return abs(number)
+
+
+def meddler(env, ledger):
+    while True:
+        yield env.timeout(0.4)
+        ledger.total += 100
+        ledger.items = [ledger.total, 1]
+        ledger.rule = Staff.twice
+
+
+def waits_in_expressions(env, ledger, desk):
+    def after(value):
+        return env.timeout(1, value)
+
+    def inner(value):
+        return (yield after(value)) + 1
+
+    show(env, ledger.rule((yield after(-3))), ledger.total + (yield after(1)), (yield from inner(1)) * ledger.total)
+    ledger.total += yield after(2)
+    show(env, ledger.total)
+    old = ledger.items
+    ledger.items[1] += yield after(5)
+    ledger.items.append((yield after(6)))
+    ledger.names.append((yield after("name")))
+    show(env, old[1], len(ledger.items), env.now or (yield after(0)), 0 if env.now < 0 else (yield after(7)))
+    show(env, sum(item * 2 for item in (yield after([1, 2]))), {"a": env.now, "b": (yield after(1.5))}["a"])
+    show(env, old[(yield after(1)) :][0], f"{(yield after(1))}/{env.now}" == "1/13.0", [env.now, (yield after(1))][0])
+    with desk.request() as first, desk.request() as second:
+        show(env, first in (yield first | after(0)), second in (yield second | after(0)))
+    try:
+        while env.now < (yield after(99)):
+            show(env, env.now)
+    except simpy.Interrupt:
+        show(env, -1)
+    finally:
+        show(env, env.now - (yield after(1)))
+
+
+def test_a_yield_inside_an_expression():
+    def boss(env, process):
+        yield env.timeout(18.5)
+        process.interrupt()
+
+    def model(env):
+        ledger = Ledger()
+        env.process(meddler(env, ledger))
+        env.process(boss(env, env.process(waits_in_expressions(env, ledger, simpy.Resource(env)))))
+
+    values = sim.check(model, until=25).events.value.tolist()
+    assert (values[:2], values[-2:]) == ([3, 201], [-1, 17.5])
+
+
+class Level(enum.IntEnum):
+    LOW, HIGH = 0, 1
+
+
+def matching(env):
+    for number in range(5):
+        label = 0.5
+        match number, Phase(1 + number % 2):
+            case 0 | 4, _:
+                label = 1
+            case size, Phase.BUSY if size > 2:
+                label = 10 * size
+            case (Level.HIGH, _) as both:
+                label = both[1].value
+        show(env, label, Level(number > 2), number in {1, 4}, len({n % 2 for n in range(number)}))
+    for thing in (Job(2), Job(3), Doctor(), None):
+        match thing:
+            case Job(size=2, left=left):
+                show(env, left)
+            case Staff() | None:
+                show(env, -1)
+            case _:
+                show(env, len([0, *range(3), 1]))
+
+
+def test_match_enums_and_sets():
+    values = same(matching)
+    assert (values[:20:4], values[20:]) == ([1, 2, 0.5, 30, 1], [2, 5, -1, -1])
+
+
+def show_arrays(env, *arrays):
+    for values in arrays:
+        show(env, len(values))
+        for value in values:
+            show(env, value)
+
+
+def selecting(env, x, grid):
+    places, rng = np.flatnonzero(x > 0), env.stream("a")
+    show_arrays(env, x[places], x[x < 1], np.clip(x, -1, 1), np.maximum(x, 0), np.where(x > 0, x, 2), np.abs(x))
+    show_arrays(env, grid[[0, -1]].min(axis=0), grid.max(axis=-1), grid[1, places], np.append(x, 1), np.minimum(x, -x))
+    show(env, np.count_nonzero(x), np.clip(x[0], 0, None), np.arange(1, 9, 3).sum(), grid.argmin(1)[0])
+    show_arrays(env, rng.normal(1, 2, size=len(places)), rng.random(3), rng.uniform(size=(2, 2))[1])
+    show_arrays(
+        env, rng.integers(0, 9, 3), rng.choice([4, 5], size=3, p=[0.3, 0.7]), rng.choice(7, 3), rng.poisson(4, 2)
+    )
+
+
+@given(st.lists(st.floats(-3, 3) | st.just(math.nan), min_size=1, max_size=9))
+def test_selections_and_several_draws(x):
+    same(selecting, np.array(x), np.random.default_rng(len(x)).normal(size=(3, len(x))))
+
+
+def distances(env, points):
+    for x, y, z in points:
+        show(env, math.hypot(x, y), math.dist((x, y, 1), [z, x, y]))
+
+
+def test_distances_are_pythons_to_the_last_bit():
+    rng = np.random.default_rng(0)
+    awkward = list(itertools.product([0, 3, 4, 5e-324, 1e-160, 1e300, math.inf, math.nan], repeat=3))
+    same(distances, np.vstack([rng.normal(size=(3000, 3)) * 10.0 ** rng.integers(-3, 4, (3000, 3)), awkward]))

@@ -63,8 +63,42 @@ def two_types(env):
 
 
 @refused("a line of its own")
-def yield_in_an_expression(env):
-    env.emit("a", value=1 + (yield env.timeout(1, 2)))  # here
+def yield_in_a_target(env):
+    table = {}
+    table[(yield env.timeout(1, 2))] = 1  # here
+
+
+@refused("a line of its own")
+def yield_late_in_a_chain(env):
+    env.emit("a", value=0 < env.now < (yield env.timeout(1, 2)))  # here
+
+
+@refused("a line of its own")
+def yield_after_a_star(env):
+    items = [1]
+    items = [*items, (yield env.timeout(1, 2))]  # here
+
+
+@refused("a line of its own")
+def yield_after_a_formatted_field(env):
+    print(f"{env.now} {(yield env.timeout(1, 2))}")  # here
+
+
+@refused("use a list")
+def tuple_of_unknown_length(env):
+    yield env.timeout(1, (0, *np.zeros(2)))  # here
+
+
+@refused("only the last index")
+def two_arrays_as_indices(env):
+    yield env.timeout(np.zeros((2, 2))[np.arange(2), np.arange(2)].sum())  # here
+
+
+@refused("cannot match")
+def matches_a_mapping(env):
+    match {"size": 1}:
+        case {"size": size}:  # here
+            yield env.timeout(size)
 
 
 @refused("float32")
@@ -116,17 +150,18 @@ def float_index(env):
     yield env.timeout([1, 2][env.now])  # here
 
 
-@refused("define it outside")
-def nested_function(env):
-    def helper():  # here
+@refused("cannot have a decorator")
+def decorated_function(env):
+    @sim.in_python
+    def helper() -> int:  # here
         return 1
 
     yield env.timeout(helper())
 
 
-@refused("no argument 'size'")
-def several_draws(env):
-    yield env.timeout(env.stream("a").random(size=2)[0])  # here
+@refused("give it a default")
+def closure_in_a_comprehension(env):
+    yield env.timeout(len([lambda: size for size in range(2)]))  # noqa: B023  # here
 
 
 @refused("a number is needed here, not a string")
@@ -148,14 +183,6 @@ def mixed_store(env):
     yield store.put("two")
 
 
-@refused("may change while this get waits")
-def filter_on_a_changing_variable(env):
-    store = simpy.FilterStore(env)
-    for size in range(3):
-        store.get(lambda item: item == size)  # noqa: B023  # here
-        yield store.put(2 - size)
-
-
 @pytest.mark.parametrize(("process", "message"), REFUSED)
 def test_refusal(process, message):
     lines, first = inspect.getsourcelines(process)
@@ -170,6 +197,30 @@ def test_refusal(process, message):
 def test_a_callback_from_the_set_up():
     with pytest.raises(sim.Unsupported, match="has a callback"):
         sim.run(lambda env: env.timeout(1).callbacks.append(print), until=9, engine="compiled")
+
+
+def note(event):
+    pass
+
+
+def started(env):
+    generator = inner(env)
+    next(generator)
+    env.process(generator)
+
+
+@pytest.mark.parametrize(
+    ("model", "culprit", "line", "message"),
+    [
+        (lambda env: env.timeout(1).callbacks.append(note), note, 0, "has a callback"),
+        (lambda env: env.process(inner(env)).interrupt(), inner, 0, "interrupted a process"),
+        (started, inner, 1, "has already started"),
+    ],
+)
+def test_what_the_set_up_made_is_refused_at_its_function(model, culprit, line, message):
+    with pytest.raises(sim.Unsupported, match=message) as caught:
+        sim.run(model, until=9, engine="compiled")
+    assert str(caught.value).startswith(f"{__file__}, line {culprit.__code__.co_firstlineno + line}: ")
 
 
 def test_a_function_with_no_source():

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiled.runtime.lists import clip_slice
-from sim.compiled.runtime.primitives import checked_product, dtype_of, flat, item_at, new_array, present, rows
+from sim.compiled.runtime.lists import clip_slice, wrap_index
+from sim.compiled.runtime.primitives import checked_product, dtype_of, flat, item_at, new_array, present, refuse, rows
 
 
 def element_count(shape: tuple[int, ...]) -> int:
@@ -58,7 +58,7 @@ def assign(target: Any, source: Any) -> None:
     """`target[...] = source`."""
     cells = flat(target)
     if isinstance(source, np.ndarray):
-        _same_shape(target, source)
+        same_shape(target, source)
         for index in range(len(cells)):
             cells[index] = item_at(flat(source), index)
     elif isinstance(source, (tuple, list)):
@@ -76,24 +76,24 @@ def assign_safely(target: Any, source: Any) -> None:
     assign(target, source.copy() if isinstance(source, np.ndarray) else source)
 
 
-def _same_shape(left: Any, right: Any) -> None:
+def same_shape(left: Any, right: Any) -> None:
     if left.shape != right.shape:
         raise ValueError(f"shapes {left.shape} and {right.shape} differ, and compiled code does not broadcast")
 
 
 def elementwise(operation: Any, left: Any, right: Any) -> Any:
     if isinstance(left, np.ndarray) and isinstance(right, np.ndarray):
-        _same_shape(left, right)
+        same_shape(left, right)
     model = left if isinstance(left, np.ndarray) else right
     if model.size == 0:
         raise ValueError("compiled code cannot do arithmetic on an empty array")
-    result = new_array(model.shape, dtype_of(operation(_cell(left, 0), _cell(right, 0))))
+    result = new_array(model.shape, dtype_of(operation(cell(left, 0), cell(right, 0))))
     for index in range(result.size):
-        flat(result)[index] = operation(_cell(left, index), _cell(right, index))
+        flat(result)[index] = operation(cell(left, index), cell(right, index))
     return result
 
 
-def _cell(operand: Any, index: int) -> Any:
+def cell(operand: Any, index: int) -> Any:
     return item_at(flat(operand), index) if isinstance(operand, np.ndarray) else operand
 
 
@@ -174,17 +174,31 @@ class Array:
     def mean(self: Any) -> float:
         return self.astype(float).sum() / self.size
 
-    def argmin(self: Any) -> int:
-        return _extreme_index(flat(self), lambda new, old: new < old)
+    def argmin(self: Any, axis: int | None = None) -> Any:
+        return _extreme_index(flat(self), lambda new, old: new < old) if axis is None else _along(self, axis, np.argmin)
 
-    def argmax(self: Any) -> int:
-        return _extreme_index(flat(self), lambda new, old: new > old)
+    def argmax(self: Any, axis: int | None = None) -> Any:
+        return _extreme_index(flat(self), lambda new, old: new > old) if axis is None else _along(self, axis, np.argmax)
 
-    def min(self: Any) -> Any:
-        return flat(self)[self.argmin()]
+    def min(self: Any, axis: int | None = None) -> Any:
+        return flat(self)[self.argmin()] if axis is None else _along(self, axis, np.min)
 
-    def max(self: Any) -> Any:
-        return flat(self)[self.argmax()]
+    def max(self: Any, axis: int | None = None) -> Any:
+        return flat(self)[self.argmax()] if axis is None else _along(self, axis, np.max)
+
+
+def _along(matrix: Any, axis: int, reduce: Any) -> Any:
+    if matrix.ndim != 2:
+        refuse("compiled code has axis= only for an array of two dimensions")
+    height, width = matrix.shape
+    by_rows = wrap_index(axis, 2) == 1
+    line = new_array((width if by_rows else height,), matrix.dtype)
+    result = new_array((height if by_rows else width,), dtype_of(reduce(line)))
+    for outer in range(len(result)):
+        for inner in range(len(line)):
+            line[inner] = matrix[outer, inner] if by_rows else matrix[inner, outer]
+        result[outer] = reduce(line)
+    return result
 
 
 def as_array(source: Any) -> Any:

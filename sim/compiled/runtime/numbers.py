@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from sim.compiled.runtime.primitives import c_call, checked_product, float_bits, truncated_quotient
+from sim.compiled.runtime.primitives import c_call, checked_product, float_bits, item_at, truncated_quotient
 
 
 def divide_ints(dividend: int, divisor: int) -> tuple[int, int]:
@@ -106,3 +106,27 @@ def is_finite(number: float) -> bool:
 def hash_float(number: float) -> int:
     """Equal numbers hash alike, whatever their type."""
     return int(number) if abs(number) < 1e18 and int(number) == number else float_bits(number)
+
+
+def distance(p: Any, q: Any) -> float:
+    """`math.dist`, or NaN where only Python can say."""
+    if len(p) != len(q):
+        return math.nan
+    total = lost = largest = 0.0
+    for index in range(len(p)):
+        side = float(item_at(p, index)) - float(item_at(q, index))
+        square, before = side * side, total
+        total += square
+        lost += _fma(side, side, -square) + (min(before, square) - (total - max(before, square)))
+        largest = max(math.fabs(side), largest)
+    if not 1e-200 < total < 1e200:
+        return total if largest == 0 else math.nan
+    root = c_call("llvm.sqrt.f64", float, total)
+    correction = (_fma(-root, root, total) + lost) / (2 * root)
+    # Python's result is the nearest float too, unless the true one is all but half way between two.
+    low, high = root + correction * (1 - 1e-6), root + correction * (1 + 1e-6)
+    return low if low == high else math.nan
+
+
+def _fma(left: float, right: float, added: float) -> float:
+    return c_call("fma", float, left, right, added)

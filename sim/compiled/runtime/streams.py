@@ -5,7 +5,21 @@ from __future__ import annotations
 import math
 from typing import Any
 
-from sim.compiled.runtime.primitives import SFC64, WORD, Buffer, address_of, c_call, item_at, peek, rarely, register
+from sim.compiled.runtime.arrays import assign, element_count
+from sim.compiled.runtime.primitives import (
+    SFC64,
+    WORD,
+    Buffer,
+    address_of,
+    c_call,
+    dtype_of,
+    flat,
+    item_at,
+    new_array,
+    peek,
+    rarely,
+    register,
+)
 from sim.streams import SPREAD
 
 # NumPy's bitgen_t is the address of a state and four functions. Ours is followed by its SFC64 state.
@@ -118,3 +132,12 @@ def _seeded(key: int, code: int, index: int) -> Generator:
     for _ in range(WARM_UP_DRAWS):
         c_call(own[NEXT_UINT64], int, peek(stream._bits()))
     return stream
+
+
+def several(draw: Any, size: Any) -> Any:
+    """NumPy fills an array with the draws that it would make one at a time."""
+    shape = size if isinstance(size, tuple) else (size,)
+    draws = [draw() for _ in range(element_count(shape))]
+    result = new_array(shape, dtype_of(item_at(draws, 0)))
+    assign(flat(result), draws)
+    return result
