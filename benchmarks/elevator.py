@@ -38,7 +38,7 @@ def results(folder):
     for name, options in trainings.items():
         _, seconds, megabytes = sojourn("elevator", "train", "--out", folder / name, *options)
         report(f"training {name}", f"{seconds:.0f} s, {megabytes:.0f} MB")
-    controllers = [*(folder / name for name in trainings), *elevator.CONTROLLERS]
+    controllers = [*(folder / name for name in trainings), "lqf", "huff", "collective"]
     table = sojourn("elevator", "compare", *controllers, "--hours", TEST_HOURS, "--seed", TEST_SEED).output
     print(table.replace(f"{folder}/", ""))
 

@@ -51,7 +51,7 @@ def _parsed(path: str | os.PathLike[str]) -> dict[str, Any]:
             content = file.read(MAX_BYTES + 1)
         if len(content) > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB")
-        text = content.decode("utf-8-sig")
+        text = "\n".join(content.decode("utf-8-sig").splitlines()).replace("\N{NO-BREAK SPACE}", " ")
         return tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None

@@ -36,7 +36,7 @@ def handling_capacity(building: Building, *, seed: int = 0, engine: str = "compi
     queue: Any = np.zeros(count), np.full(count, building.entrances[0]), destinations
     runs = study.run(Elevators(building, Trips(*queue)), "collective", 1, seed=seed, engine=engine, log=False)
     round_trip = runs.rows[0]["round_trip_time"] / runs.rows[0]["round_trips"]
-    carried = FIVE_MINUTES * room / round_trip
+    carried = FIVE_MINUTES * count / runs.rows[0]["time"]
     return {
         "round_trip_time": round_trip,
         "interval": round_trip / building.cars,

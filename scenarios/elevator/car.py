@@ -131,7 +131,7 @@ class Car:
 
     def _depart(self) -> None:
         self.stopped, self.origin, self.departed_at = False, self.floor, self.env.now
-        if self.floor == self.group.main_entrance and (self.direction == UP or self.floor == self.group.floors):
+        if self.floor == self.group.main_entrance and self.direction == self.group.plant.outward:
             if self._round_began >= 0:
                 self.group.ledger.note_round_trip(self.departed_at - self._round_began, self._peak_load, self.capacity)
             self._round_began, self._peak_load = self.departed_at, 0

@@ -119,10 +119,12 @@ class Plant:
         self.reports_buttons, self.reports_cars = reports_buttons, reports_cars
         self.capacities, self.main_entrance = np.array(building.capacities), building.entrances[0]
         self.room = sum(building.capacities)
+        self.outward = UP if max(building.occupants) > self.main_entrance else DOWN
         self.occupants, self.entering = (
             np.bincount(list(weights), list(weights.values()), building.floors + 1) / sum(weights.values())
             for weights in (building.occupants, building.entrance_weights)
         )
         longest_stop = self.shaft.lost + building.turn_time + 2 * SLOWEST * building.load_time
         slowest_round = 2 * (self.shaft.cruise[-1] + building.floors * longest_stop)
+        slowest_round += 2 * max(building.capacities) * building.load_time
         self.patience = float(max(3600.0, 10 * slowest_round))

@@ -66,8 +66,7 @@ class Ledger:
 
     def watch(self, patience: float) -> ProcessGenerator:
         """Raise `Stranded` once people have been in the building for `patience` seconds, with none delivered."""
-        if not self.env.finished:
-            self._finish_if_empty()
+        self._finish_if_empty()  # there may be no traffic at all
         while True:
             arrived, delivered = self.arrived, self.delivered
             yield self.env.timeout(patience)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 import sim
 from scenarios.elevator import study
-from scenarios.elevator.controllers import CONTROLLERS
 from scenarios.elevator.model import Elevators
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ def learning_curves(names: list[str]) -> dict[str, pd.DataFrame]:
     """The curve of each controller that came from a training folder."""
     import pandas as pd
 
-    files = {name: Path(name, "curve.parquet") for name in names if name.lower() not in CONTROLLERS}
+    files = {name: Path(name, "curve.parquet") for name in names}
     return {name: pd.read_parquet(file) for name, file in files.items() if file.exists()}
 
 

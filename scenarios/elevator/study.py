@@ -144,7 +144,7 @@ def _train_agents(
 
 def resolve(model: Elevators, controller: Any) -> tuple[Elevators, Any]:
     """The model and the policy for a name, a training folder, a saved file, a policy, or a controller of one's own."""
-    if isinstance(controller, str) and controller.lower() in CONTROLLERS:
+    if isinstance(controller, str) and controller.lower() in CONTROLLERS and not _is_trained(Path(controller)):
         return dataclasses.replace(model, controller=controller.lower()), None
     if isinstance(controller, str | os.PathLike):
         controller = _load(Path(controller))
@@ -154,6 +154,11 @@ def resolve(model: Elevators, controller: Any) -> tuple[Elevators, Any]:
     if isinstance(one, sim.TrainedPolicy):
         model = dataclasses.replace(model, up_buttons=one.space.features == input_count(model.building.floors, True))
     return dataclasses.replace(model, controller=None), controller
+
+
+def _is_trained(folder: Path) -> bool:
+    """One who has trained into a folder called `best` means that, and not the built-in controller."""
+    return (folder / WEIGHTS_FILE).is_file() or (folder / POLICY_FILE).is_file()
 
 
 def _load(path: Path) -> Any:

@@ -4,11 +4,9 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-import pandas as pd
-
 import analysis
 import sim
-from scenarios.elevator.controllers import CONTROLLERS
+from scenarios.elevator.saving import learning_curves
 from scenarios.elevator.study import FIGURES, figures, tallies
 
 IMAGE_FORMATS = ("png", "svg", "pdf")
@@ -40,13 +38,12 @@ def save_comparison(results: Mapping[str, sim.Runs], path: Path) -> None:
     """The squared waits, beside the learning curve of each controller that came from a training folder."""
     from matplotlib.figure import Figure
 
-    curves = {name: Path(name, "curve.parquet") for name in results if name not in CONTROLLERS}
-    curves = {name: curve for name, curve in curves.items() if curve.exists()}
+    curves = learning_curves(list(results))
     figure = Figure(figsize=(5.5 * (1 + len(curves)), 4), layout="constrained")
     *learning, fresh = figure.subplots(1, 1 + len(curves), squeeze=False)[0]
     label = "mean squared wait (s²)"
-    for ax, (name, file) in zip(learning, curves.items(), strict=True):
-        curve = pd.read_parquet(file).reindex(columns=["hours", "squared_wait", "passengers"])
+    for ax, (name, saved) in zip(learning, curves.items(), strict=True):
+        curve = saved.reindex(columns=["hours", "squared_wait", "passengers"])
         analysis.plot_curve(curve.assign(mean=curve["squared_wait"] / curve["passengers"]), "mean", "hours", ax=ax)
         ax.set(xlabel="hours of training", ylabel=label, ylim=(0, None))
         ax.set_title(f"{name}, while exploring", parse_math=False)

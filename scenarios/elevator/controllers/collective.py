@@ -1,6 +1,6 @@
 """Collective control, in which the cars take no notice of each other."""
 
-from scenarios.elevator.building import PARK, UP
+from scenarios.elevator.building import PARK
 from scenarios.elevator.car import Car
 from scenarios.elevator.group import Group
 
@@ -14,7 +14,7 @@ class Collective:
     compilable = True
 
     def __init__(self, group: Group) -> None:
-        self.group, self.entrance = group, group.landing(group.main_entrance, UP)
+        self.group, self.entrance = group, group.landing(group.main_entrance, group.plant.outward)
 
     def stops(self, car: Car) -> bool:
         return self.group.landing(car.floor, car.direction).lit or not self._has_calls(car, car.direction)

@@ -17,10 +17,10 @@ class Call:
     `queue` is the true number waiting, for a controller that is told it.
     """
 
-    def __init__(self, estimate: Estimate, place: int, floors: int) -> None:
+    def __init__(self, estimate: Estimate, place: int) -> None:
         self.estimate, self.button, self.place = estimate, estimate.button, place
         self.floor, self.direction = estimate.button.floor, estimate.button.direction
-        self.is_entrance, self.height = estimate.kind == ENTERING, 2 * self.floor / floors - 1
+        self.is_entrance = estimate.kind == ENTERING
         self.owner, self.kept_owner, self.pinned, self.queue, self.furthest = NOBODY, NOBODY, False, UNKNOWN, self.floor
         self.pressed_at = self.since = -1.0
         self.age = self.people = self.rate = self.answered_in = self.first = self.second = 0.0
@@ -37,11 +37,15 @@ class Call:
         age, rate = now - self.since, self.estimate.rate
         hidden = prices.hidden * rate * age if self.queue == UNKNOWN else self.queue - 1.0
         self.age, self.people, self.rate = age, 1 + hidden, prices.coming * rate
-        scale = prices.entrance if self.is_entrance else max(1 + prices.high * self.height, 0.1)
+        scale = prices.entrance if self.is_entrance else 1.0
         squared, plain = scale * max(prices.squared_wait, LEAST_URGENCY), scale * prices.wait
         self.linear = squared * age * (2 + hidden) + plain * self.people + prices.rate * min(rate, 2 / prices.unit)
         self.square = squared * self.people + max(plain, 0.0) * self.rate / 2
         self.cube, self.long = squared * self.rate / 3, prices.long_wait
+
+    def offer(self, time: float) -> None:
+        """Note when a car could be here, if it is one of the first two."""
+        self.first, self.second = min(self.first, time), min(self.second, max(self.first, time))
 
     def cost(self, delay: float) -> float:
         cost = delay * (self.linear + delay * (self.square + delay * self.cube))

@@ -44,10 +44,11 @@ class Cover:
             if route.calls or route.cab.buttons:
                 self._offer(route)
         for call in self.likely:
-            call.first = max(call.first - self.prices.lead, self.drive.lost)
+            call.first = max(call.first - self.prices.lead, self.drive.lost * (not call.is_entrance))
+            call.second = max(call.second - self.prices.lead, call.first)
             for route in self.plan.routes:
                 if route is not idle and not (route.calls or route.cab.buttons):
-                    call.first = min(call.first, float(self.drive.flight[route.home, call.floor]))
+                    call.offer(float(self.drive.flight[route.home, call.floor]))
         best = self.plan.sight.plant.main_entrance
         least = self._home_cost(idle, best)
         for floor in range(self.floors, LOBBY - 1, -1 - (self.floors - 1) // PARKING_FLOORS):
@@ -60,8 +61,10 @@ class Cover:
         cost -= self.prices.entrance_floor * (floor == self.plan.sight.plant.main_entrance)
         for call in self.likely:
             time = float(self.drive.flight[floor, call.floor])
-            wait = min(time, call.first)
-            cost += call.estimate.rate * (wait * wait + call.is_entrance * self.prices.entrance_pull * time)
+            first, second = min(time, call.first), min(max(time, call.first), call.second, 2 * self.prices.unit)
+            taken = self.prices.taken_at_entrance if call.is_entrance else self.prices.taken
+            squared = first * first + taken * (second * second - first * first)
+            cost += call.estimate.rate * (squared + call.is_entrance * self.prices.entrance_pull * time)
         return cost
 
     def _reset(self) -> None:
@@ -86,8 +89,7 @@ class Cover:
                 time = self._time_from(route, last, call)
             else:
                 time += self.prices.detour * point.calls_left + self.prices.loaded * (point.load > 0)
-            time = max(time - call.answered_in, 0.0)
-            call.first, call.second = min(call.first, time), min(call.second, max(call.first, time))
+            call.offer(max(time - call.answered_in, 0.0))
 
     def _answers(self, route: Route, call: Call) -> bool:
         return call.button.lit and call.owner == route.number
@@ -95,8 +97,7 @@ class Cover:
     def _time_from(self, route: Route, point: Waypoint, call: Call) -> float:
         if point is self.drive.waypoints[0]:
             return self._time_from_start(route, call.floor)
-        hindrance = self.drive.hindrance(point.floor, point.time, call) if point.load == 0 else 0.0
-        return point.time + hindrance + float(self.drive.flight[point.floor, call.floor])
+        return point.time + float(self.drive.flight[point.floor, call.floor])
 
     def _time_from_start(self, route: Route, floor: int) -> float:
         flight = self.drive.flight

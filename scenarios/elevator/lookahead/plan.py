@@ -20,7 +20,7 @@ class Plan:
 
     def __init__(self, demand: Demand, prices: Prices) -> None:
         self.sight, self.demand, self.prices, self.drive = demand.sight, demand, prices, Drive(demand, prices)
-        self.calls = [Call(estimate, place, self.sight.floors) for place, estimate in enumerate(demand.estimates)]
+        self.calls = [Call(estimate, place) for place, estimate in enumerate(demand.estimates)]
         self.routes = [Route(cab, number, self.sight.floors) for number, cab in enumerate(self.sight.cabs)]
         self.lit: list[Call] = []
         self._both: list[Call] = []

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from scenarios.elevator.building import DOWN, LOBBY, UP
+from scenarios.elevator.building import UP
 from scenarios.elevator.ledger import OVERDUE
 from scenarios.elevator.lookahead.cover import Cover
 from scenarios.elevator.lookahead.demand import Demand
@@ -41,16 +41,11 @@ class Planner:
         plan, route = self.plan, self.plan.routes[car]
         plan.catch_up()
         plan.improve(route)
-        if not (route.cab.stopped and route.calls and LOBBY < route.floor < self.sight.floors):
-            return
-        way = UP if route.first_call().floor > route.floor else DOWN
-        route.start(route.floor, 0.0, route.floor + way, way)
-        planned = self._cost(route) + way * self.prices.rising
-        plan.keep(route)
-        route.start(route.floor, 0.0, route.floor - way, -way)
-        other = self._cost(route) - way * self.prices.rising
-        if not (other < planned and route.calls and (route.first_call().floor - route.floor) * way < 0):
-            plan.take_back(route)
+        if route.cab.stopped and len(route.calls) > 1:
+            plan.keep(route)
+            route.start(route.floor, route.time, route.edge, -route.direction)
+            if plan.drive.cost(route, route.calls) >= route.cost:
+                plan.take_back(route)
 
     def choose_home(self, car: int) -> None:
         self.plan.routes[car].home = self.cover.home(self.plan.routes[car])

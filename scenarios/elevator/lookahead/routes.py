@@ -48,8 +48,7 @@ class Drive:
         plant = demand.sight.plant
         self.estimates, self.prices, self.floors = demand.estimates, prices, demand.sight.floors
         self.flight, self.lost = plant.shaft.flight, plant.shaft.lost
-        self.cruise, self.top = plant.shaft.cruise, float(plant.shaft.cruise[self.floors])
-        self.entrance = demand.estimates[ring(plant.main_entrance, UP, self.floors)]
+        self.main_entrance = plant.main_entrance
         self.turn_time, self.load_time = plant.building.turn_time, plant.building.load_time
         self.waypoints, self.noted, self.is_noting = [Waypoint()], 0, False
         self.floor = self.edge = self.furthest = self.direction = self.facing = self.next_button = self.calls_left = 0
@@ -66,6 +65,8 @@ class Drive:
             if call.place < route.place:
                 self._answer(route, call)
         self._empty(route, self.edge - self.direction)
+        if calls and not route.cab.buttons:
+            self.total += self.prices.reserve_at_entrance if route.edge == self.main_entrance else self.prices.reserve
         return self.total + self.time * (self.prices.busy + self.time * self.prices.busy_squared)
 
     def trace(self, route: Route) -> None:
@@ -81,45 +82,41 @@ class Drive:
         self.cost(route, route.calls)
         self.is_noting = False
 
-    def hindrance(self, floor: int, time: float, call: Call) -> float:
-        """The expected delay to a call, from those who get in at the main entrance while a car is there at `time`."""
-        if floor != self.entrance.button.floor or call.floor <= floor or time <= 0:
-            return 0.0
-        people, above = self.entrance.rate * min(time, self.prices.unit), self.top - float(self.cruise[call.floor])
-        chance, beyond = people / (1 + people / 2), above * above / self.top * (call.direction == DOWN)
-        return chance * (self.prices.joiners * self.lost + self.prices.overshoot * beyond)
-
     def _answer(self, route: Route, call: Call) -> None:
-        if call.direction != self.direction or (call.floor - self.edge) * self.direction < 0:
-            if self.load > 0:
-                self.doubt += self.prices.after_turning
-            self._empty(route, call.floor)
-            self.direction, self.furthest = call.direction, call.floor
-            self.time += self.hindrance(self.floor, self.time, call)
-        else:
-            self._deliver_up_to(route, call.floor)
-        self._move(call.floor)
-        if self.facing != call.direction:
-            self.facing, self.time = call.direction, self.time + self.turn_time
+        self._go_to(route, call)
         people = call.people + call.rate * self.time
         taken = min(people, max(route.cab.capacity - self.load, 0.0))
-        delay = max(
-            self.time + self.doubt - self.prices.patience * self.time * min(self.time, 2 * self.prices.unit), 0.0
-        )
-        cost = call.cost(delay)
-        self.doubt += self.prices.doubt
-        if taken < people:
-            cost += (1 - taken / people) * (call.cost(delay + self.prices.overflow) - cost)
-        cost += self.prices.young * max(1 - (call.age + self.time) / self.prices.unit, 0.0)
+        self.total += self._waiting_cost(call, 1 - taken / people if taken < people else 0.0)
         if self.is_noting:
             call.answered_in = self.time
-        self.total += cost
         self.load, self.unknown = self.load + taken, self.unknown + taken
         self.time += taken * self.load_time
         self.calls_left -= 1
         if (call.furthest - self.furthest) * self.direction > 0:
             self.furthest = call.furthest
         self._note(route)
+
+    def _go_to(self, route: Route, call: Call) -> None:
+        if call.direction != self.direction or (call.floor - self.edge) * self.direction < 0:
+            if self.load > 0:
+                self.doubt += self.prices.after_turning
+            self._empty(route, call.floor)
+            self.direction, self.furthest = call.direction, call.floor
+        else:
+            self._deliver_up_to(route, call.floor)
+        self._move(call.floor)
+        if self.facing != call.direction:
+            self.facing, self.time = call.direction, self.time + self.turn_time
+
+    def _waiting_cost(self, call: Call, share_left: float) -> float:
+        prices, time = self.prices, self.time
+        delay = max(time + self.doubt - prices.patience * time * min(time, 2 * prices.unit), 0.0)
+        cost = call.cost(delay)
+        if share_left:
+            cost += share_left * (call.cost(delay + prices.overflow) - cost)
+        if call.age + time < prices.unit:
+            cost += prices.young * (1 - (call.age + time) / prices.unit)
+        return cost
 
     def _deliver_up_to(self, route: Route, floor: int) -> None:
         buttons = route.cab.buttons

@@ -17,7 +17,7 @@ import sim
 from scenarios.elevator.flows import Traffic, total_counts
 from scenarios.elevator.lookahead.controller import LookAhead
 from scenarios.elevator.lookahead.evolution import Evolution
-from scenarios.elevator.lookahead.prices import CONDITIONS, STEPS
+from scenarios.elevator.lookahead.prices import CONDITIONS, TERMS
 from scenarios.elevator.lookahead.weights import UNTRAINED
 from scenarios.elevator.model import Elevators
 from scenarios.elevator.objectives import OBJECTIVES
@@ -28,8 +28,8 @@ if TYPE_CHECKING:
 
 WEIGHTS_FILE, SEARCH_FILE, SEARCH_VERSION = "weights.json", "search.json", 1
 GENERATIONS, MOST_PAIRS = 100, 250
-TESTBED_HOURS = 24_000
-PERTURBATION = 1.1 * np.outer(list(STEPS.values()), [1.0, 0.7, 0.7])
+TESTBED_HOURS = 20_000
+PERTURBATION = np.outer([term.step for term in TERMS.values()], [1.0, 0.8, 0.8])
 TRAINING_SEEDS = 2**80  # far from any seed that a test would use
 
 
@@ -106,7 +106,7 @@ def train_best(
         for first in range(len(rows) * size, pairs, size):
             last, generation_seed = min(first + size, pairs), TRAINING_SEEDS + (seed % 2**40 << 32) + first
             kinds = np.arange(first, last) % len(models)
-            offsets = np.random.default_rng(generation_seed).standard_normal((last - first, len(STEPS), CONDITIONS))
+            offsets = np.random.default_rng(generation_seed).standard_normal((last - first, len(TERMS), CONDITIONS))
             plus, minus = (
                 _play(Trials(models, kinds, start + PERTURBATION * centres), generation_seed, engine, workers)
                 for centres in (evolution.centre + offsets, evolution.centre - offsets)

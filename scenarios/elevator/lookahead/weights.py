@@ -18,7 +18,7 @@ SHIPPED = Path(__file__).with_name("best.json")
 _PLAIN = {"overflow": 1.0, "travel": 0.1}
 _EXPECTING = _PLAIN | {"hidden": 1.0, "coming": 1.0}
 FIM = weight_table(_PLAIN | {"squared_wait": 1.0})
-ESA = weight_table(_PLAIN | {"squared_wait": 1.0, "busy": 1.0})
+ESA = weight_table(_PLAIN | {"wait": 2.0, "busy": 0.5, "busy_squared": 0.1})
 UNTRAINED = {
     "squared-wait": weight_table(_EXPECTING | {"squared_wait": 1.0}),
     "wait": weight_table(_EXPECTING | {"wait": 2.0}),
@@ -46,7 +46,7 @@ def read_weights(path: str | os.PathLike[str]) -> np.ndarray:
         if content["format"] != FORMAT:
             raise ValueError
         for term, row in () if is_newer else content["weights"].items():
-            table[TERMS.index(term)] = np.array(row, float).reshape(CONDITIONS)
+            table[list(TERMS).index(term)] = np.array(row, float).reshape(CONDITIONS)
         if not np.all(np.abs(table) < LARGEST):
             raise ValueError
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
