@@ -9,6 +9,8 @@ from scenarios.ants.distances import NO_CITY, Distances, distance
 from scenarios.ants.kernels import Index, inlined, kernel, new_dice, private_inlined, roll, signed
 from scenarios.ants.trails import NO_EDGE, Manner, Trails, choose, cross
 
+LOYALTY = 0.9
+
 
 class Ground(NamedTuple):
     """What every ant can see."""
@@ -17,6 +19,7 @@ class Ground(NamedTuple):
     trails: Trails
     bound_for: np.ndarray  # the cities that fixed edges lead on to; empty if there are none
     entrances: np.ndarray  # whether an ant may choose each city, or can only be led there by a fixed edge
+    beaten: np.ndarray  # each city's neighbours in the colony's best tour: the only trail off the candidate lists
 
 
 class Ant(NamedTuple):
@@ -30,7 +33,8 @@ def new_ground(circuit: Circuit, trails: Trails) -> Ground:
     bound = circuit.fixed != NO_CITY
     entrances = ~bound[:, 0] if circuit.directed else ~bound.all(axis=1)
     bound_for = circuit.fixed[: circuit.size * bound.any(), int(circuit.directed) :]
-    return Ground(circuit.distances, trails, np.ascontiguousarray(bound_for), entrances)
+    beaten = np.repeat(np.arange(circuit.size, dtype=Index)[:, None], bound_for.shape[1], axis=1)
+    return Ground(circuit.distances, trails, np.ascontiguousarray(bound_for), entrances, beaten)
 
 
 def new_ant(cities: int, stream: np.random.Generator) -> Ant:
@@ -72,13 +76,20 @@ def take_step(ant: Ant, ground: Ground, manner: Manner, city: int, visited: int)
     else:
         if onward == NO_CITY:
             edge = choose(ground.trails, city, ant.barred, manner.greed, ant.dice)
-            onward = (
-                _nearest(ant, ground.distances, city, visited) if edge == NO_EDGE else ground.trails.head[Index(edge)]
-            )
+            onward = _farther(ant, ground, city, visited) if edge == NO_EDGE else ground.trails.head[Index(edge)]
         _visit(ant, onward, visited)
     if edge != NO_EDGE:
         cross(ground.trails, edge, ant.barred, manner)
     return onward, distance(ground.distances, city, onward)
+
+
+@kernel
+def keep_best(order: np.ndarray, best: np.ndarray, ground: Ground) -> None:
+    for place in range(len(order)):
+        best[place] = order[place]
+        ground.beaten[order[place - 1], 0] = order[place]
+        if ground.beaten.shape[1] > 1:  # it may be walked either way
+            ground.beaten[order[place], 1] = order[place - 1]
 
 
 @kernel
@@ -104,12 +115,15 @@ def _visit(ant: Ant, city: int, visited: int) -> None:
 
 
 @private_inlined
-def _nearest(ant: Ant, distances: Distances, city: int, visited: int) -> int:
-    """Where an ant goes when it has been to all of a city's candidates. No other edge has a trail."""
+def _farther(ant: Ant, ground: Ground, city: int, visited: int) -> int:
+    """Where an ant goes when it has been to all of a city's candidates: as the best tour does, or to the nearest."""
+    for side in range(ground.beaten.shape[1]):
+        if not ant.barred[ground.beaten[city, side]] and roll(ant.dice) < LOYALTY:
+            return signed(ground.beaten[city, side])
     nearest, least = signed(NO_CITY), np.inf
     for place in range(visited, len(ant.order)):
         other = signed(ant.order[Index(place)])
-        leg = distance(distances, city, other)
+        leg = distance(ground.distances, city, other)
         if leg < least and not ant.barred[other]:
             nearest, least = other, leg
     return nearest

@@ -38,8 +38,8 @@ def by_nearness(circuit: Circuit, edges: Edges, steps: int, hurry: Callable[[], 
 
 
 def typical(lengths: np.ndarray, circuit: Circuit) -> float:
-    """The median of those that are neither zero nor forbidden."""
-    real = lengths[(lengths > 0) & (lengths < circuit.distances.penalty)]
+    """The median of those that are ordinary."""
+    real = lengths[circuit.ordinary(lengths)]
     return float(np.median(real)) if len(real) else 1.0
 
 

@@ -1,5 +1,6 @@
 """A problem as the colonies see it: always a closed tour, through cities that are numbered from 0."""
 
+import functools
 import math
 
 import numpy as np
@@ -7,6 +8,7 @@ from scipy.spatial import KDTree
 
 import sim
 from scenarios.ants import distances as metrics
+from scenarios.ants.assignment import Assignment, assign
 from scenarios.ants.distances import NO_CITY, Distances, edge_keys, measure, tour_length
 from scenarios.ants.problem import Problem
 
@@ -37,6 +39,16 @@ class Circuit:
         self.space = None if space is None else space[self.positions]
         self.distances = self._distances(given)
         self.fixed = self._fixed()
+
+    @functools.cached_property
+    def assignment(self) -> Assignment:
+        cities = len(self.problem)
+        return assign(self.distances.matrix[:cities, :cities], self.distances.penalty)
+
+    def ordinary(self, lengths: np.ndarray) -> np.ndarray:
+        """Which of these tell the problem's scale: not zero, not forbidden, and not a huge number that means never."""
+        real = (lengths > 0) & (lengths < self.distances.penalty)
+        return real & (lengths < 1e9 * np.quantile(lengths[real], 0.1, method="lower")) if real.any() else real
 
     def length(self, order: np.ndarray) -> float:
         return tour_length(self.distances, order)

@@ -4,12 +4,11 @@ import numpy as np
 from simpy.events import ProcessGenerator
 
 import sim
-from scenarios.ants.building import Ant, build_tour, new_ant, new_ground, set_out, take_step, trace
+from scenarios.ants.building import Ant, build_tour, keep_best, new_ant, new_ground, set_out, take_step, trace
 from scenarios.ants.candidates import by_length, typical
 from scenarios.ants.circuit import Circuit
 from scenarios.ants.colonies import Colony
 from scenarios.ants.distances import tour_length
-from scenarios.ants.kernels import kernel
 from scenarios.ants.moves import Editor, link_up, new_editor
 from scenarios.ants.neighbours import candidate_edges, promising_edges
 from scenarios.ants.options import Options
@@ -69,8 +68,7 @@ class Nest:
     def _queen(self) -> ProcessGenerator:
         going = self.watch.goes_on()
         while going:
-            for process in [self.env.process(self._ant(worker)) for worker in self.workers]:
-                yield process
+            yield self.env.all_of([self.env.process(self._ant(worker)) for worker in self.workers])
             self.learner.update()
             self.env.emit("iteration", value=self.shortest)
             going = self.watch.goes_on_after(self.shortest)
@@ -88,7 +86,7 @@ class Nest:
         self.env.emit("tour", worker.number, length)
         if length < self.shortest:
             self.shortest = length
-            _copy(worker.ant.order, self.best)
+            keep_best(worker.ant.order, self.best, self.ground)
         if self.learner.wants(length):
             trace(self.ground.trails, worker.ant.order, self.edges)
             self.learner.observe_path(self.edges, max(length, self.least))
@@ -121,9 +119,3 @@ def _workers(env: sim.Environment, circuit: Circuit, count: int, options: Option
     )
     search = new_search(circuit, candidates, options.local_search, PLAIN_WIDTH, watch.halt)
     return [SearchingWorker(number, ant, editor, search) for number, ant in enumerate(ants)]
-
-
-@kernel
-def _copy(order: np.ndarray, into: np.ndarray) -> None:
-    for place in range(len(order)):
-        into[place] = order[place]

@@ -25,7 +25,8 @@ def combine(editor: Editor, other: Tour, directed: bool) -> None:
 def _absorb(editor: Editor, other: Links, directed: bool) -> float:
     """Take the parts that gain, and return what all the others together would."""
     mine = editor.tour.links
-    cities, part_of, gains = _differences(mine, other, directed)
+    cities, part_of, savings = _differences(mine, other, directed)
+    gains = savings.tolist()
     order = np.argsort(part_of, kind="stable")
     bounds = np.searchsorted(part_of[order], np.arange(len(gains) + 1))
     members = cities[order].astype(Index)
@@ -34,7 +35,7 @@ def _absorb(editor: Editor, other: Links, directed: bool) -> float:
     def settle(*group: int) -> None:
         """If these parts stand alone, give the tour the better side of them."""
         together = np.concatenate([parts[part] for part in group])
-        better = bool(sum(gains[part] for part in group) > 0)
+        better = sum(map(gains.__getitem__, group)) > 0
         if adopt(editor.tour, other, together, len(together), editor.splice, better):
             for part in group:
                 gains[part] *= not better
@@ -45,19 +46,24 @@ def _absorb(editor: Editor, other: Links, directed: bool) -> float:
     for _ in range(PAIRINGS):  # the two halves of a double bridge come one after the other along the tour
         unsettled = np.isin(part_of, list(parts))
         along = part_of[unsettled][np.argsort(editor.tour.place[cities[unsettled]])].tolist()
+        before = len(parts)
         for a, b in dict.fromkeys((min(pair), max(pair)) for pair in pairwise(along)):
             if a in parts and b in parts and a != b and len(parts[a]) + len(parts[b]) <= LARGEST_PAIR:
                 settle(a, b)
+        if len(parts) == before:
+            break
         for part in list(parts):
             settle(part)
     if parts:
         settle(*parts)
-    return float(gains.sum())
+    return float(sum(gains))
 
 
 def _differences(mine: Links, other: Links, directed: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The cities whose links differ; the connected part that each is in; and what the other tour saves on each part."""
     cities = np.flatnonzero(_unshared(mine.neighbour, other.neighbour, directed).any(axis=1))
+    if not len(cities):
+        return cities, cities, np.zeros(0)
     tails, heads, savings = [], [], np.zeros(len(cities))
     for links, against, sign in ((mine, other, 1), (other, mine, -1)):
         unshared = _unshared(links.neighbour[cities], against.neighbour[cities], directed)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import kernel, private, private_inlined, signed
+from scenarios.ants.kernels import Index, kernel, private, private_inlined, signed
 
 PLANE, ROUNDED, MATRIX, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, GLOBE, GRAPH, UNUSUAL = range(11)
 NO_CITY = -1
@@ -58,11 +58,11 @@ def tour_length(distances: Distances, order: np.ndarray) -> float:
 @private_inlined
 def distance(distances: Distances, a: int, b: int) -> float:
     if distances.shortcut == MATRIX:
-        return distances.matrix[a, b]
+        return distances.matrix[Index(a), Index(b)]
     if distances.shortcut > MATRIX:
         return _any_distance(distances, a, b)
     points = distances.points
-    dx, dy = points[a, 0] - points[b, 0], points[a, 1] - points[b, 1]
+    dx, dy = points[Index(a), 0] - points[Index(b), 0], points[Index(a), 1] - points[Index(b), 1]
     length = math.sqrt(dx * dx + dy * dy)
     return np.floor(length + 0.5) if distances.shortcut == ROUNDED else length
 

@@ -4,9 +4,9 @@ At first every party refines the one best tour, each in its own region. Once tha
 own, which scouts build from the trails. Between iterations the queen takes the best parts of what the parties offer.
 """
 
-import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
+from functools import partial
 
 import numpy as np
 from simpy.events import ProcessGenerator
@@ -23,13 +23,15 @@ from scenarios.ants.neighbours import promising_edges
 from scenarios.ants.options import Options
 from scenarios.ants.party import Party, Territory, batch_of, patience_of
 from scenarios.ants.search import PLAIN_WIDTH, new_search
+from scenarios.ants.tours import Tour, copy_tour
 from scenarios.ants.trails import NO_EDGE, deposit, rescale
 from scenarios.ants.watch import Watch
 
 ASCENT_STEPS, ASCENT_SHARE = 200, 0.15  # the most steps, and the most of the time limit
-WIDTH, DIRECTED_WIDTH = 6, 8
-EVAPORATION, LOWEST_TRAIL = 0.15, 0.2
-BETA = 1.0
+WIDTH, DEEPER_WIDTH = 8, 6  # of the neighbour lists
+EVAPORATION, LOWEST_TRAIL = 0.15, 0.3
+BETA = 0.5
+MOST_SHARING = 16  # parties that refine one tour; putting more together would take longer than their work
 
 
 class FocusedNest:
@@ -39,8 +41,8 @@ class FocusedNest:
         self.env, self.circuit, self.watch, self.options, self.pool = env, circuit, watch, options, pool
         plain = options.colony == "ils"
         candidates = _candidates(circuit, watch, plain)
-        width = PLAIN_WIDTH if plain else DIRECTED_WIDTH if circuit.directed else WIDTH
-        search = new_search(circuit, candidates, options.local_search, width + (not circuit.problem.closed), watch.halt)
+        width = PLAIN_WIDTH if plain else WIDTH
+        search = new_search(circuit, candidates, options.local_search, width, watch.halt)
         self.editor = new_editor(circuit.size)
         self.best, self.tours = self.editor.tour.order, 0
         self.best[:] = greedy_tour(circuit, candidates)
@@ -48,52 +50,68 @@ class FocusedNest:
         if not watch.goes_on():
             return
         link_up(self.editor, search.costs)
-        self.trails = candidates.trails(circuit, _appeal(candidates, circuit), 1.0)
+        self.trails = candidates.trails(circuit, _appeal(candidates), 1.0)
         rescale(self.trails, 1.0, LOWEST_TRAIL, LOWEST_TRAIL)
         watch.trails = None if plain else self.trails
-        territory = Territory(new_ground(circuit, self.trails), candidates, search, self.editor.tour, plain)
+        deeper = search
+        if options.local_search == "lk" and not plain:
+            deeper = new_search(circuit, candidates, "lk", DEEPER_WIDTH, watch.halt)
+            deeper = deeper._replace(reach=deeper.reach._replace(full=deeper.reach.full + 1))
+        territory = Territory(new_ground(circuit, self.trails), candidates, search, deeper, self.editor.tour, plain)
         self.parties = [Party(territory, env.stream("party", number)) for number in range(options.workers)]
         self.lengths = np.append(candidates.length, 0.0)  # the last is that of NO_EDGE
         env.process(self._queen())
 
     def _queen(self) -> ProcessGenerator:
-        size, first, watch = self.circuit.size, self.parties[0], self.watch
+        first = self.parties[0]
         self.pool.submit(first.descend_from, self.best).result()
-        combine(self.editor, first.tour, self.circuit.directed)
-        watch.note(self.circuit.length(self.best))
-        sharing = self.parties[: max(size // 100, 1)]
-        bounds, idle, going = np.linspace(0, size, len(sharing) + 1).astype(int), 0, watch.goes_on()
-        regions, ants = list(map(range, bounds, bounds[1:])), batch_of(size)
-        while going and (idle < size * patience_of(size) or self.options.colony == "ils"):
-            before = watch.best
-            yield from self._iterate(
-                [functools.partial(p.refine, ants, r) for p, r in zip(sharing, regions, strict=True)]
-            )
-            self._learn_from(self.best)
-            going, idle = self._report(), 0 if watch.best < before else idle + ants * len(sharing)
-        while going:
-            yield from self._iterate([functools.partial(p.explore, max(ants, min(size, 500))) for p in self.parties])
-            going = self._report()
-        for party in self.parties:
-            if party.tour.order.any() and watch.stopped != "target":
-                combine(self.editor, party.tour, self.circuit.directed)
-        watch.note(self.circuit.length(self.best))
+        copy_tour(first.tour, self.editor.tour)
+        self.watch.note(self.circuit.length(self.best))
+        yield from self._refine()
+        if self.watch.goes_on():
+            yield from self._explore()
 
-    def _iterate(self, jobs: list[Callable[[], None]]) -> ProcessGenerator:
+    def _refine(self) -> ProcessGenerator:
+        size, watch = self.circuit.size, self.watch
+        sharing = self.parties[: min(max(size // 100, 1), MOST_SHARING)]
+        bounds, ants, idle = np.linspace(0, size, len(sharing) + 1).astype(int), batch_of(size), 0
+        jobs = [partial(party.refine, ants, range(*bounds[at : at + 2])) for at, party in enumerate(sharing)]
+        while watch.goes_on() and (idle < size * patience_of(size) or self.options.colony == "ils"):
+            before = watch.best
+            yield from self._iterate(jobs)
+            copy_tour(sharing[0].tour, self.editor.tour)
+            self._take([party.tour for party in sharing[1:]])
+            self._learn_from(self.best)
+            self._report()
+            idle = 0 if watch.best < before else idle + ants * len(sharing)
+
+    def _explore(self) -> ProcessGenerator:
+        ants = max(batch_of(self.circuit.size), min(self.circuit.size, 500))  # enough to be worth waking the threads
+        while self.watch.goes_on():
+            yield from self._iterate([partial(party.explore, ants) for party in self.parties])
+            for party in self.parties:
+                for order in party.discoveries:
+                    self._learn_from(order)
+                self._take(party.offers)
+                party.discoveries, party.offers = [], []
+            self._report()
+        self._take([party.tour for party in self.parties if party.tour.order.any()])  # those that were cut short
+        self.watch.note(self.circuit.length(self.best))
+
+    def _take(self, tours: list[Tour]) -> None:
+        for tour in tours:
+            combine(self.editor, tour, self.circuit.directed)
+
+    def _iterate(self, jobs: Sequence[Callable[[], None]]) -> ProcessGenerator:
         for future in [self.pool.submit(job) for job in jobs]:
             future.result()
         yield self.env.all_of([self.env.process(self._party(number)) for number in range(len(jobs))])
-        for party in self.parties:
-            for order in party.discoveries:
-                self._learn_from(order)
-            for tour in party.offers:
-                combine(self.editor, tour, self.circuit.directed)
-            party.discoveries, party.offers, party.outings = [], [], []
 
     def _party(self, number: int) -> ProcessGenerator:
         """A party's ants have been out in one kernel call. This takes the simulated time that they walked for."""
-        for outing in self.parties[number].outings:
-            self.tours += int(np.count_nonzero(outing.changes == outing.changes))
+        outings, self.parties[number].outings = self.parties[number].outings, []
+        for outing in outings:
+            self.tours += int(np.isfinite(outing.changes).sum())
             if self.options.walk:
                 yield from self._walk(number, outing)
             else:
@@ -106,7 +124,7 @@ class FocusedNest:
                 origin, destination = labels[trails.tail[edge]], labels[trails.head[edge]]
                 yield self.env.timeout(self.lengths[edge])
                 self.env.emit("step", number, self.lengths[edge], origin=origin, destination=destination)
-            if change == change:
+            if np.isfinite(change):
                 self.env.emit("edit", number, change)
 
     def _learn_from(self, order: np.ndarray) -> None:
@@ -117,10 +135,10 @@ class FocusedNest:
             rescale(self.trails, 1 - EVAPORATION, LOWEST_TRAIL, 1.0)
             deposit(self.trails, edges, 1.0, EVAPORATION)
 
-    def _report(self) -> bool:
+    def _report(self) -> None:
         length = self.circuit.length(self.best)
         self.env.emit("iteration", value=length)
-        return self.watch.goes_on_after(length)
+        self.watch.goes_on_after(length)
 
 
 def _candidates(circuit: Circuit, watch: Watch, plain: bool) -> Candidates:
@@ -131,8 +149,8 @@ def _candidates(circuit: Circuit, watch: Watch, plain: bool) -> Candidates:
     return by_nearness(circuit, edges, ASCENT_STEPS, lambda: (watch.share_used() - began) / ASCENT_SHARE)
 
 
-def _appeal(candidates: Candidates, circuit: Circuit) -> np.ndarray:
+def _appeal(candidates: Candidates) -> np.ndarray:
     """η falls as an edge's nearness rises, against the usual nearness of the edges at its city."""
     totals, counts = (np.bincount(candidates.tail, weights) for weights in (candidates.badness, None))
     usual = (totals / counts.clip(1))[candidates.tail]
-    return (usual + 1e-300) ** BETA / (candidates.badness + 0.2 * usual + 1e-300) ** BETA
+    return (np.divide(candidates.badness, usual, out=np.zeros(len(usual)), where=usual > 0) + 0.2) ** -BETA

@@ -16,6 +16,9 @@ def greedy_tour(circuit: Circuit, candidates: Candidates) -> np.ndarray:
     links, far_end = np.full((circuit.size, 2), NO_CITY), np.arange(circuit.size)
     bound, sides = np.nonzero(circuit.fixed[:, int(directed) :] != NO_CITY)
     pieces = circuit.size - _join(links, far_end, bound.copy(), circuit.fixed[bound, sides + directed], directed)
+    if directed:
+        following = circuit.assignment.following
+        pieces -= _join(links, far_end, np.arange(len(following)), following, directed)
     useful = (candidates.tail != circuit.depot) & (candidates.head != circuit.depot)
     useful &= (candidates.tail < candidates.head) | directed
     tails, heads, lengths = candidates.tail[useful], candidates.head[useful], candidates.length[useful]

@@ -16,7 +16,7 @@ private = sim.kernel(**_LEAN, no_cpython_wrapper=True)
 private_inlined = sim.kernel(**_LEAN, no_cpython_wrapper=True, forceinline=True)
 
 # Arrays of indices are unsigned, which spares each look-up a test for a negative one. Arithmetic needs them signed.
-Index = np.uint32
+Index: Any = np.uint32
 signed: Any = np.int64
 
 

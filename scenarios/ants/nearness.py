@@ -40,7 +40,14 @@ def tolls_and_nearness(
     """
     size, (tails, heads) = circuit.size, edges
     lengths = measure(circuit.distances, tails, heads)
-    if circuit.directed:  # each city becomes an entrance and an exit, which are always joined
+    rebates = np.zeros((size, 2))
+    if circuit.directed:
+        rebates[: len(circuit.problem)] = np.column_stack([circuit.assignment.entering, circuit.assignment.leaving])
+        lengths = np.where(
+            lengths < circuit.distances.penalty, lengths - rebates[tails, 1] - rebates[heads, 0], lengths
+        )
+        lengths[lengths < 1e-9 * np.median(np.abs(rebates))] = 0
+        # Each city becomes an entrance and an exit, which are always joined.
         tails, heads = np.append(tails + size, np.arange(size) + size), np.append(heads, np.arange(size))
         lengths = np.append(lengths, np.full(size, -np.inf))
     nodes = size * (1 + circuit.directed)
@@ -66,7 +73,7 @@ def tolls_and_nearness(
     nearness = costs[: len(edges[0])]
     _subtract_bottlenecks(forest, tails, heads, nearness)
     nearness[given] = 0
-    return np.column_stack([tolls[:size], tolls[-size:]]), nearness
+    return np.column_stack([tolls[:size], tolls[-size:]]) - rebates, nearness
 
 
 def rising(costs: np.ndarray) -> np.ndarray:
@@ -86,7 +93,7 @@ def _usual_lengths(
     circuit: Circuit, tails: np.ndarray, heads: np.ndarray, lengths: np.ndarray, nodes: int
 ) -> np.ndarray:
     """The geometric mean of the edges at each node, so that tolls suit dense and sparse parts alike."""
-    real = (lengths > 0) & (lengths < circuit.distances.penalty)
+    real = circuit.ordinary(lengths)
     ends, logs = np.append(tails[real], heads[real]), np.tile(np.log(lengths[real]), 2)
     overall = logs.mean() if len(logs) else 0.0
     usual = np.exp((np.bincount(ends, logs, nodes) + overall / 10) / (np.bincount(ends, minlength=nodes) + 1 / 10))
@@ -100,7 +107,8 @@ def _clusters(
 
     A tour must enter and leave such a group, which takes a toll on all of it that no one node would ever ask for.
     """
-    group, rows, columns, gaps = np.arange(nodes), [np.zeros(0, int)], [np.zeros(0, int)], []
+    group, rows, columns = np.arange(nodes), [np.zeros(0, int)], [np.zeros(0, int)]
+    gaps: list[float] = []
     tails, heads, lengths = (column[lengths < penalty] for column in (tails, heads, lengths))
     widest = WIDEST * gap
     while len(lengths) and gap < widest:

@@ -34,7 +34,7 @@ def candidate_edges(circuit: Circuit, count: int) -> Edges:
 def promising_edges(circuit: Circuit, thorough: bool = True) -> Edges:
     """A sparse graph that holds nearly all of a good tour. Unless directed, it has each edge once."""
     if circuit.directed:
-        return joined(candidate_edges(circuit, 6), *_reduced_edges(circuit, 12))
+        return joined(candidate_edges(circuit, 4), *_reduced_edges(circuit, 10))
     parts = [candidate_edges(circuit, 10 if circuit.space is None else 6)]
     if thorough and circuit.distances.metric != metrics.GRAPH:
         parts.append(_spread_edges(circuit) if circuit.space is None else _delaunay_edges(circuit))
@@ -56,14 +56,13 @@ def _least(matrix: np.ndarray, count: int, tails: np.ndarray, heads: np.ndarray,
     return distinct_edges(np.repeat(tails, count), heads[np.concatenate(found)].ravel())
 
 
-def _reduced_edges(circuit: Circuit, count: int) -> tuple[Edges, Edges]:
+def _reduced_edges(circuit: Circuit, count: int) -> tuple[Edges, ...]:
     """The cheapest ways out of each city and into it, beyond what any tour must pay at the other end."""
     cities = np.arange(len(circuit.problem))
     matrix, count = circuit.distances.matrix[: len(cities), : len(cities)], min(count, len(cities))
-    others = ~np.eye(len(cities), dtype=bool)
-    entering, leaving = (matrix.min(axis, where=others, initial=circuit.distances.penalty) for axis in (0, 1))
+    following, entering, leaving = circuit.assignment
     heads, tails = _least(matrix.T, count, cities, cities, leaving)
-    return _least(matrix, count, cities, cities, entering), (tails, heads)
+    return _least(matrix, count, cities, cities, entering), (tails, heads), (cities, following)
 
 
 def _delaunay_edges(circuit: Circuit) -> Edges:

@@ -15,10 +15,11 @@ from scenarios.ants.search import Search, improve, new_stack
 from scenarios.ants.tours import Tour, copy_of, copy_tour, new_links
 from scenarios.ants.trails import NO_EDGE, Manner
 
-STRIDES = (5, 10, 20, 40)  # steps between an ant's cuts
+STRIDES = (10, 20, 40)  # steps between an ant's cuts
 SCOUTS_MANNER = Manner(greed=0.0, wear=0.0, rest=0.0, foresight=0.0)
-LEAST_DOUBT, TRUST = 0.3, 0.8
-PATIENCE = 0.1
+LEAST_DOUBT = 0.3  # that of an edge of the spanning tree, where the mean edge adds 1
+TRUST = 0.8  # the share of the doubt that a full trail removes
+FEW = 0.01  # of the ants
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Territory:
     ground: Ground
     candidates: Candidates
     search: Search
+    deeper: Search  # slower, for the best tour once few ants can shorten it
     best: Tour
     leaps: bool  # whether ants cut the tour anywhere, as iterated local search does
 
@@ -41,7 +43,7 @@ class Party:
         self.outings: list[Outing] = []
         self.discoveries: list[np.ndarray] = []  # tours that owe nothing to the best one, for the trails to learn from
         self.offers: list[Tour] = []
-        self._exploring = self._explore()
+        self._exploring, self._struggling = self._explore(), False
 
     def descend_from(self, order: np.ndarray) -> None:
         kit, search = self.kit, self.territory.search
@@ -52,8 +54,9 @@ class Party:
     def refine(self, ants: int, region: range) -> None:
         """Work on a copy of the best tour, from cities in `region`."""
         copy_tour(self.territory.best, self.tour)
-        self._send(ants, region)
-        self.offers.append(self.tour)
+        territory = self.territory
+        gains = self._send(ants, region, territory.deeper if self._struggling else territory.search)
+        self._struggling |= gains < FEW * ants
 
     def explore(self, ants: int) -> None:
         """Go on with tours of its own, for about this many ants."""
@@ -70,25 +73,25 @@ class Party:
             yield ants
             idle = 0
             while idle < self.size * patience_of(self.size):
-                idle = 0 if self._send(ants, everywhere) else idle + ants
+                idle = 0 if self._send(ants, everywhere, territory.search) else idle + ants
                 yield ants
             self.discoveries.append(self.tour.order.copy())
             combine(self.kit.editor, territory.best, territory.search.costs.directed)
-            while self._send(ants, everywhere):
+            while self._send(ants, everywhere, territory.deeper):
                 yield ants
             self.offers.append(copy_of(self.tour))
             yield ants
 
-    def _send(self, ants: int, region: range) -> bool:
-        """Send out ants one after another, and say whether any shortened the tour."""
+    def _send(self, ants: int, region: range, search: Search) -> int:
+        """Send out ants one after another, and count those that shortened the tour."""
         territory, kit = self.territory, self.kit
         kit.source.neighbour[:], kit.source.cost[:] = self.tour.links
         stride = 0 if territory.leaps else STRIDES[self.stream.integers(len(STRIDES))]
         steps = np.full((ants, (CUTS - 1) * stride), NO_EDGE, np.int32)
         outing = Outing(self._starts(ants, region), steps, np.full(ants, np.nan))
-        forage(kit, territory.search, territory.ground.trails, outing)
+        forage(kit, search, territory.ground.trails, outing)
         self.outings.append(outing)
-        return bool((outing.changes < -territory.search.tolerance).any())
+        return int((outing.changes < -search.tolerance).sum())
 
     def _starts(self, ants: int, region: range) -> np.ndarray:
         """Ants start where the tour is in doubt: at edges that are far from the spanning tree, or have little trail."""
@@ -110,4 +113,4 @@ def batch_of(cities: int) -> int:
 
 def patience_of(cities: int) -> float:
     """How many ants may fail, for each city, before a tour is given up. A large one is dearer to replace."""
-    return min(max(cities / 20_000, PATIENCE), 1.0)
+    return min(max(cities / 20_000, 0.05), 1.0)

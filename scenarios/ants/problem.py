@@ -69,10 +69,10 @@ class Problem:
         return cls(ids, metric, name, points)
 
     @classmethod
-    def from_matrix(cls, matrix: Any, ids: Any = None, name: str = "") -> "Problem":
+    def from_matrix(cls, matrix: Any, ids: Any = None, name: str = "", mirror: bool = True) -> "Problem":
         """Distances from each row to each column. The diagonal is ignored, and NaN or infinity forbids an edge.
 
-        If all on one side of the diagonal is 0, NaN or left out, it mirrors the other side.
+        If all on one side of the diagonal is 0, NaN or left out, it mirrors the other side, unless `mirror` is off.
         """
         check_size(len(matrix), MAX_MATRIX_CITIES)
         matrix = _numbers(_squared(matrix), "distances")
@@ -81,7 +81,7 @@ class Problem:
         ids = _ids(ids, len(matrix))
         np.fill_diagonal(matrix, 0)
         below, blank, missing = np.tri(len(matrix), k=-1, dtype=bool), matrix == 0, np.isnan(matrix)
-        for side in (below, below.T):
+        for side in (below, below.T) if mirror else ():
             if blank[side].all() or missing[side].all():
                 matrix[side] = matrix.T[side]
                 break
@@ -90,7 +90,7 @@ class Problem:
             raise sim.InputError(f"the distance from {ids[a]!r} to {ids[b]!r} is negative: {matrix[a, b]:g}")
         # A symmetric matrix that was computed may differ from its transpose in the last digit.
         directed = not all(np.allclose(row, matrix[:, city], rtol=1e-12, atol=0) for city, row in enumerate(matrix))
-        return cls(ids, "matrix", name, matrix=matrix, directed=directed)
+        return cls(ids, "matrix", name, matrix=matrix if directed else np.minimum(matrix, matrix.T), directed=directed)
 
     @classmethod
     def from_edges(cls, edges: Pairs, ids: Any = None, name: str = "") -> "Problem":

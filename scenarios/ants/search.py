@@ -22,8 +22,8 @@ class Reach(NamedTuple):
     segment: int  # if not 0, a move of three edges must shift at most this many cities
 
 
-REACHES = {"2opt": Reach(2, 2, 0), "oropt": Reach(3, 3, 3), "3opt": Reach(3, 3, 0), "lk": Reach(4, MOST_EDGES, 0)}
-DIRECTED_LK = Reach(6, MOST_EDGES, 0)  # with no reversal, each edge has half as many ways on
+REACHES = {"2opt": Reach(2, 2, 0), "oropt": Reach(3, 3, 3), "3opt": Reach(3, 3, 0), "lk": Reach(3, MOST_EDGES, 0)}
+DIRECTED_LK = Reach(5, MOST_EDGES, 0)  # with no reversal, each edge has half as many ways on
 
 
 class Search(NamedTuple):
@@ -45,7 +45,8 @@ class Stack(NamedTuple):
 
 
 def new_search(circuit: Circuit, candidates: Candidates, name: str, width: int, halt: np.ndarray) -> Search:
-    """The neighbour lists hold each city's first `width` candidates."""
+    """The neighbour lists hold each city's first `width` candidates, and one more on an open path, for its end."""
+    width += not circuit.problem.closed
     tail, head, tolls = candidates.tail, candidates.head, candidates.tolls
     slot = np.arange(len(tail)) - np.searchsorted(tail, np.arange(circuit.size))[tail]
     tail, head, length, slot = (column[slot < width] for column in (tail, head, candidates.length, slot))
@@ -55,7 +56,8 @@ def new_search(circuit: Circuit, candidates: Candidates, name: str, width: int, 
     near, cost = np.take_along_axis(near, by_cost, 1), np.take_along_axis(cost, by_cost, 1)
     reach = DIRECTED_LK if name == "lk" and circuit.directed else REACHES[name]
     costs = Costs(circuit.distances, tolls, circuit.fixed, circuit.directed)
-    return Search(costs, near, cost, reach, 1e-9 * typical(candidates.length, circuit), halt)
+    tolerance = 1e-9 * typical(candidates.length, circuit) + ROUNDING * float(np.abs(tolls).max())
+    return Search(costs, near, cost, reach, tolerance, halt)
 
 
 def new_stack() -> Stack:

@@ -24,6 +24,7 @@ from scenarios.ants.solution import Solution
 from scenarios.ants.watch import Limits, Watch
 
 FEWEST_CITIES = 5  # fewer have at most six tours, and too few edges to exchange
+MOST_LOGGED_STEPS = 20_000_000
 
 
 def solve(
@@ -53,6 +54,8 @@ def solve(
     problem = as_problem(problem).where(closed=closed, start=start, end=end, forbidden=forbidden, fixed=fixed)
     options = options_for(problem, colony, settings)
     watch = Watch(limits_for(problem, options, seconds, iterations, target))
+    if log and options.walk:
+        _check_log_size(problem, options, watch.limits)
     with watch.catching_interrupts():
         if len(problem) + (not problem.closed) >= FEWEST_CITIES:
             classic = options.classic and colony_named(options.colony)
@@ -73,8 +76,8 @@ def _search(problem: Problem, options: Options, watch: Watch, seed: int, log: bo
     circuit = Circuit(problem)
     if circuit.size < FEWEST_CITIES:
         order = _shortest_of_all(circuit)
-        watch.note(circuit.length(order))
         watch.stop("optimal")
+        watch.note(circuit.length(order))
         return Solution(circuit, order, options, watch, seed, 0, None)
     _check_reachable(circuit)
     nests: list[Nest | FocusedNest] = []
@@ -102,6 +105,12 @@ def _shortest_of_all(circuit: Circuit) -> np.ndarray:
         kept = (circuit.fixed[order] == around) | ((circuit.fixed[order] == around[:, ::-1]) & (not circuit.directed))
         allowed += [order] if (kept | (circuit.fixed[order] == NO_CITY)).all() else []
     return min(allowed, key=circuit.length)
+
+
+def _check_log_size(problem: Problem, options: Options, limits: Limits) -> None:
+    each = len(problem) * options.classic.ants if options.classic else 120 * max(len(problem), 500) * options.workers
+    if each * limits.iterations > MOST_LOGGED_STEPS:
+        raise sim.InputError(f"to log every step, limit the iterations to at most {MOST_LOGGED_STEPS // each:,}")
 
 
 def _check_reachable(circuit: Circuit) -> None:

@@ -11,6 +11,9 @@ from scenarios.ants.kernels import Index, inlined, kernel, private_inlined, roll
 
 NO_EDGE = -1
 FAINTEST = 1e-100  # evaporation stops here, so that a weight never underflows to that of a closed edge
+SLACK = 8  # how many times its weight an edge's bound may be; ranking it at every crossing would double the time
+AT_ONCE = 4
+_OPENNESS = np.array([1.0, 0.0])  # a look-up, where a test would be a branch that cannot be predicted
 
 
 class Trails(NamedTuple):
@@ -23,7 +26,8 @@ class Trails(NamedTuple):
     level: np.ndarray  # τ
     appeal: np.ndarray  # η^β; no ant takes an edge whose appeal is 0
     weight: np.ndarray  # τ^α η^β
-    ranked: np.ndarray  # each node's edges by falling weight, so that the best is found without a search
+    bound: np.ndarray  # the weight when the edge was last ranked, which is never less than it is now
+    ranked: np.ndarray  # each node's edges by falling bound, so that the heaviest is among the first few
     rank: np.ndarray  # where each edge is in `ranked`
     alpha: float
 
@@ -47,7 +51,9 @@ def new_trails(
     twin = np.full(len(tail), NO_EDGE) if twin is None else np.array(twin, np.int64)
     first, numbers = np.searchsorted(tail, np.arange(nodes + 1)), np.arange(len(tail), dtype=Index)
     level, weight = np.ones(len(tail)), np.zeros(len(tail))
-    trails = Trails(first, tail, head, twin, level, appeal, weight, numbers, numbers.copy(), float(alpha))
+    trails = Trails(
+        first, tail, head, twin, level, appeal, weight, weight.copy(), numbers, numbers.copy(), float(alpha)
+    )
     rescale(trails, 1.0, 1.0, 1.0)
     return trails
 
@@ -67,22 +73,20 @@ def choose(trails: Trails, node: int, barred: np.ndarray, greed: float, dice: np
 
     With probability `greed` it is the heaviest one. Otherwise it is drawn in proportion to weight.
     """
-    start, stop = trails.first[node], trails.first[node + 1]
-    chance, remaining = roll(dice), 0.0
-    if chance >= greed:
-        for edge in range(start, stop):
-            remaining += trails.weight[edge] * (not barred[trails.head[edge]])
-        if remaining == 0:
-            return NO_EDGE
-        remaining *= (chance - greed) / (1 - greed)
-    chosen = NO_EDGE
+    start, stop = trails.first[Index(node)], trails.first[Index(node + 1)]
+    chance = roll(dice)
+    if chance < greed:
+        return _heaviest(trails, start, stop, barred)
+    chosen, weight = signed(NO_EDGE), 0.0
     for place in range(start, stop):
-        edge = trails.ranked[place]
-        if not barred[trails.head[edge]] and trails.weight[edge] > 0:
-            chosen = signed(edge)
-            remaining -= trails.weight[edge]
-            if remaining < 0:
-                break
+        weight += _open_weight(trails, Index(place), barred)
+    weight *= (chance - greed) / (1 - greed)
+    for place in range(start, stop):
+        edge = trails.ranked[Index(place)]
+        offered = _open_weight(trails, edge, barred)
+        chosen, weight = signed(edge) if offered > 0 else chosen, weight - offered
+        if weight < 0:
+            break
     return chosen
 
 
@@ -94,10 +98,9 @@ def cross(trails: Trails, edge: int, barred: np.ndarray, manner: Manner) -> None
         if manner.foresight > 0:
             node = trails.head[edge]
             for onward in range(trails.first[node], trails.first[node + 1]):
-                ahead = max(ahead, trails.level[onward] * (not barred[trails.head[onward]]))
-        step = manner.wear * (manner.rest + manner.foresight * ahead - trails.level[edge])
-        if step != 0:
-            set_level(trails, edge, max(trails.level[edge] + step, FAINTEST))
+                ahead = max(ahead, trails.level[onward] * _OPENNESS[Index(barred[trails.head[onward]])])
+        level = trails.level[Index(edge)]
+        set_level(trails, edge, max(level + manner.wear * (manner.rest + manner.foresight * ahead - level), FAINTEST))
 
 
 @kernel
@@ -115,8 +118,8 @@ def rescale(trails: Trails, keep: float, lowest: float, highest: float) -> None:
     for node in range(len(trails.first) - 1):
         start, stop = trails.first[node], trails.first[node + 1]
         for edge in range(start, stop):
-            trails.level[edge] = min(max(keep * trails.level[edge], lowest, FAINTEST), highest)
-            trails.weight[edge] = _weight(trails, edge)
+            level = min(max(keep * trails.level[edge], lowest, FAINTEST), highest)
+            trails.bound[edge] = _weigh(trails, Index(edge), level)
         for place in range(start + 1, stop):
             _rerank(trails, signed(trails.ranked[place]), start, place + 1)
 
@@ -131,29 +134,57 @@ def set_appeal(trails: Trails, edge: int, appeal: float) -> None:
 @inlined
 def set_level(trails: Trails, edge: int, level: float) -> None:
     """Set the level of an edge and of its twin."""
-    for way in (edge, trails.twin[edge]):
-        if way != NO_EDGE:
-            trails.level[way] = level
-            trails.weight[way] = _weight(trails, way)
-            _rerank(trails, way, trails.first[trails.tail[way]], trails.first[trails.tail[way] + 1])
+    for signed_way in (edge, trails.twin[Index(edge)]):
+        if signed_way != NO_EDGE:
+            way = Index(signed_way)
+            weight = _weigh(trails, way, level)
+            if (weight > trails.bound[way]) | (SLACK * weight < trails.bound[way]):
+                trails.bound[way], node = weight, trails.tail[way]
+                _rerank(trails, signed_way, trails.first[node], trails.first[node + 1])
 
 
 @private_inlined
-def _weight(trails: Trails, edge: int) -> float:
-    level = trails.level[edge]
-    return trails.appeal[edge] * (level if trails.alpha == 1 else max(level**trails.alpha, FAINTEST))
+def _heaviest(trails: Trails, start: int, stop: int, barred: np.ndarray) -> int:
+    chosen, weight = signed(NO_EDGE), 0.0
+    if stop - start > AT_ONCE:  # it is nearly always one of the first few, but which one cannot be predicted
+        for place in range(AT_ONCE):
+            chosen, weight = _heavier(trails, trails.ranked[Index(start + place)], barred, chosen, weight)
+        start += AT_ONCE
+    while start < stop and trails.bound[trails.ranked[Index(start)]] > weight:
+        chosen, weight = _heavier(trails, trails.ranked[Index(start)], barred, chosen, weight)
+        start += 1
+    return chosen
+
+
+@private_inlined
+def _heavier(trails: Trails, edge: int, barred: np.ndarray, chosen: int, weight: float) -> tuple[int, float]:
+    offered = _open_weight(trails, edge, barred)
+    return signed(edge) if offered > weight else chosen, max(offered, weight)
+
+
+@private_inlined
+def _open_weight(trails: Trails, edge: int, barred: np.ndarray) -> float:
+    return trails.weight[edge] * _OPENNESS[Index(barred[Index(trails.head[edge])])]
+
+
+@private_inlined
+def _weigh(trails: Trails, edge: int, level: float) -> float:
+    trails.level[edge], trails.weight[edge] = level, trails.appeal[edge] * level
+    if trails.alpha != 1:  # as one expression, the slow power would be taken even when it is not used
+        trails.weight[edge] = trails.appeal[edge] * max(trails.level[edge] ** trails.alpha, FAINTEST)
+    return trails.weight[edge]
 
 
 @private_inlined
 def _rerank(trails: Trails, edge: int, start: int, stop: int) -> None:
     """Move `edge` to its place among `ranked[start:stop]`, where the others are in order."""
-    ranked, weight = trails.ranked, trails.weight
+    ranked, bound = trails.ranked, trails.bound
     place = signed(trails.rank[edge])
-    while place > start and weight[ranked[place - 1]] < weight[edge]:
+    while place > start and bound[ranked[place - 1]] < bound[edge]:
         ranked[place] = ranked[place - 1]
         trails.rank[ranked[place]] = place
         place -= 1
-    while place + 1 < stop and weight[ranked[place + 1]] > weight[edge]:
+    while place + 1 < stop and bound[ranked[place + 1]] > bound[edge]:
         ranked[place] = ranked[place + 1]
         trails.rank[ranked[place]] = place
         place += 1

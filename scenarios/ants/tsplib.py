@@ -109,9 +109,9 @@ class _File:
 
     def points(self, name: str, columns: int) -> tuple[list[int], np.ndarray]:
         section, count = self.section(name), self.dimension()
-        for row, line in zip(section.rows, section.lines, strict=True):
-            if len(row) != 1 + columns:
-                raise self.error(f"expected an id and {columns} coordinates, but found {len(row)} numbers", line)
+        for found, line in zip(map(len, section.rows), section.lines, strict=True):
+            if found != 1 + columns:
+                raise self.error(f"expected an id and {columns} coordinates, but found {found} numbers", line)
         if len(section.rows) != count:
             message = f"DIMENSION is {count}, but {section.name} has {len(section.rows)} cities"
             raise self.error(message, section.line_of(count * (1 + columns)))
@@ -174,12 +174,13 @@ def read_tsplib(path: str | os.PathLike[str]) -> Problem:
     file = _File(path)
     name = file.keywords.get("NAME", ("", 0))[0] or file.path.stem
     ids = list(range(1, file.dimension() + 1))
-    if file.word("TYPE", ("TSP", "ATSP", "HCP"), default="TSP") == "HCP":
+    kind = file.word("TYPE", ("TSP", "ATSP", "HCP"), default="TSP")
+    if kind == "HCP":
         problem = Problem.from_edges(file.edges("EDGE_DATA", ids), ids, name)
     elif "EDGE_DATA" in file.sections:
         raise file.error("EDGE_DATA_SECTION is supported only with TYPE: HCP", file.sections["EDGE_DATA"].line)
     elif (weights := file.word("EDGE_WEIGHT_TYPE", ("EXPLICIT", *METRICS))) == "EXPLICIT":
-        problem = Problem.from_matrix(file.matrix(), ids, name)
+        problem = Problem.from_matrix(file.matrix(), ids, name, mirror=kind == "TSP")
         for section in sorted(file.sections.keys() & {"DISPLAY_DATA", "NODE_COORD"})[:1]:
             shown, points = file.points(section, 2)
             problem = replace(problem, points=points[np.argsort(shown)])

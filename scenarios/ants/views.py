@@ -95,7 +95,7 @@ def save_solution(solution: Any, path: Path) -> None:
     moments = moments_of(solution, 3)
     figure = Figure(figsize=(12, 9 if moments else 5), layout="constrained")
     rows = figure.add_gridspec(1 + bool(moments), 1, height_ratios=[5, 4][: 1 + bool(moments)])
-    left, right = rows[0].subgridspec(1, 2, width_ratios=[3, 2]).subplots()
+    left, right = rows[0].subgridspec(1, 2, width_ratios=[3, 2]).subplots(squeeze=False)[0]
     plot_tour(solution, ax=left)
     plot_convergence(solution, ax=right)
     for column, iteration in enumerate(moments):

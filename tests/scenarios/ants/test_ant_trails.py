@@ -48,14 +48,15 @@ def test_no_ant_takes_a_closed_edge(greed):
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.floats(0.1, 1), st.floats(0, 9)), max_size=12))
-def test_edges_stay_ranked_and_twins_stay_equal(changes):
+def test_greed_finds_the_heaviest_edge_and_twins_stay_equal(changes):
     trails = diamond()
     for edge, keep, amount in changes:
+        if amount > 6:
+            rescale(trails, keep, 0.5, 4.0)
         deposit(trails, np.array([edge, NO_EDGE]), keep, amount)
-        rescale(trails, keep, 0.5, 4.0)
     assert trails.level[0] == trails.level[3]
     assert list(trails.weight) == list(trails.level * trails.appeal)
-    assert list(trails.weight[trails.ranked[:3]]) == sorted(trails.weight[:3], reverse=True)
+    assert trails.weight[choose(trails, 0, np.zeros(4, bool), 1.0, dice())] == trails.weight[:3].max()
     assert list(trails.ranked[trails.rank]) == list(range(6))
 
 

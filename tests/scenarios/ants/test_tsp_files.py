@@ -1,0 +1,184 @@
+"""Reading problems and writing tours."""
+
+import csv
+import math
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sim
+from scenarios import ants
+from scenarios.ants.inputs import as_problem
+
+TSPLIB = Path(__file__).parents[4] / "shared" / "tsplib"
+needs_tsplib = pytest.mark.skipif(not TSPLIB.exists(), reason="TSPLIB is not here")
+
+SQUARE = "NAME: square\nTYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EUC_2D\nNODE_COORD_SECTION\n"
+SQUARE += "1 0 0\n2 2.5 0\n3 2.5 2.5\n4 0 2.5\nEOF\n"
+MATRIX = "TYPE: TSP\nDIMENSION: 4\nEDGE_WEIGHT_TYPE: EXPLICIT\nEDGE_WEIGHT_FORMAT: {}\nEDGE_WEIGHT_SECTION\n{}\nEOF\n"
+FULL = [[0, 1, 2, 3], [1, 0, 4, 5], [2, 4, 0, 6], [3, 5, 6, 0]]
+GRAPH = "TYPE: HCP\nDIMENSION: 3\nEDGE_DATA_FORMAT: {}\nEDGE_DATA_SECTION\n{}\nEOF\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="cities.tsp"):
+        (tmp_path / name).write_bytes(text.encode())
+        return ants.read(tmp_path / name)
+
+    return read
+
+
+@needs_tsplib
+def test_every_tsplib_file_reads_and_its_optimal_tour_has_the_optimum():
+    optima, checked = dict(csv.reader((TSPLIB / "optima.csv").read_text().splitlines())), 0
+    for path in TSPLIB.iterdir():
+        if path.suffix in (".tsp", ".atsp", ".hcp"):
+            problem, tour = ants.read(path), path.with_suffix(".opt.tour")
+            assert problem.directed == (path.suffix == ".atsp")
+            if tour.exists():
+                assert problem.length(ants.read_tour(tour)) == int(optima.get(path.stem, len(problem))), path
+                checked += 1
+    assert checked == len(list(TSPLIB.glob("*.opt.tour")))
+
+
+@needs_tsplib
+@pytest.mark.parametrize(("name", "length"), [("pcb442", 221440), ("gr666", 423710), ("att532", 309636)])
+def test_the_tour_in_file_order_has_the_published_length(name, length):
+    problem = ants.read(TSPLIB / f"{name}.tsp")
+    assert problem.length(problem.ids) == length
+
+
+def test_halves_round_up(read):
+    assert read(SQUARE).length([1, 2, 3, 4]) == 12
+
+
+def test_untidy_files_read_like_clean_ones(read):
+    text = "\ufeff" + SQUARE.replace(":", " :").replace("TSP", "tsp (mine)").replace("2 2.5 0", " 002\t2.5e0  0\n")
+    problem = read(text.replace("EOF\n", "").replace("\n", "\r\n"), "no suffix")
+    assert (problem.ids, problem.length([1, 2, 3, 4])) == ([1, 2, 3, 4], 12)
+
+
+@pytest.mark.parametrize(
+    ("layout", "numbers"),
+    [
+        ("FULL_MATRIX", "9 1 2 3 1 9 4\n5 2 4 9 6 3 5 6 9"),
+        ("UPPER_ROW", "1 2 3 4 5 6"),
+        ("LOWER_COL", "1 2 3 4 5 6"),
+        ("LOWER_ROW", "1 2 4 3 5 6"),
+        ("UPPER_COL", "1 2 4 3 5 6"),
+        ("UPPER_DIAG_ROW", "0 1 2 3 0 4 5 0 6 0"),
+        ("LOWER_DIAG_COL", "0 1 2 3 0 4 5 0 6 0"),
+        ("LOWER_DIAG_ROW", "0 1 0 2 4 0 3 5 6 0"),
+        ("UPPER_DIAG_COL", "0 1 0 2 4 0 3 5 6 0"),
+    ],
+)
+def test_every_layout_of_a_matrix(read, layout, numbers):
+    assert read(MATRIX.format(layout, numbers)).matrix.tolist() == FULL
+
+
+def test_an_asymmetric_file_is_never_mirrored(read):
+    text = MATRIX.format("FULL_MATRIX", " ".join(map(str, np.triu(FULL).ravel()))).replace("TSP", "ATSP")
+    assert read(text).length([4, 3, 2, 1]) == 3
+
+
+@pytest.mark.parametrize("section", [("EDGE_LIST", "1 2\n2 3\n3 1\n-1"), ("ADJ_LIST", "1 2 3 -1\n2 3 -1\n-1")])
+def test_graphs(read, section):
+    assert read(GRAPH.format(*section)).length([1, 2, 3]) == 3
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (SQUARE[: SQUARE.index("4 0 2.5")], "line 8: DIMENSION is 4, but NODE_COORD_SECTION has 3"),
+        (SQUARE[: SQUARE.index(" 2.5\nEOF")], "line 9: expected an id and 2 coordinates"),
+        (SQUARE[: SQUARE.index("NODE")], "line 4: the file ends with no NODE_COORD_SECTION"),
+        (SQUARE.replace(": 4", ": 3"), "line 9: DIMENSION is 3"),
+        (SQUARE.replace(": 4", ": 99999999"), "line 3: DIMENSION must be from 1 to"),
+        (SQUARE.replace("3 2.5", "2 2.5"), "line 8: city 2 is listed twice"),
+        (SQUARE.replace("2.5 0", "two 0"), "line 7: NODE_COORD_SECTION must hold numbers"),
+        (SQUARE.replace("2.5 0", "nan 0"), "line 7: expected a whole id and finite"),
+        (SQUARE.replace("EUC_2D", "XRAY1"), "line 4: EDGE_WEIGHT_TYPE must be one of"),
+        (SQUARE.replace("TSP", "CVRP"), "line 2: TYPE must be one of"),
+        (SQUARE.replace("EOF", "FIXED_EDGES_SECTION\n1 7\n-1"), "line 11: there is no city 7"),
+        (MATRIX.format("UPPER_ROW", "1 2 3\n4 5"), "line 7: UPPER_ROW of DIMENSION 4 has 6 numbers, but here are 5"),
+        (MATRIX.format("UPPER_ROW", "1 2 3\n4 5 6 7\n8"), "line 7: UPPER_ROW"),
+        (MATRIX.format("UPPER_ROW", "1 2 3\n4 -5 6"), "line 7: a distance cannot be -5"),
+        (MATRIX.format("FULL_MATRIX", "0 1 2 3\n1 0 4 5\n2 7 0 6\n3 5 6 0"), "line 8: TYPE is TSP, but 3 to 2"),
+        (GRAPH.format("EDGE_LIST", "1 2\n2 3"), "line 6: EDGE_DATA_SECTION must end with -1"),
+        ("", "line 1: DIMENSION is missing"),
+    ],
+)
+def test_a_truncated_or_inconsistent_file_is_refused_with_its_line(read, text, message):
+    with pytest.raises(sim.InputError, match=message):
+        read(text)
+
+
+def test_a_csv_keeps_its_ids_and_its_fractions(read):
+    problem = read("Depots\n\nY;Name;X\n0;007;0\n0,4;b;0,3\n", "cities.csv")
+    assert problem.ids == ["007", "b"]
+    assert problem.length(problem.ids) == pytest.approx(1.0)
+    assert read("x,y,id\n0,0,30\n1,1,10\n", "cities.csv").ids == [30, 10]
+    assert read("x,y\n0,0\n1,1\n", "cities.csv").ids == [1, 2]
+
+
+def test_latitude_and_longitude_give_great_circles(read):
+    problem = read("lon,lat\n179.5,0\n-179.5,0\n", "cities.csv")
+    assert problem.length([1, 2]) == pytest.approx(2 * 6371.0088 * math.pi / 180)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,x,y\na,0,0\na,1,1\n", "line 3: the id 'a' is on line 2 too"),
+        ("id,x,y\na,0,0\nb,,1\n", "line 3: x must be a number"),
+        ("lat,lon\n120,0\n", "no such latitude"),
+        ("0,0\n1,1\n", "needs a header row with the columns x, y; or latitude, longitude"),
+    ],
+)
+def test_bad_csv(read, text, message):
+    with pytest.raises(sim.InputError, match=message):
+        read(text, "cities.csv")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        np.triu(FULL),
+        np.tril(FULL),
+        np.where(np.tri(4), np.nan, FULL),
+        [row[: place + 1] for place, row in enumerate(FULL)],
+        [row[place:] for place, row in enumerate(FULL)],
+        pd.DataFrame(FULL, list("abcd"), list("abcd"))[list("dcab")],
+    ],
+)
+def test_a_triangular_or_labelled_matrix_is_read_whole(given):
+    assert as_problem(given).matrix.tolist() == FULL
+
+
+@pytest.mark.parametrize(
+    "given", [[], 7, [1, 2, 3], [[0, -1], [2, 0]], [[0, math.nan]], np.ones((4, 5)), pd.DataFrame()]
+)
+def test_what_is_no_problem_is_refused(given):
+    with pytest.raises(sim.InputError):
+        as_problem(given)
+
+
+def test_tours_are_written_with_the_users_ids(tmp_path):
+    found = ants.solve(pd.DataFrame({"X": [0, 1, 0, 1], "Y": [0, 1, 1, 0]}, index=[40, 10, 30, 20]), start=10)
+    found.write(tmp_path / "best.tour")
+    found.write(tmp_path / "best.csv")
+    assert found.tour in ([10, 30, 40, 20], [10, 20, 40, 30])
+    assert ants.read_tour(tmp_path / "best.tour") == ants.read(tmp_path / "best.csv").ids == found.tour
+    with pytest.raises(sim.InputError, match="cannot hold the id 'a'"):
+        ants.solve(pd.DataFrame({"x": [0], "y": [0], "name": ["a"]})).write(tmp_path / "best.tour")
+
+
+@pytest.mark.parametrize("kind", ["uniform", "clustered", "lattice"])
+def test_generated_problems_depend_only_on_their_seed(kind):
+    points = ants.generate(kind, 150, seed=3).points
+    assert points.shape == (150, 2)
+    assert (points == ants.read(f"{kind}:150:3").points).all()
+    assert (points != ants.read(f"{kind}:150").points).any()
