@@ -32,9 +32,9 @@ def describe_job(job: Job) -> dict[str, Any]:
 
 
 def scenario_of(model: Any) -> dict[str, str]:
-    """A shipped model names its package, so that a report can add the views from there."""
-    parts = type(model).__module__.split(".")
-    return {"scenario": parts[1]} if parts[0] == "scenarios" and len(parts) > 1 else {}
+    """A shipped model may name its package, so that a report adds the views from there."""
+    shipped = type(model).__module__.startswith("scenarios.") and hasattr(model, "scenario")
+    return {"scenario": model.scenario} if shipped else {}
 
 
 def name_of(thing: Any) -> str:

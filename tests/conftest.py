@@ -10,6 +10,8 @@ settings.register_profile(
 )
 settings.load_profile("quick")
 os.environ["MPLBACKEND"] = "agg"
+# Idle threads of torch and NumPy spin, which starves the other worker of pytest-xdist.
+os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
 @pytest.fixture(params=["simpy", "compiled"])

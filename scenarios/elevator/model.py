@@ -38,6 +38,8 @@ class Elevators:
     objective: str = "squared-wait"
     up_buttons: bool = False
 
+    scenario = "elevator"
+
     def __post_init__(self) -> None:
         if isinstance(self.controller, str) and self.controller not in CONTROLLERS:
             raise sim.InputError(f"there is no controller '{self.controller}'; there are {', '.join(CONTROLLERS)}")

@@ -27,8 +27,8 @@ def views(folder: sim.Folder) -> list[View]:
 def _figures(folder: sim.Folder) -> Iterator[View]:
     if not folder.has("summary") or "passengers" not in (summary := folder.frame("summary")):
         return
-    if "controller" not in summary:
-        summary.insert(0, "controller", str(folder.description.get("controller", "")))
+    labels = _labels(summary, str(folder.description.get("controller") or ""))
+    summary = summary.loc[:, "replication":].assign(controller=labels)  # type: ignore[misc]
     names = list(summary["controller"].unique())
     short = {name: Path(name).name for name in names}
     if len(set(short.values())) == len(names):
@@ -63,15 +63,14 @@ def _movements(folder: sim.Folder) -> Iterator[View]:
     events = _first_hour(folder)
     if not len(events) or not (events["event"] == "board").any():
         return
-    building = folder.description["model"]["building"]
-    capacity = building["capacity"]
-    capacities = capacity if isinstance(capacity, list) else [capacity] * building["cars"]
-    who = Path(str(folder.description.get("controller") or folder.description["controllers"][0])).name
-    data = replay_data(events, building["floors"], capacities)
+    floors, capacities = _building(folder, events)
+    described = folder.description.get("controller") or next(iter(folder.description.get("controllers", ())), "")
+    who = Path(_labels(events.head(1), str(described))[0]).name or "this controller"
+    data = replay_data(events, floors, capacities)
     script = Path(__file__).with_name("replay.js").read_text(encoding="utf-8")
     start, end = events["time"][events["event"] == "arrive"].min() // 60 * 60, events["time"].max()
-    height = min(max(42 * building["floors"], 240), max(460, 11 * building["floors"]), 1200)
-    replay = analysis.Replay(script, data, start, end, speed=20, height=height, unit="clock", wide=building["cars"] > 8)
+    height = min(max(42 * floors, 240), max(460, 11 * floors), 1200)
+    replay = analysis.Replay(script, data, start, end, speed=20, height=height, unit="clock", wide=len(capacities) > 8)
     yield View("Replay", replay, f"The first hour under {who}. Each car shows its load, and each floor its queues.")
     note = f"The busiest minutes under {who}. Lines are cars, and grey bars are waits, darker where more people wait."
     yield View("Floor against time", plot_movements(events, ax=analysis.new_axes(6, 5.2)), note)
@@ -80,5 +79,26 @@ def _movements(folder: sim.Folder) -> Iterator[View]:
 def _first_hour(folder: sim.Folder) -> pd.DataFrame:
     for name in ("trace", "events"):
         if folder.has(name):
-            return next(folder.batches(name, replication=0)).head(MOST_EVENTS_REPLAYED)
+            events = next(folder.batches(name)).head(MOST_EVENTS_REPLAYED)
+            keys = events.loc[:, :"replication"]  # type: ignore[misc]
+            return events[(keys == keys.iloc[0]).all(axis="columns")] if len(events) else events
     return pd.DataFrame()
+
+
+def _labels(frame: pd.DataFrame, otherwise: str) -> list[str]:
+    """A name for each row: its controller, or its settings in an experiment."""
+    factors = frame.iloc[:, : list(frame.columns).index("replication")]
+    if not len(factors.columns):
+        return [otherwise] * len(frame)
+    rows = factors.to_dict("records")
+    return [", ".join(x if isinstance(x, str) else f"{name} = {x}" for name, x in row.items()) for row in rows]
+
+
+def _building(folder: sim.Folder, events: pd.DataFrame) -> tuple[int, list[int]]:
+    """The floors, and each car's capacity. `sim.run` saves the model only as text, so then the log must tell."""
+    if isinstance(model := folder.description["model"], dict):
+        building, capacity = model["building"], model["building"]["capacity"]
+        return building["floors"], capacity if isinstance(capacity, list) else [capacity] * building["cars"]
+    changes = (events["event"] == "board").astype(int) - (events["event"] == "alight")
+    fullest = int(changes.groupby(events["car"]).cumsum().max())
+    return int(events["floor"].max()), [fullest] * (int(events["car"].max()) + 1)
