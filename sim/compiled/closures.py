@@ -1,14 +1,19 @@
-"""Functions that are made during the run: a `def`, a lambda that is kept, and `functools.partial`."""
+"""Functions that are made during the run: a `def`, a lambda that is kept, a partial, and `operator`'s getters."""
 
 from __future__ import annotations
 
+import ast
 import functools
+import keyword
+import operator
 import types
+from typing import Any
 
 from sim.compiled import calls, expressions, objects, variables
 from sim.compiled.definitions import Definition
 from sim.compiled.shapes import Shape
-from sim.compiled.translator import Translator, Value, tuple_of
+from sim.compiled.source import Source
+from sim.compiled.translator import VARIES, Translator, Value, tuple_of
 
 
 def open_cells(t: Translator) -> None:
@@ -53,6 +58,25 @@ def call_partial(t: Translator, partial: Value, shape: Shape, args: list[Value],
     function, leading = (objects.read_field(t, partial, name) for name in ("func", "args"))
     bound = {name: objects.read_field(t, partial, "=" + name) for name in shape.code}
     return calls.call(t, function, [*leading.items(), *args], bound | kwargs)
+
+
+def make_getter(t: Translator, maker: type, args: list[Value]) -> Value:
+    """It is the lambda that one would otherwise write."""
+    keys = [argument.const for argument in args]
+    is_item = maker is operator.itemgetter
+    if not keys or VARIES in keys or not (is_item or all(map(_is_dotted_name, keys))):
+        t.refuse(f"in compiled code, {maker.__name__} takes constants; use a lambda")
+    text = "lambda x: ({})".format(", ".join(f"x[{key!r}]" if is_item else f"x.{key}" for key in keys))
+
+    def source() -> Source:
+        node: Any = ast.increment_lineno(ast.parse(text, mode="eval").body, getattr(t.node, "lineno", 1) - 1)
+        return Source(node, t.source.file, maker.__name__, t.source.namespace)
+
+    return tuple_of([], t.program.lambda_source((t.node, text), source))
+
+
+def _is_dotted_name(key: Any) -> bool:
+    return isinstance(key, str) and all(part.isidentifier() and not keyword.iskeyword(part) for part in key.split("."))
 
 
 def _filled(t: Translator, shape: Shape, fields: dict[str, Value]) -> Value:

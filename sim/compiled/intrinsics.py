@@ -16,7 +16,7 @@ from sim import names
 from sim.compiled import arrays, calls, closures, objects, operators, records, sequences, standins, variables
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, NUMBERS, SCALARS, STR, Array, Const, Ref, Tuple
 from sim.compiled.runtime import arrays as array_runtime
-from sim.compiled.runtime import memory, numbers, streams
+from sim.compiled.runtime import memory, numbers, selections, streams
 from sim.compiled.runtime import primitives as p
 from sim.compiled.runtime.events import Signal
 from sim.compiled.shapes import Shape
@@ -28,6 +28,7 @@ _HANDLERS: dict[Any, Callable[..., Value]] = {}
 _C_MATH = "exp expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh erf erfc pow fmod".split()  # noqa: SIM905
 _LOGGING = "debug", "info", "warning", "error", "critical", "log"
 _EXACT_MATH = {math.sqrt: "llvm.sqrt.f64", np.sqrt: "llvm.sqrt.f64"}
+_ON_ARRAYS = {abs: selections.absolute, np.sqrt: selections.square_root}
 _PYTHON_MATH: dict[Any, Any] = {
     **dict.fromkeys((math.gamma, math.lgamma, math.fsum, math.radians, math.degrees), FLOAT),
     **dict.fromkeys((math.comb, math.factorial, math.gcd, math.isqrt), INT),
@@ -47,6 +48,10 @@ def call(t: Translator, function: Any, args: list[Value], kwargs: dict[str, Valu
     if function in standins.ARRAY_METHODS and args:
         array = calls.call_runtime(t, array_runtime.as_array, t.present(args[0]))
         return objects.call_method(t, array, standins.ARRAY_METHODS[function], *args[1:], **kwargs)
+    if function in _ON_ARRAYS and args and isinstance(args[0].kind, Array):
+        return calls.call_runtime(t, _ON_ARRAYS[function], *args)
+    if function in (operator.attrgetter, operator.itemgetter):
+        return closures.make_getter(t, function, args)
     if function is functools.partial and args:
         return closures.make_partial(t, *args, **kwargs)
     if function in _DRAWS and ("size" in kwargs or len(args) == function.__code__.co_argcount + 1):

@@ -9,7 +9,7 @@ from typing import Any
 
 from sim.compiled import calls, objects, variables
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, NUMBERS, STR, Array, Const, Kind, Maybe, Ref, Tuple
-from sim.compiled.runtime import arrays, iteration, numbers
+from sim.compiled.runtime import arrays, iteration, numbers, selections
 from sim.compiled.shapes import Shape
 from sim.compiled.translator import VARIES, Translator, Value, tuple_of, unwrapped
 
@@ -80,6 +80,8 @@ def _fold(t: Translator, operation: Operation, left: Value, right: Value) -> Val
 
 
 def _on_arrays(t: Translator, operation: Operation, left: Value, right: Value, in_place: bool) -> Value:
+    if operation is operator.pow and right.kind is INT and right.const == 2 and not _is_mask(left):
+        operation, right = operator.mul, left  # as NumPy does
     if operation not in _EXACT_ON_ARRAYS:
         t.refuse(
             f"compiled code has no '{operation.__name__}' for whole arrays; use a loop or a @sim.kernel() function"
@@ -92,6 +94,10 @@ def _on_arrays(t: Translator, operation: Operation, left: Value, right: Value, i
         t.refuse(f"the result, {result.kind}, does not fit into {left.kind}")
     calls.call_runtime(t, arrays.assign, left, result)
     return left
+
+
+def _is_mask(value: Value) -> bool:
+    return isinstance(value.kind, Array) and value.kind.dtype.kind == "b"
 
 
 def _on_numbers(t: Translator, operation: Operation, left: Value, right: Value) -> Value:
@@ -141,6 +147,8 @@ def unary(t: Translator, operation: Callable[[Any], Any], value: Value) -> Value
         and (folded := variables.constant(t, operation(value.const)))
     ):
         return folded
+    if operation is operator.invert and isinstance(value.kind, Array):
+        return calls.call_runtime(t, selections.inverted, value)
     if operation is operator.invert:
         if value.kind is not INT:
             t.refuse(f"compiled code has no ~ for {value.kind}; use `not`")

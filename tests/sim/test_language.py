@@ -8,6 +8,7 @@ import heapq
 import itertools
 import logging
 import math
+import operator
 import types
 from typing import NamedTuple
 
@@ -579,6 +580,7 @@ def function_steps(env, scale, made):
     yield waiting
     double = functools.partial(weighted, weight=2)
     show(env, double(4), double(4, weight=3), min((1, 2), key=functools.partial(weighted, -1)))
+    show(env, max([Job(1), Job(4)], key=operator.attrgetter("left")).size, *operator.itemgetter(1, 0)((5, 6)))
     for function in made:
         show(env, function(5))
     store = simpy.FilterStore(env)
@@ -592,7 +594,7 @@ def function_steps(env, scale, made):
 def test_inner_functions_and_partials():
     made = [functools.partial(weighted, 2, offset=1), functools.partial(max, 9), functools.partial(Staff.twice)]
     runs = sim.check(lambda env: env.process(function_steps(env, 1, made)), until=9)
-    assert runs.events.value.tolist() == [1, 3, 12, 24, 2, 0, 2, 7, 8, 12, 2, 11, 9, 10, 2, 0]
+    assert runs.events.value.tolist() == [1, 3, 12, 24, 2, 0, 2, 7, 8, 12, 2, 4, 6, 5, 11, 9, 10, 2, 0]
 
 
 class Ledger:
@@ -696,6 +698,7 @@ def selecting(env, x, grid):
     show_arrays(env, x[places], x[x < 1], np.clip(x, -1, 1), np.maximum(x, 0), np.where(x > 0, x, 2), np.abs(x))
     show_arrays(env, grid[[0, -1]].min(axis=0), grid.max(axis=-1), grid[1, places], np.append(x, 1), np.minimum(x, -x))
     show(env, np.count_nonzero(x), np.clip(x[0], 0, None), np.arange(1, 9, 3).sum(), grid.argmin(1)[0])
+    show_arrays(env, np.sqrt(abs(x) + x**2), x[~(x < 1)])
     show_arrays(env, rng.normal(1, 2, size=len(places)), rng.random(3), rng.uniform(size=(2, 2))[1])
     show_arrays(
         env, rng.integers(0, 9, 3), rng.choice([4, 5], size=3, p=[0.3, 0.7]), rng.choice(7, 3), rng.poisson(4, 2)

@@ -1,4 +1,4 @@
-"""NumPy's functions that pick among values, and so involve no rounding."""
+"""NumPy's functions that pick among values, or whose rounding is the same everywhere."""
 
 from typing import Any
 
@@ -35,16 +35,29 @@ def maximum(left: Any, right: Any) -> Any:
 
 
 def clip(a: Any, a_min: Any, a_max: Any) -> Any:
-    raised = _operand(a) if a_min is None else maximum(a_min, a)
+    raised = maximum(a if a_min is None else a_min, a)
     return raised if a_max is None else minimum(a_max, raised)
 
 
-def _size(number: Any, unused: Any) -> Any:
-    return number if isinstance(number, bool) else abs(number)
+def _each(function: Any, source: Any) -> Any:
+    if not isinstance(source, np.ndarray):
+        return function(source)
+    result = new_array(source.shape, dtype_of(function(cell(np.zeros(1, source.dtype), 0))))
+    for index, item in enumerate(flat(source)):
+        flat(result)[index] = function(item)
+    return result
 
 
 def absolute(source: Any) -> Any:
-    return _pairwise(_size, _operand(source), 0)
+    return _each(lambda number: number if isinstance(number, bool) else abs(number), _operand(source))
+
+
+def square_root(source: Any) -> Any:
+    return _each(np.sqrt, source)
+
+
+def inverted(source: Any) -> Any:
+    return _each(lambda number: not number if isinstance(number, bool) else ~number, source)
 
 
 def where(condition: Any, x: Any, y: Any) -> Any:
