@@ -5,8 +5,9 @@ import runpy
 
 import pytest
 
+import analysis
 import sim
-from examples import classics, inventory, job_shop
+from examples import ambulances, classics, inventory, job_shop
 
 FOLDER = pathlib.Path(__file__).parents[1] / "examples"
 
@@ -36,6 +37,13 @@ def test_inventory(capsys):
 def test_job_shop(capsys):
     lateness = printed("job_shop", capsys)
     assert lateness.pop("learned") < 0.8 * min(lateness.values())
+
+
+def test_ambulances():
+    policies = {"nearest": ambulances.NEAREST, "learned": ambulances.train(episodes=100)}
+    result = sim.experiment(ambulances.Service, policies, until=ambulances.WEEK / 2, replications=12, seed=2)
+    saving = analysis.differences(result.summary, "cost", baseline="nearest").iloc[0]
+    assert saving.high < 0
 
 
 def test_classics(capsys):
