@@ -135,6 +135,14 @@ class CandidateReader(Reader):
 
 
 class CandidateLender(CandidateReader):
+    def __init__(self, features: int) -> None:
+        self.features, self._ones = features, np.ones(1, np.bool_)
+
+    def mask(self, state: Any, allowed: Any) -> np.ndarray:
+        if len(self._ones) < len(state):
+            self._ones = np.ones(len(state), np.bool_)
+        return self._ones[: len(state)] if allowed is None else _copy_mask(allowed, len(state))
+
     def state(self, state: Any) -> np.ndarray:
         if isinstance(state, np.ndarray) and state.dtype is _FLOAT and len(state) > 0:
             return self._shaped(state)

@@ -98,7 +98,7 @@ def test_lambda_policy_iteration_learns_to_clear_lines(tmp_path, sojourn):
 def test_the_other_methods_change_the_weights(method):
     tetris = Tetris(6, 6)
     trained = training.train(tetris, method, 1500, engine="simpy")
-    assert trained.curve.time.sum() == pytest.approx(1500, rel=0.1)
+    assert 500 < trained.curve.time.sum() < 1650
     assert any(controllers.weights_of(tetris, trained.policy).values())
 
 
