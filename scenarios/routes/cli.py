@@ -36,6 +36,7 @@ def solve(
     in_order: Annotated[bool, _option(WHERE, "Keep the stops in the order given.", "--in-order")] = False,
     one_way: Annotated[bool, _option(NETWORK, "Each road leads only from `from` to `to`.", "--one-way")] = False,
     length: Annotated[str | None, _option(NETWORK, "The column of lengths.", metavar="COLUMN")] = None,
+    match_case: Annotated[bool, _option(NETWORK, "Mill and MILL are two nodes.", "--match-case")] = False,
     points: Annotated[Path | None, _option(NETWORK, "Coordinates (id, x, y), for the picture.")] = None,
     obstacles: Annotated[Path | None, _option(NETWORK, "Corners (obstacle, x, y) among FILE's points.")] = None,
     no_diagonals: Annotated[bool, _option(NETWORK, "Four moves on a map, not eight.", "--no-diagonals")] = False,
@@ -62,7 +63,7 @@ def solve(
     from scenarios.routes import inputs, solving
     from scenarios.routes.closures import Close, Open, parse_change
 
-    kind: dict[str, Any] = {"length": length, "points": points, "obstacles": obstacles}
+    kind: dict[str, Any] = {"length": length, "points": points, "obstacles": obstacles, "match_case": match_case}
     network = inputs.read(file, one_way=one_way, diagonals=not no_diagonals, **kind)
     if start is None and network.start is None:
         raise sim.InputError("give the start with --from")

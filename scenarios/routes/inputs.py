@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 import sim
+from scenarios.routes.ids import read_ids
 from scenarios.routes.maps import from_map, is_map
 from scenarios.routes.network import LONGEST_ROAD, Network, Node, fault_of
 
@@ -35,7 +36,6 @@ HINTS = {
     "needs a header": "--length names another column of lengths, and a list of points needs --obstacles",
 }
 _GENERATED = re.compile(r"([a-z-]{2,}):(\d{1,9})(?::(\d{1,18}))?")
-_INTEGER, _WHOLE = re.compile(r"0|-?[1-9]\d{0,17}"), re.compile(r"(0|-?[1-9]\d{0,17})(\.0+)?")
 
 
 def read(
@@ -46,10 +46,12 @@ def read(
     points: File | None = None,
     obstacles: File | None = None,
     diagonals: bool = True,
+    match_case: bool = False,
 ) -> Network:
     """An edge list, a grid map, a list of points with a file of `obstacles`, or a name such as `maze:900:7`.
 
-    For an edge list, `length` names the column to use, and `points` is a file of coordinates for pictures.
+    For an edge list, `length` names the column to use, and `points` is a file of coordinates for pictures. Words
+    that differ only in letter case are refused as a likely slip, unless `match_case` makes them two nodes.
     """
     for_roads = {"one-way roads": one_way, "a column of lengths": length, "a file of points": points}
     if obstacles is not None:
@@ -66,7 +68,7 @@ def read(
         _refuse(for_roads, "a grid map")
         return from_map(text, diagonals, str(path))
     _refuse({"diagonals": not diagonals}, "an edge list")
-    network = _roads(path, one_way, length)
+    network = _roads(path, one_way, length, match_case)
     return network if points is None else network.place(_points(points))
 
 
@@ -92,6 +94,8 @@ def _refuse(options: dict[str, Any], kind: str) -> None:
 
 
 def _map_text(path: File) -> str | None:
+    if not Path(path).is_file():  # a pipe can be read only once
+        return None
     try:
         with Path(path).open(encoding="utf-8-sig", errors="replace") as file:
             beginning = file.read(2**14)
@@ -105,7 +109,7 @@ def _map_text(path: File) -> str | None:
     return text
 
 
-def _roads(path: File, one_way: bool, length: str | None) -> Network:
+def _roads(path: File, one_way: bool, length: str | None, match_case: bool) -> Network:
     column = length.strip().lower() if length else "length"
     aliases = END_ALIASES if length else END_ALIASES | LENGTH_ALIASES
     try:
@@ -115,6 +119,8 @@ def _roads(path: File, one_way: bool, length: str | None) -> Network:
             if symptom in str(error):
                 error.add_note(hint)
         raise
+    if table.lines[0] == 1 and [cells[0] for cells in table.columns.values()] == ["0", "1", "2"]:
+        raise sim.InputError(f"{path}: 0,1,2 could be a road or pandas' header; begin the file with from,to,length")
     lengths = np.array(table.numbers(column))
     for row in np.flatnonzero((lengths < 0) | (lengths > LONGEST_ROAD))[:1]:
         raise sim.InputError(f"{table.where(row)}: the road {fault_of(lengths[row])}")
@@ -123,25 +129,16 @@ def _roads(path: File, one_way: bool, length: str | None) -> Network:
         row = flags.index(None)
         raise sim.InputError(f"{table.where(row)}: oneway must be yes or no, not {table.columns['oneway'][row]!r}")
     numbers: dict[Node, int] = {}
-    tail, head = ([numbers.setdefault(node, len(numbers)) for node in ids] for ids in _ids(table, "from", "to"))
+    ends = read_ids(table, ("from", "to"), match_case)
+    tail, head = ([numbers.setdefault(node, len(numbers)) for node in ids] for ids in ends)
     return Network.from_arrays(numbers, tail, head, lengths, np.array(flags) | one_way)
-
-
-def _ids(table: Any, *columns: str) -> list[list[Node]]:
-    """Integers become numbers, but 007 stays text. 7.0 is 7 only if every id is whole, as when pandas wrote them."""
-    texts = set().union(*(table.columns[column] for column in columns))
-    for column in columns if "" in texts else ():
-        if "" in table.columns[column]:
-            raise sim.InputError(f"{table.where(table.columns[column].index(''))}: the '{column}' node is missing")
-    whole = all(map(_WHOLE.fullmatch, texts))
-    ids = {text: int(text.partition(".")[0]) if whole or _INTEGER.fullmatch(text) else text for text in texts}
-    return [[ids[text] for text in table.columns[column]] for column in columns]
 
 
 def _points(path: File) -> dict[Node, tuple[float, float]]:
     table = sim.read_table(path, POINTS, aliases=POINT_ALIASES)
     points: dict[Node, tuple[float, float]] = {}
-    for row, (node, x, y) in enumerate(zip(*_ids(table, "id"), table.numbers("x"), table.numbers("y"), strict=True)):
+    (ids,) = read_ids(table, ("id",), match_case=True)
+    for row, (node, x, y) in enumerate(zip(ids, table.numbers("x"), table.numbers("y"), strict=True)):
         if points.setdefault(node, (x, y)) != (x, y):
             raise sim.InputError(f"{table.where(row)}: {node!r} is already at another place")
     return points

@@ -15,13 +15,15 @@ _SPACED = re.compile(r"\S(?:[,; \t]+\S)+[,; \t]*")
 
 
 def is_map(text: str) -> bool:
-    """Told from a table by being nearly all marks of cells. Three columns of 0 and 1 are an edge list."""
+    """Told from a table by being mostly marks of cells, with no numbers. Three columns of 0 and 1 are an edge list."""
     marks = re.sub(r"[\s,;]", "", text)
     if _BENCHMARK_HEADER.match(text):
         return True
     if re.fullmatch(f"[01{START}{GOAL}]+", marks, re.IGNORECASE):
         return len(re.split(r"[\s,;]+", text.strip().splitlines()[0])) != 3
-    return 2 * sum(map(marks.upper().count, ".#@X*█" + START[0] + GOAL[0])) > len(marks)
+    return not re.search(r"[,;\s]\d", text) and 2 * sum(map(marks.upper().count, ".#@X*█" + START[0] + GOAL[0])) > len(
+        marks
+    )
 
 
 def from_map(text: str, diagonals: bool = True, name: str = "the map") -> Network:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import functools
 import math
+import unicodedata
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -176,4 +177,4 @@ def name_of(node: Node) -> str:
 
 
 def _spelling(node: Node) -> str:
-    return "".join(name_of(node).casefold().split())
+    return "".join(unicodedata.normalize("NFKC", name_of(node)).casefold().split())

@@ -50,6 +50,10 @@ def test_edge_lists_as_people_write_them(sojourn, content):
 def test_ids_stay_the_users_own(sojourn):
     found = solved(sojourn, "from,to,length\n007,7,1\n7,1.10,1\n1.10,NA,1", "route solve in.csv --from 007 --to na")
     assert found["path"] == ["007", 7, "1.10", "NA"]
+    content = "Old Mill,Café,1\nCafe\u0301,a,1\nA,Old\xa0Mill,1\na,CAFÉ,1"
+    found = solved(sojourn, content, "route solve in.csv --from A --to CAFÉ --match-case")
+    assert found["path"] == ["A", "Old Mill", "Café", "a", "CAFÉ"]
+    assert solved(sojourn, "S,X,1.5\nX,G,1.0", "route solve in.csv --from S --to G")["path"] == ["S", "X", "G"]
     frame = pd.DataFrame({"Weight": [1.5, 2], "source": [1, 2], "target": [2, 3]})
     assert json.dumps(routes.solve(frame, 1, 3).path) == "[1, 2, 3]"
 
@@ -92,9 +96,11 @@ def test_a_tangle_is_drawn_with_its_route_straight():
         (ROADS, f"{TRIP} --close Mill@-1", "at least 0"),
         (ROADS, f"{TRIP} --no-diagonals", "does not apply to an edge list"),
         (ROADS + "Mill,7,-2", TRIP, "line 8: the road has a negative length, -2"),
+        (ROADS + "MILL,7,2", TRIP, "line 8: 'MILL' is 'Mill' in other letter case"),
         (ROADS + "Mill,,2", TRIP, "line 8: the 'to' node is missing"),
         (ROADS + "Mill,7,far", TRIP, "line 8: length must be a number"),
         ("from,to,cost,distance\n1,2,3,4", TRIP, "--length"),
+        ("0,1,2\n0,1,9", TRIP, "could be a road or pandas' header"),
         ("", TRIP, "needs a header"),
         ("S.#\n..\n..G", "route solve in.csv", "line 2: it has 2 cells, not 3"),
         ("S.#\n.?.\n..G", "route solve in.csv", "line 2: '?' is neither free"),
