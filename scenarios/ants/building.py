@@ -32,6 +32,7 @@ class Ant(NamedTuple):
 def new_ground(circuit: Circuit, trails: Trails) -> Ground:
     bound = circuit.fixed != NO_CITY
     entrances = ~bound[:, 0] if circuit.directed else ~bound.all(axis=1)
+    entrances[0] |= not entrances.any()  # if every edge is fixed
     bound_for = circuit.fixed[: circuit.size * bound.any(), int(circuit.directed) :]
     beaten = np.repeat(np.arange(circuit.size, dtype=Index)[:, None], bound_for.shape[1], axis=1)
     return Ground(circuit.distances, trails, np.ascontiguousarray(bound_for), entrances, beaten)

@@ -16,6 +16,7 @@ from scenarios.ants.tsplib import read_tsplib
 PLANE, GLOBE, NAMES = ("x", "y"), ("latitude", "longitude"), ("id", "name", "city", "node", "label")
 ALIASES = {"lat": "latitude", "lon": "longitude", "lng": "longitude", "long": "longitude"}
 ALIASES |= {f"{name}{gap}id": "id" for name in ("city", "node", "stop") for gap in ("", "_", " ")}
+TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _GENERATED = re.compile(r"([a-z]{2,}):(\d{1,9})(?::(\d{1,18}))?")
 _TSPLIB = re.compile(rb"^\s*(NODE_COORD|EDGE_WEIGHT|EDGE_DATA)_SECTION", re.MULTILINE | re.IGNORECASE)
 
@@ -85,9 +86,11 @@ def _ids(table: Any, column: str) -> list[Any]:
     for row, text in enumerate(texts):
         if not text:
             raise sim.InputError(f"{table.where(row)}: the {column} is missing")
+        if text.lower().rstrip(":") in TOTALS and row == len(texts) - 1:
+            raise sim.InputError(f"{table.where(row)}: {text!r} looks like a row of totals; delete or rename it")
         if first_row.setdefault(text, row) != row:
             raise sim.InputError(
                 f"{table.where(row)}: the {column} {text!r} is on line {table.lines[first_row[text]]} too"
             )
-    ids = [as_id(text) for text in texts]
+    ids = [as_id(text.removesuffix(".0")) for text in texts]
     return ids if all(isinstance(city, int) for city in ids) else texts

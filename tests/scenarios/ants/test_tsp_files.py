@@ -120,7 +120,7 @@ def test_a_csv_keeps_its_ids_and_its_fractions(read):
     problem = read("Depots\n\nY;Name;X\n0;007;0\n0,4;b;0,3\n", "cities.csv")
     assert problem.ids == ["007", "b"]
     assert problem.length(problem.ids) == pytest.approx(1.0)
-    assert read("x,y,id\n0,0,30\n1,1,10\n", "cities.csv").ids == [30, 10]
+    assert read("x,y,id\n0,0,30.0\n1,1,10\n", "cities.csv").ids == [30, 10]
     assert read("x,y\n0,0\n1,1\n", "cities.csv").ids == [1, 2]
 
 
@@ -134,6 +134,7 @@ def test_latitude_and_longitude_give_great_circles(read):
     [
         ("id,x,y\na,0,0\na,1,1\n", "line 3: the id 'a' is on line 2 too"),
         ("id,x,y\na,0,0\nb,,1\n", "line 3: x must be a number"),
+        ("id,x,y\n1,2,3\nTotal,2,3\n", "line 3: 'Total' looks like a row of totals"),
         ("lat,lon\n120,0\n", "no such latitude"),
         ("0,0\n1,1\n", "needs a header row with the columns x, y; or latitude, longitude"),
     ],

@@ -111,6 +111,12 @@ def test_conditions_hold_on_a_problem_too_large_for_a_matrix():
     assert ants.solve(circle, forbidden=[(8, 9)], iterations=3).length == pytest.approx(702 * side, rel=1e-5)
 
 
+@pytest.mark.parametrize("how", [{}, {"colony": "acs", "engine": "simpy"}])
+def test_a_path_whose_every_edge_is_fixed(how):
+    path = [3, 1, 5, 2, 4]
+    assert ants.solve("uniform:5", start=3, end=4, fixed=itertools.pairwise(path), iterations=4, **how).tour == path
+
+
 def test_a_hamiltonian_cycle_is_found_or_its_lack_is_reported():
     random = np.random.default_rng(0)
     hidden = random.permutation(200).tolist()
