@@ -9,6 +9,7 @@ import analysis
 import sim
 from analysis import View
 from scenarios.elevator.movements import plot_movements, replay_data
+from scenarios.elevator.report_tables import engineers_views
 from scenarios.elevator.study import FIGURES
 
 MOST_EVENTS_REPLAYED = 200_000
@@ -21,7 +22,7 @@ HEADINGS = {
 
 
 def views(folder: sim.Folder) -> list[View]:
-    return [*_figures(folder), *_learning(folder), *_movements(folder)]
+    return [*_figures(folder), *_learning(folder), *_movements(folder), *engineers_views(folder)]
 
 
 def _figures(folder: sim.Folder) -> Iterator[View]:

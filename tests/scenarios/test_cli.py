@@ -52,8 +52,11 @@ def test_an_engineers_own_building(sojourn, tmp_path):
     assert sum(row["passengers"] for row in found["by_floor"]) == found["passengers"]
     assert not found["saturated"]
     assert "handling capacity" in sojourn(f"elevator run --controller collective {tower} --details")
-    assert "is saturated" in sojourn(f"elevator run --controller collective {tower} --scale 10")
-    assert "saturated at 90%" in sojourn(f"elevator sweep --controller collective {tower} --demands 5,90 --hours 2")
+    assert "is saturated" in sojourn(f"elevator run --controller collective {tower} --scale 10 --out ran")
+    assert "saturated at 90%" in sojourn(f"elevator sweep --controller collective {tower} --demands 5,90 --out swept")
+    for folder, titles in (("ran", ["By floor", "By period", "round-trip time"]), ("swept", ["Waits against demand"])):
+        sojourn(f"report {folder}")
+        assert all(title in (tmp_path / folder / "report.html").read_text() for title in titles)
 
 
 def test_training_best(sojourn):
