@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 import ast
+import functools
 import operator
+from collections.abc import Callable
+from typing import Any
 
 from sim.compiled import calls, expressions, objects, operators, statements, variables
 from sim.compiled.kinds import Scalar, Tuple
@@ -25,13 +28,18 @@ def match(t: Translator, node: ast.Match) -> None:
             t.enter(passed)
         statements.block(t, case.body)
 
-    for case in node.cases:
-        following = Label()
-        t.attempt(None, lambda: try_case(case, following))  # noqa: B023
-        t.jump(after)
-        t.enter(following)
+    _in_turn(t, node.cases, try_case, after)
     t.jump(after)
     t.enter(after)
+
+
+def _in_turn(t: Translator, options: list[Any], action: Callable[[Any, Label], None], done: Label) -> None:
+    """Go to `done` after the first option that does not leave by its label. Go on here if they all do."""
+    for option in options:
+        following = Label()
+        t.attempt(None, functools.partial(action, option, following))
+        t.jump(done)
+        t.enter(following)
 
 
 def _only_if(t: Translator, condition: Value, otherwise: Label) -> None:
@@ -73,11 +81,7 @@ def _match_any(t: Translator, alternatives: list[ast.pattern], subject: Value, o
             t.refuse("in compiled code, the sides of | cannot capture names; give each a case of its own")
 
     matched = Label()
-    for alternative in alternatives:
-        following = Label()
-        t.attempt(None, lambda: try_one(alternative, following))  # noqa: B023
-        t.jump(matched)
-        t.enter(following)
+    _in_turn(t, alternatives, try_one, matched)
     t.jump(otherwise)
     t.enter(matched)
     t.stop_if_dead()

@@ -316,6 +316,7 @@ class Translator:
         if isinstance(slot.kind, Clash):
             name = slot.name.lstrip("$").partition("#")[0]
             own = name in ("item", "_value", "returned") or "@" in name or (self.source.trusted and " " not in name)
+            name = "a variable that an inner function uses" if name == "cell_contents" else name
             self.refuse(f"{'a list, dict, store, event or result here' if own else name} {slot.kind}")
         return slot.kind
 

@@ -337,22 +337,24 @@ FAULTS = [
     (UnboundLocalError, unassigned),
     (AttributeError, unset_attribute),
     (NameError, unassigned_cell),
-    (ValueError, lambda env, box: Phase(box.zero)),
+    (ValueError, lambda env, box: Phase(box.zero).value),
 ]
 
 
-def fault_model(fault):
+def fault_model(faults, which=0):
+    """The faults share one program, so it is compiled once."""
+
     def process(env, box):
         yield env.timeout(1)
-        fault(env, box)
+        faults[which](env, box)
 
     return lambda env: env.process(process(env, Box()))
 
 
-@pytest.mark.parametrize(("error", "fault"), FAULTS)
-def test_errors_are_pythons(error, fault, engine):
-    with pytest.raises(error) as caught:
-        sim.run(fault_model(fault), until=2, engine=engine)
+@pytest.mark.parametrize("which", range(len(FAULTS)))
+def test_errors_are_pythons(which, engine):
+    with pytest.raises(FAULTS[which][0]) as caught:
+        sim.run(fault_model([fault for _, fault in FAULTS], which), until=2, engine=engine)
     assert engine == "simpy" or f"{__file__}, line" in caught.value.__notes__[0]
 
 
@@ -366,7 +368,7 @@ def test_errors_are_pythons(error, fault, engine):
 )
 def test_what_does_not_fit_is_an_error_and_never_a_wrong_number(error, fault):
     with pytest.raises(error):
-        sim.run(fault_model(fault), until=2, engine="compiled")
+        sim.run(fault_model([fault]), until=2, engine="compiled")
 
 
 VISITS = 0

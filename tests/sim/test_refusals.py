@@ -159,6 +159,13 @@ def decorated_function(env):
     yield env.timeout(helper())
 
 
+@refused("a variable that an inner function uses holds both")
+def shared_variable_of_two_types(env):
+    delay = 1  # here
+    yield env.timeout((lambda: delay)())
+    delay = "done"
+
+
 @refused("give it a default")
 def closure_in_a_comprehension(env):
     yield env.timeout(len([lambda: size for size in range(2)]))  # noqa: B023  # here
