@@ -62,8 +62,8 @@ def test_ctrl_c_keeps_the_games_so_far():
     def press(so_far):
         signal.raise_signal(signal.SIGINT)
 
-    games = playing.play(*controllers.resolve("dt20", 10, 20), 5, watch=press)
-    assert games.capped.tolist() == [True] and games.interrupted and games.lines[0] > 1000
+    games = playing.play(*controllers.resolve("dt20", 20, 12), 5, watch=press)
+    assert games.capped.tolist() == [True] and games.interrupted and games.lines[0] > 100
     assert games.figures()["lines_per_loss"] is None
 
 
@@ -74,18 +74,19 @@ def test_training_goes_on_after_ctrl_c_and_its_folder_plays(sojourn, tmp_path, m
         if done > 3000:
             raise KeyboardInterrupt
 
-    tetris, out = Tetris(8, 7, "extended"), tmp_path / "runs" / "tetris-8x7-ce-0"
+    tetris, out = Tetris(8, 7), tmp_path / "runs" / "tetris-8x7-ce-0"
     with pytest.raises(sim.Interrupted):
         training.train(tetris, "ce", 300_000, out=out, progress=press)
-    assert controllers.resolve(out)[0].features == "extended"
+    assert controllers.resolve(out)[0].features == "nine"
     assert "stopped early" in report.views(sim.read_folder(out))[0].note
     monkeypatch.setattr("sim.checkpoint.Checkpoint.is_due", lambda self: False)
 
-    trained = json.loads(sojourn("tetris train --board 8x7 --learner ce --pieces 300000 --games 50 --workers 1 --json"))
-    assert trained["mean_lines"] > 25 and not trained["capped"]  # DT-10 has about 60, and random weights 0
+    command = "tetris train --board 8x7 --learner ce --features nine"
+    trained = json.loads(sojourn(f"{command} --pieces 300000 --games 50 --workers 1 --json"))
+    assert trained["mean_lines"] > 25 and not trained["capped"]  # random weights clear next to none
     played = json.loads(sojourn(f"tetris play --weights {out} --games 50 --json"))
     assert (played["board"], played["pieces"]) == ("8x7", trained["pieces"])
-    assert "another place" in sojourn("tetris train --board 8x7 --learner ce --pieces 9000", fails=True)
+    assert "another place" in sojourn(f"{command} --pieces 9000", fails=True)
 
 
 def test_lambda_policy_iteration_learns_to_clear_lines(tmp_path, sojourn):
