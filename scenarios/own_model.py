@@ -6,6 +6,7 @@ import functools
 import math
 import sys
 import warnings
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,7 +16,7 @@ import typer
 import learners
 import sim
 from scenarios.own_files import find, find_policy
-from scenarios.terminal import AsJson, Engine, EngineOption, Out, Seed, print_json, progress_bar
+from scenarios.terminal import AsJson, Engine, EngineOption, Out, Seed, print_json, progress_bar, strict_records
 
 Target = Annotated[str, typer.Argument(metavar="FILE.py:MODEL", help="A file, and its set-up function.")]
 Until = Annotated[float, typer.Option(help="The time limit; inf for a model that ends by itself.")]
@@ -23,6 +24,13 @@ DiscountRate = Annotated[float | None, typer.Option(help="By default the policy'
 AnyWorkers = Annotated[
     str, typer.Option(help="Processes to use, or the address of a Dask scheduler. It changes no result.")
 ]
+
+
+class Learner(StrEnum):
+    q = "q"
+    sarsa = "sarsa"
+    dqn = "dqn"
+    ppo = "ppo"
 
 
 def run(
@@ -33,7 +41,8 @@ def run(
         list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the model.")
     ] = None,
     policy: Annotated[str | None, typer.Option(help="A saved policy, or the name of one in the file.")] = None,
-    train: Annotated[int, typer.Option(min=0, help="First train Q-learning for this many episodes.")] = 0,
+    train: Annotated[int, typer.Option(min=0, help="First train a learner for this many episodes.")] = 0,
+    learner: Annotated[Learner, typer.Option(case_sensitive=False, help="For --train.")] = Learner.q,
     discount_rate: DiscountRate = None,
     check: Annotated[bool, typer.Option(help="Also check that both engines give the same events.")] = False,
     out: Out = None,
@@ -56,14 +65,15 @@ def run(
         common |= {"discount_rate": discount_rate, "engine": engine.value}
         if train:
             with progress_bar("training episodes", train) as progress:
-                trained = sim.train(model, learners.QLearning(), episodes=train, progress=progress, **common)
+                trained = sim.train(model, _learners(model, learner), episodes=train, progress=progress, **common)
             chosen = trained.policy
         with progress_bar("replications", replications) as progress:
             common |= {"replications": replications, "workers": _value(workers), "log": bool(out), "out": out}
             runs = sim.run(model, chosen, progress=progress, **common)
     if runs.folder:
         runs.folder.add(
-            {"model": target, "policy": policy, "train": train}, **({"curve": trained.curve} if train else {})
+            {"model": target, "policy": policy, "train": train, "learner": learner if train else None},
+            **({"curve": trained.curve} if train else {}),
         )
         if train:
             chosen.save(runs.folder.path / "policy.npz")
@@ -126,10 +136,11 @@ def experiment(
     paired: Any = between and analysis.differences(summary, measure, between=between, baseline=summary[between].iloc[0])
     if as_json:
         frames = {"means": analysis.intervals(summary), "differences": paired, "failures": result.failures}
-        print_json({"replications": result.replications, "precise": result.precise, **_records(frames)})
+        tables = {name: [] if frame is None else strict_records(frame) for name, frame in frames.items()}
+        print_json({"replications": result.replications, "precise": result.precise, **tables})
     elif between:
         print(f"\nDifferences in {measure}, with intervals that all hold together at 95%:")
-        print(analysis.differences_table(paired).to_string(index=False, float_format="{:.3g}".format))
+        print(analysis.differences_table(paired).to_string(index=False))
     if len(result.failures):
         raise typer.Exit(1)
 
@@ -169,6 +180,22 @@ def _precision(measure: str, within: str) -> sim.Precision:
     return sim.Precision(measure, relative=width / 100) if within.endswith("%") else sim.Precision(measure, width)
 
 
+def _learners(model: Any, name: Learner) -> Any:
+    """Agents that see and do the same share a learner."""
+    make = {"q": learners.QLearning, "sarsa": learners.Sarsa, "dqn": learners.DQN, "ppo": learners.PPO}[name]
+    spaces: dict[str, sim.Space] = {}
+
+    def set_up_only(env: sim.Environment) -> Any:
+        with contextlib.redirect_stdout(None):
+            model(env)
+        spaces.update({name: agent.space for name, agent in env.agents.items()})
+        env.stop()
+
+    sim.run(set_up_only, _first_allowed, until=1, log=False)
+    by_space = {space: make() for space in spaces.values()}
+    return {name: by_space[space] for name, space in spaces.items()} if len(by_space) > 1 else make()
+
+
 def _first_allowed(state: Any, allowed: Any) -> int:
     return int(allowed.argmax())
 
@@ -177,11 +204,3 @@ def _mean(values: np.ndarray) -> float | None:
     """A replication with no requests has no mean wait, and is left out of that mean."""
     known = values[~np.isnan(values)]
     return float(known.mean()) if len(known) and np.isfinite(known).all() else None
-
-
-def _records(frames: dict[str, Any]) -> dict[str, list[dict[str, Any]]]:
-    def strict(value: Any) -> Any:
-        return None if isinstance(value, float) and not math.isfinite(value) else value
-
-    tables: dict[str, Any] = {name: [] if frame is None else frame.to_dict("records") for name, frame in frames.items()}
-    return {name: [{key: strict(x) for key, x in row.items()} for row in rows] for name, rows in tables.items()}

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import importlib
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -34,16 +34,9 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Make one HTML page, which works offline, from a run, a training or an experiment."""
-    import analysis
-
     if out and out.suffix.lower() not in (".html", ".htm"):
         raise sim.InputError(f"{out}: the name of a page must end in .html")
-
-    def all_views(folder: sim.Folder) -> list[analysis.View]:
-        own = find(views, "clinic.py:views")[1](folder) if views else []
-        return [*(own if isinstance(own, Iterable) else [own]), *_scenario_views(folder)]
-
-    page = analysis.report(saved, out, views=all_views)
+    page = write_report(saved, out, find(views, "clinic.py:views")[1] if views else None)
     if as_json:
         print_json({"report": str(page)})
     else:
@@ -65,6 +58,16 @@ def export(
         print_json({"file": str(out)})
     else:
         print(f"The {frame} table is in {out}")
+
+
+def write_report(saved: Path, out: Path | None = None, views: Callable[[sim.Folder], Any] | None = None) -> Path:
+    import analysis
+
+    def all_views(folder: sim.Folder) -> list[analysis.View]:
+        own = views(folder) if views else []
+        return [*(own if isinstance(own, Iterable) else [own]), *_scenario_views(folder)]
+
+    return analysis.report(saved, out, views=all_views)
 
 
 def _scenario_views(folder: sim.Folder) -> list[analysis.View]:

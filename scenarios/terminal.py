@@ -3,6 +3,7 @@
 import functools
 import inspect
 import json
+import math
 from collections.abc import Callable, Sequence
 from enum import StrEnum
 from pathlib import Path
@@ -45,6 +46,14 @@ def with_options(build: Callable[..., Any]) -> Callable[[Callable[..., None]], C
 
 def print_json(content: dict[str, Any]) -> None:
     print(json.dumps(content, allow_nan=False))
+
+
+def strict_records(frame: Any) -> list[dict[str, Any]]:
+    """A frame's rows for JSON, which has no NaN and no infinity."""
+    return [
+        {name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in row.items()}
+        for row in frame.to_dict("records")
+    ]
 
 
 def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], note: str = "") -> None:

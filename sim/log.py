@@ -75,6 +75,10 @@ class EventRecorder:
         for name, number in fields.items():
             if name == "time" or name == "replication":
                 raise ModelError(f"an event cannot have an extra field called '{name}': the log has that column")
+            if isinstance(number, str):
+                raise ModelError(
+                    f"the field '{name}' must be a number: log a code, or put the text in the event's name"
+                )
             self.field_row[place] = row
             self.field_name[place] = code_of(name)
             self.field_value[place] = float(number)

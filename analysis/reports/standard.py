@@ -33,7 +33,7 @@ def standard_views(folder: sim.Folder, *, pictures: bool) -> Iterator[View]:
 
 
 def settings_view(folder: sim.Folder) -> View:
-    shown = {name: value for name, value in folder.description.items() if name not in ("format", "version", "frames")}
+    shown = {name: value for name, value in folder.description.items() if name not in ("format", "version", "frames", "notes")}
     rows = [(name, str(value)) for name, value in _flat(shown) if value is not None]
     return View("Settings", pd.DataFrame(rows, columns=["setting", "value"]))
 
@@ -58,6 +58,7 @@ def differences_table(table: pd.DataFrame) -> pd.DataFrame:
     shown = table.assign(difference=[str(sim.Interval(*pair)) for pair in pairs]).drop(
         columns=["half_width", "low", "high"]
     )
+    shown = shown.round({"percent": 2, "narrowing": 2})
     shown["p_value"] = ["<0.001" if p < 0.001 else "" if pd.isna(p) else f"{p:.3f}" for p in table["p_value"]]
     return shown if table["unpaired"].any() else shown.drop(columns="unpaired")
 
