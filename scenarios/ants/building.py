@@ -29,11 +29,13 @@ class Ant(NamedTuple):
     dice: np.ndarray
 
 
-def new_ground(circuit: Circuit, trails: Trails) -> Ground:
-    bound = circuit.fixed != NO_CITY
-    entrances = ~bound[:, 0] if circuit.directed else ~bound.all(axis=1)
+def new_ground(circuit: Circuit, trails: Trails, fixed: np.ndarray | None = None) -> Ground:
+    """Ants keep to the edges in `fixed`, which is laid out like the circuit's own and must include those."""
+    fixed = circuit.fixed if fixed is None else fixed
+    before, after = (fixed != NO_CITY).T
+    entrances = ~before if circuit.directed else ~(before & after)
     entrances[0] |= not entrances.any()  # if every edge is fixed
-    bound_for = circuit.fixed[: circuit.size * bound.any(), int(circuit.directed) :]
+    bound_for = fixed[: circuit.size * (before | after).any(), int(circuit.directed) :]
     beaten = np.repeat(np.arange(circuit.size, dtype=Index)[:, None], bound_for.shape[1], axis=1)
     return Ground(circuit.distances, trails, np.ascontiguousarray(bound_for), entrances, beaten)
 

@@ -1,7 +1,7 @@
 """The default colony, and iterated local search, which is what is left of it with no trails, tolls or scouts.
 
-At first every party refines the one best tour, each in its own region. Once that stalls, each explores tours of its
-own, which scouts build from the trails. Between iterations the queen takes the best parts of what the parties offer.
+At first every party refines the one best tour, each in its own region. Once that stalls, each has scouts rebuild
+regions of it from the trails. Between iterations the queen takes the best parts of what the parties offer.
 """
 
 from collections.abc import Callable, Sequence
@@ -12,7 +12,7 @@ import numpy as np
 from simpy.events import ProcessGenerator
 
 import sim
-from scenarios.ants.building import new_ground, trace
+from scenarios.ants.building import trace
 from scenarios.ants.candidates import Candidates, by_length, by_nearness
 from scenarios.ants.circuit import Circuit
 from scenarios.ants.crossover import combine
@@ -21,7 +21,7 @@ from scenarios.ants.greedy import greedy_tour
 from scenarios.ants.moves import link_up, new_editor
 from scenarios.ants.neighbours import promising_edges
 from scenarios.ants.options import Options
-from scenarios.ants.party import Party, Territory, batch_of, patience_of
+from scenarios.ants.party import Party, Territory, batch_of
 from scenarios.ants.search import PLAIN_WIDTH, new_search
 from scenarios.ants.tours import Tour, copy_tour
 from scenarios.ants.trails import NO_EDGE, deposit, rescale
@@ -57,14 +57,14 @@ class FocusedNest:
         if options.local_search == "lk" and not plain:
             deeper = new_search(circuit, candidates, "lk", DEEPER_WIDTH, watch.halt)
             deeper = deeper._replace(reach=deeper.reach._replace(full=deeper.reach.full + 1))
-        territory = Territory(new_ground(circuit, self.trails), candidates, search, deeper, self.editor.tour, plain)
+        territory = Territory(circuit, self.trails, candidates, search, deeper, self.editor.tour, plain)
         self.parties = [Party(territory, env.stream("party", number)) for number in range(options.workers)]
         self.lengths = np.append(candidates.length, 0.0)  # the last is that of NO_EDGE
         env.process(self._queen())
 
     def _queen(self) -> ProcessGenerator:
         first = self.parties[0]
-        self.pool.submit(first.descend_from, self.best).result()
+        self.pool.submit(first.descend_from, self.best, first.tour.links.neighbour[:0]).result()
         copy_tour(first.tour, self.editor.tour)
         self.watch.note(self.circuit.length(self.best))
         yield from self._refine()
@@ -74,19 +74,18 @@ class FocusedNest:
     def _refine(self) -> ProcessGenerator:
         size, watch = self.circuit.size, self.watch
         sharing = self.parties[: min(max(size // 100, 1), MOST_SHARING)]
-        bounds, ants, idle = np.linspace(0, size, len(sharing) + 1).astype(int), batch_of(size), 0
-        jobs = [partial(party.refine, ants, range(*bounds[at : at + 2])) for at, party in enumerate(sharing)]
-        while watch.goes_on() and (idle < size * patience_of(size) or self.options.colony == "ils"):
+        bounds, ants, before = np.linspace(0, size, len(sharing) + 1).astype(int), batch_of(size), np.inf
+        jobs = [partial(party.refine, ants, np.arange(*bounds[at : at + 2])) for at, party in enumerate(sharing)]
+        while watch.goes_on() and (watch.best < before or self.options.colony == "ils"):
             before = watch.best
             yield from self._iterate(jobs)
             copy_tour(sharing[0].tour, self.editor.tour)
             self._take([party.tour for party in sharing[1:]])
             self._learn_from(self.best)
             self._report()
-            idle = 0 if watch.best < before else idle + ants * len(sharing)
 
     def _explore(self) -> ProcessGenerator:
-        ants = max(batch_of(self.circuit.size), min(self.circuit.size, 500))  # enough to be worth waking the threads
+        ants = min(self.circuit.size, 500)  # enough to be worth waking the threads
         while self.watch.goes_on():
             yield from self._iterate([partial(party.explore, ants) for party in self.parties])
             for party in self.parties:

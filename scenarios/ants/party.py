@@ -5,20 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from scenarios.ants.building import Ground, build_tour, new_ant, trace
+from scenarios.ants.building import Ground, build_tour, new_ant, new_ground, trace
 from scenarios.ants.candidates import Candidates
+from scenarios.ants.circuit import Circuit
 from scenarios.ants.crossover import combine
+from scenarios.ants.distances import NO_CITY, measure
 from scenarios.ants.focused_ant import CUTS, Kit, Outing, forage
 from scenarios.ants.kernels import new_dice
 from scenarios.ants.moves import link_up, new_editor
+from scenarios.ants.nearness import rising
 from scenarios.ants.search import Search, improve, new_stack
-from scenarios.ants.tours import Tour, copy_of, copy_tour, new_links
-from scenarios.ants.trails import NO_EDGE, Manner
+from scenarios.ants.tours import FIXED, Tour, copy_of, copy_tour, new_links
+from scenarios.ants.trails import NO_EDGE, Manner, Trails
 
 STRIDES = (10, 20, 40)  # steps between an ant's cuts
 SCOUTS_MANNER = Manner(greed=0.0, wear=0.0, rest=0.0, foresight=0.0)
 LEAST_DOUBT = 0.3  # that of an edge of the spanning tree, where the mean edge adds 1
 TRUST = 0.8  # the share of the doubt that a full trail removes
+SMALLEST_REGION, LARGEST_RATIO = 100, 30
 FEW = 0.01  # of the ants
 
 
@@ -26,7 +30,8 @@ FEW = 0.01  # of the ants
 class Territory:
     """What all the parties read during an iteration, and none changes."""
 
-    ground: Ground
+    circuit: Circuit
+    trails: Trails
     candidates: Candidates
     search: Search
     deeper: Search  # slower, for the best tour once few ants can shorten it
@@ -41,17 +46,18 @@ class Party:
         self.kit = Kit(editor, new_stack(), new_links(self.size), barred, new_dice(stream))
         self.tour = editor.tour
         self.outings: list[Outing] = []
-        self.discoveries: list[np.ndarray] = []  # tours that owe nothing to the best one, for the trails to learn from
+        self.discoveries: list[
+            np.ndarray
+        ] = []  # tours before they were crossed with the best, for the trails to learn from
         self.offers: list[Tour] = []
         self._exploring, self._struggling = self._explore(), False
 
-    def descend_from(self, order: np.ndarray) -> None:
-        kit, search = self.kit, self.territory.search
+    def descend_from(self, order: np.ndarray, settled: np.ndarray) -> None:
         self.tour.order[:] = order
-        link_up(kit.editor, search.costs)
-        improve(kit.editor, kit.stack, search, kit.source.neighbour[:0])
+        link_up(self.kit.editor, self.territory.search.costs)
+        improve(self.kit.editor, self.kit.stack, self.territory.search, settled)
 
-    def refine(self, ants: int, region: range) -> None:
+    def refine(self, ants: int, region: np.ndarray) -> None:
         """Work on a copy of the best tour, from cities in `region`."""
         copy_tour(self.territory.best, self.tour)
         territory = self.territory
@@ -59,58 +65,66 @@ class Party:
         self._struggling |= gains < FEW * ants
 
     def explore(self, ants: int) -> None:
-        """Go on with tours of its own, for about this many ants."""
+        """Go on rebuilding regions of the best tour, for about this many ants."""
         while ants > 0 and not self.territory.search.halt[0]:
             ants -= next(self._exploring)
 
     def _explore(self) -> Iterator[int]:
-        """Improve a scout's tour until that stalls, cross it with the best, and improve that. Yields the work done."""
-        territory, everywhere = self.territory, range(self.size)
-        scout, ants = new_ant(self.size, self.stream), batch_of(self.size)
+        """Have a scout rebuild a region, improve that until it stalls, and cross it with the best. Yields the work."""
+        territory, scout = self.territory, new_ant(self.size, self.stream)
         while True:
-            build_tour(scout, territory.ground, SCOUTS_MANNER)
-            self.descend_from(scout.order)
+            region = self._region()
+            ants = batch_of(len(region))
+            build_tour(scout, self._ground_outside(region), SCOUTS_MANNER)
+            self.descend_from(scout.order, territory.best.links.neighbour)
             yield ants
-            idle = 0
-            while idle < self.size * patience_of(self.size):
-                idle = 0 if self._send(ants, everywhere, territory.search) else idle + ants
+            while self._send(ants, region, territory.search):
                 yield ants
             self.discoveries.append(self.tour.order.copy())
-            combine(self.kit.editor, territory.best, territory.search.costs.directed)
-            while self._send(ants, everywhere, territory.deeper):
+            combine(self.kit.editor, territory.best, territory.circuit.directed)
+            while self._send(ants, region, territory.deeper):
                 yield ants
             self.offers.append(copy_of(self.tour))
-            yield ants
+            yield 2 * ants
 
-    def _send(self, ants: int, region: range, search: Search) -> int:
+    def _region(self) -> np.ndarray:
+        """The cities nearest to a random one. Their number is log-uniform, and may be all of them."""
+        count = min(int(SMALLEST_REGION * LARGEST_RATIO ** self.stream.random()), self.size)
+        away = measure(self.territory.circuit.distances, self.stream.integers(self.size), np.arange(self.size))
+        return np.sort(rising(away)[:count]).astype(np.int64)
+
+    def _ground_outside(self, region: np.ndarray) -> Ground:
+        """Ground on which a scout must follow the best tour, except where an edge touches the region."""
+        circuit, links = self.territory.circuit, self.territory.best.links
+        inside = np.zeros(self.size, bool)
+        inside[region] = True
+        free = (inside[:, None] | inside[links.neighbour]) & (links.cost != FIXED)
+        return new_ground(circuit, self.territory.trails, np.where(free, NO_CITY, links.neighbour.astype(np.int64)))
+
+    def _send(self, ants: int, region: np.ndarray, search: Search) -> int:
         """Send out ants one after another, and count those that shortened the tour."""
         territory, kit = self.territory, self.kit
         kit.source.neighbour[:], kit.source.cost[:] = self.tour.links
         stride = 0 if territory.leaps else STRIDES[self.stream.integers(len(STRIDES))]
         steps = np.full((ants, (CUTS - 1) * stride), NO_EDGE, np.int32)
         outing = Outing(self._starts(ants, region), steps, np.full(ants, np.nan))
-        forage(kit, search, territory.ground.trails, outing)
+        forage(kit, search, territory.trails, outing)
         self.outings.append(outing)
         return int((outing.changes < -search.tolerance).sum())
 
-    def _starts(self, ants: int, region: range) -> np.ndarray:
+    def _starts(self, ants: int, region: np.ndarray) -> np.ndarray:
         """Ants start where the tour is in doubt: at edges that are far from the spanning tree, or have little trail."""
         if self.territory.leaps:
             return self.stream.integers(self.size, size=ants)
-        trails, nearness = self.territory.ground.trails, self.territory.candidates.badness
+        trails, nearness = self.territory.trails, self.territory.candidates.badness
         edges = np.empty(self.size, np.int64)
         trace(trails, self.tour.order, edges)
         doubt = np.where(edges == NO_EDGE, 4 * nearness.mean(), nearness[edges])
         doubt = (doubt / (doubt.mean() or 1) + LEAST_DOUBT) * (1 - TRUST * (edges != NO_EDGE) * trails.level[edges])
-        by_city = (doubt + np.roll(doubt, -1))[self.tour.place[region.start : region.stop]].cumsum()
-        return region.start + np.searchsorted(by_city, self.stream.random(ants) * by_city[-1])
+        by_city = (doubt + np.roll(doubt, -1))[self.tour.place[region]].cumsum()
+        return region[np.searchsorted(by_city, self.stream.random(ants) * by_city[-1])]
 
 
 def batch_of(cities: int) -> int:
     """The ants of one kernel call."""
-    return max(cities // 10, 20)
-
-
-def patience_of(cities: int) -> float:
-    """How many ants may fail, for each city, before a tour is given up. A large one is dearer to replace."""
-    return min(max(cities / 20_000, 0.05), 1.0)
+    return max(cities // 10, 30)

@@ -1,0 +1,178 @@
+"""The ant colonies against published figures and `fast-tsp`: `python -m benchmarks.ants [PART ...] [--seeds N]`.
+
+Time limits are wall time, so use an idle machine. TSPLIB's files are read from `--tsplib`. The `peer` and `generated`
+parts need `pip install fast-tsp`.
+"""
+
+import argparse
+import csv
+import functools
+import json
+import math
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.queues import LOAD, bare_simpy
+from benchmarks.timing import best_seconds, report
+from scenarios import ants
+from scenarios.ants import study
+from scenarios.ants.distances import measure
+
+# Half the gap of the best published ant code, in percent, after 1 s and after 10 s.
+TARGETS = {"pcb442": (0.14, 0.005), "rat783": (0.17, 0.02), "pr2392": (0.50, 0.30), "rl11849": (0.78, 0.45)}
+GENERATED = {"uniform:2000:2": 0.2, "clustered:3000:2": 0.28, "lattice:1500:2": 0.04}  # tuning used other seeds
+ACOTSP = {"d198": 69_000, "rat783": 13_000}  # tours a second, where SimPy serves 166,000 customers a second
+ASYMMETRIC = ("br17", "ry48p", "ft70", "kro124p", "ftv170", "rbg323")
+
+
+@functools.cache
+def problem(name):
+    return ants.read(name if ":" in name else next(p for p in TSPLIB.glob(f"{name}.*") if p.suffix != ".tour"))
+
+
+def optimum(name):
+    with (TSPLIB / "optima.csv").open() as file:
+        return float(dict(csv.reader(file))[name])
+
+
+def lengths(name, seconds, seeds, **settings):
+    target = None if ":" in name else optimum(name)
+    settings = {"seconds": seconds, "workers": 1, "target": target, **settings}
+    return np.array([ants.solve(problem(name), seed=seed, **settings).length for seed in range(seeds)])
+
+
+def gap(found, best):
+    gaps = 100 * (np.asarray(found) / best - 1)
+    return f"{gaps.mean():.3f}" + (f" ± {gaps.std(ddof=1) / len(gaps) ** 0.5:.3f}" if len(gaps) > 1 else "")
+
+
+def peer_length(name, seconds):
+    """It takes only a matrix of 16-bit lengths, which is built before its clock starts."""
+    import fast_tsp
+
+    cities, distances = np.arange(len(problem(name))), problem(name).distances()
+    scale = min(1, 65_535 / math.hypot(*np.ptp(problem(name).points, axis=0)))
+    matrix = np.array([np.rint(scale * measure(distances, city, cities)).astype(np.uint16) for city in cities])
+    return problem(name).legs(np.array(fast_tsp.find_tour(matrix, seconds))).sum()
+
+
+def quality(seeds):
+    """4 minutes."""
+    for place, seconds in enumerate((1, 10)):
+        for name, targets in TARGETS.items():
+            found = lengths(name, seconds, seeds)
+            report(f"{name}, {seconds} s, % above the optimum", gap(found, optimum(name)), f"at most {targets[place]}")
+
+
+def generated(seeds):
+    """6 minutes."""
+    for name, target in GENERATED.items():
+        ours, peer = lengths(name, 10, seeds), peer_length(name, 10)
+        best = min(*ours, peer)
+        report(f"{name}, 10 s, % above the best of all, {best:.0f}", gap(ours, best), f"at most {target}")
+        report("    fast-tsp", gap([peer], best))
+
+
+def peer(seeds):
+    """1 minute."""
+    for name in TARGETS:
+        for seconds in (1, 10):
+            report(f"fast-tsp, {name}, {seconds} s", gap([peer_length(name, seconds)], optimum(name)))
+
+
+def trails(seeds):
+    """4 minutes: the default colony with its trails left level, and iterated local search."""
+    for name in TARGETS:
+        for seconds in (1, 10):
+            report(
+                f"{name}, {seconds} s, no learning", gap(lengths(name, seconds, seeds, learning=False), optimum(name))
+            )
+        report(f"{name}, 1 s, iterated 3-opt", gap(lengths(name, 1, min(seeds, 3), colony="ils"), optimum(name)))
+
+
+def speed(seeds):
+    """15 seconds."""
+    for name, iterations in (("d198", 4000), ("rat783", 1000)):
+        run = functools.partial(ants.solve, problem(name), "acs", ants=10, candidates=20, iterations=iterations)
+        run(iterations=1)
+        ours, simpy = best_seconds(run, lambda: bare_simpy(20_000 / LOAD), repeats=3)
+        rate, scaled = 10 * iterations / ours, ACOTSP[name] * 20_000 / simpy / 166_000
+        report(f"ACS on {name}, tours a second", f"{rate:,.0f}", f"at least {2 * ACOTSP[name]:,}")
+        report("    times ACOTSP's recorded figure, scaled by SimPy's speed", f"{rate / scaled:.1f}", "at least 2")
+
+
+def tables(seeds, names=("9.7", "9.8", "9.9"), share=0.0):
+    """40 minutes."""
+    for table in names:
+        for name, printed in {row.problem: row.mean / row.optimum - 1 for row in study.TABLES[table]}.items():
+            target = study.BEST_UNROUNDED[name] * (1 + share * printed) + 0.001
+            for row in study.rerun(table, {name: problem(name)}, target=target).itertuples():
+                ours = f"{'at most ' * (share > 0)}{row.gap:.2f} ± {row.error:.2f}"
+                theirs = f"the report: {row.report_gap:.2f} ± {row.report_error:.2f}"
+                report(f"table {table}, {row.row}, % above the best known", ours, theirs)
+
+
+def bounds(seeds):
+    """4 minutes: as `tables`, but a run stops once it has 0.7 of the report's gap, so the means are upper bounds."""
+    tables(seeds, share=0.7)
+
+
+def sweeps(seeds):
+    """5 minutes."""
+    tables(seeds, ("9.1", "9.2", "9.3", "9.4", "9.5", "9.6"))
+
+
+def other(seeds):
+    """20 seconds: asymmetric problems, and a Hamiltonian cycle."""
+    for name in ASYMMETRIC:
+        report(f"{name}, 10 s, % above the optimum", gap(lengths(name, 10, seeds), optimum(name)), "at most 1")
+    runs = [ants.solve(problem("alb1000"), seconds=10, workers=1, seed=seed) for seed in range(seeds)]
+    report("alb1000, most seconds to find its cycle", f"{max(run.seconds for run in runs):.2f}")
+
+
+def command(*arguments, **environment):
+    """The JSON, the wall time and the peak memory in MB of `sojourn tsp solve`."""
+    started = time.monotonic()
+    line = [sys.executable, "-m", "scenarios.cli", "tsp", "solve", *map(str, arguments), "--json"]
+    with subprocess.Popen(line, stdout=subprocess.PIPE, env=os.environ | environment) as process:
+        result, usage = json.load(process.stdout), os.wait4(process.pid, 0)[2]
+    return result, time.monotonic() - started, usage.ru_maxrss / 1024
+
+
+def large(seeds):
+    """1 minute, on every core."""
+    result, _, megabytes = command("uniform:100000", "--seconds", 60)
+    expected = 0.7124 * math.sqrt(100_000) * 1e6
+    report("100,000 cities, 60 s, % above the expected optimum", gap([result["length"]], expected), "at most 3")
+    report("    peak memory, MB", f"{megabytes:.0f}", "under 1,000")
+    report("    seconds used", f"{result['seconds']:.2f}")
+
+
+def startup(seeds):
+    """30 seconds."""
+    for colony in ("focused", "acs"):
+        with tempfile.TemporaryDirectory() as cache:
+            for state in ("cold", "warm"):
+                seconds = command("uniform:100", "--colony", colony, "--iterations", 1, SOJOURN_CACHE=cache)[1]
+                report(f"sojourn tsp solve, {colony}, {state}, seconds", f"{seconds:.1f}")
+
+
+PARTS = (quality, generated, peer, trails, speed, bounds, tables, sweeps, other, large, startup)
+TSPLIB = Path(__file__).parents[2] / "shared" / "tsplib"
+
+if __name__ == "__main__":
+    by_name = {part.__name__: part for part in PARTS}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=" ".join(f"{name}: {part.__doc__}" for name, part in by_name.items()))
+    parser.add_argument("--seeds", type=int, default=10)
+    parser.add_argument("--tsplib", type=Path, default=TSPLIB)
+    arguments = parser.parse_args()
+    TSPLIB = arguments.tsplib
+    for name in arguments.parts or by_name:
+        by_name[name](arguments.seeds)
