@@ -113,7 +113,7 @@ def policy_iteration():
 
 def others():
     """About 20 core-minutes."""
-    for options in "--seed 1", "--features nine", "--learner ce", "--learner asa", "--board 10x20 --learner td":
+    for options in "--seed 1", "--features nine", "--learner ce", "--learner asa", "--learner td":
         trained(options, 1000)
 
 

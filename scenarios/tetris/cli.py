@@ -55,7 +55,8 @@ def train(
         LearnerName, typer.Option(case_sensitive=False, help="CMA-ES, cross-entropy, ASA, λ-policy iteration or TD(λ).")
     ] = LearnerName.cma,
     features: Annotated[
-        Features | None, _option("What it sees.", "bertsekas for lambda and td, or else extended", case_sensitive=False)
+        Features | None,
+        _option("What it sees.", "bertsekas for lambda, nine for td, else extended", case_sensitive=False),
     ] = None,
     pieces: Annotated[int | None, _option("Pieces to train on.", "a few minutes' worth", min=1)] = None,
     games: GameCount = 200,

@@ -14,6 +14,8 @@ FEWEST_GENERATIONS, FEWEST_PIECES = 4, 200  # of a small budget: the pieces are 
 GROWTH = 40.0  # the last generation's episodes are this much longer than the first's, whose players differ widely
 PRACTICE_WIDTH, PRACTICE_HEIGHT = 16, 12  # larger boards lose too seldom to search on, and want much the same weights
 ITERATIONS = 200
+# TD learns only from recent losses, so it needs many. Undiscounted, its small steps drift and can diverge.
+TD_HEIGHT, TD_DISCOUNT_RATE = 6, 0.05
 
 
 class Method(NamedTuple):
@@ -28,7 +30,7 @@ METHODS = {
     "ce": Method("extended", 100_000_000),
     "asa": Method("extended", 100_000_000),
     "lambda": Method("bertsekas", 10_000_000),
-    "td": Method("bertsekas", 10_000_000),
+    "td": Method("nine", 3_000_000),
 }
 
 
@@ -38,6 +40,7 @@ class Plan(NamedTuple):
     tetris: Tetris  # the game that is practised
     lengths: list[int]  # of the episodes, in pieces
     until: float = math.inf
+    discount_rate: float = 0.0
 
 
 @dataclasses.dataclass(frozen=True)
@@ -76,13 +79,13 @@ def _value_plan(tetris: Tetris, method: str, pieces: int) -> Plan:
     """A candidate's features describe the board that it leaves, so these learn the value of a board."""
     episodes, greedy = min(ITERATIONS, math.ceil(pieces / FEWEST_PIECES)), learners.EpsilonGreedy(0.0)
     linear = learners.Linear(bias=tetris.features != "bertsekas")
-    learner: Any
+    length = math.ceil(pieces / episodes)
     if method == "lambda":
         learner = learners.LambdaPolicyIteration(linear, decay=0.9, exploration=greedy)
-    else:
-        learner = learners.Sarsa(linear, decay=0.5, exploration=greedy)
-    length = math.ceil(pieces / episodes)
-    return Plan(tetris, learner, tetris, [length] * episodes, length)
+        return Plan(tetris, learner, tetris, [length] * episodes, length)
+    low = dataclasses.replace(tetris, height=min(tetris.height, TD_HEIGHT))
+    sarsa = learners.Sarsa(linear, decay=0.6, exploration=greedy)
+    return Plan(low, sarsa, low, [length] * episodes, length, TD_DISCOUNT_RATE)
 
 
 def _search_plan(tetris: Tetris, method: str, pieces: int) -> Plan:

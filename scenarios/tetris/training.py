@@ -54,7 +54,7 @@ def train(
             sim.train(
                 planned.model,
                 planned.learner,
-                discount_rate=0.0,
+                discount_rate=planned.discount_rate,
                 until=planned.until,
                 episodes=len(planned.lengths),
                 seed=seed,
