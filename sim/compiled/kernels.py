@@ -17,9 +17,22 @@ from sim.marks import Kernel
 
 
 def cached_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    if isinstance(function, types.FunctionType) and function.__closure__:
+        function = _named_by_content(function)
     dispatcher = numba.njit(**options)(function)
     dispatcher._cache = ContentCache(function, options)
     return dispatcher
+
+
+def _named_by_content(function: types.FunctionType) -> types.FunctionType:
+    """Machine code is found by name. Closures of one function, cached by different processes, could share theirs."""
+    twin = types.FunctionType(
+        function.__code__, function.__globals__, function.__name__, function.__defaults__, function.__closure__
+    )
+    twin.__module__, twin.__kwdefaults__ = function.__module__, function.__kwdefaults__
+    digest = hashlib.sha256(repr(_fingerprint(function, [])).encode()).hexdigest()
+    twin.__qualname__ = f"{function.__qualname__}_{digest[:16]}"
+    return twin
 
 
 class ContentCache(caching.NullCache):

@@ -1,5 +1,6 @@
 """Compiled code is never stale, and a bad cache costs only time. Most of these need a new interpreter."""
 
+import itertools
 import linecache
 import os
 import signal
@@ -123,3 +124,22 @@ sim.run(lambda env: env.process(process(env)), until=1e15, engine="compiled")
         assert "KeyboardInterrupt" in child.communicate(timeout=20)[0]
     finally:
         child.kill()
+
+
+def test_closures_that_different_processes_cached_stay_apart(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOJOURN_CACHE", str(tmp_path))
+
+    def adder(amount):
+        """As in a new process, where Numba's numbering of functions starts again."""
+        monkeypatch.setattr("numba.core.bytecode.FunctionIdentity._unique_ids", itertools.count(10**6))
+        kernel = sim.kernel()(lambda x: x + amount)
+        kernel(0)
+        return kernel
+
+    def charger(env, first, second):
+        env.cost.charge(first(0) + second(0))
+        yield env.timeout(1)
+
+    first, second = adder(1), adder(10)
+    runs = sim.run(lambda env: env.process(charger(env, first, second)), until=1, engine="compiled")
+    assert runs.rows[0]["cost"] == 11
