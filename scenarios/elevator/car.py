@@ -67,7 +67,7 @@ class Car:
     def _stops_here(self, controller: Controller) -> bool:
         if self.floor == LOBBY or self.floor == self.group.floors or self._is_wanted_here():
             return True
-        if self._is_free_to_choose() and controller.stops(self):
+        if self.group.calls and self._is_free_to_choose() and controller.stops(self):
             return True
         return not self.riders and controller.heading(self) != self.direction
 

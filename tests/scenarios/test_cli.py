@@ -60,8 +60,8 @@ def test_an_engineers_own_building(sojourn, tmp_path):
 
 
 def test_training_best(sojourn):
-    trained = json.loads(sojourn("elevator train --learner best --objective WAIT --hours 3 --out ours --json"))
-    assert (trained["hours"], trained["objective"]) == (3, "wait")
+    trained = json.loads(sojourn("elevator train --learner best --objective Squared_Wait --hours 3 --out ours --json"))
+    assert (trained["hours"], trained["objective"]) == (3, "squared-wait")
     compared = json.loads(sojourn("elevator compare ours best --hours 1 --json"))["controllers"]
     assert compared["ours"]["passengers"] == compared["best"]["passengers"] > 0
 
