@@ -12,7 +12,7 @@ OBJECTIVES = {"squared-wait": "squared_wait", "wait": "wait", "system-time": "sy
 REINFORCEMENTS = ("omniscient", "online")
 ARRIVAL_RATE_CEILING = 0.04
 # These give every objective costs of about the same size, so that one learner suits all.
-SECOND_COST, LONG_WAIT_COST = 5e-4, 0.2
+SECOND_COST, LONG_WAIT_COST = 2e-3, 0.2
 
 
 def objective_account(env: sim.Environment, objective: str, reinforcement: str) -> sim.Account:
