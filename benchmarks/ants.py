@@ -108,7 +108,7 @@ def speed(seeds):
 
 
 def tables(seeds, names=("9.7", "9.8", "9.9"), share=0.0):
-    """40 minutes."""
+    """About an hour."""
     for table in names:
         for name, printed in {row.problem: row.mean / row.optimum - 1 for row in study.TABLES[table]}.items():
             target = study.BEST_UNROUNDED[name] * (1 + share * printed) + 0.001
@@ -119,7 +119,7 @@ def tables(seeds, names=("9.7", "9.8", "9.9"), share=0.0):
 
 
 def bounds(seeds):
-    """4 minutes: as `tables`, but a run stops once it has 0.7 of the report's gap, so the means are upper bounds."""
+    """6 minutes: as `tables`, but a run stops once it has 0.7 of the report's gap, so the means are upper bounds."""
     tables(seeds, share=0.7)
 
 

@@ -30,7 +30,7 @@ from scenarios.ants.watch import Watch
 ASCENT_STEPS, ASCENT_SHARE = 200, 0.15  # the most steps, and the most of the time limit
 WIDTH, DEEPER_WIDTH = 8, 6  # of the neighbour lists
 EVAPORATION, LOWEST_TRAIL = 0.15, 0.3
-BETA = 0.5
+ALPHA, BETA = 1.0, 0.5
 MOST_SHARING = 16  # parties that refine one tour; putting more together would take longer than their work
 
 
@@ -50,7 +50,7 @@ class FocusedNest:
         if not watch.goes_on():
             return
         link_up(self.editor, search.costs)
-        self.trails = candidates.trails(circuit, _appeal(candidates), 1.0)
+        self.trails = candidates.trails(circuit, _appeal(candidates), ALPHA)
         rescale(self.trails, 1.0, LOWEST_TRAIL, LOWEST_TRAIL)
         watch.trails = None if plain else self.trails
         deeper = search

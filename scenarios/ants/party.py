@@ -46,9 +46,7 @@ class Party:
         self.kit = Kit(editor, new_stack(), new_links(self.size), barred, new_dice(stream))
         self.tour = editor.tour
         self.outings: list[Outing] = []
-        self.discoveries: list[
-            np.ndarray
-        ] = []  # tours before they were crossed with the best, for the trails to learn from
+        self.discoveries: list[np.ndarray] = []  # tours as they were before crossing, for the trails
         self.offers: list[Tour] = []
         self._exploring, self._struggling = self._explore(), False
 
@@ -59,8 +57,8 @@ class Party:
 
     def refine(self, ants: int, region: np.ndarray) -> None:
         """Work on a copy of the best tour, from cities in `region`."""
-        copy_tour(self.territory.best, self.tour)
         territory = self.territory
+        copy_tour(territory.best, self.tour)
         gains = self._send(ants, region, territory.deeper if self._struggling else territory.search)
         self._struggling |= gains < FEW * ants
 
