@@ -88,7 +88,7 @@ class Party:
     def _region(self) -> np.ndarray:
         """The cities nearest to a random one. Their number is log-uniform, and may be all of them."""
         count = min(int(SMALLEST_REGION * LARGEST_RATIO ** self.stream.random()), self.size)
-        away = measure(self.territory.circuit.distances, self.stream.integers(self.size), np.arange(self.size))
+        away = measure(self.territory.circuit.distances, self.stream.integers(self.size, size=1), np.arange(self.size))
         return np.sort(rising(away)[:count]).astype(np.int64)
 
     def _ground_outside(self, region: np.ndarray) -> Ground:
