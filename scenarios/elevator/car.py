@@ -23,7 +23,8 @@ class Car:
 
     def __init__(self, group: Group, number: int, capacity: int) -> None:
         self.env, self.group, self.building = group.env, group, group.building
-        self.number, self.capacity = number, capacity
+        self.number: int = number
+        self.capacity: int = capacity
         self.floor = self.origin = group.main_entrance
         self.direction, self.stopped, self.parked, self.departed_at = UP, True, False, 0.0
         self.riders: list[Passenger] = []

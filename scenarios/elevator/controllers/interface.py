@@ -21,7 +21,7 @@ class Controller(Protocol):
 
 
 class Rule:
-    """Makes a controller of a function `stops(car)`, as a decorator too. Empty cars move as under `collective`."""
+    """Makes a controller of a function `stops(car)`, as a decorator too. Cars turn and park as under `collective`."""
 
     def __init__(self, stops: Callable[[Car], bool]) -> None:
         self.stops = stops
@@ -39,4 +39,5 @@ class _Ruled(Collective):
         self.rule = rule
 
     def stops(self, car: Car) -> bool:
-        return self.rule(car)
+        is_on_the_way = self.group.landing(car.floor, car.direction).lit
+        return self.rule(car) if is_on_the_way else not self._has_calls(car, car.direction)
