@@ -1,7 +1,6 @@
 """Ants that find routes round obstacles (Jain, chapter 11). Each name is imported when it is first used."""
 
-import importlib
-from typing import Any
+from scenarios.exports import lazy_exports
 
 _HOMES = {
     "Close": "closures",
@@ -17,10 +16,4 @@ _HOMES = {
     "read": "inputs",
     "solve": "solving",
 }
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__, __getattr__ = lazy_exports(__name__, _HOMES)
