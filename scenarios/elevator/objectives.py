@@ -11,8 +11,8 @@ from scenarios.elevator.ledger import COST_SCALE, LONG_WAIT
 OBJECTIVES = {"squared-wait": "squared_wait", "wait": "wait", "system-time": "system_time", "over-60": "long_waits"}
 REINFORCEMENTS = ("omniscient", "online")
 ARRIVAL_RATE_CEILING = 0.04
-# These give every objective costs of about the same size, so that one learner suits all.
-SECOND_COST, LONG_WAIT_COST = 2e-3, 0.2
+# Sizes that suit the chapter's learner: smaller costs drown in its exploration, and larger ones unsettle it.
+WAITING_COST, SYSTEM_COST, LONG_WAIT_COST = 2e-3, 6e-4, 0.2
 
 
 def objective_account(env: sim.Environment, objective: str, reinforcement: str) -> sim.Account:
@@ -20,7 +20,9 @@ def objective_account(env: sim.Environment, objective: str, reinforcement: str) 
     online = reinforcement == "online"
     if objective == "over-60":
         return LongWaits(env, reinforcement, *(("press", "serve") if online else ("arrive", "board")))
-    power, scale = (2, COST_SCALE) if objective == "squared-wait" else (0, SECOND_COST)
+    power, scale = (
+        (2, COST_SCALE) if objective == "squared-wait" else (0, WAITING_COST if objective == "wait" else SYSTEM_COST)
+    )
     account: sim.Account
     if online:
         account = sim.OnlineWaits(env, "press", "serve", ceiling=ARRIVAL_RATE_CEILING, power=power, scale=scale)
@@ -38,7 +40,7 @@ class Riding:
 
     def __init__(self, account: sim.Account) -> None:
         self.account = account
-        self.rider = account.holding(SECOND_COST)
+        self.rider = account.holding(SYSTEM_COST)
 
     def begin(self, event: sim.Emitted) -> None:
         self.rider.__enter__()

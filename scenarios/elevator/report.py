@@ -29,7 +29,7 @@ def _figures(folder: sim.Folder) -> Iterator[View]:
     if not folder.has("summary") or "passengers" not in (summary := folder.frame("summary")):
         return
     labels = _labels(summary, str(folder.description.get("controller") or ""))
-    summary = summary.loc[:, "replication":].assign(controller=labels)  # type: ignore[misc]
+    summary = summary.loc[:, "replication":].assign(controller=labels)
     names = list(summary["controller"].unique())
     short = {name: Path(name).name for name in names}
     if len(set(short.values())) == len(names):
@@ -81,7 +81,7 @@ def _first_hour(folder: sim.Folder) -> pd.DataFrame:
     for name in ("trace", "events"):
         if folder.has(name):
             events = next(folder.batches(name)).head(MOST_EVENTS_REPLAYED)
-            keys = events.loc[:, :"replication"]  # type: ignore[misc]
+            keys = events.loc[:, :"replication"]
             return events[(keys == keys.iloc[0]).all(axis="columns")] if len(events) else events
     return pd.DataFrame()
 

@@ -16,7 +16,7 @@ import sim
 from scenarios import elevator
 from scenarios.elevator import Building, DownPeak, Elevators, Trips
 from scenarios.elevator.learning import CONTINUE, STOP
-from scenarios.elevator.objectives import LONG_WAIT_COST, SECOND_COST
+from scenarios.elevator.objectives import LONG_WAIT_COST, SYSTEM_COST, WAITING_COST
 
 MIXED = DownPeak(up_per_minute=4, inter_floor=0.1)
 RELEASED = {"collective": 661.1484874318327, "lqf": 576.2327465925438, "huff": 580.9280864359241}
@@ -301,8 +301,8 @@ def test_each_objective_charges_what_it_is_named_for(reinforcement):
     """With a landing each, the buttons tell of everyone; but online adds those who might have come behind them."""
     building, trips = Building(cars=1, stop_time=20), Trips([1, 2, 3, 4], [9, 7, 5, 3], [1, 1, 1, 1])
     for objective, tally, price in (
-        ("wait", "wait", SECOND_COST),
-        ("system-time", "system_time", SECOND_COST),
+        ("wait", "wait", WAITING_COST),
+        ("system-time", "system_time", SYSTEM_COST),
         ("over-60", "long_waits", LONG_WAIT_COST),
     ):
         model = Elevators(building, trips, reinforcement=reinforcement, objective=objective)
