@@ -2,66 +2,57 @@
 
 import atexit
 import gc
-import os
+import importlib
 import sys
-import webbrowser
-from pathlib import Path
-from typing import Annotated
 
 import typer
 
-import sim
-from scenarios import own_model, saved
-from scenarios.ants import cli as tsp
-from scenarios.elevator import cli as elevator
-from scenarios.elevator.study import CHECKPOINT_FILE
-from scenarios.number_picking import cli as numbers
-from scenarios.routes import cli as route
-from scenarios.terminal import Seed
-from scenarios.tetris import cli as tetris
-
-DEMO_TRAINING_HOURS, DEMO_TEST_HOURS = 8000, 200
-
-app = typer.Typer(help="Discrete-event simulation with learning.", add_completion=False, pretty_exceptions_enable=False)
-app.add_typer(elevator.app, name="elevator")
-app.add_typer(tsp.app, name="tsp")
-app.add_typer(route.app, name="route")
-app.add_typer(numbers.app, name="numbers")
-app.add_typer(tetris.app, name="tetris")
-for command in (own_model.run, own_model.experiment, saved.report, saved.export):
-    app.command()(command)
+# Each subcommand: the module that has it, its name there, and its line in the help.
+COMMANDS = {
+    "demo": ("demo", "demo", "Train elevator cars briefly, compare them with others, and make a report."),
+    "run": ("own_model", "run", "Run or train a model of your own."),
+    "experiment": ("own_model", "experiment", "Compare policies and parameters of a model of your own."),
+    "report": ("saved", "report", "Make an HTML page from a saved folder."),
+    "export": ("saved", "export", "Write a table of a saved folder as CSV."),
+    "elevator": ("elevator.cli", "app", "Simulate a group of elevator cars, and train its controllers."),
+    "tsp": ("ants.cli", "app", "Solve travelling-salesman problems with ant colonies."),
+    "route": ("routes.cli", "app", "Find routes round obstacles with ant colonies."),
+    "tetris": ("tetris.cli", "app", "Train and play Tetris controllers."),
+    "numbers": ("number_picking.cli", "app", "Learn when to take a number from an unknown source."),
+    "reproduce": ("reproduce.cli", "reproduce", "Run the papers' results tables again."),
+}
 
 
-@app.command()
-def demo(
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to work in.")] = Path("runs/demo"),
-    seed: Seed = 0,
-) -> None:
-    """Train elevator cars briefly, compare them with hand-written controllers, and make a report."""
-    learned, compared, page = out / f"learned-{seed}", out / "comparison", out / "report.html"
-    (learned / CHECKPOINT_FILE).unlink(missing_ok=True)  # train afresh, and not from the last demo's end
-    for arguments in (
-        ["train", "--hours", DEMO_TRAINING_HOURS, "--out", learned],
-        ["compare", learned, "lqf", "huff", "collective", "--hours", DEMO_TEST_HOURS, "--out", compared],
-    ):
-        if status := elevator.app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):
-            raise typer.Exit(status)
-    saved.report(compared, page)
-    if sys.stdout.isatty() and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
-        webbrowser.open(page.resolve().as_uri())
+def app_for(wanted: str) -> typer.Typer:
+    """Only the subcommand that is wanted is imported, so that none waits for the others."""
+    about = "Discrete-event simulation with learning."
+    app = typer.Typer(help=about, add_completion=False, pretty_exceptions_enable=False)
+    for name, (module, member, line) in COMMANDS.items():
+        command = getattr(importlib.import_module(f"scenarios.{module}"), member) if name == wanted else lambda: None
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, short_help=line)(command)
+    return app
 
 
 def main() -> None:
     """Bad input ends with one line on standard error, and status 2."""
     atexit.register(gc.freeze)  # or Python spends a quarter of a second collecting garbage on its way out
+    arguments = sys.argv[1:] or ["--help"]
     try:
-        sys.exit(app(sys.argv[1:] or ["--help"], standalone_mode=False))
+        wanted = next((word for word in arguments if not word.startswith("-")), "")
+        sys.exit(app_for(wanted)(arguments, standalone_mode=False))
     except typer.TyperException as error:
         message = error.format_message()
-    except sim.SojournError as error:
-        message = " ".join([str(error), *(f"({note})" for note in getattr(error, "__notes__", []))])
     except OSError as error:
         message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    except Exception as error:
+        from sim import SojournError
+
+        if not isinstance(error, SojournError):
+            raise
+        message = " ".join([str(error), *(f"({note})" for note in getattr(error, "__notes__", []))])
     print("sojourn:", " ".join(message.split()), file=sys.stderr)
     sys.exit(2)
 
