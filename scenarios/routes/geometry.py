@@ -43,6 +43,8 @@ def among_obstacles(points: Mapping[Node, Sequence[float]], obstacles: Mapping[A
     polygons, own = [corners for _, corners in shapes.values()], _coordinates("the points", list(points.values()))
     places = np.concatenate([own, *polygons])
     sides, spots = _sides(polygons, places), places @ [1, 1j]
+    for name, (numbers, corners) in shapes.items():
+        _check_simple(name, numbers, corners @ [1, 1j], sides.touching)
     for point in np.flatnonzero(~in_sight(own, own, polygons))[:1]:
         raise sim.InputError(f"the point {name_of(ids[point])} is inside an obstacle")
     tail, head = np.triu_indices(len(ids), 1)
@@ -83,6 +85,19 @@ def _polygon(name: Any, corners: Any) -> tuple[list[int], np.ndarray]:
     if len(kept) < 3 or np.linalg.matrix_rank(corners - corners[0], rtol=NUDGE * TOUCHING) < 2:
         raise sim.InputError(f"the obstacle {name} has no area: it needs three corners that are not in a line")
     return (kept + 1).tolist(), corners[kept]
+
+
+def _check_simple(name: Any, numbers: list[int], corners: np.ndarray, touching: float) -> None:
+    """Corners out of order make a bow tie, and a route would pass through what was meant to be solid."""
+    heading = np.exp(1j * np.angle(np.roll(corners, -1) - corners))
+    aside = ((corners - corners[:, None]) * heading.conj()[:, None]).imag  # of each corner, from each side's line
+    hand = np.sign(aside) * (abs(aside) > touching)
+    straddles = hand * np.roll(hand, -1, axis=1) < 0
+    for first, second in np.argwhere(straddles & straddles.T)[:1]:
+        raise sim.InputError(
+            f"the sides of the obstacle {name} cross, after its corners {numbers[first]} and {numbers[second]}: "
+            "list the corners in order round it"
+        )
 
 
 def _sides(polygons: list[np.ndarray], places: np.ndarray) -> Sides:

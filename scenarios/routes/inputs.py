@@ -1,5 +1,6 @@
 """Networks from whatever a user has: an edge list, a map, points and obstacles, or rows in Python."""
 
+import itertools
 import os
 import re
 from pathlib import Path
@@ -58,7 +59,7 @@ def read(
         from scenarios.routes.geometry import among_obstacles
 
         _refuse(for_roads | {"diagonals": not diagonals}, "points among obstacles")
-        return among_obstacles(_points(path), _obstacles(obstacles))
+        return among_obstacles(_points(path), _obstacles(obstacles, match_case))
     if (match := _GENERATED.fullmatch(str(path))) and not Path(path).exists():
         from scenarios.routes.generated import generate
 
@@ -144,14 +145,16 @@ def _points(path: File) -> dict[Node, tuple[float, float]]:
     return points
 
 
-def _obstacles(path: File) -> dict[str, list[tuple[float, float]]]:
+def _obstacles(path: File, match_case: bool) -> dict[Node, list[tuple[float, float]]]:
     """A row for each corner, in order round its obstacle. A blank name repeats the one above."""
     table = sim.read_table(path, CORNERS, aliases=CORNER_ALIASES)
-    shapes: dict[str, list[tuple[float, float]]] = {}
-    last = ""
-    for row, corner in enumerate(zip(table.numbers("x"), table.numbers("y"), strict=True)):
-        name = table.columns["obstacle"][row] or last
-        if not name or (name != last and name in shapes):
-            raise sim.InputError(f"{table.where(row)}: each obstacle needs a name, and its corners must be together")
-        shapes.setdefault(last := name, []).append(corner)
+    table.columns["obstacle"] = list(itertools.accumulate(table.columns["obstacle"], lambda above, own: own or above))
+    if not table.columns["obstacle"][0]:
+        raise sim.InputError(f"{table.where(0)}: the first obstacle needs a name")
+    (names,) = read_ids(table, ("obstacle",), match_case)
+    shapes: dict[Node, list[tuple[float, float]]] = {}
+    for row, (name, x, y) in enumerate(zip(names, table.numbers("x"), table.numbers("y"), strict=True)):
+        if name in shapes and name != names[row - 1]:
+            raise sim.InputError(f"{table.where(row)}: the corners of the obstacle {name} must be together")
+        shapes.setdefault(name, []).append((x, y))
     return shapes

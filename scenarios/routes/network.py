@@ -124,6 +124,8 @@ class Network:
     def find(self, node: Node) -> int | None:
         """The number of a node, given as its id or as text. Letter case and spaces count only if they must."""
         node = tuple(node) if isinstance(node, list) else node  # as a map's cell comes back from JSON
+        if self.walls is not None and isinstance(node, str):
+            node = node.strip("()[] ")
         if node in self._numbers:
             return self._numbers[node]
         return self._spellings.get(_spelling(node))

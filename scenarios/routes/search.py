@@ -20,6 +20,7 @@ from scenarios.routes.scouts import FOCUSED, Process, Scouts
 from scenarios.routes.signposts import new_signposts, take_down
 
 SECONDS = 120.0
+MAX_ANTS = 10_000  # each is a process, and all are made before the clock is next read
 PATIENCE_WHEN_LOST = 5  # times the usual, for scouts with no route at all
 FOCUSED_SETTINGS = ("ants", "alpha", "greed", "evaporation", "patience")
 
@@ -51,6 +52,8 @@ class Search:
         self.most_iterations = math.inf if iterations is None else sim.check_count("iterations", iterations)
         self.most_seconds = seconds or (SECONDS if iterations is None else math.inf)
         self.env, self.network, self.halt, self.colony = env, network, halt, _colony(colony, settings)
+        if self.colony.ants > MAX_ANTS:
+            raise sim.InputError(f"ants must be at most {MAX_ANTS:,}, not {self.colony.ants:,}")
         self.itinerary = Itinerary(network, start, goal, stops, in_order)
         self.signs = new_signposts(network, self.itinerary)
         kind = Scouts if self.colony.name == FOCUSED.name else Foragers

@@ -31,7 +31,8 @@ def plot_route(route: Any, *, ax: Axes | None = None) -> Axes:
     earlier = _frame(route, "paths").groupby("stage")["node"].agg(tuple).drop_duplicates()
     for number, before in enumerate(visited for visited in earlier if visited != tuple(path)):
         ax.plot(*points[list(before)].T, "--", color="C2", linewidth=1.3, label="_" if number else "earlier route")
-    ax.plot(*points[path].T, color="white", linewidth=3.6)
+    if len(nodes) > MOST_NAMED:  # among few roads, a white edge would only hide the route's own trail
+        ax.plot(*points[path].T, color="white", linewidth=3.6)
     ax.plot(*points[path].T, color=ROUTE, linewidth=2, marker="" if "x" in nodes else ".", label="route")
     if len(closed := roads.loc[roads["closed"], ["tail", "head"]].to_numpy()):
         ax.plot(*points[closed].mean(axis=1).T, "X", color=CLOSED, label="closed")
@@ -59,6 +60,7 @@ def plot_convergence(route: Any, *, ax: Axes | None = None) -> Axes:
         ax.axvline(time, color=CLOSED, linewidth=0.6)
     ax.set(xlabel="simulated time", ylabel="length of the best route")
     ax.ticklabel_format(axis="x", scilimits=(-3, 4))
+    ax.ticklabel_format(axis="y", useOffset=False)
     ax.legend(fontsize="small")
     return ax
 

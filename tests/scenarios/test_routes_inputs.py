@@ -95,6 +95,7 @@ def test_a_tangle_is_drawn_with_its_route_straight():
         (ROADS, f"{TRIP} --close Mill,Nowhere", "not a known node"),
         (ROADS, f"{TRIP} --close Mill@-1", "at least 0"),
         (ROADS, f"{TRIP} --no-diagonals", "does not apply to an edge list"),
+        (ROADS, f"{TRIP} --ants 1000000000", "at most 10,000"),
         (ROADS + "Mill,7,-2", TRIP, "line 8: the road has a negative length, -2"),
         (ROADS + "MILL,7,2", TRIP, "line 8: 'MILL' is 'Mill' in other letter case"),
         (ROADS + "Mill,,2", TRIP, "line 8: the 'to' node is missing"),
@@ -118,7 +119,7 @@ def test_bad_input(sojourn, content, command, message):
     [
         ("S.#.\n..#.\n...G\n", ""),
         ("\r\nS # \r\n  #\r\n   G", ""),
-        ("0,0,1,0\n0,0,1,0\n0,0,0,0", "--from 0,0 --to '3, 2'"),
+        ("0,0,1,0\n0,0,1,0\n0,0,0,0", "--from '(0, 0)' --to '3, 2'"),
         ("type octile\nheight 3\nwidth 4\nmap\nSST.\nG.@.\n....\n", "--from 0,0 --to 3,2"),
     ],
 )
@@ -132,6 +133,13 @@ def test_points_and_obstacles_from_files(sojourn):
     Path("walls.csv").write_text("polygon,x,y\npond,3,-9\n,5,-9\n,5,4\n,3,4\n,3,-9\n")
     found = solved(sojourn, "name,x,y\nA,0,0\nB,8,0", "route solve in.csv --obstacles walls.csv --from A --to B")
     assert (found["length"], found["path"], found["points"][1]) == (12, ["A", "pond:4", "pond:3", "B"], [3, 4])
+    for corners, message in [
+        ("pond,3,-9\npond,5,-9\npond,5,4\nPond,3,4\nPond,2,2\nPond,2,0", "'Pond' is 'pond' in other letter case"),
+        ("pond,3,-9\nhut,5,-9\npond,5,4", "line 4: the corners of the obstacle pond must be together"),
+        (",3,-9\npond,5,-9\npond,5,4", "line 2: the first obstacle needs a name"),
+    ]:
+        Path("walls.csv").write_text(f"obstacle,x,y\n{corners}")
+        assert message in sojourn("route solve in.csv --obstacles walls.csv --from A --to B", fails=True)
 
 
 @pytest.mark.parametrize(
@@ -184,6 +192,7 @@ def test_boxes_against_a_count_of_cells(boxes, turn, offset):
         ([box(-1, -1, 2, 2)], "the point a is inside an obstacle"),
         ([box(-1, -1, 1, 2), box(0, -1, 1, 2)], "the point a is inside an obstacle"),
         ({"fence": [(1, 1), (2, 2), (3, 3)]}, "fence has no area"),
+        ({"shed": [(1, 1), (2, 1), (1, 2), (2, 2)]}, "shed cross, after its corners 2 and 4"),
         ([[(1, 1), (2, math.nan), (3, 3)]], "finite numbers"),
         ([box(k, 1, 0.5, 1) for k in range(400)], "the limit is 1,500"),
     ],
