@@ -22,7 +22,7 @@ _TSPLIB = re.compile(rb"^\s*(NODE_COORD|EDGE_WEIGHT|EDGE_DATA)_SECTION", re.MULT
 
 
 def read(path: str | os.PathLike[str]) -> Problem:
-    """A TSPLIB file, a CSV of coordinates, or a name such as `uniform:2000` or, with a seed, `clustered:500:7`."""
+    """A TSPLIB file (or its .gz), a CSV of coordinates, or a name: `uniform:2000` or, seeded, `clustered:500:7`."""
     if (match := _GENERATED.fullmatch(str(path))) and not Path(path).exists():
         return generate(match[1], int(match[2]), int(match[3] or 0))
     try:
@@ -30,7 +30,7 @@ def read(path: str | os.PathLike[str]) -> Problem:
             beginning = file.read(2**16)
     except OSError as error:
         raise sim.InputError(f"cannot read {path}: {error.strerror}") from None
-    if Path(path).suffix.lower() in (".tsp", ".atsp", ".hcp", ".tour") or _TSPLIB.search(beginning):
+    if Path(path).suffix.lower() in (".tsp", ".atsp", ".hcp", ".tour", ".gz") or _TSPLIB.search(beginning):
         return read_tsplib(path)
     table = sim.read_table(path, PLANE, GLOBE, optional=(*NAMES, "z"), aliases=ALIASES)
     return _from_columns(list(table.columns), table.numbers, lambda name: _ids(table, name), Path(path).stem)

@@ -1,7 +1,10 @@
 """TSPLIB files: problems and tours."""
 
+import gzip
+import io
 import os
 import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -39,6 +42,18 @@ class _Section:
         return self.lines[row] if row < len(self.lines) else self.last_line
 
 
+def _text_of(path: Path) -> str:
+    packed = path.suffix.lower() == ".gz"
+    try:
+        with gzip.open(path) if packed else path.open("rb") as file:
+            data = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
+    except (OSError, EOFError, zlib.error) as error:
+        raise sim.InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
+    if data is None or len(data) > MAX_BYTES:
+        raise sim.InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB{' when unpacked' * packed}")
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()  # old comments are in any encoding
+
+
 class _File:
     """The keywords and the sections of numbers, each with its line."""
 
@@ -46,12 +61,7 @@ class _File:
         self.path, self.last_line = Path(path), 1
         self.keywords: dict[str, tuple[str, int]] = {}
         self.sections: dict[str, _Section] = {}
-        try:
-            if self.path.stat().st_size > MAX_BYTES:
-                raise sim.InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB")
-            text = self.path.read_text(encoding="utf-8-sig", errors="replace")  # old comments are in any encoding
-        except OSError as error:
-            raise sim.InputError(f"cannot read {path}: {error.strerror}") from None
+        text = _text_of(self.path)
         section = None
         for number, line in enumerate(map(str.strip, text.split("\n")), 1):
             if line.upper() == "EOF":
@@ -172,7 +182,7 @@ class _File:
 
 def read_tsplib(path: str | os.PathLike[str]) -> Problem:
     file = _File(path)
-    name = file.keywords.get("NAME", ("", 0))[0] or file.path.stem
+    name = file.keywords.get("NAME", ("", 0))[0] or Path(file.path.name.removesuffix(".gz")).stem
     ids = list(range(1, file.dimension() + 1))
     kind = file.word("TYPE", ("TSP", "ATSP", "HCP"), default="TSP")
     if kind == "HCP":

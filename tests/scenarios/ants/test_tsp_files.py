@@ -1,6 +1,7 @@
 """Reading problems and writing tours."""
 
 import csv
+import gzip
 import math
 from pathlib import Path
 
@@ -183,3 +184,16 @@ def test_generated_problems_depend_only_on_their_seed(kind):
     assert points.shape == (150, 2)
     assert (points == ants.read(f"{kind}:150:3").points).all()
     assert (points != ants.read(f"{kind}:150").points).any()
+
+
+def test_gzipped_tsplib_is_unpacked_up_to_the_limit(tmp_path, monkeypatch):
+    path, packed = tmp_path / "square.tsp.gz", gzip.compress((SQUARE + "\n" * 2000).encode())
+    path.write_bytes(packed)
+    assert ants.read(path).length([1, 2, 3, 4]) == 12
+    monkeypatch.setattr("scenarios.ants.tsplib.MAX_BYTES", 1000)
+    with pytest.raises(sim.InputError, match="when unpacked"):
+        ants.read(path)
+    for damaged in (packed[:30], SQUARE.encode(), packed[:12] + bytes(50)):
+        path.write_bytes(damaged)
+        with pytest.raises(sim.InputError, match="cannot read"):
+            ants.read(path)
