@@ -10,6 +10,8 @@ from sim.errors import InputError
 
 
 class Interval(NamedTuple):
+    """A mean, and the half-width of its confidence interval."""
+
     mean: float
     half_width: float  # NaN with fewer than two replications
 

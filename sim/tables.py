@@ -100,8 +100,8 @@ def read_table(
     """
     try:
         with Path(path).open("rb") as file:
-            content = file.read(MAX_BYTES + 1)
-        if len(content) > MAX_BYTES:
+            content = file.read(MAX_BYTES + 1) if Path(path).stat().st_size <= MAX_BYTES else None
+        if content is None or len(content) > MAX_BYTES:  # a pipe has no size
             raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB")
         text = content.decode("utf-8-sig")
     except OSError as error:

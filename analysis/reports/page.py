@@ -43,6 +43,7 @@ def report(
 
 
 def write_page(path: str | os.PathLike[str], title: str, views: Iterable[View]) -> Path:
+    """Write a page with only these views."""
     import jinja2
 
     loader = jinja2.FileSystemLoader(Path(__file__).parent)

@@ -1,7 +1,6 @@
 """Ant colonies and the travelling salesman (Jain, chapter 9). Each name is imported when it is first used."""
 
-import importlib
-from typing import Any
+from scenarios.exports import lazy_exports
 
 _HOMES = {
     "Problem": "problem",
@@ -15,10 +14,4 @@ _HOMES = {
     "solve": "solving",
     "two_bridges": "bridges",
 }
-__all__ = list(_HOMES)
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+__all__, __getattr__ = lazy_exports(__name__, _HOMES)

@@ -185,7 +185,8 @@ class Problem:
 
 def as_id(text: str) -> int | str:
     """A whole number if writing it back gives the same text, so that a postcode such as 01234 is kept."""
-    return int(text) if text.isascii() and text.removeprefix("-").isdigit() and str(int(text)) == text else text
+    is_number = len(text) < 100 and text.isascii() and text.removeprefix("-").isdigit()
+    return int(text) if is_number and str(int(text)) == text else text
 
 
 def check_size(cities: int, most: int = MAX_CITIES) -> None:

@@ -46,6 +46,8 @@ class Change:
 
 
 class Close(Change):
+    """Close the road from `node` to `other`, or every road at `node`: `at` a time, or once the colony has settled."""
+
     verb = "close"
 
 
