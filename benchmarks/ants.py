@@ -113,8 +113,8 @@ def tables(seeds, names=("9.7", "9.8", "9.9"), share=0.0):
         for name, printed in {row.problem: row.mean / row.optimum - 1 for row in study.TABLES[table]}.items():
             target = study.BEST_UNROUNDED[name] * (1 + share * printed) + 0.001
             for row in study.rerun(table, {name: problem(name)}, target=target).itertuples():
-                ours = f"{'at most ' * (share > 0)}{row.gap:.2f} ± {row.error:.2f}"
-                theirs = f"the report: {row.report_gap:.2f} ± {row.report_error:.2f}"
+                ours = f"{'at most ' * (share > 0)}{row.gap:.2f} ± {row.half_width:.2f}"
+                theirs = f"the report: {row.report_gap:.2f} ± {row.report_half_width:.2f}"
                 report(f"table {table}, {row.row}, % above the best known", ours, theirs)
 
 

@@ -1,0 +1,1 @@
+"""The results tables of the papers, run again."""
