@@ -1,6 +1,7 @@
 """Numba dispatchers whose disk cache is keyed on everything that a kernel's code depends on."""
 
 import dis
+import functools
 import hashlib
 import pickle
 import sys
@@ -92,11 +93,17 @@ def _fingerprint(thing: Any, inside: list[Any]) -> Any:
     return thing.__name__ if isinstance(thing, types.ModuleType) else repr(thing)
 
 
+@functools.lru_cache(1024)
+def _instructions(code: types.CodeType) -> tuple[dis.Instruction, ...]:
+    """A small kernel is met again along every chain of calls that leads to it."""
+    return tuple(dis.get_instructions(code))
+
+
 def _named(code: types.CodeType, namespace: dict[str, Any]) -> list[Any]:
     """The globals that `code` loads, with any attributes that it takes from them."""
     found: list[Any] = []
     following = False
-    for instruction in dis.get_instructions(code):
+    for instruction in _instructions(code):
         if instruction.opname == "LOAD_GLOBAL":
             found.append(namespace.get(instruction.argval))
             following = True
