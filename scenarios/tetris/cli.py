@@ -56,7 +56,7 @@ def train(
     ] = LearnerName.cma,
     features: Annotated[
         Features | None,
-        _option("What it sees.", "bertsekas for lambda, nine for td, else extended", case_sensitive=False),
+        _option("What it sees.", "bertsekas for lambda, else extended", case_sensitive=False),
     ] = None,
     pieces: Annotated[int | None, _option("Pieces to train on.", "a few minutes' worth", min=1)] = None,
     games: GameCount = 200,
@@ -80,6 +80,7 @@ def train(
     width, height = read_size(board)
     seen = features.value if features else METHODS[learner.value].features
     out = out or Path("runs", f"tetris-{width}x{height}-{learner.value}-{seed}")
+    _check_room(out, "run")
     workers, started = workers or min(os.cpu_count() or 1, MOST_WORKERS), time.perf_counter()
     settings: dict[str, Any] = {"seed": seed, "engine": engine.value}
     with sim.progress_bar("training pieces", 1) as progress:
@@ -100,10 +101,10 @@ def train(
     seconds = time.perf_counter() - started
     tetris = Tetris(width, height, seen, max_lines or int(TEST_CAP / max(width / 10, 1) ** 2))
     played, figures = _play(tetris, trained.policy, games, workers=workers, **settings)
-    events = playing.trace(tetris, trained.policy, played, **settings)
     figures["training_seconds"] = seconds
-    saved = sim.read_folder(out, "training").add(figures, games=played.frame(), events=events).description
-    shown = {name: saved[name] for name in ("learner", "features", "weights", "training_pieces")}
+    saved = sim.read_folder(out, "training").add(figures, games=played.frame())
+    saved.add({}, events=playing.trace(tetris, trained.policy, played, **settings))
+    shown = {name: saved.description[name] for name in ("learner", "features", "weights", "training_pieces")}
     _show(str(out), figures | shown | {"out": str(out)}, as_json)
 
 
@@ -126,14 +127,22 @@ def play(
     size = controllers.own_size(weights) if board is None else read_size(board)
     tetris, policy = controllers.resolve(weights, *size, max_lines)
     if out:
-        out.mkdir(parents=True, exist_ok=True)  # a folder that cannot be made should not wait for the games
+        _check_room(out, "training")
     played, figures = _play(tetris, policy, games, seed=seed, engine=engine.value, workers=workers)
     figures = {"controller": weights, **figures}
     if out:
-        events = playing.trace(tetris, policy, played, seed=seed, engine=engine.value)
+        # The scores are saved first, since the replay takes a few seconds in which Ctrl-C or a fault could lose them.
         description = training.describe(tetris, policy, seed, engine.value) | figures
-        sim.save_folder(out, "run", description, games=played.frame(), events=events)
+        saved = sim.save_folder(out, "run", description, games=played.frame())
+        saved.add({}, events=playing.trace(tetris, policy, played, seed=seed, engine=engine.value))
     _show(weights, figures, as_json)
+
+
+def _check_room(out: Path, other_kind: str) -> None:
+    """Refuse now what would be refused after hours of games. A run and a training both have games and events."""
+    if Path(out, f"{other_kind}.json").exists():
+        raise sim.InputError(f"{out} holds a saved {other_kind}, whose games would be lost: use another folder")
+    out.mkdir(parents=True, exist_ok=True)
 
 
 def _play(tetris: "Tetris", policy: Any, games: int, **settings: Any) -> tuple["Games", dict[str, Any]]:

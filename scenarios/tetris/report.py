@@ -97,14 +97,15 @@ def _learning(folder: sim.Folder) -> Iterator[View]:
     if not folder.has("curve"):
         return
     curve, description = folder.frame("curve"), folder.description
-    note = f"Each point is an episode's own estimate, on a {description['practice_board']} board."
+    note = f"Each point is an episode's own estimate, on a board of {description['practice_board']}."
     if never := curve["lines_per_loss"].isna().sum():
         note += f" {never:,} episodes were capped before any loss, and are left out."
     if description["training_pieces"] < description["planned_pieces"]:
         note += " Training was stopped early."
     ax = analysis.new_axes()
-    ax.plot(curve["pieces_so_far"], curve["lines_per_loss"], ".", markersize=3, alpha=0.4)
+    ax.plot(curve["pieces_so_far"], curve["lines_per_loss"], ".", markersize=3 if len(curve) > 500 else 7, alpha=0.5)
     ax.set(xlabel="pieces of training", ylabel="lines for each game lost", yscale="symlog", ylim=(0, None))
+    ax.ticklabel_format(axis="x", scilimits=(0, 4))
     yield View("Learning", ax, note)
 
 
