@@ -38,7 +38,7 @@ def report(
         general = standard_views(saved, pictures=not (own and "scenario" in saved.description))
         subject = f"{saved.description.get('scenario', '')} {saved.kind}".strip().capitalize()
         name = saved.path.resolve().name
-        title = subject if name == saved.kind else f"{subject}: {name}"
+        title = saved.description.get("title") or (subject if name == saved.kind else f"{subject}: {name}")
         return write_page(path or saved.path / "report.html", title, [*own, *general, settings_view(saved)])
 
 
@@ -75,7 +75,8 @@ def _table(frame: pd.DataFrame) -> dict[str, Any]:
         any(not cell[:1].isdigit() and cell[:1] not in "-+" for cell in column) for column in zip(*rows, strict=True)
     ]
     header = [str(name).replace("_", " ") for name in shown.columns]
-    lengths = [max(map(len, column)) + 3 for column in zip(header, *rows, strict=True)]
+    words = [max(name.split(" "), key=len) for name in header]  # a heading wraps
+    lengths = [max(map(len, column)) + 3 for column in zip(words, *rows, strict=True)]
     return {
         "wide": sum(lengths) > HALF_PAGE_CHARACTERS,
         "header": header,

@@ -33,7 +33,11 @@ def standard_views(folder: sim.Folder, *, pictures: bool) -> Iterator[View]:
 
 
 def settings_view(folder: sim.Folder) -> View:
-    shown = {name: value for name, value in folder.description.items() if name not in ("format", "version", "frames", "notes")}
+    shown = {
+        name: value
+        for name, value in folder.description.items()
+        if name not in ("format", "version", "frames", "title", "notes")
+    }
     rows = [(name, str(value)) for name, value in _flat(shown) if value is not None]
     return View("Settings", pd.DataFrame(rows, columns=["setting", "value"]))
 

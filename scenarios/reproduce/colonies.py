@@ -1,5 +1,6 @@
 """Tables 9.1 to 9.9 of the Jain report."""
 
+import math
 import sys
 from collections.abc import Iterator
 from pathlib import Path
@@ -47,11 +48,11 @@ def tables(plan: Plan, names: list[str], problems: dict[str, ants.Problem]) -> I
         found = study.rerun(name, problems, runs, plan.seed, workers=plan.workers, out=plan.work / name, **changes)
         figures = []
         for row in found.to_dict("records"):
-            gaps = [row[column] for column in ("report_gap", "report_half_width", "gap", "half_width")]
+            gaps = [round(row[column], 3) + 0.0 for column in ("report_gap", "report_half_width", "gap", "half_width")]
             figures.append(Figure(row["row"], "% above the optimum", *gaps))
-            figures.append(
-                Figure(row["row"], "best length", row["report_best"], float("nan"), row["best"], float("nan"))
-            )
+            for length in ("mean", "best"):
+                printed, ours = row[f"report_{length}"], round(row[length], 2)
+                figures.append(Figure(row["row"], f"{length} length", printed, math.nan, ours, math.nan))
         note = (
             f"Means of {runs} runs (theirs, 15), in unrounded lengths. Theirs is above the optimum that it prints, and "
             "ours above the shortest unrounded tour known."

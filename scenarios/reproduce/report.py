@@ -33,13 +33,13 @@ def side_by_side(results: pd.DataFrame) -> pd.DataFrame:
 
 
 def _text(mean: float, half_width: float) -> str:
-    return "" if math.isnan(mean) else str(sim.Interval(mean, half_width)) if half_width > 0 else f"{mean + 0:.7g}"
+    return "" if math.isnan(mean) else str(sim.Interval(mean, half_width)) if half_width > 0 else f"{mean:.7g}"
 
 
 def _plot(results: pd.DataFrame) -> object:
     measure = next((name for name in results["measure"] if "squared" in name), results["measure"].iloc[0])
     rows = results[results["measure"] == measure]
-    ax, places = analysis.new_axes(6, 1.4 + 0.3 * len(rows)), np.arange(len(rows))
+    ax, places = analysis.new_axes(11, 1.1 + 0.24 * len(rows)), np.arange(len(rows))
     ax.errorbar(
         rows["published"], places - 0.12, xerr=rows["published_half_width"], fmt="s", color="0.5", label="published"
     )

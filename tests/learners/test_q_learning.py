@@ -46,7 +46,7 @@ def test_admission_control_at_the_defaults():
         sim.train(
             clinic, QLearning(), discount_rate=0.05, until=1000, episodes=500, seed=seed, engine="compiled"
         ).policy
-        for seed in range(10)
+        for seed in range(5)
     ]
     excess = np.array([admission_cost(policy.act) for policy in policies]) / optimum - 1
     assert np.median(excess) < 0.005

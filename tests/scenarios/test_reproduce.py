@@ -26,7 +26,7 @@ def tsplib(tmp_path):
 def test_an_ants_table_with_most_files_missing(sojourn, tsplib):
     answer = json.loads(sojourn(f"reproduce 9.7 --quick --tsplib {tsplib} --workers 1 --json"))
     assert answer["missing"] == ["berlin52.tsp", "bays29.tsp", "rd100.tsp", "ch150.tsp", "d198.tsp"]
-    gap, best = answer["results"]
+    gap, _, best = answer["results"]
     assert (gap["published"], gap["ours"]) == (pytest.approx(1.12, abs=0.01), pytest.approx(0, abs=1e-6))
     assert (best["published"], best["ours"]) == (677.11, pytest.approx(677.11))
     page = Path(answer["report"]).read_text()

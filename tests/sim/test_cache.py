@@ -44,16 +44,17 @@ def launch(tmp_path):
     return start
 
 
-def test_the_disk_cache_follows_callees_and_constants(launch, tmp_path):
-    edits = [
-        ("", "", 1),
-        ("= 0, np", "= 1, np", 2),
-        ("[1]), 1", "[3]), 1", 3),
-        ("]), 1", "]), 4", 4),
-        ("+ 0", "+ 4", 5),
-    ]
-    for old, new, expected in edits:
-        assert launch(MAIN, OTHER.replace(old, new)).communicate()[0] == f"{expected}.0\n"
+def test_a_kernels_cache_follows_callees_and_constants(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOJOURN_CACHE", str(tmp_path))
+    for old, new, expected in [("", "", 1), ("[1]), 1", "[3]), 1", 3), ("]), 1", "]), 4", 4), ("+ 0", "+ 4", 5)]:
+        exec(OTHER.replace(old, new), namespace := {"__name__": "other"})
+        assert namespace["helper"]() == expected
+    assert len(list(tmp_path.iterdir())) >= 4
+
+
+def test_the_disk_cache_is_reused_and_survives_damage_and_races(launch, tmp_path):
+    assert launch(MAIN).communicate()[0] == "1.0\n"
+    assert launch(MAIN, OTHER.replace("= 0, np", "= 1, np").replace("+ 0", "+ 4")).communicate()[0] == "6.0\n"
     entries = {path: path.stat().st_ino for path in (tmp_path / "cache").iterdir()}
     assert launch(MAIN).communicate()[0] == "1.0\n"
     assert {path: path.stat().st_ino for path in (tmp_path / "cache").iterdir()} == entries
