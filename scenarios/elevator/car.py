@@ -135,7 +135,8 @@ class Car:
         if self.floor == self.group.main_entrance and self.direction == self.group.plant.outward:
             if self._round_began >= 0:
                 self.group.ledger.note_round_trip(self.departed_at - self._round_began, self._peak_load, self.capacity)
-            self._round_began, self._peak_load = self.departed_at, 0
+            # One that leaves to park before the traffic begins, which may be hours later, starts no round trip.
+            self._round_began, self._peak_load = self.departed_at if self.group.ledger.arrived else -1.0, 0
         self._peak_load = max(self._peak_load, len(self.riders))
         self._report("depart")
 

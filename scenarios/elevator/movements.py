@@ -9,6 +9,8 @@ import pandas as pd
 
 import analysis
 from scenarios.elevator.building import LOBBY
+from scenarios.elevator.flows import HOUR
+from scenarios.elevator.printing import clock
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -36,6 +38,10 @@ def plot_movements(
         shown = path.iloc[max(first - 1, 0) : last + 1]
         ax.plot(shown["time"] / 60, shown["floor"], color=f"C{car}", linewidth=1.6)
     ax.set(xlim=(start / 60, (start + seconds) / 60), xlabel="minutes", ylabel="floor")
+    if start >= HOUR:  # a day, or a list with clock times
+        ax.set(xlabel="time")
+        ax.locator_params(axis="x", integer=True)
+        ax.xaxis.set_major_formatter(lambda minutes, _: clock(60 * minutes))
     ax.locator_params(axis="y", integer=True)
     return ax
 

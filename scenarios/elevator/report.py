@@ -72,7 +72,9 @@ def _movements(folder: sim.Folder) -> Iterator[View]:
     start, end = events["time"][events["event"] == "arrive"].min() // 60 * 60, events["time"].max()
     height = min(max(42 * floors, 240), max(460, 11 * floors), 1200)
     replay = analysis.Replay(script, data, start, end, speed=20, height=height, unit="clock", wide=len(capacities) > 8)
-    yield View("Replay", replay, f"The first hour under {who}. Each car shows its load, and each floor its queues.")
+    yield View(
+        "Replay", replay, f"The first replication under {who}. Each car shows its load, and each floor its queues."
+    )
     note = f"The busiest minutes under {who}. Lines are cars, and grey bars are waits, darker where more people wait."
     yield View("Floor against time", plot_movements(events, ax=analysis.new_axes(6, 5.2)), note)
 

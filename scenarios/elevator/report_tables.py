@@ -1,5 +1,6 @@
 """The engineer's tables and the sweep of demand, as views for `sojourn report`."""
 
+import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -17,7 +18,13 @@ def engineers_views(folder: sim.Folder) -> list[View]:
 def _cars(folder: sim.Folder) -> Iterator[View]:
     if not folder.has("summary") or "round_trips" not in (summary := folder.frame("summary")):
         return
-    cars, table = folder.description["model"]["building"]["cars"], {"": [*service.CAR_FIGURES.values(), "saturated"]}
+    model, table = folder.description.get("model"), {"": [*service.CAR_FIGURES.values(), "saturated"]}
+    if isinstance(model, dict):
+        cars = model["building"]["cars"]
+    elif folder.kind == "run" and (found := re.search(r"\bcars=(\d+)", str(folder.description.get("parameters")))):
+        cars = int(found[1])  # `sim.run` saves the building as text
+    else:
+        return
     for name, rows in summary.groupby("controller", sort=False) if "controller" in summary else [("mean", summary)]:
         figures = [*service.car_figures(rows, cars).values(), service.is_saturated(rows)]
         table[str(name)] = [printing.cell(figure) for figure in figures]
@@ -26,6 +33,8 @@ def _cars(folder: sim.Folder) -> Iterator[View]:
 
 def _service(folder: sim.Folder) -> Iterator[View]:
     if not (folder.has("events") and folder.has("summary")) or "passengers" not in (summary := folder.frame("summary")):
+        return
+    if summary["replication"].duplicated().any():  # an experiment, whose settings must not be pooled
         return
     hours = service.hours_within_limit(summary["passengers"])
     wanted = {"replication": summary["replication"][:hours], "event": ["arrive", "board", "alight"]}

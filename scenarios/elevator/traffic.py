@@ -20,8 +20,8 @@ DOWN_PEAK = (1, 2, 4, 4, 18, 12, 8, 7, 18, 5, 3, 2)  # table 8.1
 class DownPeak:
     """The testbed's traffic: for the entrances, from each floor with a population. The profile starts again each hour.
 
-    `profile` has the mean number from a floor, in each of the equal parts of the hour. `up_per_minute` more come in,
-    for any floor. `inter_floor` adds trips between two upper floors, as a share of the trips out.
+    `profile` has the mean number from a floor of 84 people, in each of the equal parts of the hour. `up_per_minute`
+    more come in, for any floor. `inter_floor` adds trips between two upper floors, as a share of the trips out.
     """
 
     profile: Sequence[float] = DOWN_PEAK
@@ -33,7 +33,8 @@ class DownPeak:
         check_amounts(up_per_minute=[self.up_per_minute], inter_floor=[self.inter_floor], profile=self.profile)
 
     def sources(self, building: Building) -> list[Flow]:
-        down = np.array(self.profile) * len(building.occupants) / (HOUR / len(self.profile))
+        floors = sum(building.occupants.values()) / sum(DOWN_PEAK)  # of the testbed's size, which empty in its hour
+        down = np.array(self.profile) * floors / (HOUR / len(self.profile))
         return _office_flows(building, np.array([self.up_per_minute / 60]), down, down * self.inter_floor)
 
     def scaled(self, factor: float) -> DownPeak:

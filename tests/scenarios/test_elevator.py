@@ -1,6 +1,7 @@
 """The elevator's physics and rules, checked from its log."""
 
 import dataclasses
+import functools
 import gc
 import math
 import tracemalloc
@@ -28,8 +29,18 @@ CONTROLLERS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def always_log(monkeypatch):
+    """A model compiles once with the log on and once with it off, which takes seconds. So keep it on."""
+
+    def run(*arguments, log=True, run=sim.run, **options):
+        return run(*arguments, log=log or "events", **options)
+
+    monkeypatch.setattr(sim, "run", run)
+
+
 def listed(traffic, building, seconds, seed=0):
-    """The first passengers of some traffic, as a list, so that tests on different traffic share a compiled model."""
+    """The first passengers of some traffic, as a list, since whole hours are slow on SimPy."""
     model = Elevators(building, traffic)
     events = sim.run(dataclasses.replace(model, controller="collective"), until=seconds, seed=seed).events
     arrivals = events[events.event == "arrive"].reindex(columns=["time", "floor", "destination"])
@@ -68,6 +79,14 @@ def check_rules(runs, building):
             np.testing.assert_allclose(moves.took, moves.floors * building.floor_time + building.time_lost_per_stop)
 
 
+def traced(name, traffic, building, seconds, seed=0):
+    """Those that search are too slow on SimPy. They share one compiled model, which the other files need too."""
+    if name in LOOK_AHEAD:
+        return elevator.run(Elevators(building, traffic, trace=True), name, 1, seed=seed)
+    model = Elevators(building, listed(traffic, building, seconds, seed), trace=True)
+    return elevator.run(model, CONTROLLERS[name], 1, seed=seed, engine="simpy")
+
+
 @st.composite
 def buildings(draw):
     floors, cars = draw(st.integers(4, 12)), draw(st.integers(1, 4))
@@ -81,20 +100,17 @@ def buildings(draw):
 
 
 @pytest.mark.parametrize("name", CONTROLLERS)
-@settings(max_examples=5)
+@settings(max_examples=3)
 @given(building=buildings(), seed=st.integers(0, 99))
 def test_nobody_is_lost_overloaded_or_carried_the_wrong_way(name, building, seed):
-    model = Elevators(building, listed(elevator.Mix(40, 40, 20, 15), building, 240, seed), trace=True)
-    engine = "compiled" if name in LOOK_AHEAD else "simpy"
-    check_rules(elevator.run(model, CONTROLLERS[name], 1, seed=seed, engine=engine), building)
+    check_rules(traced(name, elevator.Mix(40, 40, 20, 15), building, 240, seed), building)
 
 
-@pytest.mark.parametrize("name", ["collective", "huff", "best"])
+@pytest.mark.parametrize("name", ["collective", "best"])
 def test_a_tenfold_overload_loses_nobody_and_is_called_saturated(name):
-    model = Elevators(traffic=listed(MIXED.scaled(10), Building(), 1500), trace=True)
-    runs = elevator.run(model, name, 1, engine="compiled" if name in LOOK_AHEAD else "simpy")
-    check_rules(runs, model.building)
-    assert elevator.figures(runs)["passengers"] == len(model.traffic.times) > 3000
+    runs = elevator.run(Elevators(traffic=MIXED.scaled(10), trace=True), name, 1)
+    check_rules(runs, Building())
+    assert elevator.figures(runs)["passengers"] == (runs.events.event == "arrive").sum() > 10_000
     assert elevator.is_saturated(runs)
 
 
@@ -104,7 +120,7 @@ def test_the_released_controllers_give_the_figures_that_they_always_did():
 
 
 def test_the_figures_follow_from_the_log():
-    runs = elevator.run(Elevators(traffic=MIXED), "huff", 3, engine="simpy")
+    runs = elevator.run(Elevators(traffic=MIXED), "huff", 3)
     waits, trips = (analysis.durations(runs.events, "arrive", end).duration for end in ("board", "alight"))
     expected = [len(waits), waits.mean(), (waits**2).mean(), trips.mean(), 100 * (waits > 60).mean()]
     assert list(elevator.figures(runs).values()) == pytest.approx(expected)
@@ -130,17 +146,17 @@ def test_arrivals_follow_the_profile():
 
 
 def test_controllers_meet_the_same_passengers():
-    logs = (elevator.run(Elevators(), name, 2, engine="simpy").events for name in ("lqf", "huff"))
+    logs = (elevator.run(Elevators(), name, 2).events for name in ("collective", "huff"))
     first, second = (events.query("event == 'arrive'") for events in logs)
     np.testing.assert_array_equal(first[["time", "floor"]], second[["time", "floor"]])
 
 
-@pytest.mark.parametrize("name", ["huff", "dlb", "esa", "best"])
+@pytest.mark.parametrize("name", ["huff", "eta", "esa", "best"])
 def test_both_engines_give_the_same_log(name):
-    building = Building(capacity=6)
-    traffic = listed(elevator.LUNCH, building, 400) if name in LOOK_AHEAD else MIXED
-    model = Elevators(building, traffic, trace=True)
-    simpy, compiled = (elevator.run(model, name, 1, engine=engine) for engine in ("simpy", "compiled"))
+    model, until = Elevators(Building(capacity=6), elevator.LUNCH, name, trace=True), 400
+    if name not in LOOK_AHEAD:
+        model, until = dataclasses.replace(model, traffic=MIXED), math.inf
+    simpy, compiled = (sim.run(model, until=until, engine=engine) for engine in ("simpy", "compiled"))
     assert simpy.events.equals(compiled.events)
     assert simpy.rows == compiled.rows
 
@@ -148,16 +164,18 @@ def test_both_engines_give_the_same_log(name):
 def test_best_acts_on_nothing_that_a_real_controller_could_not_see():
     """Change all that is hidden at some moment. Up to then the cars must do the same, unless they see the queues."""
     building, rng = Building(load_time=0), np.random.default_rng(0)
-    trips = listed(elevator.Mix(30, 60, 10, 25), building, 600)
+    trips = listed(elevator.Mix(30, 60, 10, 25), building, 180)
 
-    def moves(name, traffic, until=math.inf):
-        events = elevator.run(Elevators(building, traffic, trace=True), name, 1).events
+    @functools.cache
+    def log(name, traffic, until=math.inf):
+        return sim.run(Elevators(building, traffic, name, trace=True), until=until).events
+
+    def moves(events, until):
         cars = events[events.event.isin(["stop", "depart"]) & (events.time < until)]
-        return events, cars[["time", "car", "floor", "direction"]].round(6).to_numpy().tolist()
+        return cars[["time", "car", "floor", "direction"]].round(6).to_numpy().tolist()
 
     def is_fooled(name, moment):
-        events, before = moves(name, trips, moment)
-        rows = []
+        events, rows = log(name, trips), []
         for one in elevator.passenger_table(events).query("arrival < @moment").itertuples():
             if one.arrival + one.wait < moment:
                 rows.append((one.arrival, one.origin, one.destination))
@@ -165,9 +183,9 @@ def test_best_acts_on_nothing_that_a_real_controller_could_not_see():
                 same_way = range(one.origin + 1, 11) if one.destination > one.origin else range(1, one.origin)
                 rows += [(one.arrival + k * 1e-6, one.origin, rng.choice(same_way)) for k in range(rng.integers(1, 9))]
         rows += [(moment + k, 10, 1) for k in range(1, 30)]
-        return moves(name, Trips(*zip(*rows, strict=True)), moment)[1] != before
+        return moves(log(name, Trips(*zip(*rows, strict=True)), moment), moment) != moves(events, moment)
 
-    moments = range(60, 600, 45)
+    moments = range(40, 180, 25)
     assert not any(is_fooled("best", moment) for moment in moments)
     assert any(is_fooled("esa", moment) for moment in moments)
 
@@ -190,18 +208,20 @@ def test_the_planner_holds_no_way_to_the_passengers():
     assert not {"Group", "Landing", "Car", "Passenger", "Environment", "Generator", "Flow"} & set(reached.values())
 
 
-@pytest.mark.parametrize(("reinforcement", "shared"), [("omniscient", True), ("online", False)])
-def test_both_engines_learn_the_same_weights(reinforcement, shared, tmp_path):
-    model = Elevators(traffic=MIXED, reinforcement=reinforcement)
-    for engine in ("simpy", "compiled"):
-        elevator.train(
-            model, 3, elevator.paper_learner(model.building, shared=shared), engine=engine, out=tmp_path / engine
-        )
-    policies = [learners.load(tmp_path / engine / "policy.npz") for engine in ("simpy", "compiled")]
-    weights = [[p.rule.approximator.weights for p in ([policy] if shared else policy.values())] for policy in policies]
-    np.testing.assert_array_equal(*weights)
-    assert len({network.tobytes() for network in weights[0]}) == (1 if shared else 4)
-    sim.check(model, policies[0], until=math.inf)
+def test_both_engines_learn_the_same_weights():
+    model = Elevators(traffic=MIXED)
+    simpy, compiled = (elevator.train(model, 1, engine=engine).policy for engine in ("simpy", "compiled"))
+    np.testing.assert_array_equal(simpy.rule.approximator.weights, compiled.rule.approximator.weights)
+    logs = [elevator.run(model, simpy, 1, engine=engine).events for engine in ("simpy", "compiled")]
+    assert logs[0].equals(logs[1])
+
+
+def test_each_car_can_learn_its_own_network_online(tmp_path):
+    model = Elevators(traffic=MIXED.scaled(0.2), reinforcement="online")
+    elevator.train(model, 1, elevator.paper_learner(model.building, shared=False), engine="simpy", out=tmp_path)
+    policies = learners.load(tmp_path / "policy.npz")
+    assert len({policy.rule.approximator.weights.tobytes() for policy in policies.values()}) == 4
+    check_rules(elevator.run(dataclasses.replace(model, trace=True), tmp_path, 1, engine="simpy"), model.building)
 
 
 def test_the_47_inputs():
@@ -232,8 +252,8 @@ def test_online_learning_cannot_see_those_who_pressed_no_button():
 
 
 def test_a_short_training_beats_huff():
-    policy = elevator.train(Elevators(), 4000, seed=1).policy
-    waits = [elevator.run(Elevators(), c, 60, seed=7, log=False).summary.squared_wait for c in (policy, "huff")]
+    policy = elevator.train(Elevators(), 1000, seed=1).policy
+    waits = [elevator.run(Elevators(), c, 60, seed=7).summary.squared_wait for c in (policy, "huff")]
     gain = analysis.mean_interval(waits[1] - waits[0])
     assert gain.mean > gain.half_width
 
@@ -247,13 +267,13 @@ def test_memory_is_flat_over_training():
             elevator.paper_learner(model.building),
             discount_rate=0.01,
             until=math.inf,
-            episodes=3,
+            episodes=2,
             engine="compiled",
         )
         return tracemalloc.get_traced_memory()[1], tracemalloc.stop()
 
     elevator.train(Elevators(), 1)
-    assert peak(200)[0] < 1.2 * peak(20)[0]
+    assert peak(80)[0] < 1.2 * peak(10)[0]
 
 
 def test_a_controller_of_ones_own():

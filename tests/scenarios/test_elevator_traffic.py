@@ -6,7 +6,9 @@ import pytest
 import sim
 from scenarios import elevator
 from scenarios.elevator import Building, Elevators, OriginDestination, Trips
+from scenarios.elevator.report_tables import engineers_views
 from scenarios.elevator.traffic import pattern
+from tests.scenarios.test_elevator import always_log  # noqa: F401
 
 OFFICE = Building(6, 3, population=[0, 500, 100, 0, 200, 300], entrances=[2, 1], entrance_shares=[3, 1])
 
@@ -43,6 +45,10 @@ def test_a_day_runs_by_the_clock_and_ends_with_the_building_empty():
     expected = [4 * 6 * 7.56 * mix.demand for mix in elevator.Day().periods]
     assert_poisson(np.histogram(found.arrival, np.arange(49) * 1800)[0], np.array([0] * 14 + expected + [0] * 10))
     assert (found.origin == 1).sum() == pytest.approx((found.destination == 1).sum(), rel=0.05)
+
+
+def test_the_down_peak_empties_a_building_of_any_population():
+    assert_poisson(arrivals(OFFICE, elevator.DownPeak(), 10).groupby("origin").size(), np.array([1000, 2000, 3000]))
 
 
 def test_patterns_by_name():
@@ -93,6 +99,21 @@ def test_the_figures_of_the_cars_follow_from_the_log():
     rounds = rounds.query("starts > 0").assign(took=lambda rows: -rows.groupby(cars)["at"].diff(-1)).dropna()
     assert [figures["round_trip_time"], figures["car_load"]] == pytest.approx([rounds.took.mean(), rounds.load.mean()])
     assert figures["interval"] == pytest.approx(rounds.took.mean() / 3)
+
+
+def test_the_night_before_the_traffic_is_no_part_of_a_round_trip():
+    def round_trip(start):
+        model = Elevators(traffic=Trips(start + 20 * np.arange(30), [1] * 30, [10] * 30))
+        return elevator.car_figures(elevator.run(model, "eta", 1, engine="simpy").summary, 4)["round_trip_time"]
+
+    assert round_trip(8 * 3600) == pytest.approx(round_trip(600))
+
+
+def test_a_run_saved_from_python_has_the_engineers_tables(tmp_path):
+    runs = elevator.run(Elevators(OFFICE), "collective", 1, out=tmp_path)
+    tables = {view.title: view.content for view in engineers_views(sim.read_folder(tmp_path))}
+    assert list(tables) == ["Cars", "Percentiles", "By floor", "By period"]
+    assert float(tables["Cars"]["mean"][1]) == pytest.approx(elevator.car_figures(runs.summary, 3)["interval"], abs=0.1)
 
 
 def test_a_sweep_saturates_at_the_handling_capacity():
