@@ -1,16 +1,16 @@
 """The `sojourn` command."""
 
+import contextlib
 import json
 import signal
-import subprocess
-import sys
-import time
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import learners
+from scenarios.cli import main
+from tests.scenarios.test_elevator import always_log  # noqa: F401
 
 FIGURES = ["passengers", "mean_wait", "mean_squared_wait", "mean_system_time", "percent_over_60"]
 
@@ -39,7 +39,8 @@ def test_demo(sojourn, tmp_path, monkeypatch):
 
 def test_replaying_passengers(sojourn, tmp_path):
     (tmp_path / "trips.csv").write_text("Monday\n\nOrigin;Destination;Time\n4;1;08:00:30\n1;7;8:00\n")
-    assert json.loads(sojourn("elevator run --controller lqf --passengers trips.csv --out o --json"))["passengers"] == 2
+    found = json.loads(sojourn("elevator run --controller collective --passengers trips.csv --out o --json"))
+    assert found["passengers"] == 2
     arrivals = pd.read_parquet(tmp_path / "o" / "events.parquet").query("event == 'arrive'")
     assert arrivals[["time", "floor"]].to_numpy().tolist() == [[28800, 1], [28830, 4]]
 
@@ -92,21 +93,26 @@ def test_training_best(sojourn):
 )
 def test_bad_input_gives_one_line(sojourn, tmp_path, command, message):
     (tmp_path / "file").write_text("text")
-    sojourn("elevator train --hours 1 --out net")
+    if " net" in command:
+        sojourn("elevator train --hours 1 --out net")
     assert message in sojourn(command, fails=True)
 
 
-def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path):
-    command = "elevator train --hours 1200 --out broken"
-    child = subprocess.Popen(
-        [sys.executable, "-m", "scenarios.cli", *command.split()], stderr=subprocess.PIPE, text=True
-    )
-    while not (tmp_path / "broken" / "checkpoint.npz").exists() and child.poll() is None:
-        time.sleep(0.01)
-    child.send_signal(signal.SIGINT)
-    assert "run the same command" in child.communicate(timeout=60)[1]
-    assert child.returncode == 130
-    assert json.loads((tmp_path / "broken" / "training.json").read_text())["hours"] < 1200
+def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path, monkeypatch, capsys, request):
+    @contextlib.contextmanager
+    def impatient(label, total):
+        yield lambda hours: hours == 9 and signal.raise_signal(signal.SIGINT)
+
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores Ctrl-C
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
+    command = "elevator train --hours 30 --out broken"
+    with monkeypatch.context() as patch:
+        patch.setattr("scenarios.elevator.cli.progress_bar", impatient)
+        patch.setattr("sys.argv", ["sojourn", *command.split()])
+        with pytest.raises(SystemExit, match="130"):
+            main()
+    assert "run the same command" in capsys.readouterr().err
+    assert 9 <= json.loads((tmp_path / "broken" / "training.json").read_text())["hours"] < 30
     sojourn("elevator run --controller broken")
     sojourn(command)
     sojourn(command.replace("broken", "whole"))

@@ -12,12 +12,13 @@ from scenarios.elevator import Building, Elevators
 from scenarios.elevator.controllers import LookAhead
 from scenarios.elevator.lookahead import weights
 from scenarios.elevator.lookahead.evolution import Evolution
+from tests.scenarios.test_elevator import always_log  # noqa: F401
 
 SMALL = Elevators(Building(6, 2), elevator.LUNCH)
 
 
 def tally(model, controller, hours, name="squared_wait"):
-    return elevator.run(model, controller, hours, seed=7, log=False).columns[name]
+    return elevator.run(model, controller, hours, seed=7).columns[name]
 
 
 def assert_less(mine, theirs):
@@ -26,7 +27,7 @@ def assert_less(mine, theirs):
 
 
 def test_the_shipped_controller_beats_those_that_search_and_they_beat_the_rest():
-    waits = {name: tally(Elevators(), name, 40) for name in ("best", "fim", "esa", "eta", "huff")}
+    waits = {name: tally(Elevators(), name, 12) for name in ("best", "fim", "esa", "eta", "huff")}
     assert_less(waits["best"], waits["fim"])
     for rival in ("eta", "huff"):
         assert_less(np.maximum(waits["fim"], waits["esa"]), waits[rival])

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 import sim
 from scenarios import elevator
 from scenarios.elevator import Building, Elevators, Trips
+from tests.scenarios.test_elevator import always_log  # noqa: F401
 
 
 def flight_time(d, v, a, j):
