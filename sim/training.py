@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from sim.arguments import check_count
@@ -13,6 +13,7 @@ from sim.environment import Logging
 from sim.episode import Record, check_settings, summary_columns
 from sim.errors import InputError
 from sim.policies import Team, TrainedPolicy
+from sim.progress import Progress, reporting
 from sim.protocols import Model
 from sim.running import Runs
 from sim.seats import Crew
@@ -61,13 +62,13 @@ def train(
     workers: Workers = 1,
     log: Logging = False,
     checkpoint: str | os.PathLike[str] | None = None,
-    progress: Callable[[int], object] | None = None,
+    progress: Progress = None,
 ) -> Trained:
     """Train `learner`, in place, to minimise cost discounted by e^(-`discount_rate` × time).
 
     One learner is shared by all of the model's agents. A dict by agent name may mix learners and fixed policies. With a
-    `checkpoint` file, the same call goes on from where an earlier one stopped. `progress` is called with the number of
-    episodes done. `workers` are as for `run`, and change no result, but only policy search can use them.
+    `checkpoint` file, the same call goes on from where an earlier one stopped. `progress` and `workers` are as
+    for `run`, but only policy search can use workers.
     """
     check_settings(model, until, discount_rate, engine)
     episodes = check_count("episodes", episodes)
@@ -98,8 +99,6 @@ def train(
             records.append(record)
         if saver and (saver.is_due() or len(rows) == episodes):
             saver.save(rows)
-        if progress:
-            progress(len(rows))
 
     def outcome() -> Trained:
         return Trained(_snapshot(crew, discount_rate), rows, Runs(records) if records else None)
@@ -111,9 +110,11 @@ def train(
         saver = Checkpoint(checkpoint, settings | {"model": describe(model)}, students)
         rows = saver.restore()
     try:
-        while len(rows) < episodes:
-            for record in play_next():
-                take_in(record)
+        with reporting(progress, "episodes", episodes) as report:
+            while len(rows) < episodes:
+                for record in play_next():
+                    take_in(record)
+                    report(len(rows))
     except KeyboardInterrupt:
         if not all(crew.space_of(student) for student in students):
             raise
