@@ -8,14 +8,14 @@ import learners
 import sim
 from scenarios.tetris.ladder import Ladder
 from scenarios.tetris.model import Tetris
+from scenarios.tetris.stacking import Stacking
 
 POPULATION, GENERATIONS, ANNEALING_POINTS = 24, 120, 2000
 FEWEST_GENERATIONS, FEWEST_PIECES = 4, 200  # of a small budget: the pieces are for each episode
 GROWTH = 40.0  # the last generation's episodes are this much longer than the first's, whose players differ widely
 PRACTICE_WIDTH, PRACTICE_HEIGHT = 16, 12  # larger boards lose too seldom to search on, and want much the same weights
 ITERATIONS = 200
-# TD learns only from recent losses, so it needs many. Undiscounted, its small steps drift and can diverge.
-TD_HEIGHT, TD_DISCOUNT_RATE = 6, 0.05
+TD_HEIGHT, TD_DISCOUNT_RATE = 10, 0.02  # undiscounted, its small steps drift and can diverge
 
 
 class Method(NamedTuple):
@@ -30,7 +30,7 @@ METHODS = {
     "ce": Method("extended", 100_000_000),
     "asa": Method("extended", 100_000_000),
     "lambda": Method("bertsekas", 10_000_000),
-    "td": Method("nine", 3_000_000),
+    "td": Method("extended", 1_000_000),
 }
 
 
@@ -84,8 +84,8 @@ def _value_plan(tetris: Tetris, method: str, pieces: int) -> Plan:
         learner = learners.LambdaPolicyIteration(linear, decay=0.9, exploration=greedy)
         return Plan(tetris, learner, tetris, [length] * episodes, length)
     low = dataclasses.replace(tetris, height=min(tetris.height, TD_HEIGHT))
-    sarsa = learners.Sarsa(linear, decay=0.6, exploration=greedy)
-    return Plan(low, sarsa, low, [length] * episodes, length, TD_DISCOUNT_RATE)
+    sarsa = learners.Sarsa(linear, decay=0.3, exploration=greedy)
+    return Plan(Stacking(low), sarsa, low, [length] * episodes, length, TD_DISCOUNT_RATE)
 
 
 def _search_plan(tetris: Tetris, method: str, pieces: int) -> Plan:
