@@ -49,7 +49,7 @@ def empty_board(width: int) -> np.ndarray:
     return np.array([BEYOND, WALL, *[-1 << FLOOR] * width, WALL, BEYOND], np.int64)
 
 
-@inlined
+@sim.kernel(forceinline=True)
 def drop(board: np.ndarray, shape: int, column: int, width: int) -> Placement:
     """`width` is the shape's. Where it is a constant, the loops over a shape's columns are unrolled."""
     row = FLOOR
@@ -64,7 +64,7 @@ def piece_cells(placement: Placement, part: int) -> int:
     return at(at(MASKS, placement.shape), part) << placement.row if 0 <= part < placement.width else 0
 
 
-@inlined
+@sim.kernel(forceinline=True)
 def settle(board: np.ndarray, placement: Placement, into: np.ndarray) -> int:
     """Add the piece, take out the full rows and let those above fall. Return the rows taken out, as bits."""
     full_rows, column = -1, integer(WALLS)

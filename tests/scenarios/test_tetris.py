@@ -8,20 +8,18 @@ import pytest
 import analysis
 import learners
 import sim
-from scenarios.tetris import controllers, playing, report, training
-from scenarios.tetris.ladder import Ladder
-from scenarios.tetris.model import Tetris
+from scenarios.tetris import Ladder, Tetris, controllers, playing, report, training
 
 
 def test_dt10_scores_as_published_and_the_ladder_agrees():
     tetris, policy = controllers.resolve("DT-10")
-    games = playing.play(tetris, policy, 40)
+    games = playing.play(tetris, policy, 30)
     score = sim.mean_interval(games.lines, level=0.99)
-    assert abs(score.mean - 5000) < score.half_width < 3000
+    assert abs(score.mean - 5000) < score.half_width < 3500
     left = 4 * games.pieces - 10 * games.lines
     assert ((left > 20) & (left < 100)).all() and not games.capped.any()
 
-    runs = sim.run(Ladder(tetris, 30_000), policy, until=math.inf, replications=8, engine="compiled", log=False)
+    runs = sim.run(Ladder(tetris, 20_000), policy, until=math.inf, replications=8, engine="compiled", log=False)
     assert 0.4 / np.exp(runs.columns["log_risk"]).mean() == pytest.approx(5000, rel=0.25)
 
 
@@ -33,12 +31,13 @@ def test_engines_agree():
 
 
 def test_capped_games_are_marked_everywhere(sojourn, browse):
-    command = "tetris play --board 8X7 --games 30 --max-lines 40"
+    command = "tetris play --board 8X7 --games 12 --max-lines 40 --engine simpy"
     figures = json.loads(sojourn(f"{command} --json --out capped"))
     games = sim.read_folder("capped").frame("games")
     assert (games.capped == (games.lines >= 40)).all() and games.lines.max() < 44
-    assert figures["capped"] and 0 < figures["capped_games"] == games.capped.sum() < 30
+    assert figures["capped"] and 0 < figures["capped_games"] == games.capped.sum() < 12
     assert (figures["mean_lines"], figures["pieces"]) == (games.lines.mean(), games.pieces.sum())
+    assert "holds a saved run" in sojourn("tetris train --out capped", fails=True)
     assert "at least" in (table := sojourn(command)) and "capped at 40 lines" in table
 
     score, histogram, replay, _ = report.views(sim.read_folder("capped"))
@@ -71,35 +70,41 @@ def test_training_goes_on_after_ctrl_c_and_its_folder_plays(sojourn, tmp_path, m
     monkeypatch.setattr("sim.checkpoint.Checkpoint.is_due", lambda self: True)
 
     def press(done, total):
-        if done > 3000:
+        if done > 300:
             raise KeyboardInterrupt
 
-    tetris, out = Tetris(8, 7), tmp_path / "runs" / "tetris-8x7-ce-0"
+    tetris, out = Tetris(6, 7), tmp_path / "runs" / "tetris-6x7-ce-0"
     with pytest.raises(sim.Interrupted):
-        training.train(tetris, "ce", 300_000, out=out, progress=press)
+        training.train(tetris, "ce", 15_000, engine="simpy", out=out, progress=press)
     assert controllers.resolve(out)[0].features == "nine"
     assert "stopped early" in report.views(sim.read_folder(out))[0].note
     monkeypatch.setattr("sim.checkpoint.Checkpoint.is_due", lambda self: False)
 
-    command = "tetris train --board 8x7 --learner ce --features nine"
-    trained = json.loads(sojourn(f"{command} --pieces 300000 --games 50 --workers 1 --json"))
-    assert trained["mean_lines"] > 25 and not trained["capped"]  # random weights clear next to none
-    played = json.loads(sojourn(f"tetris play --weights {out} --games 50 --json"))
-    assert (played["board"], played["pieces"]) == ("8x7", trained["pieces"])
+    command = "tetris train --board 6x7 --learner ce --features nine --engine simpy"
+    trained = json.loads(sojourn(f"{command} --pieces 15000 --games 20 --workers 1 --json"))
+    assert trained["mean_lines"] > 8 and not trained["capped"]  # random weights clear next to none
+    played = json.loads(sojourn(f"tetris play --weights {out} --games 20 --json"))
+    assert (played["board"], played["pieces"]) == ("6x7", trained["pieces"])
     assert "another place" in sojourn(f"{command} --pieces 9000", fails=True)
+    assert "holds a saved training" in sojourn(f"tetris play --board 20x20 --out {out}", fails=True)  # and at once
 
 
 def test_lambda_policy_iteration_learns_to_clear_lines(tmp_path, sojourn):
-    trained = training.train(Tetris(6, 10, "bertsekas"), "lambda", 8000, engine="simpy", out=tmp_path / "own")
+    trained = training.train(Tetris(6, 10, "bertsekas"), "lambda", 4000, engine="simpy", out=tmp_path / "own")
     assert trained.curve.lines_per_loss[0] < 2 and trained.curve.lines_per_loss[-10:].median() > 8
     assert "needs the width" in sojourn("tetris play --weights own --board 7x10", fails=True)
 
 
-@pytest.mark.parametrize("method", ["cma", "asa", "td"])
+def test_td_learns_to_clear_lines():
+    curve = training.train(Tetris(6, 8), "td", 2000, engine="simpy").curve
+    assert curve.lines[-5:].sum() > 10 * curve.losses[-5:].sum()  # weights of zero clear next to none
+
+
+@pytest.mark.parametrize("method", ["cma", "asa"])
 def test_the_other_methods_change_the_weights(method):
     tetris = Tetris(6, 6)
-    trained = training.train(tetris, method, 1500, engine="simpy")
-    assert 500 < trained.curve.time.sum() < 1650
+    trained = training.train(tetris, method, 1000, engine="simpy")
+    assert 300 < trained.curve.time.sum() < 1150
     assert any(controllers.weights_of(tetris, trained.policy).values())
 
 

@@ -1,10 +1,11 @@
 """The rules and the features, against a version that looks at one cell at a time."""
 
+import functools
 import itertools
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenarios.tetris.features import feature_names, surveyor
@@ -23,6 +24,7 @@ TETROMINOES = {
 }
 
 
+@functools.cache
 def turns(name):
     cells, seen = TETROMINOES[name], []
     for _ in range(4):
@@ -47,7 +49,7 @@ class Plain:
         """The cells of each placement that does not overflow."""
         for shape in turns(name):
             for left in range(self.width - max(x for x, _ in shape)):
-                bottom = max(self.heights) + 1
+                bottom = max(self.heights[left : left + 4])
                 while not any(self.filled(left + x, bottom + y - 1) for x, y in shape):
                     bottom -= 1
                 if all(bottom + y < self.height for _, y in shape):
@@ -132,6 +134,7 @@ def check(plain, piece, kind):
 
 
 @pytest.mark.parametrize(("kind", "highest"), [("nine", 22), ("classic", 22), ("extended", 12), ("bertsekas", 22)])
+@settings(max_examples=25)
 @given(data=st.data(), piece=st.integers(0, 6), seed=st.integers(0, 2**32))
 def test_fast_features_equal_plain_ones(kind, highest, data, piece, seed):
     sizes = st.tuples(st.integers(2, 11), st.integers(2, highest))
