@@ -19,13 +19,18 @@ def test_dt10_scores_as_published_and_the_ladder_agrees():
     left = 4 * games.pieces - 10 * games.lines
     assert ((left > 20) & (left < 100)).all() and not games.capped.any()
 
-    runs = sim.run(Ladder(tetris, 20_000), policy, until=math.inf, replications=8, engine="compiled", log=False)
+    runs = sim.run(Ladder(tetris, 20_000), policy, until=math.inf, replications=8, engine="compiled")
     assert 0.4 / np.exp(runs.columns["log_risk"]).mean() == pytest.approx(5000, rel=0.25)
 
 
 def test_engines_agree():
+    """Logging is compiled in, so each model has the `log` that it had in the test above."""
     _, policy = controllers.resolve("dt10")
-    runs = sim.check(Tetris(6, 6, restart=True, trace=True), policy, until=300)
+    tetris = Tetris(6, 6, restart=True)
+    simpy, compiled = (sim.run(tetris, policy, until=300, engine=name, log=False) for name in ("simpy", "compiled"))
+    assert simpy.summary.equals(compiled.summary) and compiled.summary.losses[0] > 1
+
+    runs = sim.check(Ladder(Tetris(6, 8, trace=True), 400), policy, until=math.inf)
     assert runs.summary.losses[0] == (runs.events.event == "lose").sum() > 0
     assert runs.summary.lines[0] == runs.events.value.sum()
 
