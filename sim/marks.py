@@ -42,10 +42,16 @@ class Kernel:
 
         return cached_dispatcher(self.function, self.options)
 
+    @functools.cached_property
+    def _callee(self) -> Any:
+        from sim.compiled.kernels import inner_dispatcher
+
+        return inner_dispatcher(self.function, self.options) if self.options.get("whole") else self.dispatcher
+
     @property
     def _numba_type_(self) -> Any:
         """Lets one kernel call another."""
-        return self.dispatcher._numba_type_
+        return self._callee._numba_type_
 
     def __call__(self, *args: Any) -> Any:
         return self.dispatcher(*args)
@@ -57,7 +63,8 @@ class Kernel:
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Like `numba.njit(**options)`, for number-crunching that processes call on either engine.
 
-    Unlike `njit(cache=True)`, its cache notices edits to callees and constants.
+    Unlike `njit(cache=True)`, its cache notices edits to callees and constants. With `whole=True`, a kernel that
+    others call is optimised only as a part of them, which halves the time to compile a deep tree. It cannot print.
     """
 
     def decorate(function: Function) -> Function:

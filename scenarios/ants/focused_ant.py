@@ -33,7 +33,9 @@ class Outing(NamedTuple):
 
 @kernel
 def forage(kit: Kit, search: Search, trails: Trails, outing: Outing) -> None:
+    """Finish the search from any cities that are awake, and then send out the ants."""
     editor = kit.editor
+    improve(editor, kit.stack, search, kit.source.neighbour)
     while editor.touched.size[0]:
         pop(editor.touched)
     for ant in range(len(outing.starts)):

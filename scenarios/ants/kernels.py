@@ -7,13 +7,11 @@ import numpy as np
 import sim
 
 # None of them allocates, and counting references to a tuple's arrays would cost more than the work itself.
-_LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "whole": True}
 
 kernel = sim.kernel(**_LEAN, nogil=True)
 inlined = sim.kernel(**_LEAN, forceinline=True)
-# Only other kernels may call these two kinds. Leaving out their entry from Python halves the time to compile them.
-private = sim.kernel(**_LEAN, no_cpython_wrapper=True)
-private_inlined = sim.kernel(**_LEAN, no_cpython_wrapper=True, forceinline=True)
+private, private_inlined = kernel, inlined  # these names mark the ones that only other kernels call
 
 # Arrays of indices are unsigned, which spares each look-up a test for a negative one. Arithmetic needs them signed.
 Index: Any = np.uint32

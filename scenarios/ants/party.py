@@ -14,7 +14,7 @@ from scenarios.ants.focused_ant import CUTS, Kit, Outing, forage
 from scenarios.ants.kernels import new_dice
 from scenarios.ants.moves import link_up, new_editor
 from scenarios.ants.nearness import rising
-from scenarios.ants.search import Search, improve, new_stack
+from scenarios.ants.search import Search, new_stack
 from scenarios.ants.tours import FIXED, Tour, copy_of, copy_tour, new_links
 from scenarios.ants.trails import NO_EDGE, Manner, Trails
 
@@ -53,7 +53,10 @@ class Party:
     def descend_from(self, order: np.ndarray, settled: np.ndarray) -> None:
         self.tour.order[:] = order
         link_up(self.kit.editor, self.territory.search.costs)
-        improve(self.kit.editor, self.kit.stack, self.territory.search, settled)
+        # With no ants, `forage` only searches. Calling `improve` from here would compile all of that a second time.
+        kit = self.kit._replace(source=self.kit.source._replace(neighbour=settled))
+        nobody = Outing(np.zeros(0, np.int64), np.zeros((0, 0), np.int32), np.zeros(0))
+        forage(kit, self.territory.search, self.territory.trails, nobody)
 
     def refine(self, ants: int, region: np.ndarray) -> None:
         """Work on a copy of the best tour, from cities in `region`."""

@@ -13,16 +13,28 @@ import numba
 import numpy as np
 from numba.core import caching, compiler, serialize
 
-from sim.compiled import cache
+from sim.compiled import cache, pipelines
 from sim.marks import Kernel
 
 
 def cached_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    dispatcher = _dispatcher(
+        function, options | {"pipeline_class": pipelines.Root} if options.get("whole") else options
+    )
+    dispatcher._cache = ContentCache(dispatcher.py_func, options)
+    return dispatcher
+
+
+def inner_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
+    """For calls from other kernels. What it compiles is cached only as a part of them."""
+    inner = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": pipelines.Inner}
+    return _dispatcher(function, options | inner)
+
+
+def _dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     if isinstance(function, types.FunctionType) and function.__closure__:
         function = _named_by_content(function)
-    dispatcher = numba.njit(**options)(function)
-    dispatcher._cache = ContentCache(function, options)
-    return dispatcher
+    return numba.njit(**{name: value for name, value in options.items() if name != "whole"})(function)
 
 
 def _named_by_content(function: types.FunctionType) -> types.FunctionType:

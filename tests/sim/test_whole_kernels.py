@@ -1,0 +1,38 @@
+"""Kernels that are optimised only as a part of their callers."""
+
+import gc
+
+import numpy as np
+import pytest
+
+import sim
+
+
+def tree():
+    @sim.kernel(whole=True)
+    def halved(values, index):
+        if index >= len(values):
+            raise IndexError("past the end")
+        return values[index] / 2
+
+    @sim.kernel(whole=True)
+    def total(values, count):
+        result = 0.0
+        for index in range(count):
+            result += halved(values, index)
+        return result
+
+    return halved, total
+
+
+def test_a_whole_kernel_runs_raises_and_is_cached_with_its_callees(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOJOURN_CACHE", str(tmp_path))
+    for hits in (0, 1):
+        halved, total = tree()
+        assert total(np.arange(5.0), 5) == 5
+        with pytest.raises(IndexError, match="past the end"):
+            total(np.arange(5.0), 6)
+        assert sum(total.dispatcher.stats.cache_hits.values()) == hits
+    assert len(list(tmp_path.iterdir())) == 1
+    assert halved(np.arange(5.0), 3) == 1.5
+    assert gc.isenabled()
