@@ -1,6 +1,5 @@
 """Networks from whatever a user has: an edge list, a map, points and obstacles, or rows in Python."""
 
-import itertools
 import os
 import re
 from pathlib import Path
@@ -148,9 +147,11 @@ def _points(path: File) -> dict[Node, tuple[float, float]]:
 def _obstacles(path: File, match_case: bool) -> dict[Node, list[tuple[float, float]]]:
     """A row for each corner, in order round its obstacle. A blank name repeats the one above."""
     table = sim.read_table(path, CORNERS, aliases=CORNER_ALIASES)
-    table.columns["obstacle"] = list(itertools.accumulate(table.columns["obstacle"], lambda above, own: own or above))
-    if not table.columns["obstacle"][0]:
+    cells = table.columns["obstacle"]
+    if not cells[0]:
         raise sim.InputError(f"{table.where(0)}: the first obstacle needs a name")
+    for row in range(1, len(cells)):
+        cells[row] = cells[row] or cells[row - 1]
     (names,) = read_ids(table, ("obstacle",), match_case)
     shapes: dict[Node, list[tuple[float, float]]] = {}
     for row, (name, x, y) in enumerate(zip(names, table.numbers("x"), table.numbers("y"), strict=True)):
