@@ -11,7 +11,7 @@ from sim.environment import Environment
 from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
 from sim.experiments import experiment
 from sim.files import atomic_write
-from sim.folders import Folder, read_folder, save_folder
+from sim.folders import Folder, prepare_folder, read_folder, save_folder
 from sim.intervals import Interval, mean_interval
 from sim.log import Emitted
 from sim.marks import compilable, in_python, in_python_apart, kernel
@@ -68,6 +68,7 @@ __all__ = [
     "in_python_apart",
     "kernel",
     "mean_interval",
+    "prepare_folder",
     "progress_bar",
     "read_folder",
     "read_policy",

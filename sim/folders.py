@@ -29,7 +29,7 @@ def save_folder(folder: str | os.PathLike[str], kind: str, description: dict[str
     """Write `NAME.parquet` for each frame, and last `KIND.json`, so that its presence means that all are complete."""
     described = Path(folder, f"{kind}.json")
     earlier = _description(described) or {}
-    check_room(folder, kind, frames)
+    prepare_folder(folder, kind, frames)
     saved = _write(described, {"format": f"sojourn {kind}", "version": FOLDER_VERSION, **description}, [], frames)
     for path in Path(folder).glob("*.parquet"):
         if path.stem in earlier.get("frames", ()) and path.stem not in frames:
@@ -37,8 +37,12 @@ def save_folder(folder: str | os.PathLike[str], kind: str, description: dict[str
     return saved
 
 
-def check_room(folder: str | os.PathLike[str], kind: str, frames: Iterable[str]) -> None:
-    """A run replaces an earlier run, but not the frames of an experiment, say."""
+def prepare_folder(folder: str | os.PathLike[str], kind: str, frames: Iterable[str]) -> None:
+    """Make the folder, or refuse it now, before long work, if saving these frames would spoil what it holds.
+
+    A run replaces an earlier run, but not the frames of an experiment, say.
+    """
+    Path(folder).mkdir(parents=True, exist_ok=True)
     for path in Path(folder).glob("*.json"):
         if path.stem != kind and (shared := set(frames) & set((_description(path) or {}).get("frames", ()))):
             raise InputError(
@@ -96,7 +100,7 @@ class Folder:
 
     def add(self, description: dict[str, Any], /, **frames: pd.DataFrame) -> Folder:
         """Save more settings and frames with these."""
-        check_room(self.path, self.kind, frames)
+        prepare_folder(self.path, self.kind, frames)
         return _write(self.path / f"{self.kind}.json", self.description | description, self.frames, frames)
 
     def _file(self, name: str) -> Path:
@@ -132,8 +136,7 @@ class Folder:
 @contextlib.contextmanager
 def scratch_in(folder: str | os.PathLike[str], kind: str) -> Iterator[Path]:
     """For the parts of a log. The system's temporary folder may be memory, so it will not do."""
-    check_room(folder, kind, ["summary"])  # now, and not once the work is done
-    Path(folder).mkdir(parents=True, exist_ok=True)
+    prepare_folder(folder, kind, ["summary"])
     for abandoned in Path(folder).glob(".*.scratch"):  # by a run that was killed
         shutil.rmtree(abandoned, ignore_errors=True)
     with tempfile.TemporaryDirectory(".scratch", ".", Path(folder).absolute(), ignore_cleanup_errors=True) as name:

@@ -71,8 +71,10 @@ def solve(
         raise sim.InputError("give the goal with --to, or the stops of a round trip with --stop")
     changes = [parse_change(Close, text, network) for text in close or ()]
     changes += [parse_change(Open, text, network) for text in reopen or ()]
-    for folder in filter(None, (plot and plot.parent, out)):
-        folder.mkdir(parents=True, exist_ok=True)  # so that a bad place is refused now, and not after the search
+    if out:
+        sim.prepare_folder(out, "route", ["history"])
+    if plot:
+        plot.parent.mkdir(parents=True, exist_ok=True)  # so that a bad place is refused now, and not after the search
     settings: dict[str, Any] = {"seconds": seconds, "iterations": iterations, "patience": patience, "ants": ants}
     settings |= {"alpha": alpha, "beta": beta, "greed": greed, "evaporation": evaporation, "wear": wear}
     settings |= {"stops": stops or (), "in_order": in_order, "changes": changes, "colony": colony, "seed": seed}

@@ -80,7 +80,7 @@ def train(
     width, height = read_size(board)
     seen = features.value if features else METHODS[learner.value].features
     out = out or Path("runs", f"tetris-{width}x{height}-{learner.value}-{seed}")
-    _check_room(out, "run")
+    sim.prepare_folder(out, "training", ["curve", "games"])
     workers, started = workers or min(os.cpu_count() or 1, MOST_WORKERS), time.perf_counter()
     settings: dict[str, Any] = {"seed": seed, "engine": engine.value}
     with sim.progress_bar("training pieces", 1) as progress:
@@ -127,7 +127,7 @@ def play(
     size = controllers.own_size(weights) if board is None else read_size(board)
     tetris, policy = controllers.resolve(weights, *size, max_lines)
     if out:
-        _check_room(out, "training")
+        sim.prepare_folder(out, "run", ["games", "events"])
     played, figures = _play(tetris, policy, games, seed=seed, engine=engine.value, workers=workers)
     figures = {"controller": weights, **figures}
     if out:
@@ -136,13 +136,6 @@ def play(
         saved = sim.save_folder(out, "run", description, games=played.frame())
         saved.add({}, events=playing.trace(tetris, policy, played, seed=seed, engine=engine.value))
     _show(weights, figures, as_json)
-
-
-def _check_room(out: Path, other_kind: str) -> None:
-    """Refuse now what would be refused after hours of games. A run and a training both have games and events."""
-    if Path(out, f"{other_kind}.json").exists():
-        raise sim.InputError(f"{out} holds a saved {other_kind}, whose games would be lost: use another folder")
-    out.mkdir(parents=True, exist_ok=True)
 
 
 def _play(tetris: "Tetris", policy: Any, games: int, **settings: Any) -> tuple["Games", dict[str, Any]]:
