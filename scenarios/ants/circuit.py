@@ -2,6 +2,7 @@
 
 import functools
 import math
+from collections.abc import Callable
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -21,14 +22,16 @@ class Circuit:
 
     `fixed[city]` holds the cities that it must be next to; if `directed`, the one before and the one after.
     `space` has coordinates in which to look for neighbours, unless the distances are a matrix.
+    `left_out` is the length that merging hides, since GEO puts 1 between cities in the same place.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.directed = problem, problem.directed
+    def __init__(self, problem: Problem, goes_on: Callable[[], bool] = lambda: True) -> None:
+        self.problem, self.directed, self._goes_on = problem, problem.directed, goes_on
         given = problem.distances()
         space = _space(given)
         self._stands_for = _merged(problem, given)
         kept = np.flatnonzero(self._stands_for == np.arange(len(problem)))
+        self.left_out = len(problem) - len(kept) if given.metric == metrics.GEO else 0
         kept = kept if space is None else kept[KDTree(space[kept], leafsize=8).indices]
         self._number = np.zeros(len(problem), np.int64)
         self._number[kept] = np.arange(len(kept))
@@ -43,7 +46,7 @@ class Circuit:
     @functools.cached_property
     def assignment(self) -> Assignment:
         cities = len(self.problem)
-        return assign(self.distances.matrix[:cities, :cities], self.distances.penalty)
+        return assign(self.distances.matrix[:cities, :cities], self.distances.penalty, self._goes_on)
 
     def ordinary(self, lengths: np.ndarray) -> np.ndarray:
         """Which of these tell the problem's scale: not zero, not forbidden, and not a huge number that means never."""

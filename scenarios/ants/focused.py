@@ -31,6 +31,7 @@ ASCENT_STEPS, ASCENT_SHARE = 200, 0.15  # the most steps, and the most of the ti
 WIDTH, DEEPER_WIDTH = 8, 6  # of the neighbour lists
 EVAPORATION, LOWEST_TRAIL = 0.15, 0.3
 ALPHA, BETA = 1.0, 0.5
+DEPOT_CITIES = 100  # in a larger problem, the depot has the pull that it would have in one of this size
 MOST_SHARING = 16  # parties that refine one tour; putting more together would take longer than their work
 
 
@@ -50,7 +51,7 @@ class FocusedNest:
         if not watch.goes_on():
             return
         link_up(self.editor, search.costs)
-        self.trails = candidates.trails(circuit, _appeal(candidates), ALPHA)
+        self.trails = candidates.trails(circuit, _appeal(circuit, candidates), ALPHA)
         rescale(self.trails, 1.0, LOWEST_TRAIL, LOWEST_TRAIL)
         watch.trails = None if plain else self.trails
         deeper = search
@@ -148,8 +149,10 @@ def _candidates(circuit: Circuit, watch: Watch, plain: bool) -> Candidates:
     return by_nearness(circuit, edges, ASCENT_STEPS, lambda: (watch.share_used() - began) / ASCENT_SHARE)
 
 
-def _appeal(candidates: Candidates) -> np.ndarray:
+def _appeal(circuit: Circuit, candidates: Candidates) -> np.ndarray:
     """η falls as an edge's nearness rises, against the usual nearness of the edges at its city."""
     totals, counts = (np.bincount(candidates.tail, weights) for weights in (candidates.badness, None))
     usual = (totals / counts.clip(1))[candidates.tail]
-    return (np.divide(candidates.badness, usual, out=np.zeros(len(usual)), where=usual > 0) + 0.2) ** -BETA
+    appeal = (np.divide(candidates.badness, usual, out=np.zeros(len(usual)), where=usual > 0) + 0.2) ** -BETA
+    # Every city leads to an open path's depot, and a step out of it weighs them all, so few ants must go that way.
+    return np.where(candidates.head == circuit.depot, appeal * min(DEPOT_CITIES / circuit.size, 1), appeal)

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import sim
@@ -55,9 +56,9 @@ def options_for(problem: Problem, colony: str, given: dict[str, Any]) -> Options
 
 def limits_for(problem: Problem, options: Options, seconds: Any, iterations: Any, target: Any) -> Limits:
     """With no limit on time or iterations there is one on time; with no target either, a settled search ends too."""
-    if seconds is not None and not seconds > 0:
+    if seconds is not None and not (isinstance(seconds, Real) and seconds > 0):
         raise sim.InputError(f"seconds must be a positive number, not {seconds!r}")
-    if target is not None and not target >= 0:
+    if target is not None and not (isinstance(target, Real) and target >= 0):
         raise sim.InputError(f"target must be a length, not {target!r}")
     unlimited = seconds is None and iterations is None
     least = len(problem) - (not problem.closed) if problem.metric == "graph" else 0

@@ -69,11 +69,13 @@ def solve(
 @functools.cache
 def _warm_up(options: Options, log: bool) -> None:
     """Compile what this colony needs, or load it, before the clock starts."""
-    _search(generate("uniform", 12), options, Watch(Limits(iterations=3)), 0, log)
+    # Cities in a row have many equally short tours, so the crossover is needed too.
+    _search(generate("lattice", 12), options, Watch(Limits(iterations=3)), 0, log)
 
 
 def _search(problem: Problem, options: Options, watch: Watch, seed: int, log: bool) -> Solution:
-    circuit = Circuit(problem)
+    circuit = Circuit(problem, watch.goes_on)
+    watch.left_out = circuit.left_out
     if circuit.size < FEWEST_CITIES:
         order = _shortest_of_all(circuit)
         watch.stop("optimal")

@@ -32,6 +32,7 @@ class Watch:
         self.limits, self.stopped, self.halt = limits, "", np.zeros(1, bool)
         self.started, self.iterations, self.best = time.monotonic(), 0, math.inf
         self.history: list[tuple[int, float, float]] = []  # iteration, seconds, length
+        self.left_out = 0  # of every length that it is told; see `Circuit`
         self.trails: Trails | None = None
         self.levels: dict[int, np.ndarray] = {}  # of the trails, after iterations 1, 2, 4, 8...
 
@@ -55,6 +56,7 @@ class Watch:
         self.stopped, self.halt[0] = self.stopped or reason, True
 
     def note(self, length: float) -> None:
+        length += self.left_out
         if length < self.best * (1 - 1e-12):
             self.best = length
             self.history.append((self.iterations, self.seconds, length))

@@ -17,6 +17,7 @@ from scipy.spatial.distance import cdist
 
 import sim
 from scenarios import ants
+from scenarios.ants import assignment, crossover, solving
 from scenarios.ants.options import COLONIES
 
 TSPLIB = Path(__file__).parents[4] / "shared" / "tsplib"
@@ -209,3 +210,33 @@ def test_memory_does_not_grow_over_repeated_solves():
 def test_bad_arguments(arguments, message):
     with pytest.raises(sim.InputError, match=message):
         ants.solve("uniform:9", **arguments)
+
+
+def test_a_target_counts_the_kilometre_that_geo_puts_between_cities_in_one_place():
+    points = np.repeat(np.random.default_rng(0).integers(-60, 60, (30, 2)), 2, axis=0)
+    problem = ants.Problem.from_points(points, metric="geo")
+    found = ants.solve(problem, iterations=3, workers=1)
+    assert found.history["length"].min() == found.length
+    assert ants.solve(problem, iterations=3, workers=1, target=found.length - 1).stopped == "iterations"
+
+
+def test_a_slow_assignment_is_left_when_time_is_up(monkeypatch):
+    release, waits = threading.Event(), []
+    monkeypatch.setattr(assignment, "linear_sum_assignment", lambda _: (waits.append(release.wait(20)), None))
+    found = ants.solve(np.random.default_rng(0).random((30, 30)), seconds=0.01, workers=1)
+    assert not waits and found.stopped == "seconds" and sorted(found.tour) == list(range(30))
+    release.set()
+
+
+@pytest.mark.parametrize("local_search", ["2opt", "oropt", "3opt", "lk"])
+def test_crossing_is_compiled_before_the_clock_starts(local_search, monkeypatch):
+    calls, adopt = [], crossover.adopt
+    monkeypatch.setattr(crossover, "adopt", lambda *args: calls.append(1) or adopt(*args))
+    options = ants.solve("uniform:4", local_search=local_search, workers=1).options
+    solving._warm_up.__wrapped__(options, False)
+    assert calls
+
+
+def test_few_ants_pass_the_end_of_a_long_open_path():
+    steps = ants.solve("uniform:1000", closed=False, iterations=1, workers=1, walk=True, log=True).events
+    assert (steps.query("event == 'step'")["destination"] == -1).mean() < 0.02
