@@ -94,7 +94,9 @@ def train(
         settings = {"hours": hours, "learner": learner, "reinforcement": reinforcement, "objective": objective}
         print_json(settings | {"seconds": seconds, "out": str(out)})
     else:
-        print(f"Trained for {hours:,} hours in {seconds:.0f} s. Test it with: sojourn elevator compare {out} eta")
+        is_testbed = (model.building, model.traffic) == (Elevators().building, Elevators().traffic)
+        test = "Test it" if is_testbed else "Test it, adding the same building and traffic options,"
+        print(f"Trained for {hours:,} hours in {seconds:.0f} s. {test} with: sojourn elevator compare {out} eta")
 
 
 def _cores() -> int:

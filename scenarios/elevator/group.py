@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from scenarios.elevator.ledger import Ledger
 
 RECENT_PASSENGERS = 50
+MOST_WAKINGS = 20_000  # at one instant: far more than all the buttons and cars could cause
 
 
 class Landing:
@@ -94,6 +95,7 @@ class Group:
         self.changes, self.incoming = 0, 0.0
         self.cars = [Car(self, number, int(capacity)) for number, capacity in enumerate(plant.capacities)]
         self._change: simpy.Event | None = None
+        self._woken_at, self._wakings = -1.0, 0
 
     def landing(self, floor: int, direction: int) -> Landing:
         return self.landings[2 * (floor - LOBBY) + (direction == DOWN)]
@@ -109,6 +111,12 @@ class Group:
         if self._change is not None:
             self._change.succeed()
             self._change = None
+            self._woken_at, self._wakings = self.env.now, self._wakings + 1 if self._woken_at == self.env.now else 1
+            if self._wakings > MOST_WAKINGS:
+                raise sim.ModelError(
+                    f"the parked cars keep waking each other at {self.env.now:.0f} s, so time cannot pass: "
+                    "call wake_parked_cars only when one of them has something new to do"
+                )
 
 
 class Plant:

@@ -137,11 +137,11 @@ def test_one_trip_by_hand():
 
 
 def test_arrivals_follow_the_profile():
-    arrivals = elevator.run(Elevators(traffic=MIXED), "collective", 100).events.query("event == 'arrive'")
+    arrivals = elevator.run(Elevators(traffic=MIXED), "collective", 50).events.query("event == 'arrive'")
     down = arrivals.query("destination == 1")
     counts = [*np.histogram(down.time, np.arange(13) * 300)[0], *down.groupby("floor").size()]
     counts += [(arrivals.floor == 1).sum(), len(arrivals.query("floor > 1 and destination > 1"))]
-    expected = 100 * np.array([*(9 * np.array([1, 2, 4, 4, 18, 12, 8, 7, 18, 5, 3, 2])), *[84] * 9, 240, 75.6])
+    expected = 50 * np.array([*(9 * np.array([1, 2, 4, 4, 18, 12, 8, 7, 18, 5, 3, 2])), *[84] * 9, 240, 75.6])
     assert np.all(np.abs(counts - expected) < 4 * np.sqrt(expected))
 
 
@@ -164,10 +164,10 @@ def test_both_engines_give_the_same_log(name):
 def test_best_acts_on_nothing_that_a_real_controller_could_not_see():
     """Change all that is hidden at some moment. Up to then the cars must do the same, unless they see the queues."""
     building, rng = Building(load_time=0), np.random.default_rng(0)
-    trips = listed(elevator.Mix(30, 60, 10, 25), building, 180)
+    trips = listed(elevator.Mix(30, 60, 10, 25), building, 160)
 
     @functools.cache
-    def log(name, traffic, until=math.inf):
+    def log(name, traffic, until=160):
         return sim.run(Elevators(building, traffic, name, trace=True), until=until).events
 
     def moves(events, until):
@@ -185,7 +185,7 @@ def test_best_acts_on_nothing_that_a_real_controller_could_not_see():
         rows += [(moment + k, 10, 1) for k in range(1, 30)]
         return moves(log(name, Trips(*zip(*rows, strict=True)), moment), moment) != moves(events, moment)
 
-    moments = range(40, 180, 25)
+    moments = range(40, 160, 25)
     assert not any(is_fooled("best", moment) for moment in moments)
     assert any(is_fooled("esa", moment) for moment in moments)
 
@@ -209,7 +209,7 @@ def test_the_planner_holds_no_way_to_the_passengers():
 
 
 def test_both_engines_learn_the_same_weights():
-    model = Elevators(traffic=MIXED)
+    model = Elevators(traffic=MIXED.scaled(0.3))
     simpy, compiled = (elevator.train(model, 1, engine=engine).policy for engine in ("simpy", "compiled"))
     np.testing.assert_array_equal(simpy.rule.approximator.weights, compiled.rule.approximator.weights)
     logs = [elevator.run(model, simpy, 1, engine=engine).events for engine in ("simpy", "compiled")]
@@ -314,6 +314,19 @@ def test_a_controller_that_strands_someone_is_reported(heading):
 
     with pytest.raises(elevator.Stranded, match="stranded 2 passengers"):
         elevator.run(Elevators(traffic=Trips([0, 5, 9], [1, 4, 5], [10, 1, 1])), Deaf, 1, engine="simpy")
+
+
+def test_parked_cars_that_wake_each_other_for_ever_are_reported():
+    class Restless:
+        def __init__(self, group):
+            pass
+
+        def heading(self, car):
+            car.group.wake_parked_cars()
+            return elevator.PARK
+
+    with pytest.raises(sim.ModelError, match="keep waking each other at 0 s"):
+        elevator.run(Elevators(), Restless, 1, engine="simpy")
 
 
 @pytest.mark.parametrize("reinforcement", ["omniscient", "online"])

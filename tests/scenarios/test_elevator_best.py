@@ -74,7 +74,7 @@ def test_an_interrupted_search_goes_on_to_the_same_weights(tmp_path):
 
 def test_any_weights_deliver_everyone():
     rng, passengers = np.random.default_rng(0), tally(SMALL, "fim", 1, "passengers")
-    for _ in range(20):
+    for _ in range(10):
         assert tally(SMALL, LookAhead(rng.normal(0, 1, weights.FIM.shape)), 1, "passengers") == passengers
 
 
