@@ -26,6 +26,8 @@ def read(path: str | os.PathLike[str]) -> Problem:
     if (match := _GENERATED.fullmatch(str(path))) and not Path(path).exists():
         return generate(match[1], int(match[2]), int(match[3] or 0))
     try:
+        if Path(path).is_fifo():  # its beginning would be gone once its kind was known
+            raise sim.InputError(f"{path} is a pipe; save the problem to a file, and name that")
         with Path(path).open("rb") as file:
             beginning = file.read(2**16)
     except OSError as error:

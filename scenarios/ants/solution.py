@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import gzip
 import math
 import os
 from pathlib import Path
@@ -108,8 +109,9 @@ class Solution:
         if Path(path).suffix.lower() == ".csv":
             sim.write_csv(self.frame, path)
             return
+        text = tour_text(f"{self.problem.name or 'cities'}.tour", self.tour, self.length).encode()
         with sim.atomic_write(path) as file:
-            file.write(tour_text(f"{self.problem.name or 'cities'}.tour", self.tour, self.length).encode())
+            file.write(gzip.compress(text) if Path(path).suffix.lower() == ".gz" else text)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Save a run folder, for `sojourn report`."""

@@ -3,6 +3,7 @@
 import csv
 import gzip
 import math
+import os
 from pathlib import Path
 
 import numpy as np
@@ -197,3 +198,15 @@ def test_gzipped_tsplib_is_unpacked_up_to_the_limit(tmp_path, monkeypatch):
         path.write_bytes(damaged)
         with pytest.raises(sim.InputError, match="cannot read"):
             ants.read(path)
+
+
+def test_a_tour_written_as_gz_reads_back(read, tmp_path):
+    found = ants.solve(read(SQUARE))
+    found.write(tmp_path / "best.tour.gz")
+    assert ants.read_tour(tmp_path / "best.tour.gz") == found.tour
+
+
+def test_a_pipe_is_refused_by_name(tmp_path):
+    os.mkfifo(tmp_path / "cities")
+    with pytest.raises(sim.InputError, match="is a pipe"):
+        ants.read(tmp_path / "cities")
