@@ -6,6 +6,8 @@ import runpy
 
 import pytest
 
+from docs import write_api
+
 ROOT = pathlib.Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -25,3 +27,11 @@ def test_snippets(page, tmp_path, monkeypatch, capsys):
 def test_links(page):
     for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
         assert (page.parent / target).exists()
+
+
+def test_the_reference_is_up_to_date():
+    assert write_api.PAGE.read_text(encoding="utf-8") == write_api.page(), "run python -m docs.write_api"
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []

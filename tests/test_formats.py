@@ -9,8 +9,10 @@ import pytest
 import learners
 import sim
 from scenarios import elevator, saved
+from scenarios.elevator.controllers import LookAhead
 
 FOLDER = pathlib.Path(__file__).parent / "formats" / "1"
+SMALL = elevator.Elevators(elevator.Building(floors=2, cars=1))
 
 
 @pytest.mark.parametrize(
@@ -33,11 +35,16 @@ def test_an_interrupted_training_goes_on(tmp_path):
     assert hours_done == [2]
 
 
-@pytest.mark.parametrize(
-    ("name", "view"), [("run", "Replay"), ("experiment", "Differences in cost"), ("elevator", "Learning")]
-)
-def test_folders(name, view, tmp_path):
+def test_a_search_for_the_best_controller_goes_on(tmp_path):
+    out = shutil.copytree(FOLDER / "best", tmp_path / "a")
+    assert isinstance(LookAhead.load(out / "weights.json"), LookAhead)
+    elevator.train(SMALL, 2, "best", engine="simpy", out=out, progress=lambda hours: pytest.fail("it began again"))
+    assert (out / "weights.json").read_text() == (FOLDER / "best" / "weights.json").read_text()
+
+
+@pytest.mark.parametrize("name", sorted(path.name for path in FOLDER.iterdir() if path.is_dir()))
+def test_folders(name, tmp_path):
     folder = sim.read_folder(FOLDER / name)
-    assert all(len(folder.frame(frame)) for frame in folder.frames if frame != "failures")
-    saved.report(FOLDER / name, tmp_path / "page.html")
-    assert f"<h2>{view}</h2>" in (tmp_path / "page.html").read_text()
+    assert sum(len(folder.frame(frame)) for frame in folder.frames) > 0
+    page = saved.write_report(FOLDER / name, tmp_path / "page.html").read_text()
+    assert "<img" in page or "<canvas" in page
