@@ -1,6 +1,7 @@
 """The cheapest way to give each city a next one. For an asymmetric problem it is often nearly a tour."""
 
 import threading
+import time
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from scipy.optimize import linear_sum_assignment
 
 MOST_CITIES, MOST_PASSES = 2000, 50
 PATIENCE = 0.05  # seconds between looks at the clock
+GRACE = 1.0  # seconds that it may take whatever the limit, since a first tour without it can be far longer
 
 
 class Assignment(NamedTuple):
@@ -19,13 +21,17 @@ class Assignment(NamedTuple):
 
 def assign(distances: np.ndarray, penalty: float, goes_on: Callable[[], bool]) -> Assignment:
     """For a large problem, or if the search is stopped meanwhile, each city is followed by its nearest instead."""
-    matrix, cities = distances.copy(), np.arange(len(distances))
+    matrix, cities, began = distances.copy(), np.arange(len(distances)), time.monotonic()
+
+    def has_time() -> bool:
+        return time.monotonic() < began + GRACE or goes_on()
+
     np.fill_diagonal(matrix, penalty)
     entering, following = matrix.min(axis=0), matrix.argmin(axis=1)
-    if len(matrix) <= MOST_CITIES and (cheapest := _cheapest(matrix, goes_on)) is not None:
+    if len(matrix) <= MOST_CITIES and (cheapest := _cheapest(matrix, has_time)) is not None:
         following, changed = cheapest, cities
         for _ in range(MOST_PASSES):  # Bellman-Ford
-            if not goes_on():
+            if not has_time():
                 break
             leaving = matrix[changed, following[changed]] - entering[following[changed]]
             lowered = np.minimum(entering, (matrix[changed] - leaving[:, None]).min(axis=0, initial=np.inf))

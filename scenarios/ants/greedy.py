@@ -9,6 +9,8 @@ from scenarios.ants.kernels import Index, kernel, signed
 from scenarios.ants.nearness import rising
 from scenarios.ants.neighbours import nearest_edges
 
+NEAREST, MOST_EDGES = 5, 200_000  # from each end of a piece, at first; and from all of them, beyond which no more
+
 
 def greedy_tour(circuit: Circuit, candidates: Candidates) -> np.ndarray:
     """The cities in order. It has every fixed edge."""
@@ -22,13 +24,18 @@ def greedy_tour(circuit: Circuit, candidates: Candidates) -> np.ndarray:
     useful = (candidates.tail != circuit.depot) & (candidates.head != circuit.depot)
     useful &= (candidates.tail < candidates.head) | directed
     tails, heads, lengths = candidates.tail[useful], candidates.head[useful], candidates.length[useful]
+    nearest, first = NEAREST, True
     while True:
         order = rising(lengths + tolls[tails, 1] + tolls[heads, 0])
-        pieces -= _join(links, far_end, tails[order], heads[order], directed)
+        added = _join(links, far_end, tails[order], heads[order], directed)
+        pieces -= added
         if pieces == 1:
             break
+        if 10 * added < pieces and pieces * nearest < MOST_EDGES and not first:
+            nearest *= 4  # all the ends want the same few cities, as round a hub
+        first = False
         exits, entrances = (np.flatnonzero(links[:, side if directed else 1] == NO_CITY) for side in (1, 0))
-        tails, heads = nearest_edges(circuit, 5, exits, entrances)
+        tails, heads = nearest_edges(circuit, nearest, exits, entrances)
         lengths = measure(circuit.distances, tails, heads)
     order = np.empty(circuit.size, Index)
     _follow(links, int(np.argmax(links[:, 0 if directed else 1] == NO_CITY)), order)

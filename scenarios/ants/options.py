@@ -56,9 +56,9 @@ def options_for(problem: Problem, colony: str, given: dict[str, Any]) -> Options
 
 def limits_for(problem: Problem, options: Options, seconds: Any, iterations: Any, target: Any) -> Limits:
     """With no limit on time or iterations there is one on time; with no target either, a settled search ends too."""
-    if seconds is not None and not (isinstance(seconds, Real) and seconds > 0):
+    if seconds is not None and not (_is_number(seconds) and seconds > 0):
         raise sim.InputError(f"seconds must be a positive number, not {seconds!r}")
-    if target is not None and not (isinstance(target, Real) and target >= 0):
+    if target is not None and not (_is_number(target) and target >= 0):
         raise sim.InputError(f"target must be a length, not {target!r}")
     unlimited = seconds is None and iterations is None
     least = len(problem) - (not problem.closed) if problem.metric == "graph" else 0
@@ -68,6 +68,10 @@ def limits_for(problem: Problem, options: Options, seconds: Any, iterations: Any
         target=max(target or 0, least),
         patience=(2000 if options.classic else 100) if unlimited and target is None else math.inf,
     )
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real)
 
 
 def _one_of(what: str, name: Any, names: tuple[str, ...]) -> str:

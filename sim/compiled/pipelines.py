@@ -44,7 +44,7 @@ class Inner(compiler.Compiler):
         state.library = _InnerLibrary(state.targetctx.codegen(), function.__qualname__)
         state.flags.no_compile = True
         result = super().compile_extra(function)
-        handle = [].copy  # Numba finds a callee by the identity of a built-in function, which is never called
+        handle: Any = [].copy  # Numba finds a callee by the identity of a built-in function; it is never called
         state.targetctx.insert_user_function(handle, result.fndesc, [result.library])
         return result._replace(entry_point=handle)
 

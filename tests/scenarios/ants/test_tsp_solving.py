@@ -17,7 +17,7 @@ from scipy.spatial.distance import cdist
 
 import sim
 from scenarios import ants
-from scenarios.ants import assignment, crossover, solving
+from scenarios.ants import assignment, crossover, greedy, solving
 from scenarios.ants.options import COLONIES
 
 TSPLIB = Path(__file__).parents[4] / "shared" / "tsplib"
@@ -222,6 +222,7 @@ def test_a_target_counts_the_kilometre_that_geo_puts_between_cities_in_one_place
 
 def test_a_slow_assignment_is_left_when_time_is_up(monkeypatch):
     release, waits = threading.Event(), []
+    monkeypatch.setattr(assignment, "GRACE", 0)
     monkeypatch.setattr(assignment, "linear_sum_assignment", lambda _: (waits.append(release.wait(20)), None))
     found = ants.solve(np.random.default_rng(0).random((30, 30)), seconds=0.01, workers=1)
     assert not waits and found.stopped == "seconds" and sorted(found.tour) == list(range(30))
@@ -240,3 +241,11 @@ def test_crossing_is_compiled_before_the_clock_starts(local_search, monkeypatch)
 def test_few_ants_pass_the_end_of_a_long_open_path():
     steps = ants.solve("uniform:1000", closed=False, iterations=1, workers=1, walk=True, log=True).events
     assert (steps.query("event == 'step'")["destination"] == -1).mean() < 0.02
+
+
+def test_a_first_tour_takes_few_rounds_when_every_city_is_nearest_to_the_same_few(monkeypatch):
+    rounds, nearest_edges = [], greedy.nearest_edges
+    monkeypatch.setattr(greedy, "nearest_edges", lambda *args: rounds.append(1) or nearest_edges(*args))
+    spokes = np.random.default_rng(0).random(600)
+    found = ants.solve(spokes[:, None] + spokes, "ils", iterations=1)
+    assert found.length == pytest.approx(2 * spokes.sum()) and len(rounds) < 20
