@@ -8,8 +8,11 @@ from scenarios.ants.views import Saved, moments_of, plot_convergence, plot_tour,
 def views(folder: sim.Folder) -> list[View]:
     saved = Saved(folder)
     note = "The darker an edge, the more pheromone it has, against the most on any edge at the time."
+    trails = {at: plot_trails(saved, at) for at in moments_of(saved, 4)}
+    for ax in trails.values():
+        ax.set_title("")  # the view has it
     return [
         View("Tour", plot_tour(saved)),
         View("Convergence", plot_convergence(saved)),
-        *(View(f"Trails after iteration {at:,}", plot_trails(saved, at), note) for at in moments_of(saved, 4)),
+        *(View(f"Trails after iteration {at:,}", ax, note) for at, ax in trails.items()),
     ]

@@ -50,6 +50,7 @@ def plot_convergence(solution: Any, x: str = "seconds", *, ax: Axes | None = Non
     excess = 100 * (history["length"] / (history["length"].iloc[-1] or 1) - 1).clip(lower=0)
     ax.plot(history[x], excess, drawstyle="steps-post", marker=".")
     ax.set_yscale("symlog", linthresh=0.1)
+    ax.locator_params("x", nbins=5)
     ax.yaxis.set_major_formatter("{x:g}")
     ax.set(xlabel=x, ylabel="% above the final length", ylim=(-0.005, None), xlim=(0, None))
     return ax
@@ -65,7 +66,8 @@ def plot_trails(solution: Any, iteration: int | None = None, *, ax: Axes | None 
     trails, ax = solution.trails.query(f"iteration == {max(kept)}").sort_values("level"), ax or analysis.new_axes(6, 5)
     lines = _map(solution.frame, ax)[trails[["origin", "destination"]].to_numpy()]
     levels = trails["level"].to_numpy()
-    widths = _line_width(len(solution.frame)) * (0.4 + levels)
+    thinning = min(3 * len(solution.frame) / (levels.sum() or 1), 1)  # or many strong trails would make one blot
+    widths = _line_width(len(solution.frame)) * (0.4 + levels) * thinning
     ax.add_collection(LineCollection(list(lines), linewidths=widths, array=levels, cmap="YlOrBr", clim=(0, 1)))
     ax.autoscale()
     ax.set_axis_off()
