@@ -19,11 +19,12 @@ def durations(
     """
     fields, keys = listed(events, fields), [*keys_of(events), *listed(events, "entity")]
     starts, ends = is_event(events, start), is_event(events, end)
-    rows = slice(None) if (starts | ends).all() else starts | ends
-    times = events["time"].to_numpy(float)[rows]
-    owners = _owners(numbered(events, keys[:-1])[0][rows], events["entity"].to_numpy()[rows])
-    ended = _next_ends(owners, times, ends[rows])[starts[rows]]
-    began, chosen = times[starts[rows]], starts.nonzero()[0]
+    times, chosen = events["time"].to_numpy(float), starts.nonzero()[0]
+    owners, began = _owners(events, keys[:-1]), times.take(chosen)
+    ended = _only_ends(owners, times, chosen, began, ends.nonzero()[0])
+    if ended is None:
+        rows = starts | ends
+        ended = _next_ends(owners[rows], times[rows], ends[rows])[starts[rows]]
     owned = pd.DataFrame({name: events[name].array.take(chosen) for name in keys}, copy=False)
     unnamed = (owned["entity"] == -1).to_numpy()
     if unnamed.any() and (owned[unnamed].duplicated(keep="last") & np.isnan(ended[unnamed])).any():
@@ -32,16 +33,39 @@ def durations(
     return with_results(owned, **extra | {"start": began, "end": ended, "duration": ended - began})
 
 
-def _owners(replications: np.ndarray, entities: np.ndarray) -> np.ndarray:
-    """One number for each entity of each replication. It takes the place of `replications`."""
-    if len(entities):
-        if entities.dtype.kind != "i" or max(-int(entities.min()), int(entities.max())) > 2**31:
-            entities = pd.factorize(entities)[0]
-        least = int(entities.min())
-        replications *= int(entities.max()) - least + 1
-        replications += entities
-        replications -= least
+def _owners(events: pd.DataFrame, keys: list[str]) -> np.ndarray:
+    """One number, from 0, for each entity of each replication."""
+    (replications, groups), entities = numbered(events, keys), events["entity"].to_numpy()
+    if not len(entities):
+        return replications
+    if entities.dtype.kind != "i" or max(-(least := int(entities.min())), most := int(entities.max())) > 2**31:
+        entities, least, most = pd.factorize(entities)[0], -1, len(entities)
+    if len(groups) > 1:
+        replications *= most - least + 1
+    replications += entities
+    replications -= least
     return replications
+
+
+def _only_ends(
+    owners: np.ndarray, times: np.ndarray, starts: np.ndarray, began: np.ndarray, ends: np.ndarray
+) -> np.ndarray | None:
+    """The time that goes with each of the rows `starts`, with no sorting; or None unless each owner has one stay."""
+    size = int(owners.max(initial=0)) + 1
+    if size > 4 * len(owners) or len(owners) >= 2**31:
+        return None
+    starters, enders = owners.take(starts), owners.take(ends)
+    for some in (starters, enders):
+        seen = np.zeros(size, bool)
+        seen[some] = True
+        if np.count_nonzero(seen) < len(some):
+            return None
+    row_of_end = np.full(size, -1, np.int32)
+    row_of_end[enders] = ends
+    found = row_of_end.take(starters)
+    ended = times.take(found)
+    ended[(found < 0) | (ended < began) | ((ended == began) & (found <= starts))] = np.nan
+    return ended
 
 
 def _next_ends(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> np.ndarray:

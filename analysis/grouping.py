@@ -75,7 +75,9 @@ def numbered(frame: pd.DataFrame, keys: list[str]) -> tuple[np.ndarray, pd.DataF
     heads = frame.iloc[starts.nonzero()[0]][keys]
     codes = heads.groupby(keys, observed=True, sort=False, dropna=False).ngroup().to_numpy() if keys else starts[:1] * 0
     firsts = np.unique(codes, return_index=True)[1]
-    return np.repeat(codes, np.diff(starts.nonzero()[0], append=len(frame))), heads.iloc[firsts].reset_index(drop=True)
+    lengths = np.diff(starts.nonzero()[0], append=len(frame))
+    each = np.repeat(codes, lengths) if len(firsts) > 1 else np.zeros(len(frame), np.int64)
+    return each, heads.iloc[firsts].reset_index(drop=True)
 
 
 def is_event(events: pd.DataFrame, names: str | Sequence[str]) -> np.ndarray:

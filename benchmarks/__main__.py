@@ -5,6 +5,7 @@ and then warm at a small size, a usual size and ten times that. From Python, col
 """
 
 import argparse
+import itertools
 import json
 import math
 import tempfile
@@ -16,11 +17,12 @@ from benchmarks.features import FEATURES
 
 
 def series(sizes, seconds_of, limit):
-    """Sizes that would take longer than `limit`, going by those before, are left out."""
-    times = []
-    for place, size in enumerate(sizes):
-        growth = (times[-1] - (times[-2] if place > 1 else 0.9 * times[-1])) * size / sizes[place - 1] if times else 0
-        times.append(seconds_of(size) if growth <= limit else math.nan)
+    """A size is left out if it would take longer than `limit`, going by how the time grew up to the one before."""
+    times = [seconds_of(sizes[0])]
+    fixed = seconds_of(sizes[0]) * 2 - seconds_of(2 * sizes[0]) if times[0] < limit else 0
+    for before, size in itertools.pairwise(sizes):
+        expected = max(times[-1] - max(fixed, 0), 0) * size / before
+        times.append(seconds_of(size) if expected <= limit and not math.isnan(times[-1]) else math.nan)
     return times
 
 
@@ -46,14 +48,17 @@ def in_this_process(name, engine, limit):
     print(json.dumps(rows))
 
 
-def by_command(feature, engine, cache, limit):
+def by_command(feature, engine, cache, from_python):
+    """For the sizes that were timed from Python."""
+
     def seconds(size):
         with tempfile.TemporaryDirectory() as out:
             first, *rest = (line.split() for line in feature.command.format(size=size, out=out).split(";"))
             lines = [[*first, *(["--engine", engine] if engine else [])], *rest]
             return sum(sojourn(*line, cache=cache).seconds for line in lines)
 
-    return [seconds(feature.sizes[0]), *series([*feature.sizes, 10 * feature.sizes[1]], seconds, limit)]
+    sizes = [feature.sizes[0], *feature.sizes, 10 * feature.sizes[1]]
+    return [math.nan if math.isnan(known) else seconds(size) for size, known in zip(sizes, from_python, strict=True)]
 
 
 def main(names, limit):
@@ -66,7 +71,7 @@ def main(names, limit):
                 child = python("-m", "benchmarks", name, f"--here={engine}", "--limit", limit, cache=Path(caches, "a"))
                 rows = json.loads(child.output.splitlines()[-1])
                 if feature.command:
-                    rows["command"] = by_command(feature, engine, Path(caches, "b"), limit)
+                    rows["command"] = by_command(feature, engine, Path(caches, "b"), rows["Python"])
             for source, times in rows.items():
                 cells = ["" if math.isnan(seconds) else f"{seconds:.2g}" for seconds in times]
                 print(
@@ -81,7 +86,7 @@ def main(names, limit):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     parser.add_argument("features", nargs="*", help=", ".join(FEATURES))
-    parser.add_argument("--limit", type=float, default=8, help="skip a size that would take more seconds than this")
+    parser.add_argument("--limit", type=float, default=5, help="skip a size that would take more seconds than this")
     parser.add_argument("--here", help=argparse.SUPPRESS)
     given = parser.parse_args()
     if unknown := set(given.features) - set(FEATURES):

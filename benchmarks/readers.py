@@ -40,7 +40,7 @@ READERS = {
     "flows.csv": (elevator.OriginDestination.read, "origin,destination,rate\n4,1,20\n1,7,3.5\n"),
     "building.toml": (
         elevator.Building.read,
-        "floors = 3\ncapacity = [13, 17]\nheights = [3.2, 6]\npopulation = 40\nentrances = [1]\n[motion]\nspeed = 1.6\n",
+        "floors = 3\ncapacity = [13, 17]\nheights = [3.2, 6]\npopulation = 4\nentrances = [1]\n[motion]\nspeed = 1.6\n",
     ),
     "weights.json": (LookAhead.load, FORMATS / "best" / "weights.json"),
     "points.tsp": (

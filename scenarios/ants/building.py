@@ -6,7 +6,7 @@ import numpy as np
 
 from scenarios.ants.circuit import Circuit
 from scenarios.ants.distances import NO_CITY, Distances, distance
-from scenarios.ants.kernels import Index, inlined, kernel, new_dice, private_inlined, roll, signed
+from scenarios.ants.kernels import Index, inlined, kernel, new_dice, roll, signed
 from scenarios.ants.trails import NO_EDGE, Manner, Trails, choose, cross
 
 LOYALTY = 0.9
@@ -102,7 +102,7 @@ def trace(trails: Trails, order: np.ndarray, edges: np.ndarray) -> None:
         edges[place] = edge_between(trails, signed(order[place - 1]), signed(order[place]))
 
 
-@private_inlined
+@inlined
 def edge_between(trails: Trails, a: int, b: int) -> int:
     for place in range(trails.first[a], trails.first[a + 1]):
         if trails.head[trails.ranked[place]] == b:
@@ -110,14 +110,14 @@ def edge_between(trails: Trails, a: int, b: int) -> int:
     return NO_EDGE
 
 
-@private_inlined
+@inlined
 def _visit(ant: Ant, city: int, visited: int) -> None:
     here, displaced = ant.place[Index(city)], ant.order[Index(visited)]
     ant.order[here], ant.place[displaced] = displaced, here
     ant.order[Index(visited)], ant.place[Index(city)], ant.barred[Index(city)] = city, visited, True
 
 
-@private_inlined
+@inlined
 def _farther(ant: Ant, ground: Ground, city: int, visited: int) -> int:
     """Where an ant goes when it has been to all of a city's candidates: as the best tour does, or to the nearest."""
     for side in range(ground.beaten.shape[1]):

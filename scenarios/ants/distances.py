@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, kernel, private, private_inlined, signed
+from scenarios.ants.kernels import Index, inlined, kernel, signed
 
 PLANE, ROUNDED, MATRIX, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, GLOBE, GRAPH, UNUSUAL = range(11)
 NO_CITY = -1
@@ -55,7 +55,7 @@ def tour_length(distances: Distances, order: np.ndarray) -> float:
     return length
 
 
-@private_inlined
+@inlined
 def distance(distances: Distances, a: int, b: int) -> float:
     if distances.shortcut == MATRIX:
         return distances.matrix[Index(a), Index(b)]
@@ -67,7 +67,7 @@ def distance(distances: Distances, a: int, b: int) -> float:
     return np.floor(length + 0.5) if distances.shortcut == ROUNDED else length
 
 
-@private
+@kernel
 def _any_distance(distances: Distances, a: int, b: int) -> float:
     metric, points, listed = distances.metric, distances.points, distances.listed
     if a == b or a == distances.depot or b == distances.depot:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import kernel, private_inlined, roll, signed
+from scenarios.ants.kernels import inlined, kernel, roll, signed
 from scenarios.ants.moves import Editor, exchange, pop
 from scenarios.ants.search import Search, Stack, improve
 from scenarios.ants.tours import FIXED, Links, Tour, adopt, copy_links
@@ -47,7 +47,7 @@ def forage(kit: Kit, search: Search, trails: Trails, outing: Outing) -> None:
         outing.changes[ant] = _keep_or_undo(editor, kit.source, search)
 
 
-@private_inlined
+@inlined
 def _choose_cuts(kit: Kit, trails: Trails, city: int, steps: np.ndarray) -> bool:
     """Walk by the trails, and mark a place to cut the tour at the start, at the end, and twice on the way."""
     tour, cuts, stride = kit.editor.tour, kit.editor.move.cuts, len(steps) // (CUTS - 1)
@@ -62,7 +62,7 @@ def _choose_cuts(kit: Kit, trails: Trails, city: int, steps: np.ndarray) -> bool
     return True
 
 
-@private_inlined
+@inlined
 def _add_cut(tour: Tour, cuts: np.ndarray, made: int, place: int) -> bool:
     """Keep `cuts` in order. If the edge after `place` is fixed or cut already, take the next one that is not."""
     for _ in range(len(tour.order)):
@@ -80,7 +80,7 @@ def _add_cut(tour: Tour, cuts: np.ndarray, made: int, place: int) -> bool:
     return False
 
 
-@private_inlined
+@inlined
 def _double_bridge(editor: Editor, search: Search) -> None:
     """Exchange the first cut with the third, and the second with the fourth. No sequential move can undo that."""
     order, ends = editor.tour.order, editor.move.ends
@@ -90,7 +90,7 @@ def _double_bridge(editor: Editor, search: Search) -> None:
     exchange(editor, search.costs, signed(CUTS), signed(2))
 
 
-@private_inlined
+@inlined
 def _keep_or_undo(editor: Editor, source: Links, search: Search) -> float:
     """Return the change in length. The time that this takes depends only on the cities that were touched."""
     links, touched, changed, change = editor.tour.links, editor.touched, signed(0), 0.0
@@ -111,6 +111,6 @@ def _keep_or_undo(editor: Editor, source: Links, search: Search) -> float:
     return change
 
 
-@private_inlined
+@inlined
 def _has(links: Links, city: int, side: int, other: int, directed: bool) -> bool:
     return links.neighbour[city, side] == other or (links.neighbour[city, 1 - side] == other and not directed)

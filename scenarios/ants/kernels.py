@@ -11,7 +11,6 @@ _LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "whole
 
 kernel = sim.kernel(**_LEAN, nogil=True)
 inlined = sim.kernel(**_LEAN, forceinline=True)
-private, private_inlined = kernel, inlined  # these names mark the ones that only other kernels call
 
 # Arrays of indices are unsigned, which spares each look-up a test for a negative one. Arithmetic needs them signed.
 Index: Any = np.uint32

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scenarios.ants.distances import Distances, distance
-from scenarios.ants.kernels import Index, kernel, private, private_inlined, signed
+from scenarios.ants.kernels import Index, inlined, kernel, signed
 from scenarios.ants.tours import FIXED, Splice, Tour, new_splice, new_tour, reorder
 
 MOST_EDGES = 50
@@ -59,7 +59,7 @@ def new_editor(cities: int) -> Editor:
     return Editor(new_tour(cities), move, new_splice(cities), queue(), queue())
 
 
-@private_inlined
+@inlined
 def push(queue: Queue, city: int) -> None:
     if not queue.holds[city]:
         back = queue.front[0] + queue.size[0]
@@ -68,7 +68,7 @@ def push(queue: Queue, city: int) -> None:
         queue.size[0] += 1
 
 
-@private_inlined
+@inlined
 def pop(queue: Queue) -> int:
     city = signed(queue.cities[queue.front[0]])
     queue.holds[city] = False
@@ -77,7 +77,7 @@ def pop(queue: Queue) -> int:
     return city
 
 
-@private_inlined
+@inlined
 def cost_of(costs: Costs, a: int, b: int) -> float:
     return distance(costs.distances, a, b) + (costs.tolls[a, 1] + costs.tolls[b, 0])
 
@@ -97,7 +97,7 @@ def link_up(editor: Editor, costs: Costs) -> None:
         push(editor.awake, b)
 
 
-@private
+@kernel
 def closes(place: np.ndarray, move: Move, edges: int) -> bool:
     """Whether exchanging the move's first `edges` edges would leave one cycle."""
     ends, cuts, in_order, mates = move.ends, move.cuts, move.in_order, move.mates
@@ -119,7 +119,7 @@ def closes(place: np.ndarray, move: Move, edges: int) -> bool:
     return pieces == edges
 
 
-@private
+@kernel
 def exchange(editor: Editor, costs: Costs, edges: int, loop: int) -> None:
     """Make a move that leaves one cycle, and wake the cities at its ends. It closes up after every `loop` edges."""
     links, ends, sides = editor.tour.links, editor.move.ends, editor.move.sides

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenarios.ants.candidates import Candidates, typical
 from scenarios.ants.circuit import Circuit
-from scenarios.ants.kernels import Index, kernel, private_inlined, signed
+from scenarios.ants.kernels import Index, inlined, kernel, signed
 from scenarios.ants.moves import MOST_EDGES, Costs, Editor, Move, closes, cost_of, exchange, pop
 from scenarios.ants.tours import FIXED, Links, Tour
 
@@ -83,7 +83,7 @@ def improve(editor: Editor, stack: Stack, search: Search, settled: np.ndarray) -
                 break
 
 
-@private_inlined
+@inlined
 def _find_move(tour: Tour, move: Move, stack: Stack, search: Search) -> int:
     """The number of edges of an improving move that starts with the two ends given, or 0."""
     edges, found = signed(1), 0
@@ -103,7 +103,7 @@ def _find_move(tour: Tour, move: Move, stack: Stack, search: Search) -> int:
     return found
 
 
-@private_inlined
+@inlined
 def _extend(tour: Tour, move: Move, stack: Stack, search: Search, floor: int, ceiling: int) -> tuple[int, float]:
     """Try each way to lengthen a move from `floor` edges to `ceiling`, and return the size of the first that improves.
 
@@ -143,7 +143,7 @@ def _extend(tour: Tour, move: Move, stack: Stack, search: Search, floor: int, ce
             _take_out(links, ends, stack, edges, added)
 
 
-@private_inlined
+@inlined
 def _take_out(links: Links, ends: np.ndarray, stack: Stack, edge: int, gain: float) -> None:
     a, b = ends[2 * edge - 2], ends[2 * edge - 1]
     side, other_side = Index(links.neighbour[a, 1] == b), Index(links.neighbour[b, 1] == a)
@@ -151,14 +151,14 @@ def _take_out(links: Links, ends: np.ndarray, stack: Stack, edge: int, gain: flo
     links.cost[a, side] = links.cost[b, other_side] = FIXED
 
 
-@private_inlined
+@inlined
 def _put_back(links: Links, ends: np.ndarray, stack: Stack, edge: int) -> None:
     a, b = ends[2 * edge - 2], ends[2 * edge - 1]
     links.cost[a, Index(links.neighbour[a, 1] == b)] = stack.cost[edge]
     links.cost[b, Index(links.neighbour[b, 1] == a)] = stack.cost[edge]
 
 
-@private_inlined
+@inlined
 def _is_allowed(move: Move, stack: Stack, segment: int, edges: int, gain: float, cities: int) -> bool:
     """Whether a move that closes is within reach, and gains more than huge lengths along it could have rounded off."""
     for edge in range(1, edges):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, kernel, private, private_inlined, signed
+from scenarios.ants.kernels import Index, inlined, kernel, signed
 
 FIXED = -np.inf  # the cost of an edge that must stay: removing it would lose more than any move gains
 
@@ -58,7 +58,7 @@ def copy_of(tour: Tour) -> Tour:
     return Tour(Links(tour.links.neighbour.copy(), tour.links.cost.copy()), tour.order.copy(), tour.place.copy())
 
 
-@private_inlined
+@inlined
 def copy_links(source: Links, into: Links, city: int) -> None:
     for side in range(2):
         into.neighbour[city, side], into.cost[city, side] = source.neighbour[city, side], source.cost[city, side]
@@ -73,7 +73,7 @@ def adopt(tour: Tour, links: Links, cities: np.ndarray, count: int, splice: Spli
     return whole
 
 
-@private
+@kernel
 def reorder(tour: Tour, neighbour: np.ndarray, cities: np.ndarray, count: int, splice: Splice, write: bool) -> bool:
     """Whether one cycle is left if the first `count` of `cities` take their links from `neighbour`.
 
@@ -110,7 +110,7 @@ def reorder(tour: Tour, neighbour: np.ndarray, cities: np.ndarray, count: int, s
     return pieces == count
 
 
-@private_inlined
+@inlined
 def _rewrite(tour: Tour, splice: Splice, pieces: int) -> None:
     size, moved = len(tour.order), 0
     for piece in range(pieces):
@@ -127,12 +127,12 @@ def _rewrite(tour: Tour, splice: Splice, pieces: int) -> None:
         tour.order[place], tour.place[splice.buffer[step]] = splice.buffer[step], place
 
 
-@private_inlined
+@inlined
 def _wrapped(index: int, size: int) -> int:
     return index + size if index < 0 else index - size if index >= size else index
 
 
-@private_inlined
+@inlined
 def _sort(values: np.ndarray, count: int) -> None:
     """Shell's sort: there are nearly always a few values, and now and then thousands."""
     gap = count

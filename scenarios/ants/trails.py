@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, inlined, kernel, private_inlined, roll, signed
+from scenarios.ants.kernels import Index, inlined, kernel, roll, signed
 
 NO_EDGE = -1
 FAINTEST = 1e-100  # evaporation stops here, so that a weight never underflows to that of a closed edge
@@ -143,7 +143,7 @@ def set_level(trails: Trails, edge: int, level: float) -> None:
                 _rerank(trails, signed_way, trails.first[node], trails.first[node + 1])
 
 
-@private_inlined
+@inlined
 def _heaviest(trails: Trails, start: int, stop: int, barred: np.ndarray) -> int:
     chosen, weight = signed(NO_EDGE), 0.0
     if stop - start > AT_ONCE:  # it is nearly always one of the first few, but which one cannot be predicted
@@ -156,18 +156,18 @@ def _heaviest(trails: Trails, start: int, stop: int, barred: np.ndarray) -> int:
     return chosen
 
 
-@private_inlined
+@inlined
 def _heavier(trails: Trails, edge: int, barred: np.ndarray, chosen: int, weight: float) -> tuple[int, float]:
     offered = _open_weight(trails, edge, barred)
     return signed(edge) if offered > weight else chosen, max(offered, weight)
 
 
-@private_inlined
+@inlined
 def _open_weight(trails: Trails, edge: int, barred: np.ndarray) -> float:
     return trails.weight[edge] * _OPENNESS[Index(barred[Index(trails.head[edge])])]
 
 
-@private_inlined
+@inlined
 def _weigh(trails: Trails, edge: int, level: float) -> float:
     trails.level[edge], trails.weight[edge] = level, trails.appeal[edge] * level
     if trails.alpha != 1:  # as one expression, the slow power would be taken even when it is not used
@@ -175,7 +175,7 @@ def _weigh(trails: Trails, edge: int, level: float) -> float:
     return trails.weight[edge]
 
 
-@private_inlined
+@inlined
 def _rerank(trails: Trails, edge: int, start: int, stop: int) -> None:
     """Move `edge` to its place among `ranked[start:stop]`, where the others are in order."""
     ranked, bound = trails.ranked, trails.bound

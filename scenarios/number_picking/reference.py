@@ -113,50 +113,63 @@ def _tail(z: float) -> float:
 @functools.cache
 def _bayes_table(discount: float) -> np.ndarray:
     table = np.empty((COUNTS, MEANS, DEVIATIONS))
-    for count in range(COUNTS, 0, -1):
-        for i, j in np.ndindex(MEANS, DEVIATIONS):
-            mean, deviation = LOWEST_MEAN + i * MEAN_STEP, j * DEVIATION_STEP
-            table[count - 1, i, j] = (
-                waiting_value(mean, deviation, discount)  # by the last count, the statistics are nearly the truth
-                if count == COUNTS
-                else discount * _expected_best(table[count], count, mean, deviation)
-            )
+    means, deviations = LOWEST_MEAN + MEAN_STEP * np.arange(MEANS), DEVIATION_STEP * np.arange(DEVIATIONS)
+    # By the last count, the statistics are nearly the truth.
+    table[-1] = [[waiting_value(mean, deviation, discount) for deviation in deviations] for mean in means]
+    for count in range(COUNTS - 1, 0, -1):
+        table[count - 1] = discount * _expected_best(table[count], count, means, deviations)
     return table
 
 
-@sim.kernel()
-def _expected_best(later: np.ndarray, n: int, mean: float, deviation: float) -> float:
-    """E max(X, the value of waiting after X), for the next number X given the statistics of n numbers.
+def _expected_best(later: np.ndarray, n: int, means: np.ndarray, deviations: np.ndarray) -> np.ndarray:
+    """E max(X, the value of waiting after X), for the next number X, by the mean and the deviation of n numbers.
 
     With S the sum of squares about the mean, a deviation σ has the weight σ^(1-n) exp(-S / 2σ²). Under a flat prior for
     the source's mean, X would be normal with variance σ² (1 + 1/n). The true prior multiplies that density by the
     chance that the source's mean is within its limits, given X too.
     """
-    squares = n * deviation * deviation
-    sigmas = MAX_DEVIATION * (np.arange(PRIOR_NODES) + 0.5) / PRIOR_NODES
-    logs = (1 - n) * np.log(sigmas) - squares / (2 * sigmas * sigmas)
-    chances = np.exp(logs - logs.max())
-    # Before the first few numbers the mean may lie outside the limits, which only a large σ explains.
-    negligible, total, weights = 1e-3 if n > 5 else 0.0, 0.0, 0.0
-    for k in np.flatnonzero(chances > negligible):
-        error = sigmas[k] / math.sqrt(n + 1)
-        for node in range(NUMBER_NODES):
-            z = 8 * node / (NUMBER_NODES - 1) - 4
-            surprise = z * sigmas[k] * math.sqrt(1 + 1 / n)
-            new_mean = mean + surprise / (n + 1)
-            new_deviation = math.sqrt((squares + surprise * surprise * n / (n + 1)) / (n + 1))
-            inside = min(new_mean, MAX_MEAN - new_mean)  # from the nearer limit, so that small tails stay accurate
-            within = 1.0 if inside > 5 * error else _tail(-inside / error) - _tail((MAX_MEAN - inside) / error)
-            weight = chances[k] * math.exp(-z * z / 2) * within
-            total += weight * max(mean + surprise, _look_up(later, new_mean, new_deviation))
-            weights += weight
-    return total / weights if weights > 0 else mean
+    from scipy.special import ndtr
+
+    sigmas, z = MAX_DEVIATION * (np.arange(PRIOR_NODES) + 0.5) / PRIOR_NODES, np.linspace(-4, 4, NUMBER_NODES)
+    squares, surprises = n * deviations[:, None] ** 2, np.outer(sigmas, z) * math.sqrt(1 + 1 / n)
+    logs = (1 - n) * np.log(sigmas) - squares / (2 * sigmas**2)
+    chances = np.exp(logs - logs.max(axis=1, keepdims=True))
+    if n > 5:  # before that, the mean may lie outside the limits, which only a large σ explains
+        chances[chances <= 1e-3] = 0
+    new_means, errors = means[:, None, None] + surprises / (n + 1), sigmas[:, None] / math.sqrt(n + 1)
+    inside = np.minimum(new_means, MAX_MEAN - new_means)  # from the nearer limit, so that small tails stay accurate
+    densities = np.exp(-z * z / 2) * (ndtr(inside / errors) - ndtr((inside - MAX_MEAN) / errors))
+    new_deviations = np.sqrt((squares[:, :, None] + surprises**2 * n / (n + 1)) / (n + 1))
+    totals = np.zeros((MEANS, DEVIATIONS))
+    _add_best(totals, later, chances, densities, means[:, None, None] + surprises, new_means, new_deviations)
+    weights = densities.sum(axis=2) @ chances.T
+    return np.divide(totals, weights, out=np.repeat(means[:, None], DEVIATIONS, axis=1), where=weights > 0)
 
 
 @sim.kernel()
+def _add_best(
+    totals: np.ndarray,
+    later: np.ndarray,
+    chances: np.ndarray,
+    densities: np.ndarray,
+    numbers: np.ndarray,
+    new_means: np.ndarray,
+    new_deviations: np.ndarray,
+) -> None:
+    """i is the mean, j the deviation, k the source's σ, and `node` the next number."""
+    for i, j, k in np.ndindex(MEANS, DEVIATIONS, PRIOR_NODES):
+        if chances[j, k] > 0:
+            total = 0.0
+            for node in range(NUMBER_NODES):
+                waiting = _look_up(later, new_means[i, k, node], new_deviations[j, k, node])
+                total += densities[i, k, node] * max(numbers[i, k, node], waiting)
+            totals[i, j] += chances[j, k] * total
+
+
+@sim.kernel(error_model="numpy", forceinline=True)
 def _look_up(table: np.ndarray, mean: float, deviation: float) -> float:
-    row = min(max((mean - LOWEST_MEAN) / MEAN_STEP, 0.0), MEANS - 1.000001)
-    column = min(deviation / DEVIATION_STEP, DEVIATIONS - 1.000001)
+    row = min(max((mean - LOWEST_MEAN) * (1 / MEAN_STEP), 0.0), MEANS - 1.000001)
+    column = min(deviation * (1 / DEVIATION_STEP), DEVIATIONS - 1.000001)
     i, j = int(row), int(column)
     below = table[i, j] + (column - j) * (table[i, j + 1] - table[i, j])
     above = table[i + 1, j] + (column - j) * (table[i + 1, j + 1] - table[i + 1, j])

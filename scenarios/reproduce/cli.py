@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -58,7 +58,7 @@ def reproduce(
         *(elevators.tables(plan) if "elevator" in chosen else ()),
     ]
     results = pd.DataFrame([{"table": table.title, **figure._asdict()} for table in tables for figure in table.figures])
-    description = {"scenario": "reproduce", "title": "The papers' tables, and ours"}
+    description: dict[str, Any] = {"scenario": "reproduce", "title": "The papers' tables, and ours"}
     description |= {"quick": quick, "seed": seed, "missing": missing}
     description |= {"advice": advice if missing else None, "notes": {table.title: table.note for table in tables}}
     page = saved.write_report(sim.save_folder(out, "reproduction", description, results=results).path)

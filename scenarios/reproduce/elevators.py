@@ -21,7 +21,7 @@ MEASURES = {
 UP_PER_MINUTE = (0, 2, 4)
 UNPUBLISHED = [(math.nan,) * 4] * 3
 # The row, our controller, and the published measures at each rate of up traffic.
-ROWS = [
+ROWS: list[tuple[str, str, Any]] = [
     ("SECTOR", "sector", [(21.4, 674, 47.7, 1.12), (27.3, 1252, 54.8, 9.24), (30.3, 1643, 59.5, 13.50)]),
     ("DLB", "dlb", [(19.4, 658, 53.2, 2.74), (21.7, 826, 54.4, 4.74), (22.6, 880, 55.8, 5.18)]),
     ("BASIC HUFF", "huff", [(19.9, 580, 47.2, 0.76), (22.0, 756, 51.1, 3.46), (23.2, 875, 54.7, 4.94)]),

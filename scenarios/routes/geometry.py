@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import sim
-from scenarios.ants.kernels import kernel, private
+from scenarios.ants.kernels import kernel
 from scenarios.routes.network import Network, Node, name_of
 
 MAX_POINTS_AND_CORNERS = 1_500
@@ -121,7 +121,7 @@ def _look(sides: Sides, starts: np.ndarray, ends: np.ndarray, clear: np.ndarray)
             clear[line] = not (_crosses(sides, start, heading, length) or _slips_in(sides, start, heading, length))
 
 
-@private
+@kernel
 def _crosses(sides: Sides, start: complex, heading: complex, length: float) -> bool:
     """Whether the line passes clean through a side. Turned to lie along the x axis, it runs from 0 to `length`."""
     for side in range(len(sides.start)):
@@ -133,7 +133,7 @@ def _crosses(sides: Sides, start: complex, heading: complex, length: float) -> b
     return False
 
 
-@private
+@kernel
 def _slips_in(sides: Sides, start: complex, heading: complex, length: float) -> bool:
     """Cut the line at each corner that it touches. A piece is blocked if there is an obstacle on both of its hands."""
     since, aside = 0.0, 1j * NUDGE * sides.touching
@@ -150,7 +150,7 @@ def _slips_in(sides: Sides, start: complex, heading: complex, length: float) -> 
     return False
 
 
-@private
+@kernel
 def _inside(sides: Sides, point: complex) -> bool:
     """Whether a ray from the point crosses some obstacle's sides an odd number of times."""
     odd = False

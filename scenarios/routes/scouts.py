@@ -13,7 +13,7 @@ import simpy
 
 import sim
 from scenarios.ants.colonies import Colony
-from scenarios.ants.kernels import kernel, new_dice, private_inlined, signed
+from scenarios.ants.kernels import inlined, kernel, new_dice, signed
 from scenarios.ants.trails import NO_EDGE, Trails, choose, new_trails, rescale, set_level
 from scenarios.routes.itinerary import Itinerary, Leg
 from scenarios.routes.network import Network
@@ -134,7 +134,7 @@ def _wander(ground: Ground, node: int, steps: int, reach: float, leg: Leg) -> tu
     return node, find, distance
 
 
-@private_inlined
+@inlined
 def _deposit(signs: Signposts, edge: int, leg: Leg) -> float:
     through, (source, target) = math.inf, leg
     for way in (edge, signs.twin[edge]):
@@ -145,7 +145,7 @@ def _deposit(signs: Signposts, edge: int, leg: Leg) -> float:
     return 1 / (1 + SHARPNESS * max(through / signs.shortest[source, target] - 1, 0.0)) ** 2
 
 
-@private_inlined
+@inlined
 def _within(signs: Signposts, node: int, reach: float) -> bool:
     nearest = math.inf
     for stop in range(len(signs.shortest)):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import kernel, private_inlined
+from scenarios.ants.kernels import inlined, kernel
 from scenarios.ants.trails import NO_EDGE
 from scenarios.routes.itinerary import Itinerary, Leg
 from scenarios.routes.network import Network
@@ -48,7 +48,7 @@ def new_signposts(network: Network, itinerary: Itinerary) -> Signposts:
     return Signposts(network.head, network.twin, network.length.copy(), behind, ahead, shortest, meeting)
 
 
-@private_inlined
+@inlined
 def note_crossing(signs: Signposts, edge: int) -> float:
     """Correct the signposts at both ends of the road that an ant crosses. Return the least distance that was news."""
     least = math.inf
@@ -69,14 +69,14 @@ def note_crossing(signs: Signposts, edge: int) -> float:
     return least
 
 
-@private_inlined
+@inlined
 def _write(posts: Posts, node: int, stop: int, distance: float, edge: int) -> float:
     news = distance < NEWS * posts.distance[node, stop]
     posts.distance[node, stop], posts.edge[node, stop] = distance, edge
     return distance if news else math.inf
 
 
-@private_inlined
+@inlined
 def _note_meeting(signs: Signposts, node: int, source: int, target: int) -> None:
     through = signs.behind.distance[node, source] + signs.ahead.distance[node, target]
     if through < SHORTER * signs.shortest[source, target]:

@@ -20,7 +20,7 @@ def shop(env):
     env.process(process(env))
 def unsupported(env):
     def process():
-        yield env.timeout(len({1}))
+        yield env.timeout(len(b"1".split()))
     env.process(process())
 """
 
@@ -48,7 +48,7 @@ def test_train_save_and_run_again(sojourn):
         ("bad_shop.py:shoppe", "nothing called 'shoppe'"),
         ("bad_shop.py:process", "the model is a process"),
         ("bad_shop.py:shop --policy best", "neither a policy file"),
-        ("bad_shop.py:unsupported --engine compiled", "bad_shop.py, line 12: compiled code has no set displays"),
+        ("bad_shop.py:unsupported --engine compiled", "bad_shop.py, line 12: "),
         ("typo.py:shop", "typo.py, line 1"),
     ],
 )

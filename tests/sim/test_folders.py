@@ -139,3 +139,8 @@ def test_a_full_disk_loses_nothing(tmp_path, room):
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert {path: path.read_bytes() for path in tmp_path.glob("*/*.*")} == before
     assert study(3).events.groupby("replication").size().to_dict() == {0: 2002, 2: 2002}
+
+
+def test_a_field_must_be_a_number():
+    with pytest.raises(sim.ModelError, match="the field 'priority' must be a number"):
+        sim.run(lambda env: env.emit("call", priority="routine"), until=1)

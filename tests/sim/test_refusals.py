@@ -173,7 +173,7 @@ def closure_in_a_comprehension(env):
 
 @refused("a number is needed here, not a string")
 def text_in_the_log(env):
-    env.emit("a", name="Ada")  # here
+    env.emit("a", value="high")  # here
     yield env.timeout(1)
 
 
