@@ -52,11 +52,12 @@ def _parsed(path: str | os.PathLike[str]) -> dict[str, Any]:
         if len(content) > MAX_BYTES:
             raise InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB")
         text = "\n".join(content.decode("utf-8-sig").splitlines()).replace("\N{NO-BREAK SPACE}", " ")
-        return tomllib.loads(text)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     except UnicodeDecodeError:
         raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    try:
+        return tomllib.loads(text)
     except ValueError as error:
         place = re.search(r"line (\d+)", str(error))
         line = text.split("\n")[int(place[1]) - 1 if place else -1].strip()
