@@ -36,7 +36,8 @@ def report(
         own = checked(views(saved) if callable(views) else views)
         # A scenario's pictures are in its own terms, and the general ones would only repeat them.
         general = standard_views(saved, pictures=not (own and "scenario" in saved.description))
-        subject = f"{saved.description.get('scenario', '')} {saved.kind}".strip().capitalize()
+        scenario = str(saved.description.get("scenario", ""))
+        subject = (saved.kind if scenario.startswith(saved.kind) else f"{scenario} {saved.kind}").strip().capitalize()
         name = saved.path.resolve().name
         title = saved.description.get("title") or (subject if name == saved.kind else f"{subject}: {name}")
         return write_page(path or saved.path / "report.html", title, [*own, *general, settings_view(saved)])
