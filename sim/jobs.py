@@ -96,13 +96,9 @@ class Job:
     def _crew(self) -> Crew:
         """What a policy remembers must not carry over from one replication to the next."""
         if self._shared is None:
-            members = Crew(self.policy).members()
-            if any(map(_encloses_memory, members)):
-                return Crew(
-                    _copied(self.policy, {id(rule): _reopened(rule) for rule in members if _encloses_memory(rule)})
-                )
-            if _may_remember(self.policy):
-                return Crew(_copied(self.policy))
+            reopened = {id(rule): _reopened(rule) for rule in Crew(self.policy).members() if _encloses_memory(rule)}
+            if reopened or _may_remember(self.policy):
+                return Crew(_copied(self.policy, reopened))
             self._shared = Crew(self.policy)
         return self._shared
 

@@ -10,15 +10,9 @@ import sim
 from analysis import View
 from scenarios.elevator.movements import plot_movements, replay_data
 from scenarios.elevator.report_tables import engineers_views
-from scenarios.elevator.study import FIGURES
+from scenarios.elevator.study import FIGURES, HEADINGS
 
 MOST_EVENTS_REPLAYED = 200_000
-HEADINGS = {
-    "mean_wait": "wait (s)",
-    "mean_squared_wait": "squared wait (s²)",
-    "mean_system_time": "in system (s)",
-    "percent_over_60": "over 60 s (%)",
-}
 
 
 def views(folder: sim.Folder) -> list[View]:

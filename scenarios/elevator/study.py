@@ -32,6 +32,12 @@ FIGURES = {
     "mean_system_time": ("system_time", 1),
     "percent_over_60": ("long_waits", 100),
 }
+HEADINGS = {
+    "mean_wait": "wait (s)",
+    "mean_squared_wait": "squared wait (s²)",
+    "mean_system_time": "in system (s)",
+    "percent_over_60": "over 60 s (%)",
+}
 
 Progress = Callable[[int], object] | None
 

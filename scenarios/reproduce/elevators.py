@@ -9,15 +9,10 @@ import joblib
 
 import sim
 from scenarios import elevator
+from scenarios.elevator.study import HEADINGS, PAPER_HOURS
 from scenarios.elevator.views import interval
 from scenarios.reproduce.tables import Figure, Plan, Table
 
-MEASURES = {
-    "mean_wait": "wait (s)",
-    "mean_squared_wait": "squared wait (s²)",
-    "mean_system_time": "in system (s)",
-    "percent_over_60": "over 60 s (%)",
-}
 UP_PER_MINUTE = (0, 2, 4)
 UNPUBLISHED = [(math.nan,) * 4] * 3
 # The row, our controller, and the published measures at each rate of up traffic.
@@ -35,11 +30,11 @@ ROWS: list[tuple[str, str, Any]] = [
 ]
 REINFORCEMENTS = [("omniscient", "shared", (15.2, 332)), ("online", "online", (15.3, 342))]
 SQUARED_WAIT_AFTER = {950: 581, 3750: 376, 7500: 353, 30_000: 335}
-TRAINING_HOURS, QUICK_TRAINING_HOURS = 60_000, 7500
+QUICK_TRAINING_HOURS = 7500
 
 
 def tables(plan: Plan) -> Iterator[Table]:
-    training, testing = (QUICK_TRAINING_HOURS, 30) if plan.quick else (TRAINING_HOURS, 300)
+    training, testing = (QUICK_TRAINING_HOURS, 30) if plan.quick else (PAPER_HOURS, 300)
     shorter = {hours: printed for hours, printed in SQUARED_WAIT_AFTER.items() if hours < training}
     trainings = [(kind, training) for kind in ("shared", "each", "online")] + [("shared", hours) for hours in shorter]
     folders = {}
@@ -54,17 +49,17 @@ def tables(plan: Plan) -> Iterator[Table]:
     def tested(row: str, controller: Any, published: dict[str, float], up: int = 0) -> list[Figure]:
         model = elevator.Elevators(traffic=elevator.DownPeak(up_per_minute=up))
         runs = elevator.run(model, folders.get((controller, training), controller), testing, seed=plan.seed, log=False)
-        return [Figure(row, MEASURES[name], x, math.nan, *interval(runs, name)) for name, x in published.items()]
+        return [Figure(row, HEADINGS[name], x, math.nan, *interval(runs, name)) for name, x in published.items()]
 
     hours = (
         f"Our learners trained for {training:,} hours of down traffic (theirs, 60,000), and met {testing} fresh hours."
     )
     for place, up in enumerate(UP_PER_MINUTE):
-        rows = [tested(row, name, dict(zip(MEASURES, own[place], strict=True)), up) for row, name, own in ROWS]
+        rows = [tested(row, name, dict(zip(HEADINGS, own[place], strict=True)), up) for row, name, own in ROWS]
         traffic = f"{up} up passengers a minute" if up else "down traffic only"
         note = f"{hours} Our hand-written controllers are reconstructions, and one stands for both HUFFs."
         yield Table(f"Crites & Barto: {traffic}", note, [figure for row in rows for figure in row])
-    rows = [tested(row, name, dict(zip(MEASURES, own, strict=False))) for row, name, own in REINFORCEMENTS]
+    rows = [tested(row, name, dict(zip(HEADINGS, own, strict=False))) for row, name, own in REINFORCEMENTS]
     yield Table("Crites & Barto: reinforcement", hours, [figure for row in rows for figure in row])
     rows = [tested(f"{n:,} hours", folders["shared", n], {"mean_squared_wait": x}) for n, x in shorter.items()]
     note = "Each is a training of its own, with the whole schedule of temperatures."
