@@ -11,6 +11,7 @@ from typing import Any
 from sim.compiled import arrays, calls, standins, variables
 from sim.compiled.emitter import Word
 from sim.compiled.kinds import INT, Array, Const, Ref, Tuple, shapes_in
+from sim.compiled.origins import Origin, origin_of
 from sim.compiled.places import MISSING, Place
 from sim.compiled.runtime import memory
 from sim.compiled.runtime.arrays import Array as ArrayMethods
@@ -136,7 +137,7 @@ def _object_member(
     found = vars(cls)[name] if cls else MISSING
     if isinstance(found, types.MemberDescriptorType | enum.property) or name in shape.mirror.computed:
         cls = None
-    if cls and (after or isinstance(found, property) or shape.cls.__module__.startswith("sim.compiled.")):
+    if cls and (after or isinstance(found, property) or origin_of(shape.cls.__module__) >= Origin.COMPILER):
         return _class_member(t, cls, name, thing, use)
     if cls and shape.trusted and not shape.mirror.hidden:
         return _class_member(t, cls, name, thing, use)
@@ -167,7 +168,7 @@ def _check_usable(t: Translator, shape: Shape, name: str) -> None:
 
 def _class_member(t: Translator, cls: type, name: str, owner: Value, use: Callable[..., Value]) -> Value:
     found = vars(cls)[name]
-    if t.final and not cls.__module__.startswith("sim.") and hasattr(found, "__get__"):
+    if t.final and origin_of(cls.__module__) < Origin.SOJOURN and hasattr(found, "__get__"):
         t.program.assumptions[id(cls), name] = Place(cls, name), found
     if isinstance(found, property):
         return use(calls.call(t, Value(Const(found.fget)), [owner]), None)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from sim.compiled.definitions import Definition, first_line, inner_functions, is_inside, starts_as
+from sim.compiled.origins import Origin, origin_of
 from sim.compiled.renaming import NAMING, separated
 from sim.errors import Unsupported
 
@@ -37,9 +38,8 @@ class Source:
         self.body: list[ast.stmt] = (
             node.body if isinstance(node.body, list) else [ast.copy_location(ast.Return(node.body), node)]
         )
-        module = namespace.get("__name__", "")
-        self.trusted = module.startswith("sim.")
-        self.in_runtime = module.startswith("sim.compiled.runtime.")
+        origin = origin_of(namespace.get("__name__"))
+        self.trusted, self.in_runtime = origin >= Origin.SOJOURN, origin is Origin.RUNTIME
         scope = list(_in_scope(self.body))
         self.is_generator = any(isinstance(part, ast.Yield | ast.YieldFrom) for part in scope)
         self.locals = {*captured, *(argument.arg for argument in parameters(node)), *_assigned(scope)}
@@ -154,7 +154,7 @@ def _is_running(
         return False
     if "@pytest_ar" in namespace and any(isinstance(part, ast.Assert) for part in ast.walk(node)):
         return True  # pytest rewrites asserts as it imports, so there is nothing to compare with
-    if namespace.get("__name__", "").startswith("sim."):
+    if origin_of(namespace.get("__name__")) >= Origin.SOJOURN:
         return True
     # A notebook compiles one statement at a time, which gives slightly different bytecode.
     return _holds(_compiled(text), code) or _holds(

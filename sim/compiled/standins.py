@@ -15,6 +15,7 @@ import simpy
 from simpy.resources import base, container, resource, store
 
 from sim import cost, environment, monitors, streams
+from sim.compiled.origins import Origin, origin_of
 from sim.compiled.runtime import arrays, dicts, events, iteration, lists, numbers, resources, scheduler, selections
 from sim.compiled.runtime import streams as generators
 
@@ -107,7 +108,7 @@ _LIBRARIES = {"numpy", "scipy", "pandas", "torch", "numba", "matplotlib", "gymna
 @functools.lru_cache(256)
 def resolution_order(cls: type) -> tuple[type, ...]:
     """The classes in which compiled code looks for a method."""
-    if cls.__module__.startswith("sim.compiled."):
+    if origin_of(cls.__module__) >= Origin.COMPILER:
         return cls.__mro__
     own = [base for base in cls.__mro__ if base in _BASES or not base.__module__.startswith(("typing", "contextlib"))]
     order = [step for base in own for step in (_BASES[base].__mro__[:-1] if base in _BASES else [base])]
@@ -116,17 +117,17 @@ def resolution_order(cls: type) -> tuple[type, ...]:
 
 def lacks_standin(cls: type) -> bool:
     """Whether it keeps its state where compiled code cannot follow: in C, or in SimPy's internals."""
-    if cls.__module__.startswith("simpy."):
+    if origin_of(cls.__module__) is Origin.SIMPY:
         return cls not in _BASES
     return cls not in _BASES and cls.__module__ == "collections"
 
 
 def is_trusted(cls: type) -> bool:
-    return cls.__module__.startswith(("sim.", "simpy.")) or cls in CLASSES or cls is types.GeneratorType
+    return origin_of(cls.__module__) is not Origin.USER or cls in CLASSES or cls is types.GeneratorType
 
 
 def is_runtime(cls: type) -> bool:
-    return cls.__module__.startswith("sim.compiled.runtime.")
+    return origin_of(cls.__module__) is Origin.RUNTIME
 
 
 def is_library(function: types.FunctionType) -> bool:

@@ -10,6 +10,7 @@ from typing import Any
 from sim.compiled import objects
 from sim.compiled.emitter import Word
 from sim.compiled.kinds import NONE, Array, Const, Ref, Scalar
+from sim.compiled.origins import Origin, origin_of
 from sim.compiled.places import MISSING, Place
 from sim.compiled.runtime.primitives import ROOT
 from sim.compiled.shapes import Slot
@@ -143,4 +144,4 @@ def _itself(thing: Any, name: str) -> Any:
 
 def _is_sojourns(owner: Any) -> bool:
     module = owner.get("__name__") if isinstance(owner, dict) else getattr(owner, "__module__", "")
-    return str(module).startswith("sim.")
+    return origin_of(module) >= Origin.SOJOURN
