@@ -22,7 +22,7 @@ from benchmarks.queues import LOAD, bare_simpy
 from benchmarks.timing import best_seconds, report
 from scenarios import ants
 from scenarios.ants import study
-from scenarios.ants.distances import measure
+from scenarios.ants.problem.distances import measure
 
 # Half the gap of the best published ant code, in percent, after 1 s and after 10 s.
 TARGETS = {"pcb442": (0.14, 0.005), "rat783": (0.17, 0.02), "pr2392": (0.50, 0.30), "rl11849": (0.78, 0.45)}

@@ -20,7 +20,7 @@ import sim
 from benchmarks.timing import best_seconds, report
 from scenarios import routes
 from scenarios.routes import exact
-from scenarios.routes.generated import KINDS
+from scenarios.routes.problem.generated import KINDS
 
 FIRST_SEED = 50_000  # the colony's settings were chosen on seeds below 2,000
 

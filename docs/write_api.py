@@ -12,7 +12,17 @@ PACKAGES = [
     "sim", "sim.adapters", "learners", "learners.exact", "analysis",
     "scenarios.elevator", "scenarios.ants", "scenarios.routes", "scenarios.tetris",
 ]  # fmt: skip
-WITH_MEMBERS = {"Environment", "Agent", "Account", "Runs", "Trained", "TrainedPolicy", "Experiment", "Folder"}
+WITH_MEMBERS = {
+    "Environment",
+    "Agent",
+    "Account",
+    "Learner",
+    "Runs",
+    "Trained",
+    "TrainedPolicy",
+    "Experiment",
+    "Folder",
+}
 OPENING = """# API reference
 
 Every public name, with the first paragraph of its docstring; `help(name)` has the rest, and the types.
@@ -32,8 +42,9 @@ def page():
 def _rows(name, thing):
     yield _row(name, thing)
     if name in WITH_MEMBERS and thing is getattr(sim, name):
-        for member, value in vars(thing).items():
-            if not member.startswith("_") and value.__doc__:
+        ours = [vars(cls) for cls in reversed(thing.__mro__) if cls.__module__.startswith("sim.")]
+        for member, value in {member: value for members in ours for member, value in members.items()}.items():
+            if not member.startswith("_") and (callable(value) or hasattr(value, "__get__")) and value.__doc__:
                 yield _row(f"{name}.{member}", value)
 
 

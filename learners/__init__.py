@@ -1,29 +1,31 @@
 """Learners, and the parts that they are made of. None of them knows any scenario."""
 
-from learners.actor_critic import ActorCritic
-from learners.approximator import Approximator
-from learners.bandit import Bandit
-from learners.bases import GaussianBases, Tiles
+from learners.approximators.approximator import Approximator
+from learners.approximators.bases import GaussianBases, Tiles
+from learners.approximators.fitting import fit
+from learners.approximators.linear import Linear
+from learners.approximators.network import Network
+from learners.approximators.table import Table
 from learners.deep import DQN, PPO
 from learners.exploration import Boltzmann, EpsilonGreedy
-from learners.fitting import fit
 from learners.greedy import greedy_policy
-from learners.lambda_policy_iteration import LambdaPolicyIteration
-from learners.linear import Linear
 from learners.loading import load
-from learners.monte_carlo import MonteCarloControl, MonteCarloEvaluation
-from learners.n_step import NStepTD
-from learners.network import Network
-from learners.q_learning import QLearning
-from learners.sarsa import Sarsa
+from learners.methods.actor_critic import ActorCritic
+from learners.methods.bandit import Bandit
+from learners.methods.lambda_policy_iteration import LambdaPolicyIteration
+from learners.methods.lspi import LSPI
+from learners.methods.monte_carlo import MonteCarloControl, MonteCarloEvaluation
+from learners.methods.n_step import NStepTD
+from learners.methods.q_learning import QLearning
+from learners.methods.sarsa import Sarsa
+from learners.methods.td import TD
 from learners.schedules import Geometric, Straight, Then
 from learners.search import CMAES, Annealing, CrossEntropy, PolicySearch, minimize
-from learners.table import Table
-from learners.td import TD
 
 __all__ = [
     "CMAES",
     "DQN",
+    "LSPI",
     "PPO",
     "TD",
     "ActorCritic",

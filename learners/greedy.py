@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from learners.approximator import fitted
+from learners.approximators.approximator import fitted
+from learners.approximators.linear import Linear
+from learners.approximators.linear_rows import LinearRows
+from learners.approximators.network import Network
+from learners.approximators.table import Table
+from learners.approximators.torch_module import TorchModule
 from learners.exploration import cheapest
-from learners.linear import Linear
-from learners.linear_rows import LinearRows
-from learners.network import Network
-from learners.table import Table
-from learners.torch_module import TorchModule
 from sim import InputError, Space, TrainedPolicy
 
 # The keys are part of the policy file's format.

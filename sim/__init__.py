@@ -1,33 +1,32 @@
 """Sojourn's core: SimPy models with costs and decisions, run on SimPy or compiled."""
 
-from sim.agent import Agent
-from sim.arguments import check_count
-from sim.arrivals import PoissonArrivals
-from sim.checking import check
-from sim.contract import check_learner
-from sim.cost import Account
-from sim.display import text_table
-from sim.environment import Environment
+from sim.agents.agent import Agent
+from sim.agents.binding import FollowedPolicy
+from sim.agents.protocols import Emitted, Learner, Policy, Transition
+from sim.agents.space import Space
 from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
-from sim.experiments import experiment
-from sim.files import atomic_write
-from sim.folders import Folder, prepare_folder, read_folder, save_folder
-from sim.intervals import Interval, mean_interval
-from sim.log import Emitted
-from sim.marks import compilable, in_python, in_python_apart, kernel
-from sim.monitors import watch
-from sim.outcomes import Experiment
-from sim.policies import Team, TrainedPolicy, read_policy
-from sim.precision import Precision
-from sim.progress import progress_bar
-from sim.protocols import Learner, Model, Policy, Transition
-from sim.running import Runs, run
-from sim.seats import FollowedPolicy
-from sim.space import Space
-from sim.spreadsheets import write_csv
-from sim.tables import read_table
-from sim.training import Interrupted, Trained, train
-from sim.waiting import OmniscientWaits, OnlineWaits
+from sim.model.arrivals import PoissonArrivals
+from sim.model.cost import Account
+from sim.model.environment import Environment, Model
+from sim.model.monitors import watch
+from sim.model.waiting import OmniscientWaits, OnlineWaits
+from sim.running.experiments.experiment import experiment
+from sim.running.experiments.precision import Precision
+from sim.running.experiments.results import Experiment
+from sim.running.run import Runs, run
+from sim.running.training.train import Interrupted, Trained, train
+from sim.storage.folders import Folder, prepare_folder, read_folder, save_folder
+from sim.storage.policies import Team, TrainedPolicy, read_policy
+from sim.storage.spreadsheets import write_csv
+from sim.storage.tables import read_table
+from sim.support.arguments import check_count
+from sim.support.decorators import compilable, in_python, in_python_apart, kernel
+from sim.support.files import atomic_write
+from sim.support.intervals import Interval, mean_interval
+from sim.support.progress import progress_bar
+from sim.support.text_tables import text_table
+from sim.testing.engines import check
+from sim.testing.learners import check_learner
 
 __all__ = [
     "Account",

@@ -8,7 +8,8 @@ import pytest
 
 import learners
 import sim
-from scenarios import elevator, saved
+from scenarios import elevator
+from scenarios.cli import report as saved
 from scenarios.elevator.controllers import LookAhead
 
 FOLDER = pathlib.Path(__file__).parent / "formats" / "1"

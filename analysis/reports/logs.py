@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 import sim
-from analysis.grouping import grouped, groups_of, keys_of, with_results
-from analysis.over_time import levels
-from analysis.plots import plot_distribution, plot_levels
+from analysis.plots.charts import plot_distribution, plot_levels
 from analysis.reports.views import View
+from analysis.stats.grouping import grouped, groups_of, keys_of, with_results
+from analysis.stats.over_time import levels
 
 SAMPLE_CELLS = 10_000_000
 MOST_PLOTS, MOST_LINES, MOST_COLUMNS = 6, 10, 12

@@ -16,7 +16,7 @@ import numpy as np
 import pandas as pd
 
 import sim
-from analysis.drawing import off_screen
+from analysis.plots.drawing import off_screen
 from analysis.reports.standard import settings_view, standard_views
 from analysis.reports.views import Replay, View, checked
 

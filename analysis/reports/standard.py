@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 
 import sim
-from analysis.comparing import differences
-from analysis.estimates import intervals, measures_of
-from analysis.grouping import groups_of
-from analysis.plots import plot_comparison, plot_curve, plot_distribution, plot_sweep
+from analysis.plots.charts import plot_comparison, plot_curve, plot_distribution, plot_sweep
 from analysis.reports.logs import log_views
 from analysis.reports.views import View
+from analysis.stats.comparing import differences
+from analysis.stats.estimates import intervals, measures_of
+from analysis.stats.grouping import groups_of
 
 MOST_PLOTTED, MOST_BARS, MOST_LINES, MOST_CELLS = 3, 24, 10, 300
 

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from learners.approximator import fitted
+from learners.approximators.approximator import fitted
+from learners.approximators.network import Network
 from learners.deep.memory import Memory
 from learners.deep.perceptron import Perceptron, learning_mode
 from learners.deep.scaling import Inputs
 from learners.exploration import cheapest
 from learners.greedy import Greedy
-from learners.network import Network
 from learners.schedules import Schedule, value_at
 from sim import Diverged, InputError, Space, check_count, in_python_apart
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from learners.approximators.torch_module import import_torch
 from learners.deep.batch_learner import BatchLearner, share
 from learners.deep.perceptron import Values
 from learners.exploration import EpsilonGreedy, Exploration
 from learners.schedules import Geometric, Schedule, Straight
-from learners.torch_module import import_torch
 from sim import InputError, Space, Transition, check_count
 
 DEFAULT_STEP = Geometric(0.003, 0.0001)

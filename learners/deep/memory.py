@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from learners.approximator import load_array
+from learners.approximators.approximator import load_array
 from sim import InputError, Space, Transition
 
 _COLUMNS = ("start", "middle", "end", "action", "cost", "discount", "probability", "previous")

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from learners.approximator import load_array
+from learners.approximators.approximator import load_array
+from learners.approximators.torch_module import import_torch
 from learners.deep.memory import States, places_within
-from learners.torch_module import import_torch
 from sim import Diverged, InputError
 
 Tensor = Any

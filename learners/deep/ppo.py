@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from learners.approximators.torch_module import import_torch
 from learners.deep.batch_learner import BatchLearner, share
 from learners.deep.memory import States
 from learners.deep.perceptron import Perceptron, Tensor, Values
 from learners.exploration import Boltzmann
 from learners.schedules import Geometric, Schedule, Straight, value_at
-from learners.torch_module import import_torch
 from sim import InputError, Space, Transition, check_count
 
 DEFAULT_STEP, DEFAULT_ENTROPY = Geometric(0.002, 0.0002), Straight(0.03, 0.005)

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from learners.approximator import load_array
+from learners.approximators.approximator import load_array
 from sim import Diverged, Space
 
 MAX_DEVIATIONS = 5.0

@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 import sim
-from learners.approximator import fitted
+from learners.approximators.approximator import fitted
+from learners.approximators.table import Table
 from learners.exact.model import FiniteModel
 from learners.greedy import Greedy
-from learners.table import Table
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from learners.approximator import load_array
-from learners.estimating import Control, Estimate
+from learners.approximators.approximator import load_array
 from learners.exploration import Boltzmann, Exploration
 from learners.greedy import Greedy
+from learners.methods.estimating import Control, Estimate
 from learners.search.annealing import Annealing
 from learners.search.optimiser import Generations, Optimiser, read_bounds, search_generations
 from sim import InputError, Space, Transition, check_count

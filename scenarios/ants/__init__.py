@@ -3,14 +3,14 @@
 from scenarios.exports import lazy_exports
 
 _HOMES = {
-    "Problem": "problem",
-    "Solution": "solution",
-    "generate": "generated",
-    "plot_convergence": "views",
-    "plot_tour": "views",
-    "plot_trails": "views",
-    "read": "inputs",
-    "read_tour": "tsplib",
+    "Problem": "problem.problem",
+    "Solution": "result",
+    "generate": "problem.generated",
+    "plot_convergence": "plots",
+    "plot_tour": "plots",
+    "plot_trails": "plots",
+    "read": "problem.inputs",
+    "read_tour": "problem.tsplib",
     "solve": "solving",
     "two_bridges": "bridges",
 }

@@ -6,9 +6,9 @@ from numbers import Real
 from typing import Any
 
 import sim
-from scenarios.ants.colonies import LEARNERS, Colony, colony_named
-from scenarios.ants.problem import Problem
-from scenarios.ants.watch import Limits
+from scenarios.ants.colonies.rules import LEARNERS, Colony, colony_named
+from scenarios.ants.colonies.stopping import Limits
+from scenarios.ants.problem.problem import Problem
 
 COLONIES = ("focused", *LEARNERS, "ils")
 LOCAL_SEARCHES = ("none", "2opt", "oropt", "3opt", "lk")

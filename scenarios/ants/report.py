@@ -2,7 +2,7 @@
 
 import sim
 from analysis import View
-from scenarios.ants.views import Saved, moments_of, plot_convergence, plot_tour, plot_trails
+from scenarios.ants.plots import Saved, moments_of, plot_convergence, plot_tour, plot_trails
 
 
 def views(folder: sim.Folder) -> list[View]:

@@ -10,18 +10,18 @@ from typing import Any
 import numpy as np
 
 import sim
-from scenarios.ants.circuit import Circuit
-from scenarios.ants.classic import Nest
-from scenarios.ants.colonies import colony_named
-from scenarios.ants.distances import NO_CITY
-from scenarios.ants.focused import FocusedNest
-from scenarios.ants.generated import generate
-from scenarios.ants.inputs import as_problem
+from scenarios.ants.colonies.classic import Nest
+from scenarios.ants.colonies.focused import FocusedNest
+from scenarios.ants.colonies.rules import colony_named
+from scenarios.ants.colonies.stopping import Limits, Watch
 from scenarios.ants.kernels import Index
 from scenarios.ants.options import Options, limits_for, options_for
-from scenarios.ants.problem import Problem
-from scenarios.ants.solution import Solution
-from scenarios.ants.watch import Limits, Watch
+from scenarios.ants.problem.circuit import Circuit
+from scenarios.ants.problem.distances import NO_CITY
+from scenarios.ants.problem.generated import generate
+from scenarios.ants.problem.inputs import as_problem
+from scenarios.ants.problem.problem import Problem
+from scenarios.ants.result import Solution
 
 FEWEST_CITIES = 5  # fewer have at most six tours, and too few edges to exchange
 MOST_LOGGED_STEPS = 20_000_000

@@ -13,7 +13,7 @@ import pandas as pd
 from scipy.special import stdtrit
 
 import sim
-from scenarios.ants.problem import Problem
+from scenarios.ants.problem.problem import Problem
 from scenarios.ants.solving import solve
 
 RUNS = 15

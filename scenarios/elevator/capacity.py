@@ -10,11 +10,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import sim
-from scenarios.elevator import service, study
-from scenarios.elevator.building import Building
-from scenarios.elevator.flows import FIVE_MINUTES, HOUR, total_counts
-from scenarios.elevator.model import Elevators
-from scenarios.elevator.trips import Trips
+from scenarios.elevator import study
+from scenarios.elevator.building.building import Building
+from scenarios.elevator.results import service
+from scenarios.elevator.simulation.model import Elevators
+from scenarios.elevator.traffic.flows import FIVE_MINUTES, HOUR, total_counts
+from scenarios.elevator.traffic.trips import Trips
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,8 +8,8 @@ import pandas as pd
 import analysis
 import sim
 from analysis import View
-from scenarios.elevator.movements import plot_movements, replay_data
-from scenarios.elevator.report_tables import engineers_views
+from scenarios.elevator.results.movements import plot_movements, replay_data
+from scenarios.elevator.results.tables import engineers_views
 from scenarios.elevator.study import FIGURES, HEADINGS
 
 MOST_EVENTS_REPLAYED = 200_000

@@ -13,13 +13,19 @@ import numpy as np
 
 import learners
 import sim
-from scenarios.elevator import service
 from scenarios.elevator.controllers import CONTROLLERS, LookAhead, Rule
-from scenarios.elevator.learning import DISCOUNT_RATE, input_count, paper_learner
-from scenarios.elevator.lookahead.training import SEARCH_FILE, WEIGHTS_FILE, Searched, default_hours, train_best
-from scenarios.elevator.model import Elevators
-from scenarios.elevator.traffic import Day, DownPeak
-from scenarios.elevator.trips import Trips
+from scenarios.elevator.controllers.learning import DISCOUNT_RATE, input_count, paper_learner
+from scenarios.elevator.controllers.lookahead.training import (
+    SEARCH_FILE,
+    WEIGHTS_FILE,
+    Searched,
+    default_hours,
+    train_best,
+)
+from scenarios.elevator.results import service
+from scenarios.elevator.simulation.model import Elevators
+from scenarios.elevator.traffic.patterns import Day, DownPeak
+from scenarios.elevator.traffic.trips import Trips
 
 POLICY_FILE, CHECKPOINT_FILE = "policy.npz", "checkpoint.npz"
 LEARNERS, PAPER_HOURS = ("paper", "best"), 60_000

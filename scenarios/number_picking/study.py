@@ -15,9 +15,10 @@ import numpy as np
 import analysis
 import learners
 import sim
+from learners import LSPI
 from learners.search import PolicySearch
+from scenarios.number_picking.exploration import Linger
 from scenarios.number_picking.features import BASES, GridFeatures, PaperFeatures
-from scenarios.number_picking.least_squares import LeastSquares
 from scenarios.number_picking.model import DISCOUNT, NumberPicking
 from scenarios.number_picking.reference import REFERENCES, beats_threshold
 
@@ -72,7 +73,7 @@ def _plan(learner: str, step: float, discount: float) -> tuple[NumberPicking, An
     if learner == "q":
         return paper, RepeatedQLearning(learners.Linear(bias=False, normalize=False), step=step), PASSES
     if learner == "best":
-        return NumberPicking(GridFeatures(), BEST_SOURCES, discount=discount), LeastSquares(), BEST_EPISODES
+        return NumberPicking(GridFeatures(), BEST_SOURCES, discount=discount), LSPI(exploration=Linger()), BEST_EPISODES
     raise sim.InputError(f"learner must be asa, q or best, not {learner!r}")
 
 

@@ -9,8 +9,8 @@ import joblib
 
 import sim
 from scenarios import elevator
+from scenarios.elevator.results.plots import interval
 from scenarios.elevator.study import HEADINGS, PAPER_HOURS
-from scenarios.elevator.views import interval
 from scenarios.reproduce.tables import Figure, Plan, Table
 
 UP_PER_MINUTE = (0, 2, 4)

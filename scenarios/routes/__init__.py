@@ -3,17 +3,17 @@
 from scenarios.exports import lazy_exports
 
 _HOMES = {
-    "Close": "closures",
-    "Network": "network",
-    "Open": "closures",
-    "Route": "route",
-    "Search": "search",
-    "among_obstacles": "geometry",
-    "from_map": "maps",
-    "generate": "generated",
-    "plot_convergence": "views",
-    "plot_route": "views",
-    "read": "inputs",
+    "Close": "problem.closures",
+    "Network": "problem.network",
+    "Open": "problem.closures",
+    "Route": "result",
+    "Search": "model",
+    "among_obstacles": "problem.geometry",
+    "from_map": "problem.maps",
+    "generate": "problem.generated",
+    "plot_convergence": "plots",
+    "plot_route": "plots",
+    "read": "problem.inputs",
     "solve": "solving",
 }
 __all__, __getattr__ = lazy_exports(__name__, _HOMES)

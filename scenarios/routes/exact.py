@@ -6,8 +6,8 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse import csgraph
 
-from scenarios.routes.itinerary import Itinerary
-from scenarios.routes.network import Network
+from scenarios.routes.problem.itinerary import Itinerary
+from scenarios.routes.problem.network import Network
 
 
 def dijkstra(network: Network, itinerary: Itinerary, closed: np.ndarray) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import sim
 from analysis import View
-from scenarios.routes.views import plot_convergence, plot_route
+from scenarios.routes.plots import plot_convergence, plot_route
 
 
 def views(folder: sim.Folder) -> list[View]:

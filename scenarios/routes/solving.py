@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 import sim
-from scenarios.ants.watch import Limits, Watch
+from scenarios.ants.colonies.stopping import Limits, Watch
 from scenarios.routes import exact
-from scenarios.routes.closures import Change, Close, Open
-from scenarios.routes.inputs import as_network
-from scenarios.routes.itinerary import Itinerary
-from scenarios.routes.network import Network, Node, name_of
-from scenarios.routes.route import Route, Stage
-from scenarios.routes.scouts import Process
-from scenarios.routes.search import Search
+from scenarios.routes.colonies.scouts import Process
+from scenarios.routes.model import Search
+from scenarios.routes.problem.closures import Change, Close, Open
+from scenarios.routes.problem.inputs import as_network
+from scenarios.routes.problem.itinerary import Itinerary
+from scenarios.routes.problem.network import Network, Node, name_of
+from scenarios.routes.result import Route, Stage
 
 MOST_UNPACKED = 10_000  # nodes; with more, ants spend half of their time waiting for memory
 

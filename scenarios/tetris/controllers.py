@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 import learners
 import sim
-from scenarios.tetris.features import FEATURE_SETS, PUBLISHED, Published, feature_names
+from scenarios.tetris.features.sets import FEATURE_SETS, PUBLISHED, Published, feature_names
 from scenarios.tetris.model import Tetris
 from scenarios.tetris.rules import read_size
 

@@ -7,10 +7,10 @@ import numpy as np
 from simpy.events import ProcessGenerator
 
 import sim
-from scenarios.tetris.features import feature_names, surveyor
+from scenarios.tetris.features.placements import new_survey
+from scenarios.tetris.features.sets import feature_names, surveyor
 from scenarios.tetris.pieces import CELLS, PIECES
 from scenarios.tetris.rules import WALLS, check_size, place
-from scenarios.tetris.survey import new_survey
 
 LINES, PLACED, LOST = range(3)  # the places in a score
 

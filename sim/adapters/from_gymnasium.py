@@ -9,10 +9,10 @@ import numpy as np
 from gymnasium import spaces
 from simpy.events import ProcessGenerator
 
-from sim.agent import Agent
-from sim.environment import Environment
+from sim.agents.agent import Agent
 from sim.errors import InputError
-from sim.marks import in_python_apart
+from sim.model.environment import Environment
+from sim.support.decorators import in_python_apart
 
 GOING, TERMINATED, TRUNCATED = range(3)
 

@@ -11,12 +11,11 @@ import gymnasium
 import numpy as np
 from greenlet import getcurrent, greenlet
 
-from sim.environment import Environment
-from sim.episode import check_settings, play, set_up
+from sim.agents.binding import Bindings, Since
+from sim.agents.space import Space
 from sim.errors import InputError, ModelError
-from sim.protocols import Model
-from sim.seats import Crew, Since
-from sim.space import Space
+from sim.model.environment import Environment, Model
+from sim.running.episode import check_settings, play, set_up
 
 EMPTY_EPISODES = 100  # in a row, before it is taken that the model never asks
 
@@ -53,11 +52,11 @@ class _Episode(greenlet):
     abandoned = False
 
 
-class _Crew(Crew):
+class _OpenBindings(Bindings):
     """Seats an outsider at each agent that has no policy."""
 
-    def _occupant(self, name: str) -> Any:
-        return self.occupants.setdefault(name, _Outsider(name))
+    def _policy_of(self, name: str) -> Any:
+        return self.policies.setdefault(name, _Outsider(name))
 
 
 class Stepper:
@@ -79,10 +78,10 @@ class Stepper:
         seed = secrets.randbits(63) if seed is None else seed  # as in Gymnasium, so that copies differ
         check_settings(model, until, discount_rate, engine)
         self.model, self.until, self.discount_rate, self.seed, self.engine = model, until, discount_rate, seed, engine
-        self._crew, self._replication = _Crew(dict(others or {})), 0
+        self._bindings, self._replication = _OpenBindings(dict(others or {})), 0
         self._episode: _Episode | None = None
         self._env = self._set_up()
-        self._crew.check_all_seated()
+        self._bindings.check_all_bound()
         self.spaces = {name: agent.space for name, agent in self._env.agents.items() if name not in (others or {})}
         if not self.spaces:
             raise InputError("the model has no agent left to control: make one with env.agent(...) in the set-up")
@@ -132,7 +131,11 @@ class Stepper:
 
     def _set_up(self) -> Environment:
         env = Environment(
-            seed=self.seed, replication=self._replication, discount_rate=self.discount_rate, log=False, crew=self._crew
+            seed=self.seed,
+            replication=self._replication,
+            discount_rate=self.discount_rate,
+            log=False,
+            bindings=self._bindings,
         )
         set_up(self.model, env)
         return env

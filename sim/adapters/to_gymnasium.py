@@ -9,7 +9,7 @@ import numpy as np
 
 from sim.adapters.stepping import Stepper, Turn, View
 from sim.errors import InputError
-from sim.protocols import Model
+from sim.model.environment import Model
 
 
 class GymEnv(gymnasium.Env[np.ndarray, Any]):

@@ -9,7 +9,7 @@ from pettingzoo import AECEnv
 
 from sim.adapters.stepping import Stepper, Turn, View
 from sim.errors import InputError
-from sim.protocols import Model
+from sim.model.environment import Model
 
 
 class PettingZooEnv(AECEnv):

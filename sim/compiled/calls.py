@@ -28,9 +28,9 @@ _ADVICE = {
     "random": "draw from env.stream(name) instead",
     "numpy.random": "draw from env.stream(name) instead",
     "numpy": "use math for single numbers, or move it to a @sim.kernel() function",
-    "sim.environment": "do that in the set-up function",
-    "sim.monitors": "do that in the set-up function",
-    "sim.cost": "do that in the set-up function",
+    "sim.model.environment": "do that in the set-up function",
+    "sim.model.monitors": "do that in the set-up function",
+    "sim.model.cost": "do that in the set-up function",
 }
 
 

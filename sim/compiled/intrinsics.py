@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 
-from sim import names
 from sim.compiled import arrays, calls, closures, objects, operators, records, sequences, standins, variables
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, NUMBERS, SCALARS, STR, Array, Const, Ref, Tuple
 from sim.compiled.runtime import arrays as array_runtime
@@ -21,6 +20,7 @@ from sim.compiled.runtime import primitives as p
 from sim.compiled.runtime.events import Signal
 from sim.compiled.shapes import Shape
 from sim.compiled.translator import NOTHING, VARIES, Translator, Value, tuple_of, unwrapped
+from sim.support import names
 
 _HANDLERS: dict[Any, Callable[..., Value]] = {}
 

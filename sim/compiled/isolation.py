@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
+from sim.agents.binding import Binding
 from sim.compiled.packing import Packer
 from sim.compiled.unpacking import written_fields
 from sim.errors import Unsupported
-from sim.seats import Seat
 
 MAX_OBJECTS, MAX_PARTS = 2000, 50  # a learner's own tables can be large, and hold nothing of the model's
 
@@ -21,9 +21,9 @@ def check_policies(packer: Packer) -> None:
     program = packer.program
     changed = {id(thing) for thing, shape in packer.things if written_fields(shape)}
     assigned = {(id(at.owner), at.name) for name, at in program.places.items() if program.root.slots[name].written}
-    for seat, _ in packer.things:
-        if isinstance(seat, Seat) and hasattr(seat.pick, "in_python"):
-            pending, seen = deque([seat.occupant]), set[int]()
+    for binding, _ in packer.things:
+        if isinstance(binding, Binding) and hasattr(binding.pick, "in_python"):
+            pending, seen = deque([binding.policy]), set[int]()
             while pending and len(seen) < MAX_OBJECTS:
                 if id(thing := pending.popleft()) not in seen:
                     seen.add(id(thing))

@@ -12,7 +12,7 @@ from sim.compiled import arrays, variables
 from sim.compiled.emitter import Word
 from sim.compiled.kinds import BOOL, FLOAT, INT, NONE, NUMBERS, Array, Kind, Tuple
 from sim.compiled.translator import NOTHING, Translator, Value, tuple_of
-from sim.marks import Kernel
+from sim.support.decorators import Kernel
 
 _RETURNED_NONE = -2
 

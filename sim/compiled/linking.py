@@ -8,8 +8,8 @@ from typing import Any
 import llvmlite
 import llvmlite.binding as llvm
 
-from sim.compiled import cache
 from sim.compiled.emitter import ENTRY
+from sim.support import code_cache as cache
 
 SPEED_LEVEL = 2
 

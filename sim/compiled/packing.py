@@ -16,7 +16,7 @@ from sim.compiled.places import MISSING
 from sim.compiled.runtime.primitives import EXTRA_SHIFT, WORD
 from sim.compiled.shapes import BUFFER_ITEM, Shape, Slot
 from sim.compiled.survey import mirror_of, plain_kind
-from sim.names import code_of
+from sim.support.names import code_of
 
 if TYPE_CHECKING:
     from sim.compiled.program import Program

@@ -14,10 +14,10 @@ import numpy as np
 import simpy
 from simpy.resources import base, container, resource, store
 
-from sim import cost, environment, monitors, streams
 from sim.compiled.origins import Origin, origin_of
 from sim.compiled.runtime import arrays, dicts, events, iteration, lists, numbers, resources, scheduler, selections
 from sim.compiled.runtime import streams as generators
+from sim.model import cost, environment, monitors, streams
 
 
 def _namesakes(runtime: types.ModuleType, *originals: types.ModuleType) -> dict[Any, Any]:

@@ -19,7 +19,7 @@ from sim.compiled.places import MISSING
 from sim.compiled.runtime.dicts import Record
 from sim.compiled.shapes import Shape, Slot
 from sim.errors import Unsupported
-from sim.marks import Kernel
+from sim.support.decorators import Kernel
 
 if TYPE_CHECKING:
     from sim.compiled.program import Program

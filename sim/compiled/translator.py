@@ -25,7 +25,7 @@ from sim.compiled.kinds import (
 )
 from sim.compiled.runtime.primitives import ARGUMENTS, LINE
 from sim.errors import Unsupported
-from sim.names import code_of
+from sim.support.names import code_of
 
 if TYPE_CHECKING:
     from sim.compiled.emitter import Word

@@ -21,7 +21,7 @@ from sim.compiled.runtime.primitives import EXTRA_SHIFT, LAYOUT_MASK, WORD
 from sim.compiled.runtime.scheduler import Environment
 from sim.compiled.shapes import BUFFER_ITEM, Shape
 from sim.errors import Unsupported
-from sim.names import name_of
+from sim.support.names import name_of
 
 Reader = Callable[[int], Any]  # reads the value at an address
 

@@ -12,7 +12,7 @@ import learners
 import sim
 from examples.admission import clinic
 from learners import Linear, Network, QLearning, Table
-from sim.archive import read_archive, write_archive
+from sim.storage.archive import read_archive, write_archive
 
 STATES = list(itertools.product(range(16), range(2)))
 
@@ -103,7 +103,7 @@ def test_resuming_gives_the_result_of_an_unbroken_run(approximator, engine, tmp_
         if done == 4:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("sim.checkpoint.Checkpoint.is_due", lambda self: True)
+    monkeypatch.setattr("sim.running.training.checkpoint.Checkpoint.is_due", lambda self: True)
     with pytest.raises(sim.Interrupted) as caught:
         train(QLearning(approximator()), checkpoint=tmp_path / "c", progress=interrupt, engine=engine)
     assert (caught.value.trained.episodes, caught.value.trained.policy.act((0, 0)) in (0, 1)) == (4, True)

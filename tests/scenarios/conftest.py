@@ -2,7 +2,7 @@ import shlex
 
 import pytest
 
-from scenarios.cli import main
+from scenarios.cli.main import main
 
 
 @pytest.fixture

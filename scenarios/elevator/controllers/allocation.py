@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import math
 
-from scenarios.elevator.building import DOWN, LOBBY, PARK, UP, ring
-from scenarios.elevator.car import Car
-from scenarios.elevator.group import Group, Landing
+from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP, ring
+from scenarios.elevator.simulation.car import Car
+from scenarios.elevator.simulation.group import Group, Landing
 
 OWN_CALL, TURN = 0.35, 0.15  # how much further off these make a car for `nearest`, as shares of the height
 LOBBY_BIAS = 1.3  # the share of the cars that wait at the main entrance, over the share of the passengers who come in

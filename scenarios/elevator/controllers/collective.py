@@ -1,8 +1,8 @@
 """Collective control, in which the cars take no notice of each other."""
 
-from scenarios.elevator.building import PARK
-from scenarios.elevator.car import Car
-from scenarios.elevator.group import Group
+from scenarios.elevator.building.building import PARK
+from scenarios.elevator.simulation.car import Car
+from scenarios.elevator.simulation.group import Group
 
 
 class Collective:

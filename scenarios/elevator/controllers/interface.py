@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Protocol
 
-from scenarios.elevator.car import Car
 from scenarios.elevator.controllers.collective import Collective
-from scenarios.elevator.group import Group
+from scenarios.elevator.simulation.car import Car
+from scenarios.elevator.simulation.group import Group
 
 
 class Controller(Protocol):

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from scenarios.elevator.building import DOWN, LOBBY, PARK, UP
-from scenarios.elevator.car import Car
-from scenarios.elevator.group import Group, Landing
+from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP
+from scenarios.elevator.simulation.car import Car
+from scenarios.elevator.simulation.group import Group, Landing
 
 
 class Dispatcher:

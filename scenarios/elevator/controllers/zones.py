@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from scenarios.elevator.building import LOBBY
-from scenarios.elevator.car import Car
+from scenarios.elevator.building.building import LOBBY
 from scenarios.elevator.controllers.allocation import Allocator
-from scenarios.elevator.group import Group, Landing
+from scenarios.elevator.simulation.car import Car
+from scenarios.elevator.simulation.group import Group, Landing
 
 
 class Sectors(Allocator):

@@ -20,7 +20,7 @@ from sim.compiled.runtime.primitives import (
     rarely,
     register,
 )
-from sim.streams import SPREAD
+from sim.model.streams import SPREAD
 
 # NumPy's bitgen_t is the address of a state and four functions. Ours is followed by its SFC64 state.
 NEXT_UINT64, NEXT_DOUBLE, STATE, WORDS = 1, 3, 5, 10

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sim
-from scenarios.ants.colonies import LEARNERS, colony_named
+from scenarios.ants.colonies.rules import LEARNERS, colony_named
 from scenarios.ants.kernels import new_dice, roll
 from scenarios.ants.trails import NO_EDGE, Manner, choose, cross, deposit, new_trails, rescale, set_appeal, twins_of
 

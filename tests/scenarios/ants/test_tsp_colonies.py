@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 import sim
 from scenarios import ants
 from scenarios.ants import report, study
-from scenarios.ants.cli import app
+from scenarios.cli.tsp import app
 
 TSPLIB = Path(__file__).parents[4] / "shared" / "tsplib"
 

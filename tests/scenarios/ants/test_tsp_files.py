@@ -12,7 +12,7 @@ import pytest
 
 import sim
 from scenarios import ants
-from scenarios.ants.inputs import as_problem
+from scenarios.ants.problem.inputs import as_problem
 
 TSPLIB = Path(__file__).parents[4] / "shared" / "tsplib"
 needs_tsplib = pytest.mark.skipif(not TSPLIB.exists(), reason="TSPLIB is not here")
@@ -191,7 +191,7 @@ def test_gzipped_tsplib_is_unpacked_up_to_the_limit(tmp_path, monkeypatch):
     path, packed = tmp_path / "square.tsp.gz", gzip.compress((SQUARE + "\n" * 2000).encode())
     path.write_bytes(packed)
     assert ants.read(path).length([1, 2, 3, 4]) == 12
-    monkeypatch.setattr("scenarios.ants.tsplib.MAX_BYTES", 1000)
+    monkeypatch.setattr("scenarios.ants.problem.tsplib.MAX_BYTES", 1000)
     with pytest.raises(sim.InputError, match="when unpacked"):
         ants.read(path)
     for damaged in (packed[:30], SQUARE.encode(), packed[:12] + bytes(50)):

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from scenarios import ants
-from scenarios.ants.candidates import by_length
-from scenarios.ants.circuit import Circuit
-from scenarios.ants.crossover import combine
-from scenarios.ants.moves import link_up, new_editor
-from scenarios.ants.nearness import tolls_and_nearness
-from scenarios.ants.neighbours import candidate_edges, promising_edges
-from scenarios.ants.search import improve, new_search, new_stack
+from scenarios.ants.problem.circuit import Circuit
+from scenarios.ants.search.candidates import by_length
+from scenarios.ants.search.crossover import combine
+from scenarios.ants.search.local_search import improve, new_search, new_stack
+from scenarios.ants.search.moves import link_up, new_editor
+from scenarios.ants.search.nearness import tolls_and_nearness
+from scenarios.ants.search.neighbours import candidate_edges, promising_edges
 
 SIZE = 11
 seeds = st.integers(0, 10**6)

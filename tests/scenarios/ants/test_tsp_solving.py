@@ -17,8 +17,9 @@ from scipy.spatial.distance import cdist
 
 import sim
 from scenarios import ants
-from scenarios.ants import assignment, crossover, greedy, solving
+from scenarios.ants import solving
 from scenarios.ants.options import COLONIES
+from scenarios.ants.search import assignment, crossover, greedy
 
 TSPLIB = Path(__file__).parents[4] / "shared" / "tsplib"
 needs_tsplib = pytest.mark.skipif(not TSPLIB.exists(), reason="TSPLIB is not here")

@@ -1,0 +1,1 @@
+"""Plots of logs, summaries and policies."""

@@ -1,0 +1,155 @@
+"""Plots. Each draws on the axes that it is given, or on new ones, and returns them."""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from analysis.plots.drawing import add_legend, label_of, new_axes, set_labels
+from analysis.stats.estimates import intervals
+from analysis.stats.grouping import Names, grouped, groups_of, keys_of, listed
+from sim import InputError, Interval, mean_interval
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+POINTS, MOST_STEPS = 400, 20_000
+LARGEST = 1e150  # beyond it, the arithmetic of an axis overflows
+
+
+def plot_curve(
+    curve: pd.DataFrame, y: str = "discounted_cost", x: str = "episode", *, by: Names = (), ax: Axes | None = None
+) -> Axes:
+    """A learning curve for each group of `by`: a running mean over a twentieth of the episodes, with a 95% band.
+
+    If several trainings share each `x`, as with several seeds, the band is over those. For one training it is over the
+    episodes in the window, each of which is drawn faintly too.
+    """
+    from scipy.special import stdtrit
+
+    listed(curve, [x, y])
+    ax, lines = ax or new_axes(), {}
+    for colour, (labels, rows) in enumerate(grouped(curve, groups_of(curve, by))):
+        trainings = rows.assign(_training=rows.groupby(x).cumcount()).pivot(index=x, columns="_training", values=y)
+        window = trainings.rolling(max(len(trainings) // 20, 1), center=True, min_periods=1)
+        if trainings.shape[1] == 1:
+            ax.plot(trainings.index, trainings[0], color=f"C{colour}", alpha=0.2, linewidth=0.8)
+            mean, spread, count = window.mean()[0], window.std()[0], window.count()[0]
+        else:
+            mean, spread, count = window.mean().mean(axis=1), window.mean().std(axis=1), trainings.count(axis=1)
+        half_width = stdtrit(count - 1, 0.975) * spread / np.sqrt(count)
+        lines[label_of(labels)] = _band(ax, trainings.index, mean, half_width, colour)
+    add_legend(ax, lines)
+    return set_labels(ax, x, y)
+
+
+def plot_comparison(
+    intervals: Mapping[str, Interval] | pd.DataFrame, label: str | None = None, *, ax: Axes | None = None
+) -> Axes:
+    """A bar with its interval for each name, or for each row that `intervals` or `differences` gave."""
+    ax = ax or new_axes(height=min(1.2 + 0.4 * len(intervals), 12))
+    names, means, half_widths, axis = _bars(intervals)
+    bars = ax.barh(range(len(means)), means, xerr=half_widths, capsize=3, color="#9cc3e4")
+    ax.set_yticks(range(len(means)), names, parse_math=False)
+    ax.bar_label(bars, [f"{mean:,.0f}" if abs(mean) >= 1e4 else f"{mean:.4g}" for mean in means], padding=4)
+    ax.use_sticky_edges = min(means) >= 0
+    ax.margins(x=0.22)
+    ax.axvline(0, color="black", linewidth=0.8)
+    ax.invert_yaxis()
+    return set_labels(ax, label or axis, "")
+
+
+def plot_distribution(
+    frame: pd.DataFrame, column: str = "duration", *, by: Names = None, cumulative: bool = False, ax: Axes | None = None
+) -> Axes:
+    """A histogram for each group, or the share at or under each value. The legend counts those with no value."""
+    ax, lines = ax or new_axes(), {}
+    values = frame[listed(frame, column)[0]].astype(float)
+    edges = _edges(values[values.abs() < LARGEST].to_numpy())
+    for colour, (labels, rows) in enumerate(grouped(frame.assign(**{column: values}), groups_of(frame, by))):
+        known, unfinished = rows[column][rows[column].abs() < LARGEST].to_numpy(), int(rows[column].isna().sum())
+        name = ", ".join(filter(None, [label_of(labels), f"{unfinished:,} unfinished" * bool(unfinished)]))
+        if cumulative:  # of everyone, so that the line stops short by the share that has not finished
+            points = np.unique(np.quantile(known, np.linspace(0, 1, POINTS), method="lower")) if len(known) else known
+            shares = np.searchsorted(np.sort(known), points, "right") / len(rows)
+            (lines[name],) = ax.step(points, shares, where="post", color=f"C{colour}")
+        else:
+            shares = np.histogram(known, edges)[0] / len(rows)
+            ax.stairs(shares, edges, color=f"C{colour}", fill=True, alpha=0.15)
+            lines[name] = ax.stairs(shares, edges, color=f"C{colour}", linewidth=1.5)  # type: ignore[assignment]
+    add_legend(ax, lines)
+    ax.set_ylim(0, 1.02 if cumulative else None)
+    return set_labels(ax, column, "share at or under" if cumulative else "share")
+
+
+def plot_levels(steps: pd.DataFrame, *, by: Names = None, until: float | None = None, ax: Axes | None = None) -> Axes:
+    """What `levels` gave: the steps of one replication, or the mean of several with a 95% band."""
+    listed(steps, ["time", "level"])
+    ax, lines, end = ax or new_axes(), {}, steps["time"].max() if until is None else until
+    for colour, (labels, rows) in enumerate(grouped(steps, groups_of(steps, by))):
+        runs = [(run["time"].to_numpy(), run["level"].to_numpy()) for _, run in grouped(rows, keys_of(steps))]
+        exact = len(runs) == 1 and len(rows) <= MOST_STEPS
+        times = np.append(runs[0][0][runs[0][0] < end], end) if exact else np.linspace(0, end, POINTS)
+        samples = np.array([level[np.maximum(np.searchsorted(at, times, "right") - 1, 0)] for at, level in runs])
+        if len(runs) == 1:
+            (lines[label_of(labels)],) = ax.step(times, samples[0], where="post", color=f"C{colour}", linewidth=1)
+        else:
+            means, half_widths = np.transpose([mean_interval(at) for at in samples.T])
+            lines[label_of(labels)] = _band(ax, times, means, half_widths, colour)
+    add_legend(ax, lines)
+    return set_labels(ax, "time", "level")
+
+
+def plot_sweep(
+    summary: pd.DataFrame, x: str, y: str = "cost", *, by: Names = None, per: str | None = None, ax: Axes | None = None
+) -> Axes:
+    """The mean of `y` against the parameter `x`, with 95% intervals, and a line for each setting of the others."""
+    groups = [name for name in groups_of(summary, by) if name != x]
+    table, ax, lines = intervals(summary, y, by=[*groups, x], per=per), ax or new_axes(), {}
+    *groups, across = table.columns[: len(groups) + 1]
+    if not pd.api.types.is_numeric_dtype(table[across]) or not np.isfinite(table[across]).all():
+        table[across], names = pd.factorize(table[across])
+        ax.set_xticks(range(len(names)), list(map(str, names)), parse_math=False)
+    elif table[across].nunique() <= 10:
+        ax.set_xticks(table[across].unique().astype(float))
+    for labels, rows in grouped(table.sort_values(across, kind="stable"), groups):
+        lines[label_of(labels)] = ax.errorbar(rows[across], rows["mean"], rows["half_width"], marker="o", capsize=3)
+    add_legend(ax, lines)
+    return set_labels(ax, x, f"{y} per {per}" if per else y)
+
+
+def _band(ax: Axes, x: Any, mean: Any, half_width: Any, colour: int) -> Any:
+    ax.fill_between(x, mean - half_width, mean + half_width, color=f"C{colour}", alpha=0.3, linewidth=0)
+    return ax.plot(x, mean, color=f"C{colour}")[0]
+
+
+def _bars(given: Mapping[str, Interval] | pd.DataFrame) -> tuple[Sequence[str], Sequence[float], Sequence[float], str]:
+    if not len(given):
+        raise InputError("there is nothing to compare")
+    if not isinstance(given, pd.DataFrame):
+        means, half_widths = zip(*given.values(), strict=True)
+        return list(given), means, half_widths, ""
+    value = "difference" if "difference" in given else "mean"
+    listed(given, [value, "half_width"])
+    leading = list(itertools.takewhile(lambda name: name != value, given.columns))
+    measure = str(given["measure"].iloc[0]) if "measure" in given and given["measure"].nunique() == 1 else ""
+    rows = given[[name for name in leading if not (name == "measure" and measure)]].to_dict("records")
+    names = [label_of({str(k): v for k, v in row.items() if k != "baseline"}) for row in rows] or [""] * len(given)
+    if "baseline" in given and given["baseline"].nunique() == 1:
+        measure = f"difference from {given['baseline'].iloc[0]}"
+    elif "baseline" in given:
+        names = [f"{name} − {base}" for name, base in zip(names, given["baseline"], strict=True)]
+    return names, given[value].tolist(), given["half_width"].tolist(), measure or value
+
+
+def _edges(values: np.ndarray) -> np.ndarray:
+    """Whole numbers get a bin each, if they are few."""
+    if len(values) and np.ptp(values) <= 60 and (values == values.round()).all():
+        return np.arange(values.min() - 0.5, values.max() + 1)
+    if len(values) and np.ptp(values) <= 1e-9 * abs(values).max():
+        return values[0] + np.array([-0.5, 0.5]) * max(abs(values[0]) * 1e-3, 1e-300)
+    return np.histogram_bin_edges(values, int(np.clip(np.sqrt(len(values)), 5, 50)))

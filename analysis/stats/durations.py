@@ -1,0 +1,92 @@
+"""The time between two events of an entity."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from analysis.stats.grouping import is_event, keys_of, listed, numbered, with_results
+from sim import InputError
+
+
+def durations(
+    events: pd.DataFrame, start: str, end: str | Sequence[str], *, fields: str | Sequence[str] = ()
+) -> pd.DataFrame:
+    """A row for each `start` event: the replication, entity, start, end, duration, and the `fields` of that event.
+
+    It is paired with the entity's next `end`, which may be any of several, unless the entity starts again first. Those
+    with no end stay in the frame, with NaN.
+    """
+    fields, keys = listed(events, fields), [*keys_of(events), *listed(events, "entity")]
+    starts, ends = is_event(events, start), is_event(events, end)
+    times, chosen = events["time"].to_numpy(float), starts.nonzero()[0]
+    owners, began = _owners(events, keys[:-1]), times.take(chosen)
+    ended = _only_ends(owners, times, chosen, began, ends.nonzero()[0])
+    if ended is None:
+        rows = starts | ends
+        ended = _next_ends(owners[rows], times[rows], ends[rows])[starts[rows]]
+    owned = pd.DataFrame({name: events[name].array.take(chosen) for name in keys}, copy=False)
+    unnamed = (owned["entity"] == -1).to_numpy()
+    if unnamed.any() and (owned[unnamed].duplicated(keep="last") & np.isnan(ended[unnamed])).any():
+        raise InputError(f"'{start}' events overlap, and cannot be told apart: give env.emit an entity")
+    extra = {name: events[name].array.take(chosen) for name in fields}
+    return with_results(owned, **extra | {"start": began, "end": ended, "duration": ended - began})
+
+
+def _owners(events: pd.DataFrame, keys: list[str]) -> np.ndarray:
+    """One number, from 0, for each entity of each replication."""
+    (replications, groups), entities = numbered(events, keys), events["entity"].to_numpy()
+    if not len(entities):
+        return replications
+    if entities.dtype.kind != "i" or max(-(least := int(entities.min())), most := int(entities.max())) > 2**31:
+        entities, least, most = pd.factorize(entities)[0], -1, len(entities)
+    if len(groups) > 1:
+        replications *= most - least + 1
+    replications += entities
+    replications -= least
+    return replications
+
+
+def _only_ends(
+    owners: np.ndarray, times: np.ndarray, starts: np.ndarray, began: np.ndarray, ends: np.ndarray
+) -> np.ndarray | None:
+    """The time that goes with each of the rows `starts`, with no sorting; or None unless each owner has one stay."""
+    size = int(owners.max(initial=0)) + 1
+    if size > 4 * len(owners) or len(owners) >= 2**31:
+        return None
+    starters, enders = owners.take(starts), owners.take(ends)
+    for some in (starters, enders):
+        seen = np.zeros(size, bool)
+        seen[some] = True
+        if np.count_nonzero(seen) < len(some):
+            return None
+    row_of_end = np.full(size, -1, np.int32)
+    row_of_end[enders] = ends
+    found = row_of_end.take(starters)
+    ended = times.take(found)
+    ended[(found < 0) | (ended < began) | ((ended == began) & (found <= starts))] = np.nan
+    return ended
+
+
+def _next_ends(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """For each row, the time of its owner's next row if that is an end, or else NaN."""
+    for order, owned in _orders(owners, times):
+        ordered, same = times[order], owned[1:] == owned[:-1]
+        if not (same & (ordered[1:] < ordered[:-1])).any():
+            break
+    ordered[1:][~(same & ends[order[1:]])] = np.nan
+    found = np.full(len(times), np.nan)
+    found[order[:-1]] = ordered[1:]
+    return found
+
+
+def _orders(owners: np.ndarray, times: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows by owner, with their owners. A plain sort of integers is quickest, and will do for a log in order."""
+    bits = len(owners).bit_length()
+    if int(owners.max(initial=0)).bit_length() + bits < 63:
+        packed = np.arange(len(owners))
+        packed |= owners << bits
+        packed.sort()
+        yield packed & ((1 << bits) - 1), np.right_shift(packed, bits, out=packed)
+    order = np.lexsort((times, owners))
+    yield order, owners[order]

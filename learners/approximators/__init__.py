@@ -1,0 +1,1 @@
+"""Tables, linear functions and networks, which hold a method's estimates."""

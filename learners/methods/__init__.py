@@ -1,0 +1,1 @@
+"""Methods that estimate costs from experience, a file for each."""

@@ -1,0 +1,130 @@
+"""The report's colonies on a tour: each ant is a process, and takes as long as its tour."""
+
+import numpy as np
+from simpy.events import ProcessGenerator
+
+import sim
+from scenarios.ants.colonies.construction import (
+    Ant,
+    build_tour,
+    keep_best,
+    new_ant,
+    new_ground,
+    set_out,
+    take_step,
+    trace,
+)
+from scenarios.ants.colonies.rules import Colony
+from scenarios.ants.colonies.stopping import Watch
+from scenarios.ants.options import Options
+from scenarios.ants.problem.circuit import Circuit
+from scenarios.ants.problem.distances import tour_length
+from scenarios.ants.search.candidates import by_length, typical
+from scenarios.ants.search.local_search import PLAIN_WIDTH, Search, improve, new_search, new_stack
+from scenarios.ants.search.moves import Editor, link_up, new_editor
+from scenarios.ants.search.neighbours import candidate_edges, promising_edges
+from scenarios.ants.trails import Manner
+
+CITIES_BETWEEN_LOOKS = 20_000  # at the clock, within an iteration
+
+
+class Worker:
+    """One ant of the colony."""
+
+    def __init__(self, number: int, ant: Ant) -> None:
+        self.number, self.ant = number, ant
+
+    def polish(self, length: float) -> float:
+        """Improve the tour that it has built, and return the new length."""
+        return length
+
+
+class SearchingWorker(Worker):
+    """Ants search one at a time, so they share an editor, each with its own tour's order in it."""
+
+    def __init__(self, number: int, ant: Ant, editor: Editor, search: Search) -> None:
+        super().__init__(number, ant)
+        self.search, self.stack = search, new_stack()
+        self.editor = editor._replace(tour=editor.tour._replace(order=ant.order))
+        self.nothing_settled = editor.tour.links.neighbour[:0].copy()
+
+    def polish(self, length: float) -> float:
+        link_up(self.editor, self.search.costs)
+        improve(self.editor, self.stack, self.search, self.nothing_settled)
+        return tour_length(self.search.costs.distances, self.ant.order)
+
+
+class Nest:
+    """Set it up in an environment, and run that. `best` is then the shortest tour, and `tours` counts them all."""
+
+    def __init__(self, env: sim.Environment, circuit: Circuit, colony: Colony, watch: Watch, options: Options) -> None:
+        self.env, self.watch, self.size = env, watch, circuit.size
+        candidates = by_length(circuit, candidate_edges(circuit, options.candidates))
+        usual = typical(candidates.badness, circuit)
+        appeal = (usual / candidates.badness.clip(usual / 1000, usual * 1e9)) ** colony.beta
+        self.ground = new_ground(circuit, candidates.trails(circuit, appeal, colony.alpha))
+        self.workers = _workers(env, circuit, colony.ants, options, watch)
+        greedy = new_ant(circuit.size, env.stream("greedy ant"))
+        self.shortest, self.best = build_tour(greedy, self.ground, Manner(1.0, 0.0, 0.0, 0.0)), greedy.order
+        self.least = 1e-9 * usual  # trails need a length above 0
+        self.learner = colony.learner(self.ground.trails, max(self.shortest, self.least), circuit.size)
+        self.edges, self.tours, self.built = np.zeros(circuit.size, np.int64), 0, 0
+        self.positions, self.walks = circuit.labels, options.walk
+        watch.trails = self.ground.trails
+        watch.note(self.shortest)
+        env.process(self._queen())
+
+    def _queen(self) -> ProcessGenerator:
+        going = self.watch.goes_on()
+        while going:
+            yield self.env.all_of([self.env.process(self._ant(worker)) for worker in self.workers])
+            self.learner.update()
+            self.env.emit("iteration", value=self.shortest)
+            going = self.watch.goes_on_after(self.shortest)
+
+    def _ant(self, worker: Worker) -> ProcessGenerator:
+        if self._is_late():
+            return
+        if self.walks:
+            length = yield from self._walk(worker)
+        else:
+            length = build_tour(worker.ant, self.ground, self.learner.manner)
+            yield self.env.timeout(length)
+        length = length if self.tours > 0 and self._is_late() else worker.polish(length)
+        self.tours += 1
+        self.env.emit("tour", worker.number, length)
+        if length < self.shortest:
+            self.shortest = length
+            keep_best(worker.ant.order, self.best, self.ground)
+        if self.learner.wants(length):
+            trace(self.ground.trails, worker.ant.order, self.edges)
+            self.learner.observe_path(self.edges, max(length, self.least))
+
+    def _walk(self, worker: Worker) -> ProcessGenerator:
+        length, city = 0.0, set_out(worker.ant, self.ground)
+        for visited in range(1, self.size + 1):
+            onward, leg = take_step(worker.ant, self.ground, self.learner.manner, city, visited)
+            yield self.env.timeout(leg)
+            self.env.emit("step", worker.number, leg, origin=self.positions[city], destination=self.positions[onward])
+            length, city = length + leg, onward
+        return length
+
+    def _is_late(self) -> bool:
+        self.built += self.size
+        if self.built < CITIES_BETWEEN_LOOKS:
+            return False
+        late = not self.watch.goes_on()
+        self.built *= late
+        return late
+
+
+def _workers(env: sim.Environment, circuit: Circuit, count: int, options: Options, watch: Watch) -> list[Worker]:
+    ants = [new_ant(circuit.size, env.stream("ant", number)) for number in range(count)]
+    if options.local_search == "none":
+        return [Worker(number, ant) for number, ant in enumerate(ants)]
+    candidates, editor = (
+        by_length(circuit, promising_edges(circuit, watch.has_time_for(circuit.size))),
+        new_editor(circuit.size),
+    )
+    search = new_search(circuit, candidates, options.local_search, PLAIN_WIDTH, watch.halt)
+    return [SearchingWorker(number, ant, editor, search) for number, ant in enumerate(ants)]

@@ -1,0 +1,1 @@
+"""Travelling-salesman problems: reading, generating and measuring them."""

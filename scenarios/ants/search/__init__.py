@@ -1,0 +1,1 @@
+"""First tours, candidate edges and local search."""

@@ -1,0 +1,62 @@
+"""Candidate lists: the only edges that carry trails, and the only ones that a search tries first."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from scenarios.ants.problem.circuit import Circuit
+from scenarios.ants.problem.distances import NO_CITY, measure
+from scenarios.ants.search.nearness import rising, tolls_and_nearness
+from scenarios.ants.search.neighbours import Edges, joined
+from scenarios.ants.trails import Trails, new_trails, twins_of
+
+
+class Candidates(NamedTuple):
+    """Edges in order of their tails, and the best first for each. Unless directed, each is there both ways."""
+
+    tail: np.ndarray
+    head: np.ndarray
+    length: np.ndarray
+    badness: np.ndarray  # what they are ranked by: length, or nearness
+    tolls: np.ndarray
+
+    def trails(self, circuit: Circuit, appeal: np.ndarray, alpha: float) -> Trails:
+        twin = None if circuit.directed else twins_of(self.tail, self.head)
+        return new_trails(circuit.size, self.tail, self.head, appeal, twin, alpha)
+
+
+def by_length(circuit: Circuit, edges: Edges) -> Candidates:
+    tail, head = edges if circuit.directed else joined((np.minimum(*edges), np.maximum(*edges)))
+    length = measure(circuit.distances, tail, head)
+    return _ranked(circuit, Candidates(tail, head, length, length, np.zeros((circuit.size, 2))))
+
+
+def by_nearness(circuit: Circuit, edges: Edges, steps: int, hurry: Callable[[], float]) -> Candidates:
+    tolls, nearness = tolls_and_nearness(circuit, edges, steps, hurry)
+    return _ranked(circuit, Candidates(*edges, measure(circuit.distances, *edges), nearness, tolls))
+
+
+def typical(lengths: np.ndarray, circuit: Circuit) -> float:
+    """The median of those that are ordinary."""
+    real = lengths[circuit.ordinary(lengths)]
+    return float(np.median(real)) if len(real) else 1.0
+
+
+def _ranked(circuit: Circuit, given: Candidates) -> Candidates:
+    tail, head, length, badness, tolls = given
+    if circuit.depot != NO_CITY:  # any city may end an open path, and that is as good as a middling edge
+        cities, middling = np.arange(circuit.depot), typical(length, circuit)
+        depots, tolls[circuit.depot] = np.full(len(cities), circuit.depot), middling * tolls.any()
+        tails, heads = ([cities, depots], [depots, cities]) if circuit.directed else ([cities], [depots])
+        tail, head = np.concatenate([tail, *tails]), np.concatenate([head, *heads])
+        added = len(tail) - len(length)
+        length, badness = np.append(length, np.zeros(added)), np.append(badness, [typical(badness, circuit)] * added)
+    order = rising(length + tolls[tail, 1] + tolls[head, 0])
+    order = order[rising(badness[order])]
+    tail, head, length, badness = tail[order], head[order], length[order], badness[order]
+    if not circuit.directed:
+        tail, head = np.column_stack([tail, head]).ravel(), np.column_stack([head, tail]).ravel()
+        length, badness = np.repeat(length, 2), np.repeat(badness, 2)
+    order = rising(tail)
+    return Candidates(tail[order], head[order], length[order], badness[order], tolls)

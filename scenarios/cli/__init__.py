@@ -1,0 +1,1 @@
+"""The `sojourn` command, with a file for each subcommand."""

@@ -1,0 +1,3 @@
+from scenarios.cli.main import main
+
+main()

@@ -1,0 +1,35 @@
+"""`sojourn demo`."""
+
+import os
+import sys
+import webbrowser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenarios.cli import report as saved
+from scenarios.cli.elevator import commands as elevator
+from scenarios.cli.terminal import Seed
+from scenarios.elevator.study import CHECKPOINT_FILE
+
+TRAINING_HOURS, TEST_HOURS = 8000, 100
+RIVALS = ("best", "eta", "huff", "collective")
+
+
+def demo(
+    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to work in.")] = Path("runs/demo"),
+    seed: Seed = 0,
+) -> None:
+    """Train the paper's elevator learner briefly, compare it with our own and with hand-written ones, and report."""
+    learned, compared, page = out / f"learned-{seed}", out / "comparison", out / "report.html"
+    (learned / CHECKPOINT_FILE).unlink(missing_ok=True)  # train afresh, and not from the last demo's end
+    for arguments in (
+        ["train", "--hours", TRAINING_HOURS, "--out", learned],
+        ["compare", learned, *RIVALS, "--hours", TEST_HOURS, "--out", compared],
+    ):
+        if status := elevator.app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):
+            raise typer.Exit(status)
+    saved.report(compared, page)
+    if sys.stdout.isatty() and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
+        webbrowser.open(page.resolve().as_uri())

@@ -1,0 +1,71 @@
+"""`sojourn reproduce`."""
+
+import os
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import sim
+from scenarios.cli import report as saved
+from scenarios.cli.terminal import AsJson, Seed, Workers, print_json, strict_records
+
+CORES = os.cpu_count() or 1
+ANT_TABLES = [f"9.{number}" for number in range(1, 10)]
+CHOICES = {
+    "all": [*ANT_TABLES, "numbers", "elevator"],
+    "tsp": ANT_TABLES,
+    "ants": ANT_TABLES,
+    "elevators": ["elevator"],
+}
+
+
+def reproduce(
+    name: Annotated[str, typer.Argument(help="all, tsp, one of 9.1 to 9.9, numbers, or elevator.")] = "all",
+    quick: Annotated[bool, typer.Option("--quick", help="A few minutes, with fewer and shorter runs.")] = False,
+    tsplib: Annotated[
+        Path | None, typer.Option(exists=True, file_okay=False, help="A folder of TSPLIB files, for the ants.")
+    ] = None,
+    out: Annotated[Path, typer.Option(file_okay=False, help="The same command goes on here.")] = Path("runs/reproduce"),
+    workers: Workers = CORES,
+    seed: Seed = 0,
+    as_json: AsJson = False,
+) -> None:
+    """Run the results tables of the papers again, and show ours beside theirs in one HTML page."""
+    chosen = CHOICES.get(name.lower(), [name.lower()])
+    if not set(chosen) <= set(CHOICES["all"]):
+        raise sim.InputError(f"there is no table '{name}'; give all, tsp, one of 9.1 to 9.9, numbers, or elevator")
+
+    import pandas as pd
+
+    from scenarios.reproduce import colonies, elevators, picking
+    from scenarios.reproduce.report import side_by_side
+    from scenarios.reproduce.tables import Plan
+
+    plan = Plan(quick, seed, workers, out / "work" / f"{'quick' if quick else 'full'}-{seed}")
+    ant_tables = [table for table in chosen if table in ANT_TABLES]
+    problems, missing = colonies.find_problems(ant_tables, tsplib)
+    advice = (
+        f"The ants' tables lack {', '.join(missing)}. Get them from {colonies.TSPLIB} and give their folder as --tsplib"
+    )
+    if missing and not problems and chosen == ant_tables:
+        raise sim.InputError(advice)
+    if missing:
+        typer.echo(advice, err=True)
+    tables = [
+        *colonies.tables(plan, ant_tables, problems),
+        *(picking.tables(plan) if "numbers" in chosen else ()),
+        *(elevators.tables(plan) if "elevator" in chosen else ()),
+    ]
+    results = pd.DataFrame([{"table": table.title, **figure._asdict()} for table in tables for figure in table.figures])
+    description: dict[str, Any] = {"scenario": "reproduce", "title": "The papers' tables, and ours"}
+    description |= {"quick": quick, "seed": seed, "missing": missing}
+    description |= {"advice": advice if missing else None, "notes": {table.title: table.note for table in tables}}
+    page = saved.write_report(sim.save_folder(out, "reproduction", description, results=results).path)
+    if as_json:
+        print_json({"report": str(page), "missing": missing, "results": strict_records(results)})
+        return
+    for title, rows in results.groupby("table", sort=False):
+        table = side_by_side(rows)
+        print(title, sim.text_table([list(table.columns), *table.values.tolist()]), "", sep="\n")
+    print(f"The report is in {page}")

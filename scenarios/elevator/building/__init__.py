@@ -1,0 +1,1 @@
+"""Buildings, their cars and their files."""

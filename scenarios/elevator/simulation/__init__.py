@@ -1,0 +1,1 @@
+"""The cars and the passengers, as a model."""

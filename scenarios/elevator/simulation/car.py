@@ -1,0 +1,151 @@
+"""A car: how it moves, and which choices it leaves to the controller (section 8.1.5 of the Jain report)."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from simpy.events import ProcessGenerator
+
+import sim
+from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP
+
+if TYPE_CHECKING:
+    from scenarios.elevator.controllers import Controller
+    from scenarios.elevator.simulation.group import Group, Landing
+    from scenarios.elevator.simulation.passengers import Passenger
+
+
+class Car:
+    """`floor` is the last one that it reached. It is `stopped` from choosing to stop until its doors begin to close.
+
+    `buttons` are the floors that its riders want, nearest first. It last left `origin` at `departed_at`.
+    """
+
+    def __init__(self, group: Group, number: int, capacity: int) -> None:
+        self.env, self.group, self.building = group.env, group, group.building
+        self.number: int = number
+        self.capacity: int = capacity
+        self.floor = self.origin = group.main_entrance
+        self.direction, self.stopped, self.parked, self.departed_at = UP, True, False, 0.0
+        self.riders: list[Passenger] = []
+        self.buttons: list[int] = []
+        self._peak_load, self._round_began = 0, -1.0
+
+    def run(self, controller: Controller) -> ProcessGenerator:
+        env, group, shaft = self.env, self.group, self.group.shaft
+        while True:
+            goes_on = False
+            if self._is_wanted_here():
+                yield from self._let_out()
+                goes_on = self._may_decline_to_turn() and not controller.stops(self)
+            while (direction := self.direction if goes_on else self._next_direction(controller)) == PARK:
+                self.parked = True
+                yield group.next_change()
+            self.parked = False
+            if direction != self.direction:
+                self.direction = direction
+                yield env.timeout(self.building.turn_time)
+            if group.landing(self.floor, direction).queue:
+                yield from self._let_in(group.landing(self.floor, direction))
+            self._depart()
+            while not self.stopped:
+                yield env.timeout(float(shaft.step[self.origin, self.floor + direction]))
+                self.floor += direction
+                self.stopped = self._stops_here(controller)
+            yield env.timeout(float(shaft.brake[self.origin, self.floor]))
+            self._arrive()
+
+    def call_here(self) -> Landing | None:
+        """The lit landing that it could serve at this floor. Only an empty car can turn for one."""
+        landing = self.group.landing(self.floor, self.direction)
+        if not landing.lit and not self.riders:
+            landing = self.group.landing(self.floor, -self.direction)
+        return landing if landing.lit else None
+
+    def _is_wanted_here(self) -> bool:
+        return len(self.buttons) > 0 and self.buttons[0] == self.floor
+
+    def _stops_here(self, controller: Controller) -> bool:
+        if self.floor == LOBBY or self.floor == self.group.floors or self._is_wanted_here():
+            return True
+        if self.group.calls and self._is_free_to_choose() and controller.stops(self):
+            return True
+        return not self.riders and controller.heading(self) != self.direction
+
+    def _is_free_to_choose(self) -> bool:
+        return (
+            self.call_here() is not None
+            and len(self.riders) < self.capacity
+            and not any(car.stopped and car.floor == self.floor for car in self.group.cars)
+        )
+
+    def _may_decline_to_turn(self) -> bool:
+        if self.riders or not self.group.asks_before_turning or not LOBBY < self.floor < self.group.floors:
+            return False
+        return (
+            self.group.landing(self.floor, -self.direction).lit
+            and not self.group.landing(self.floor, self.direction).queue
+        )
+
+    def _next_direction(self, controller: Controller) -> int:
+        if self.riders or self.group.landing(self.floor, self.direction).queue:
+            return self.direction
+        if self.group.landing(self.floor, -self.direction).queue:
+            return -self.direction
+        heading = controller.heading(self)
+        if heading not in (UP, DOWN, PARK):
+            raise sim.ModelError(f"a controller's heading must be UP, DOWN or PARK, not {heading}")
+        return heading if LOBBY <= self.floor + heading <= self.group.floors else -heading
+
+    def _let_out(self) -> ProcessGenerator:
+        landing, place = self.group.landing(self.floor, self.direction), 0
+        while place < len(self.riders):
+            rider = self.riders[place]
+            if rider.destination != self.floor:
+                place += 1
+                continue
+            yield self.env.timeout(rider.time_to_leave)
+            del self.riders[place]
+            landing.alighted += 1
+            rider.alight(self.group, self.number)
+        del self.buttons[0]
+
+    def _let_in(self, landing: Landing) -> ProcessGenerator:
+        landing.open()
+        while landing.queue and len(self.riders) < self.capacity:
+            rider = landing.queue.popleft()
+            self.riders.append(rider)
+            landing.note_boarding()
+            self._press(rider.destination)
+            rider.board(self.group, self.number)
+            yield self.env.timeout(rider.time_to_enter)
+        landing.close()
+
+    def _press(self, floor: int) -> None:
+        place = 0
+        while place < len(self.buttons) and (floor - self.buttons[place]) * self.direction > 0:
+            place += 1
+        if place == len(self.buttons):
+            self.buttons.append(floor)
+        elif self.buttons[place] != floor:
+            self.buttons.insert(place, floor)
+
+    def _depart(self) -> None:
+        self.stopped, self.origin, self.departed_at = False, self.floor, self.env.now
+        if self.floor == self.group.main_entrance and self.direction == self.group.plant.outward:
+            if self._round_began >= 0:
+                self.group.ledger.note_round_trip(self.departed_at - self._round_began, self._peak_load, self.capacity)
+            # One that leaves to park before the traffic begins, which may be hours later, starts no round trip.
+            self._round_began, self._peak_load = self.departed_at if self.group.ledger.arrived else -1.0, 0
+        self._peak_load = max(self._peak_load, len(self.riders))
+        self._report("depart")
+
+    def _arrive(self) -> None:
+        ledger, levels = self.group.ledger, self.group.shaft.levels
+        ledger.stops += 1
+        ledger.distance += abs(float(levels[self.floor] - levels[self.origin]))
+        self._report("stop")
+
+    def _report(self, event: str) -> None:
+        if self.group.reports_cars:
+            self.env.emit(event, car=self.number, floor=self.floor, direction=self.direction, load=len(self.riders))

@@ -1,0 +1,1 @@
+"""Who arrives, when, and where they are going."""

@@ -1,0 +1,1 @@
+"""The ants that walk a network."""

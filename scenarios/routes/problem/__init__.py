@@ -1,0 +1,1 @@
+"""Networks and the routes that are wanted through them."""

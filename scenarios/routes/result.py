@@ -1,0 +1,150 @@
+"""What a search found: the route at one moment, and the record of a whole run."""
+
+from __future__ import annotations
+
+import functools
+import math
+import os
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+import sim
+from scenarios.routes import exact
+from scenarios.routes.colonies.signposts import Signposts, signposted
+from scenarios.routes.problem.itinerary import Itinerary, Leg
+from scenarios.routes.problem.network import Network, Node, name_of
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from scenarios.routes.model import Search
+
+
+@dataclass(eq=False)
+class Stage:
+    """The best route known at one `time`. With no route, `length` is infinite and `path` is empty."""
+
+    network: Network
+    itinerary: Itinerary
+    time: float
+    legs: list[Leg]
+    edges: np.ndarray
+    length: float
+    closed: np.ndarray  # edges
+    after: str = "start"  # the changes that began this stage
+    stopped: str = ""  # why the colony was resting, if it was
+
+    @property
+    def nodes(self) -> list[int]:
+        return [self.itinerary.sources[0], *self.network.head[self.edges].tolist()] if self.length < math.inf else []
+
+    @property
+    def path(self) -> list[Node]:
+        return [self.network.ids[node] for node in self.nodes]
+
+    @property
+    def stops(self) -> list[Node]:
+        """In the order of the calls, without the start and the goal."""
+        return [self.network.ids[self.itinerary.sources[source]] for source, _ in self.legs[1:]]
+
+    @functools.cached_property
+    def dijkstra(self) -> float:
+        """The length with SciPy's shortest legs, in the best order found for those."""
+        lengths = exact.dijkstra(self.network, self.itinerary, self.closed)
+        return min(float(sum(lengths[leg] for leg in legs)) for legs in (self.legs, self.itinerary.best_legs(lengths)))
+
+    @property
+    def percent_over(self) -> float:
+        if self.length < math.inf and math.isclose(self.length, self.dijkstra, rel_tol=1e-10):
+            return 0.0
+        return 100 * (self.length / self.dijkstra - 1) if self.dijkstra else math.inf
+
+    def figures(self) -> dict[str, Any]:
+        """For JSON, in which a length that does not exist is null."""
+        lengths = {"length": self.length, "dijkstra": self.dijkstra, "percent_over": self.percent_over}
+        shown = {name: value if math.isfinite(value) else None for name, value in lengths.items()}
+        return {"after": self.after, "time": self.time, **shown, "stopped": self.stopped or "change"}
+
+
+def stage_of(network: Network, itinerary: Itinerary, signs: Signposts, time: float) -> Stage:
+    legs = itinerary.best_legs(signs.shortest)
+    closed = np.flatnonzero(signs.length > network.length)
+    if any(signs.shortest[leg] == math.inf for leg in legs):
+        return Stage(network, itinerary, time, legs, np.zeros(0, np.int64), math.inf, closed)
+    edges = np.concatenate([signposted(signs, leg) for leg in legs])
+    return Stage(network, itinerary, time, legs, edges, math.fsum(signs.length[edges]), closed)
+
+
+class Route:
+    """What `solve` returns. `stages` has the best route just before each change, and last the one at the end."""
+
+    def __init__(self, search: Search, stages: list[Stage], seconds: float, seed: int) -> None:
+        self.network, self.colony, self.stages = search.network, search.colony, stages
+        self.iterations, self.steps = search.iterations, search.party.steps
+        self.seconds, self.seed = seconds, seed
+        last = stages[-1]
+        self.length, self.path, self.stops, self.stopped = last.length, last.path, last.stops, last.stopped
+        self.dijkstra, self.percent_over = last.dijkstra, last.percent_over
+        self._levels, self._history = search.party.levels, search.history
+
+    def figures(self) -> dict[str, Any]:
+        last = self.stages[-1].figures()
+        figures = {name: last[name] for name in ("length", "dijkstra", "percent_over", "stopped")}
+        figures |= {"nodes": len(self.network.ids), "roads": self.network.roads, "colony": self.colony.name}
+        return figures | {"iterations": self.iterations, "steps": self.steps, "seconds": self.seconds}
+
+    @functools.cached_property
+    def frames(self) -> dict[str, pd.DataFrame]:
+        """All that the pictures need, as it is saved. `node`, `tail` and `head` are rows of `nodes`."""
+        import pandas as pd
+
+        network, last = self.network, self.stages[-1]
+        nodes = pd.DataFrame({"id": [name_of(node) for node in network.ids]})
+        nodes["stop"] = nodes.index.isin([*last.itinerary.sources, *last.itinerary.targets])
+        if network.points is not None:
+            nodes[["x", "y"]] = network.points
+        ways = np.flatnonzero(network.tail < network.head), network.twin[network.tail < network.head]
+        roads = pd.DataFrame({"tail": network.tail[ways[0]], "head": network.head[ways[0]]})
+        roads["length"] = np.minimum(*(network.length[way] for way in ways))
+        roads["trail"] = np.maximum(*(self._levels[way] for way in ways))
+        roads["closed"] = np.isin(ways[0], last.closed) | np.isin(ways[1], last.closed)
+        paths = pd.concat([_path_frame(stage).assign(stage=number) for number, stage in enumerate(self.stages)])
+        paths.insert(0, "id", nodes["id"].to_numpy()[paths["node"]])
+        stages = pd.DataFrame([stage.figures() for stage in self.stages])
+        corners = [(number, *corner) for number, shape in enumerate(network.obstacles) for corner in shape]
+        walls = np.zeros((0, 2), int) if network.walls is None else np.argwhere(network.walls)[:, ::-1]
+        return {
+            "nodes": nodes,
+            "roads": roads,
+            "path": paths[paths["stage"] == len(self.stages) - 1].drop(columns="stage"),
+            "paths": paths,
+            "stages": stages.astype(dict.fromkeys(["length", "dijkstra", "percent_over"], float)),
+            "history": pd.DataFrame(self._lengths_over_time(), columns=["time", "length"]),
+            "obstacles": pd.DataFrame(corners, columns=["obstacle", "x", "y"]),
+            "walls": pd.DataFrame(walls, columns=["x", "y"]),
+        }
+
+    def save(self, folder: str | os.PathLike[str]) -> sim.Folder:
+        """For `sojourn report` and `sojourn export`."""
+        description = {"scenario": "routes", "seed": self.seed, **self.figures(), "settings": asdict(self.colony)}
+        return sim.save_folder(folder, "route", description | {"map": self.network.walls is not None}, **self.frames)
+
+    def _lengths_over_time(self) -> list[tuple[float, float]]:
+        """Each moment's legs, in the order of stops that its stage ended with."""
+        times = [stage.time for stage in self.stages[:-1]]
+        return [
+            (time, float(sum(lengths[leg] for leg in self.stages[np.searchsorted(times, time, "right")].legs)))
+            for time, lengths in [*self._history, (self.stages[-1].time, self._history[-1][1])]
+        ]
+
+    def __repr__(self) -> str:
+        return f"<Route of length {self.length:,.10g} through {len(self.path):,} nodes; Dijkstra {self.dijkstra:,.10g}>"
+
+
+def _path_frame(stage: Stage) -> pd.DataFrame:
+    import pandas as pd
+
+    distances = np.r_[0, stage.network.length[stage.edges].cumsum()][: len(stage.nodes)]
+    return pd.DataFrame({"node": np.array(stage.nodes, np.int64), "distance": distances})

@@ -1,0 +1,1 @@
+"""What a controller sees of the board that a placement would leave."""

@@ -1,0 +1,179 @@
+"""What an agent sees and may do, and the checked copies of it that learners receive."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sim.errors import InputError, ModelError
+from sim.support.arguments import check_count
+
+_FLOAT = np.dtype(np.float64)
+
+
+@dataclass(frozen=True)
+class Space:
+    """One of three kinds of decision.
+
+    - `states` and `actions`: the state is a tuple of integers, each below its size in `states`.
+    - `features` and `actions`: the state is a vector of that many floats.
+    - `features` alone: the state is a matrix with a row for each candidate, and the action is a row's number.
+
+    `meaning` says what the numbers describe. A saved policy is refused by an agent whose space differs in any way.
+    """
+
+    states: tuple[int, ...] | None = None
+    features: int | None = None
+    actions: int | None = None
+    meaning: str = ""
+
+    def __post_init__(self) -> None:
+        if (self.states is None) == (self.features is None):
+            raise InputError("give an agent either states=(sizes of its integer parts) or features=(a number)")
+        if self.states is not None:
+            sizes = self.states if np.iterable(self.states) else (self.states,)
+            object.__setattr__(self, "states", tuple(check_count("each size in states", size) for size in sizes))
+            if not self.states or self.actions is None:
+                raise InputError("an agent with states= needs at least one size, and actions=(a number)")
+        for name in ("features", "actions"):
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, check_count(name, getattr(self, name)))
+
+    def __str__(self) -> str:
+        seen = f"states {self.states}" if self.states else f"{self.features} features"
+        done = f" and {self.actions} actions" if self.actions else " for each candidate"
+        return seen + done + (f" ({self.meaning})" if self.meaning else "")
+
+    def reader(self, lend: bool = False) -> "Reader":
+        """With `lend`, candidates are neither copied nor checked to be finite."""
+        if self.states is not None:
+            return TupleReader(self.states, self.actions or 0)
+        if self.actions is not None:
+            return VectorReader(self.features or 0, self.actions)
+        return (CandidateLender if lend else CandidateReader)(self.features or 0)
+
+
+class SpacePolicy:
+    """A `rule`, which has `act(state, allowed)`, for the decisions of one space."""
+
+    def __init__(self, rule: Any, space: Space) -> None:
+        self.rule, self.space, self._reader = rule, space, space.reader()
+
+    def act(self, state: Any, allowed: Any = None) -> int:
+        """The best action in `state`, among those that the mask `allowed` permits."""
+        seen = self._reader.state(state)
+        return int(self.rule.act(seen, self._reader.mask(seen, allowed)))
+
+
+def whole(number: Any) -> int:
+    if number != number or int(number) != number:
+        raise ModelError(f"a part of a state must be a whole number, not {number}")
+    return int(number)
+
+
+class Reader:
+    """Checks a state and its mask, and copies them, so that the model may reuse its own."""
+
+    def __init__(self, actions: int) -> None:
+        self.everything = np.ones(actions, np.bool_)
+        self.everything.flags.writeable = False
+
+    def state(self, state: Any) -> Any:
+        raise NotImplementedError
+
+    def mask(self, state: Any, allowed: Any) -> np.ndarray:
+        return self.everything if allowed is None else _copy_mask(allowed, len(self.everything))
+
+    def logged(self, state: Any, action: int) -> Any:
+        return state
+
+
+class TupleReader(Reader):
+    def __init__(self, sizes: tuple[int, ...], actions: int) -> None:
+        super().__init__(actions)
+        self.sizes, self.places = sizes, tuple(range(len(sizes)))
+
+    def state(self, state: Any) -> tuple[int, ...]:
+        if isinstance(state, (list, np.ndarray)):
+            if len(state) != len(self.sizes):
+                raise ModelError(f"the state {state} does not have the {len(self.sizes)} parts of states={self.sizes}")
+            parts = tuple(map(lambda place: whole(state[place]), self.places))
+        else:
+            parts = tuple(map(whole, state)) if isinstance(state, tuple) else (whole(state),)
+        if len(parts) != len(self.sizes):
+            raise ModelError(f"the state {parts} does not have the {len(self.sizes)} parts of states={self.sizes}")
+        for i in range(len(parts)):
+            if not 0 <= parts[i] < self.sizes[i]:
+                raise ModelError(f"the state {parts} is outside states={self.sizes}: each part counts from 0")
+        return parts
+
+
+class VectorReader(Reader):
+    def __init__(self, features: int, actions: int) -> None:
+        super().__init__(actions)
+        self.features = features
+
+    def state(self, state: Any) -> np.ndarray:
+        vector = np.array(state, np.float64)
+        if vector.ndim != 1 or len(vector) != self.features:
+            raise ModelError(f"the state has shape {vector.shape}, but the agent has features={self.features}")
+        if not all_finite(vector):
+            raise ModelError(f"the features of a state must be finite numbers, not {vector.tolist()}")
+        return vector
+
+
+class CandidateReader(Reader):
+    def __init__(self, features: int) -> None:
+        self.features = features
+
+    def state(self, state: Any) -> np.ndarray:
+        if len(state) == 0:
+            raise ModelError("there are no candidates to choose from")
+        rows = self._shaped(np.array(state, np.float64))
+        if not all_finite(rows):
+            raise ModelError(f"the features of candidates must be finite numbers, not {rows.tolist()}")
+        return rows
+
+    def mask(self, state: Any, allowed: Any) -> np.ndarray:
+        return np.ones(len(state), np.bool_) if allowed is None else _copy_mask(allowed, len(state))
+
+    def logged(self, state: Any, action: int) -> Any:
+        return state[action]
+
+    def _shaped(self, rows: np.ndarray) -> np.ndarray:
+        if rows.ndim != 2 or rows.shape[-1] != self.features:
+            raise ModelError(f"the candidates have shape {rows.shape}, but each needs features={self.features}")
+        return rows
+
+
+class CandidateLender(CandidateReader):
+    def __init__(self, features: int) -> None:
+        self.features, self._ones = features, np.ones(1, np.bool_)
+
+    def mask(self, state: Any, allowed: Any) -> np.ndarray:
+        if len(self._ones) < len(state):
+            self._ones = np.ones(len(state), np.bool_)
+        return self._ones[: len(state)] if allowed is None else _copy_mask(allowed, len(state))
+
+    def state(self, state: Any) -> np.ndarray:
+        if isinstance(state, np.ndarray) and state.dtype is _FLOAT and len(state) > 0:
+            return self._shaped(state)
+        return super().state(state)
+
+
+def all_finite(values: np.ndarray) -> bool:
+    return bool(np.isfinite(values).all())
+
+
+def _copy_mask(allowed: Any, actions: int) -> np.ndarray:
+    if len(allowed) != actions:
+        raise ModelError(f"allowed has {len(allowed)} entries, but it must be a mask with one for each of {actions}")
+    mask, any_allowed = np.empty(actions, np.bool_), False
+    for action in range(actions):
+        if allowed[action] != 0 and allowed[action] != 1:
+            raise ModelError(f"allowed must be a mask of True and False, not {list(allowed)}")
+        mask[action] = allowed[action] == 1
+        any_allowed = any_allowed or allowed[action] == 1
+    if not any_allowed:
+        raise ModelError("no action is allowed: at least one entry of the mask must be True")
+    return mask

@@ -1,0 +1,1 @@
+"""What a model is written with: the environment, streams, costs, arrivals, monitors and the log."""

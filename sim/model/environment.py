@@ -1,0 +1,176 @@
+"""A SimPy environment with streams, costs, agents and a log."""
+
+import contextlib
+import math
+import operator
+from collections.abc import Callable, Sequence
+from typing import Any, Literal
+
+import numpy as np
+import simpy
+from simpy.core import StopSimulation
+from simpy.events import EventPriority, Process, Timeout
+
+from sim.agents.agent import Agent
+from sim.agents.binding import Bindings
+from sim.agents.protocols import Emitted
+from sim.agents.space import Space
+from sim.errors import InputError, ModelError
+from sim.model.cost import Account
+from sim.model.recorder import DecisionRecorder, EventRecorder, Spill
+from sim.model.streams import episode_key, open_stream, starting_stream
+from sim.model.unfinished import Leftovers
+from sim.support.names import code_of
+
+Logging = bool | Literal["events"]
+
+_BEFORE_ALL = EventPriority(-1)
+
+
+class Environment(simpy.Environment):
+    """What a model's set-up function receives. `sim.run` and `sim.train` make one for each episode."""
+
+    def __init__(
+        self,
+        *,
+        seed: int = 0,
+        replication: int = 0,
+        discount_rate: float = 0.0,
+        log: Logging = True,
+        bindings: Bindings | None = None,
+        spill: Spill | None = None,
+    ) -> None:
+        super().__init__(0.0)  # a float clock, even when every delay is an integer
+        self._leftovers = Leftovers()
+        self.replication, self.discount_rate, self.finished = replication, float(discount_rate), False
+        self.agents: dict[str, Agent] = {}
+        self.accounts: dict[str, Account] = {}
+        self._bindings = bindings or Bindings()
+        self._seed = seed
+        self._key = episode_key(seed, "train" if self._bindings.training else "run", replication)
+        self._streams: dict[tuple[str, int], np.random.Generator] = {}
+        self._subscribers: dict[str, list[Callable[[Emitted], None]]] = {}
+        self._stopped = False
+        self._monitors: list[Any] = []
+        self._tallies: dict[str, float] = {}
+        self._events = EventRecorder(replication, spill) if log else None
+        self._decisions = DecisionRecorder(replication, spill) if log and log != "events" else None
+        self.cost = Account(self, "default")
+
+    def timeout(self, delay: float = 0, value: Any = None) -> Timeout:
+        if not delay >= 0:  # SimPy lets NaN through, and then runs events out of order
+            raise ModelError(f"a delay must be a number, at least 0, not {delay}")
+        return Timeout(self, delay, value)
+
+    def process(self, generator: Any) -> Process:
+        process = Process(self, generator)
+        if id(getattr(generator, "gi_code", None)) not in self._leftovers.harmless:
+            self._leftovers.add(generator)
+        return process
+
+    def stream(self, name: str, index: int = 0) -> np.random.Generator:
+        """The random stream with this name and index. What is drawn from others never changes it."""
+        stream = self._streams.get((name, index))
+        if stream is None:
+            stream = self._streams[name, index] = open_stream(self._key, code_of(name), index)
+        return stream
+
+    def emit(self, event: str, entity: int = -1, value: float = math.nan, **fields: float) -> None:
+        """Add a row to the log, if it is on, and tell the event's subscribers."""
+        if self._events is not None:
+            self._events.add(self.now, event, _entity(entity), float(value), fields)
+        handlers = self._subscribers.get(event)
+        if handlers is not None:
+            emitted = Emitted(event, self.now, _entity(entity), float(value), fields)
+            for handler in handlers:
+                handler(emitted)
+
+    def subscribe(self, event: str, handler: Callable[[Emitted], None]) -> None:
+        """Call `handler` at once for each `event` that is emitted. Subscribing it twice changes nothing."""
+        handlers = self._subscribers.setdefault(event, [])
+        if handler not in handlers:
+            handlers.append(handler)
+
+    def tally(self, name: str, amount: float = 1.0) -> None:
+        """Add to a column of the run's summary. It works with the log off."""
+        self._tallies[name] = self._tallies.get(name, 0.0) + float(amount)
+
+    def agent(
+        self,
+        name: str,
+        *,
+        states: int | Sequence[int] | None = None,
+        features: int | None = None,
+        actions: int | None = None,
+        account: Account | None = None,
+        meaning: str = "",
+    ) -> Agent:
+        """Declare a decision maker that minimises `account`, by default `env.cost`. `Space` explains the rest."""
+        if name in self.agents:
+            raise InputError(f"there is already an agent called '{name}'")
+        sizes: Any = states
+        space = Space(sizes, features, actions, meaning)
+        binding, learns = self._bindings.bind(name, space, lambda: starting_stream(self._seed, name))
+        for event in binding.subscriptions():
+            self.subscribe(event, binding.observe)
+        self.agents[name] = Agent(self, name, len(self.agents), space, account or self.cost, binding, learns)
+        self.agents[name].named_account = account is not None
+        return self.agents[name]
+
+    def finish(self) -> None:
+        """End the episode, with no bootstrap, once the event in hand has been processed."""
+        self.finished = True
+        self.stop()
+
+    def stop(self) -> None:
+        """Cut the episode short as a time limit would, once the event in hand has been processed."""
+        self._stopped = True
+        self._halt()
+
+    def _sample(self) -> None:
+        for monitor in self._monitors:
+            monitor.sample()
+
+    def _step_and_sample(self) -> None:
+        super().step()
+        self._sample_if_settled()
+
+    def _sample_if_settled(self) -> None:
+        if self.peek() > self.now:
+            self._sample()
+
+    def _run_to(self, until: float) -> None:
+        if self._monitors:  # only then, so that other models do not pay for it
+            vars(self)["step"] = self._step_and_sample
+            self._sample_if_settled()
+        if until < math.inf:
+            self.run(until)
+            return
+        with contextlib.suppress(StopSimulation):
+            while self.peek() < math.inf:  # SimPy's own `run` would go on to the events that are due at infinity
+                self.step()
+
+    def _halt(self) -> None:
+        stop = simpy.Event(self)
+        stop.callbacks.append(_stop)
+        self.schedule(stop, _BEFORE_ALL)
+
+    def _open_account(self, account: Account) -> None:
+        if account.name in self.accounts:
+            raise InputError(f"there is already an account called '{account.name}': give this one another name")
+        self.accounts[account.name] = account
+
+
+Model = Callable[[Environment], object]
+
+
+def _stop(event: simpy.Event) -> None:
+    raise StopSimulation(None)
+
+
+def _entity(entity: int) -> int:
+    if isinstance(entity, float) and math.isfinite(entity) and int(entity) == entity:
+        return int(entity)
+    if isinstance(entity, (float, str)):
+        raise ModelError(f"an event's entity must be an integer, not {entity!r}")
+    return operator.index(entity)

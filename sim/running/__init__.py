@@ -1,0 +1,1 @@
+"""Episodes, and the calls that play many: `run`, `train` and `experiment`."""

@@ -1,0 +1,121 @@
+"""Play one episode on either engine."""
+
+import inspect
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sim.errors import InputError, ModelError
+from sim.model.environment import Environment, Logging
+from sim.model.monitors import COLUMN_ENDINGS
+from sim.model.recorder import Log
+
+ENGINES = ("simpy", "compiled")
+
+
+@dataclass(frozen=True)
+class Record:
+    """What is left of an episode."""
+
+    summary: dict[str, Any]
+    events: Log | None
+    decisions: Log | None
+
+
+def check_settings(model: Any, until: float, discount_rate: float, engine: str) -> None:
+    if not callable(model):
+        raise InputError(f"a model is a function that takes the environment, not {model!r}")
+    try:
+        inspect.signature(model).bind(None)
+    except TypeError as error:
+        raise InputError(f"a model must take just the environment, but calling this one so fails: {error}") from None
+    if engine not in ENGINES:
+        raise InputError(f"engine must be 'simpy' or 'compiled', not {engine!r}")
+    if not isinstance(until, int | float | np.number) or not until > 0:
+        raise InputError(f"until must be a positive time, not {until!r}")
+    if not 0 <= discount_rate < math.inf:
+        raise InputError(f"discount_rate must be a finite rate, at least 0, not {discount_rate!r}")
+
+
+def set_up(model: Any, env: Environment) -> None:
+    if hasattr(model(env), "throw"):
+        raise InputError("the model is a process; pass a function that starts it with env.process(...)")
+    if env.now > 0:
+        raise InputError("the model called env.run(); leave that to sim.run and sim.train")
+
+
+def play(env: Environment, until: float, engine: str) -> Record:
+    """Run an environment that has been set up, and close it."""
+    try:
+        if engine == "compiled":
+            from sim.compiled.engine import run
+
+            run(env, float(until))
+        else:
+            env._run_to(float(until))
+        # With no time limit, the episode stopped because nothing more could happen: that is an end too.
+        env.finished = env.finished or (until == math.inf and not env._stopped)
+        if env.finished:
+            for agent in env.agents.values():
+                agent.finish()
+        _check_accounts(env)
+        logs = [recorder.close() if recorder else None for recorder in (env._events, env._decisions)]
+        return Record(_summary(env), *logs)
+    finally:
+        _silence(env)
+
+
+def logged_kinds(log: Logging) -> list[str]:
+    return [] if not log else ["events"] if log == "events" else ["events", "decisions"]
+
+
+def summary_columns(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
+    names = {name: None for row in rows for name in row}
+    return {name: np.array([value_in(row, name) for row in rows]) for name in names}
+
+
+def value_in(summary: Mapping[str, Any], name: str) -> Any:
+    """A tally that an episode never added to is zero, but something that it did not watch has no mean."""
+    return summary[name] if name in summary else math.nan if name.endswith(COLUMN_ENDINGS) else 0.0
+
+
+def _summary(env: Environment) -> dict[str, Any]:
+    costs = {name: (float(account.total), float(account.discounted)) for name, account in env.accounts.items()}
+    summary: dict[str, Any] = {
+        "replication": env.replication,
+        "cost": sum(total for total, _ in costs.values()),
+        "discounted_cost": sum(discounted for _, discounted in costs.values()),
+        "time": float(env.now),
+        "finished": env.finished,
+    }
+    for name, (total, discounted) in list(costs.items())[1:]:
+        summary |= {f"{name}_cost": total, f"{name}_discounted_cost": discounted}
+    for monitor in env._monitors:
+        summary |= monitor.summary()
+    for name in env._tallies.keys() & summary.keys():
+        raise ModelError(f"a tally cannot be called '{name}': the summary has that column")
+    return summary | env._tallies
+
+
+def _silence(env: Environment) -> None:
+    """Closing the waiting processes runs their `finally` blocks, which must change no result."""
+    env._events = env._decisions = None
+    env._subscribers = {}
+    for agent in env.agents.values():
+        agent._learning = None
+    env._leftovers.close()
+
+
+def _check_accounts(env: Environment) -> None:
+    """Making an account and forgetting to give it to the agent would train it on no cost at all."""
+    learners = [agent for agent in env.agents.values() if agent._learning and not agent.named_account]
+    if learners and len(env.accounts) > 1 and env.cost.total == 0:
+        for account in env.accounts.values():
+            if account.total and all(agent.account is not account for agent in env.agents.values()):
+                raise ModelError(
+                    f"agent '{learners[0].name}' minimises env.cost, which was never charged, and no agent minimises "
+                    f"the account '{account.name}': pass account= to env.agent (account=env.cost if this is intended)"
+                )

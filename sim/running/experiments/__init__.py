@@ -1,0 +1,1 @@
+"""`sim.experiment`, with its grids and the batches from which it resumes."""

@@ -1,0 +1,158 @@
+"""Replications of several policies over a grid of parameters, in one call."""
+
+from __future__ import annotations
+
+import contextlib
+import dataclasses
+import os
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from sim.errors import InputError, ModelError
+from sim.model.environment import Logging
+from sim.running.description import name_of, parameters_of, plain, scenario_of
+from sim.running.episode import Record, logged_kinds
+from sim.running.experiments.grid import Cell, Grid, cells_of
+from sim.running.experiments.precision import Precision
+from sim.running.experiments.results import Experiment
+from sim.running.job import Job, own_discount_rate
+from sim.running.workers.pools import Perform, Workers, is_local, working_on
+from sim.storage.folders import save_folder, scratch_in, versions
+from sim.support.arguments import check_count
+from sim.support.names import digest
+from sim.support.progress import Progress, reporting
+
+if TYPE_CHECKING:
+    from sim.running.experiments.batches import SavedBatches
+
+
+def experiment(
+    model: Callable[..., object],
+    policies: Any = None,
+    *,
+    grid: Grid = None,
+    until: float,
+    replications: int = 30,
+    precision: Precision | None = None,
+    seed: int = 0,
+    common_random_numbers: bool = True,
+    engine: str = "simpy",
+    workers: Workers = 1,
+    discount_rate: float | None = None,
+    log: Logging = False,
+    out: str | os.PathLike[str] | None = None,
+    progress: Progress = None,
+) -> Experiment:
+    """Run each of `policies`, a dict by name, at each point of `grid`, whose parameters the model takes as keywords.
+
+    A grid is a dict with the values of each parameter, or a list of dicts. With `precision`, `replications` is where to
+    start. A replication that raises goes to `.failures`. A folder `out` keeps each finished batch, and the same call
+    goes on from there. The other arguments are those of `sim.run`.
+    """
+    cells, count = cells_of(model, policies, grid), check_count("replications", replications)
+    rate = own_discount_rate([cell.policy for cell in cells]) if discount_rate is None else discount_rate
+    jobs = [Job(cell.model, cell.policy, until, seed, engine, rate, log, keeps_going=True) for cell in cells]
+    if not common_random_numbers:
+        for cell, job in zip(cells, jobs, strict=True):
+            job.seed = digest(f"{seed}/{cell.name}") >> 10  # small enough for a float to hold
+    if not isinstance(precision, Precision | None):
+        raise InputError(f"precision must be such as sim.Precision('cost', relative=0.05), not {precision!r}")
+    if precision and precision.differences and _group_size(cells) == 1:
+        raise InputError("a precision for differences needs at least two policies, or two points of the grid")
+    settings = {
+        "until": plain(float(until)),
+        "seed": int(seed),
+        "common_random_numbers": bool(common_random_numbers),
+        "discount_rate": float(rate),
+        "log": logged_kinds(log),
+    }
+    result = Experiment([cell.labels for cell in cells])
+    with contextlib.ExitStack() as stack:
+        saved = (
+            None
+            if out is None
+            else _opened(Path(out), settings, cells, stack.enter_context(scratch_in(out, "experiment")), result)
+        )
+        for job in jobs:
+            job.scratch = saved.scratch if saved and is_local(workers) else None
+        perform = stack.enter_context(working_on(jobs, workers))
+        report = stack.enter_context(reporting(progress, "replications", count * len(cells)))
+        while True:
+            _extend(result, count, perform, saved, report)
+            if not precision:
+                break
+            excesses = precision.excesses(result.rows_by_cell(), _group_size(cells))
+            result.precise, count = bool((excesses <= 1).all()), precision.next_count(count, excesses)
+            if count == result.replications:
+                break
+        if saved:
+            _save(result, saved, _description(model, cells, precision, engine) | settings)
+    if complaint := result.complaint():
+        warnings.warn(complaint, stacklevel=2)
+    return result
+
+
+def _opened(out: Path, settings: dict[str, Any], cells: list[Cell], scratch: Path, result: Experiment) -> SavedBatches:
+    from sim.running.experiments.batches import SavedBatches
+
+    releases = {package: ".".join(version.split(".")[:2]) for package, version in versions().items()}
+    saved = SavedBatches(out, settings | releases, cells, settings["log"], scratch)
+    for cell, records in enumerate(result.records):
+        records.update({record.summary["replication"]: record for record in saved.load(cell)})
+    return saved
+
+
+def _extend(
+    result: Experiment, count: int, perform: Perform, saved: SavedBatches | None, report: Callable[..., object]
+) -> None:
+    """Bring every cell up to `count` replications."""
+    fresh = range(result.replications, count)
+    wanted = {cell: [number for number in fresh if number not in done] for cell, done in enumerate(result.records)}
+    total, left = count * len(wanted), sum(map(len, wanted.values()))
+    for cell, batch in perform(wanted) if left else ():
+        if saved:
+            saved.save(cell, batch.records)
+        for record in batch.records:
+            result.records[cell][record.summary["replication"]] = (
+                Record(record.summary, None, None) if saved else record
+            )
+        result.failed[cell] += batch.failures
+        left -= len(batch.records) + len(batch.failures)
+        report(total - left, total)
+    result.replications = count
+    if not any(result.rows_by_cell()):
+        first = min(next(failures for failures in result.failed if failures))
+        error = ModelError(f"every replication failed, the first with {first.error}")
+        error.__cause__ = RuntimeError(f"\n{first.traceback}")
+        raise error
+
+
+def _group_size(cells: list[Cell]) -> int:
+    """How many cells in a row are compared with the first of them."""
+    policies = len({cell.labels.get("policy") for cell in cells})
+    return policies if policies > 1 else len(cells)
+
+
+def _description(model: Any, cells: list[Cell], precision: Precision | None, engine: str) -> dict[str, Any]:
+    factors = {name: list(dict.fromkeys(plain(cell.labels[name]) for cell in cells)) for name in cells[0].labels}
+    return {
+        **scenario_of(model),
+        "model": name_of(model),
+        "parameters": {name: plain(value) for name, value in parameters_of(model).items() if name not in factors},
+        "policies": {cell.labels.get("policy", ""): name_of(cell.policy) for cell in cells if cell.policy is not None},
+        "factors": factors,
+        "precision": precision and dataclasses.asdict(precision),
+        "engine": engine,
+    }
+
+
+def _save(result: Experiment, saved: SavedBatches, description: dict[str, Any]) -> None:
+    description |= {
+        "replications": result.replications,
+        "precise": result.precise if description["precision"] else None,
+    }
+    logs = {kind: saved.log(kind, result.replications) for kind in saved.kinds}
+    frames = {"summary": result.summary, "failures": result.failures, **logs}
+    result.folder = save_folder(saved.folder.parent, "experiment", description, **frames)

@@ -1,0 +1,1 @@
+"""`sim.train`, with its checkpoints."""

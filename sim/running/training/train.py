@@ -1,0 +1,145 @@
+"""Train learners in a model."""
+
+from __future__ import annotations
+
+import functools
+import os
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from sim.agents.binding import Bindings
+from sim.errors import InputError
+from sim.model.environment import Logging, Model
+from sim.running.episode import Record, check_settings, summary_columns
+from sim.running.run import Runs
+from sim.running.training.checkpoint import Checkpoint, describe
+from sim.running.training.trials import Course, check_can_share, play_upcoming
+from sim.running.workers.pools import Workers, is_local
+from sim.storage.policies import Team, TrainedPolicy
+from sim.support.arguments import check_count
+from sim.support.progress import Progress, reporting
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Trained:
+    """The outcome of `sim.train`. `runs` has the logs of the episodes, if they were asked for."""
+
+    def __init__(self, policy: Any, rows: list[dict[str, Any]], runs: Runs | None) -> None:
+        self.policy, self.episodes, self.runs = policy, len(rows), runs
+        self._rows = rows
+
+    @functools.cached_property
+    def curve(self) -> pd.DataFrame:
+        """A row for each episode, with the columns of a run's summary. The costs include those of exploring."""
+        import pandas as pd
+
+        return pd.DataFrame(summary_columns(self._rows)).rename(columns={"replication": "episode"})
+
+    def __repr__(self) -> str:
+        return f"<Trained for {self.episodes} episodes: {self.policy!r}>"
+
+
+class Interrupted(KeyboardInterrupt):
+    """Ctrl-C during `sim.train`. `trained` has the policy so far."""
+
+    def __init__(self, trained: Trained) -> None:
+        super().__init__(f"stopped after {trained.episodes} episodes; this exception's .trained has the policy so far")
+        self.trained = trained
+
+
+def train(
+    model: Model,
+    learner: Any,
+    *,
+    discount_rate: float,
+    until: float,
+    episodes: int,
+    seed: int = 0,
+    engine: str = "simpy",
+    workers: Workers = 1,
+    log: Logging = False,
+    checkpoint: str | os.PathLike[str] | None = None,
+    progress: Progress = None,
+) -> Trained:
+    """Train `learner`, in place, to minimise cost discounted by e^(-`discount_rate` × time).
+
+    One learner is shared by all of the model's agents. A dict by agent name may mix learners and fixed policies. With a
+    `checkpoint` file, the same call goes on from where an earlier one stopped. `progress` and `workers` are as
+    for `run`, but only policy search can use workers.
+    """
+    check_settings(model, until, discount_rate, engine)
+    episodes = check_count("episodes", episodes)
+    bindings = Bindings(learner, training=True)
+    learners = bindings.learners()
+    if not learners:
+        raise InputError(f"there is nothing to train: {learner!r} has no learn(transition) method")
+    alone = is_local(workers) and check_count("workers", workers) == 1
+    if not alone:
+        check_can_share(learners)
+    course = Course(model, discount_rate, until, episodes, _cycle(learners, episodes), seed, engine, log)
+    settings = {"discount_rate": float(discount_rate), "until": float(until), "episodes": episodes, "seed": int(seed)}
+    rows: list[dict[str, Any]] = []
+    records: list[Record] = []
+
+    def play_next() -> list[Record]:
+        episode_set = max(getattr(learner, "episode_set", 0) for learner in learners) if rows else 0
+        if alone:
+            return [course.play(len(rows), episode_set, bindings)]
+        return play_upcoming(course, len(rows), episode_set, bindings, workers)
+
+    def take_in(record: Record) -> None:
+        for learner in learners:
+            if hasattr(learner, "end_episode"):
+                learner.end_episode(record.summary)
+        rows.append(record.summary)
+        if log:
+            records.append(record)
+        if saver and (saver.is_due() or len(rows) == episodes):
+            saver.save(rows)
+
+    def outcome() -> Trained:
+        return Trained(_snapshot(bindings, discount_rate), rows, Runs(records) if records else None)
+
+    saver = None
+    if checkpoint or not alone:
+        course.prepare(0, 0, bindings)  # learners take their shape from the agents that the set-up declares
+    if checkpoint:
+        saver = Checkpoint(checkpoint, settings | {"model": describe(model)}, learners)
+        rows = saver.restore()
+    try:
+        with reporting(progress, "episodes", episodes) as report:
+            while len(rows) < episodes:
+                for record in play_next():
+                    take_in(record)
+                    report(len(rows))
+    except KeyboardInterrupt:
+        if not all(bindings.space_of(learner) for learner in learners):
+            raise
+        raise Interrupted(outcome()) from None
+    return outcome()
+
+
+def _cycle(learners: list[Any], episodes: int) -> int:
+    """How many different episodes there are, before the first comes round again."""
+    given = [learner.fixed_episodes for learner in learners if hasattr(learner, "fixed_episodes")]
+    asked = {check_count("fixed_episodes", number) for number in given} or {episodes}
+    if len(asked) > 1:
+        raise InputError(f"learners that train together need the same fixed_episodes, not {sorted(asked)}")
+    if max(asked) > episodes:
+        raise InputError(f"episodes must be at least the learner's fixed_episodes, {max(asked)}, not {episodes}")
+    return asked.pop()
+
+
+def _snapshot(bindings: Bindings, discount_rate: float) -> Any:
+    def frozen(member: Any) -> Any:
+        space = bindings.space_of(member)
+        if space is None or not hasattr(member, "learn"):
+            return member
+        return TrainedPolicy(member.policy() if hasattr(member, "policy") else member, space, float(discount_rate))
+
+    policies = {id(member): frozen(member) for member in bindings.members()}
+    if isinstance(bindings.policies, Mapping):
+        return Team({agent: policies[id(member)] for agent, member in bindings.policies.items()})
+    return policies[id(bindings.policies)]

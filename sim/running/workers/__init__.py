@@ -1,0 +1,1 @@
+"""Replications in other processes, on this machine or a cluster."""

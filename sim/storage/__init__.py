@@ -1,0 +1,1 @@
+"""Files: policies, run folders, logs as Parquet, and users' tables."""

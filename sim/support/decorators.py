@@ -1,0 +1,73 @@
+"""Decorators that tell the compiled engine how to treat a function. SimPy needs none of them."""
+
+import functools
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def in_python(function: Function) -> Function:
+    """Have compiled processes call back into Python for this function.
+
+    It must be annotated to return `int`, `float`, `bool`, `str` or `None`. If it is given any of the model's objects,
+    or names one, they are brought up to date first. It may change the contents of arrays, and nothing else of theirs.
+    """
+    vars(function)["in_python"] = True
+    return function
+
+
+def in_python_apart(function: Function) -> Function:
+    """As `in_python`, for a function that shares only arrays with compiled code. It is quicker, and unchecked."""
+    vars(function)["apart"] = True
+    return in_python(function)
+
+
+def compilable(function: Function) -> Function:
+    """Have the compiled engine compile this policy function, instead of calling back into Python."""
+    vars(function)["compilable"] = True
+    return function
+
+
+class Kernel:
+    """A Numba function that is compiled at its first call and cached on disk by content."""
+
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.function, self.options = function, options
+        functools.update_wrapper(self, function)
+
+    @functools.cached_property
+    def dispatcher(self) -> Any:
+        from sim.support.numba_dispatch import cached_dispatcher
+
+        return cached_dispatcher(self.function, self.options)
+
+    @functools.cached_property
+    def _callee(self) -> Any:
+        from sim.support.numba_dispatch import inner_dispatcher
+
+        return inner_dispatcher(self.function, self.options) if self.options.get("whole") else self.dispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        """Lets one kernel call another."""
+        return self._callee._numba_type_
+
+    def __call__(self, *args: Any) -> Any:
+        return self.dispatcher(*args)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self.function, self.options)
+
+
+def kernel(**options: Any) -> Callable[[Function], Function]:
+    """Like `numba.njit(**options)`, for number-crunching that processes call on either engine.
+
+    Unlike `njit(cache=True)`, its cache notices edits to callees and constants. With `whole=True`, a kernel that
+    others call is optimised only as a part of them, which halves the time to compile a deep tree. It cannot print.
+    """
+
+    def decorate(function: Function) -> Function:
+        return cast(Function, Kernel(function, options))
+
+    return decorate
