@@ -1,4 +1,4 @@
-"""Write api.md from the signatures and docstrings of the public names. Run it as `python -m docs.write_api`."""
+"""Write the API page from the signatures and docstrings of the public names. Run `python -m docs.write_api`."""
 
 import importlib
 import inspect
@@ -7,7 +7,7 @@ from pathlib import Path
 
 import sim
 
-PAGE = Path(__file__).with_name("api.md")
+PAGE = Path(__file__).parent / "reference" / "api.md"
 PACKAGES = [
     "sim", "sim.adapters", "learners", "learners.exact", "analysis",
     "scenarios.elevator", "scenarios.ants", "scenarios.routes", "scenarios.tetris",

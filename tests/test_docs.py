@@ -9,12 +9,16 @@ import pytest
 from docs import write_api
 
 ROOT = pathlib.Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+INDEX = ROOT / "docs" / "README.md"
+MANUAL = sorted(set(INDEX.parent.rglob("*.md")) - {INDEX})
+PAGES = [ROOT / "README.md", INDEX, *MANUAL]
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if "```python" in page.read_text()], ids=lambda page: page.name
-)
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=name)
 def test_snippets(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "snippets.py"
@@ -23,7 +27,7 @@ def test_snippets(page, tmp_path, monkeypatch, capsys):
     assert {"sim", "analysis"} & set(names)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links(page):
     for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
         assert (page.parent / target).exists()
@@ -33,5 +37,7 @@ def test_the_reference_is_up_to_date():
     assert write_api.PAGE.read_text(encoding="utf-8") == write_api.page(), "run python -m docs.write_api"
 
 
-def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+@pytest.mark.parametrize("index", [ROOT / "README.md", INDEX], ids=name)
+def test_every_page_is_listed(index):
+    links = [f"({page.relative_to(index.parent).as_posix()})" for page in MANUAL]
+    assert [link for link in links if link not in index.read_text()] == []

@@ -1,1 +1,1 @@
-"""The compiled engine. `docs/architecture.md` is the map."""
+"""The compiled engine. `docs/reference/architecture.md` is the map."""
