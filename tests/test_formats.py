@@ -9,8 +9,8 @@ import pytest
 import learners
 import sim
 from scenarios import elevator
-from scenarios.cli import report as saved
 from scenarios.elevator.controllers import LookAhead
+from scenarios.reports import write_report
 
 FOLDER = pathlib.Path(__file__).parent / "formats" / "1"
 SMALL = elevator.Elevators(elevator.Building(floors=2, cars=1))
@@ -47,5 +47,5 @@ def test_a_search_for_the_best_controller_goes_on(tmp_path):
 def test_folders(name, tmp_path):
     folder = sim.read_folder(FOLDER / name)
     assert sum(len(folder.frame(frame)) for frame in folder.frames) > 0
-    page = saved.write_report(FOLDER / name, tmp_path / "page.html").read_text()
+    page = write_report(FOLDER / name, tmp_path / "page.html").read_text()
     assert "<img" in page or "<canvas" in page

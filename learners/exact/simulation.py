@@ -1,16 +1,24 @@
 """A finite model as a process, for either engine."""
 
-from __future__ import annotations
-
 from collections.abc import Generator
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import numpy as np
 
 import sim
 
-if TYPE_CHECKING:
-    from learners.exact.model import FiniteModel
+
+class Arrays(Protocol):
+    """What a simulation reads of a `FiniteModel`."""
+
+    states: int
+    actions: int
+    exponential: bool
+    start: np.ndarray
+    allowed: np.ndarray
+    costs: np.ndarray
+    cost_rates: np.ndarray
+    durations: np.ndarray
 
 
 class Lottery:
@@ -45,7 +53,7 @@ def _running_shares(starts: np.ndarray, chances: np.ndarray) -> np.ndarray:
 class Simulation:
     """A set-up function with one agent, called "agent". `costs` has a number for each entry of `matrix`, if given."""
 
-    def __init__(self, model: FiniteModel, matrix: Any, costs: np.ndarray | None, restart: bool) -> None:
+    def __init__(self, model: Arrays, matrix: Any, costs: np.ndarray | None, restart: bool) -> None:
         self.states, self.actions, self.restart = model.states, model.actions, restart
         self.allowed, self.masked = model.allowed, not model.allowed.all()
         self.durations, self.exponential = model.durations.ravel(), model.exponential

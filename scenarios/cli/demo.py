@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from scenarios.cli import report as saved
-from scenarios.cli.elevator import commands as elevator
+from scenarios.cli.elevator.commands import app
+from scenarios.cli.report import report
 from scenarios.cli.terminal import Seed
 from scenarios.elevator.study import CHECKPOINT_FILE
 
@@ -28,8 +28,8 @@ def demo(
         ["train", "--hours", TRAINING_HOURS, "--out", learned],
         ["compare", learned, *RIVALS, "--hours", TEST_HOURS, "--out", compared],
     ):
-        if status := elevator.app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):
+        if status := app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):
             raise typer.Exit(status)
-    saved.report(compared, page)
+    report(compared, page)
     if sys.stdout.isatty() and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
         webbrowser.open(page.resolve().as_uri())

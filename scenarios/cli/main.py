@@ -11,9 +11,9 @@ import typer
 COMMANDS = {
     "demo": ("demo", "demo", "Train elevator cars briefly, compare them with others, and make a report."),
     "run": ("run", "run", "Run or train a model of your own."),
-    "experiment": ("run", "experiment", "Compare policies and parameters of a model of your own."),
+    "experiment": ("experiment", "experiment", "Compare policies and parameters of a model of your own."),
     "report": ("report", "report", "Make an HTML page from a saved folder."),
-    "export": ("report", "export", "Write a table of a saved folder as CSV."),
+    "export": ("export", "export", "Write a table of a saved folder as CSV."),
     "elevator": ("elevator.commands", "app", "Simulate a group of elevator cars, and train its controllers."),
     "tsp": ("tsp", "app", "Solve travelling-salesman problems with ant colonies."),
     "route": ("route", "app", "Find routes round obstacles with ant colonies."),

@@ -7,7 +7,6 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.cli import report as saved
 from scenarios.cli.terminal import AsJson, Seed, Workers, print_json, strict_records
 
 CORES = os.cpu_count() or 1
@@ -38,6 +37,7 @@ def reproduce(
 
     import pandas as pd
 
+    from scenarios.reports import write_report
     from scenarios.reproduce import colonies, elevators, picking
     from scenarios.reproduce.report import side_by_side
     from scenarios.reproduce.tables import Plan
@@ -61,7 +61,7 @@ def reproduce(
     description: dict[str, Any] = {"scenario": "reproduce", "title": "The papers' tables, and ours"}
     description |= {"quick": quick, "seed": seed, "missing": missing}
     description |= {"advice": advice if missing else None, "notes": {table.title: table.note for table in tables}}
-    page = saved.write_report(sim.save_folder(out, "reproduction", description, results=results).path)
+    page = write_report(sim.save_folder(out, "reproduction", description, results=results).path)
     if as_json:
         print_json({"report": str(page), "missing": missing, "results": strict_records(results)})
         return

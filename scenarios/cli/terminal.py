@@ -25,6 +25,8 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and 
 EngineOption = Annotated[Engine, typer.Option(case_sensitive=False, help="Both give the same results.")]
 Workers = Annotated[int, typer.Option(min=1, help="Processes to use. It changes no result.")]
 Out = Annotated[Path | None, typer.Option(file_okay=False, help="Save the log and the settings in this folder.")]
+Saved = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out, or out= in Python, made.")]
+UnusedSeed = Annotated[int, typer.Option(hidden=True)]  # every command takes one, and these draw nothing
 
 
 def with_options(build: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:

@@ -11,7 +11,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 import analysis
 import sim
 from examples.staffing import cap_queue, centre, take_all
-from scenarios.cli import report as saved
+from scenarios.reports import write_report
 
 NAME = "<b>A&B</b>"
 CLOCK = "function draw(context, width, height, time, data) { window.drawn = data.name; }"
@@ -66,7 +66,7 @@ def test_the_elevator_replay_and_its_controls(browse, tmp_path, capsys):
     from scenarios.cli.elevator.commands import app
 
     app(["run", "--controller", "huff", "--engine", "simpy", "--out", str(tmp_path)], standalone_mode=False)
-    saved.report(tmp_path)
+    write_report(tmp_path)
     page = browse(tmp_path / "report.html")
     assert {"Replay", "Floor against time"} <= set(headings(page))
     button, bar, clock, speeds = (page.find_element("tag name", tag) for tag in ("button", "input", "output", "select"))

@@ -1,0 +1,41 @@
+"""What `sojourn run` and `sojourn experiment` share."""
+
+import ast
+import contextlib
+import math
+import sys
+from typing import Annotated, Any
+
+import typer
+
+import sim
+
+Target = Annotated[str, typer.Argument(metavar="FILE.py:MODEL", help="A file, and its set-up function.")]
+Until = Annotated[float, typer.Option(help="The time limit; inf for a model that ends by itself.")]
+DiscountRate = Annotated[float | None, typer.Option(help="By default the policy's own, or 0.")]
+AnyWorkers = Annotated[
+    str, typer.Option(help="Processes to use, or the address of a Dask scheduler. It changes no result.")
+]
+
+
+def model_output(as_json: bool) -> contextlib.AbstractContextManager[Any]:
+    """What the model prints must not end up in the JSON."""
+    return contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout)
+
+
+def assignments(given: list[str] | None) -> dict[str, str]:
+    found = {}
+    for text in given or ():
+        name, equals, value = (part.strip() for part in text.partition("="))
+        if not equals or not value or name in found:
+            raise sim.InputError(f"give each parameter once, as in servers=3, unlike '{text}'")
+        found[name] = value
+    return found
+
+
+def literal(text: str) -> Any:
+    """As Python would read it, or else as text."""
+    try:
+        return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
+    except (ValueError, SyntaxError):
+        return math.inf if text.lower() == "inf" else text
