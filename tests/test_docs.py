@@ -18,6 +18,11 @@ def name(page):
     return page.relative_to(ROOT).as_posix()
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=name)
 def test_snippets(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
@@ -29,8 +34,10 @@ def test_snippets(page, tmp_path, monkeypatch, capsys):
 
 @pytest.mark.parametrize("page", PAGES, ids=name)
 def test_links(page):
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
-        assert (page.parent / target).exists()
+    for file, section in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / file if file else page
+        assert linked.exists()
+        assert not section or section in anchors(linked)
 
 
 def test_the_reference_is_up_to_date():
