@@ -114,12 +114,12 @@ def tables(seeds, names=("9.7", "9.8", "9.9"), share=0.0):
             target = study.BEST_UNROUNDED[name] * (1 + share * printed) + 0.001
             for row in study.rerun(table, {name: problem(name)}, target=target).itertuples():
                 ours = f"{'at most ' * (share > 0)}{row.gap:.2f} ± {row.half_width:.2f}"
-                theirs = f"the report: {row.report_gap:.2f} ± {row.report_half_width:.2f}"
+                theirs = f"Jain's paper: {row.report_gap:.2f} ± {row.report_half_width:.2f}"
                 report(f"table {table}, {row.row}, % above the best known", ours, theirs)
 
 
 def bounds(seeds):
-    """6 minutes: as `tables`, but a run stops once it has 0.7 of the report's gap, so the means are upper bounds."""
+    """6 minutes: as `tables`, but a run stops once it has 0.7 of Jain's gap, so the means are upper bounds."""
     tables(seeds, share=0.7)
 
 

@@ -2,7 +2,6 @@
 
 from learners.approximators.approximator import Approximator
 from learners.approximators.bases import GaussianBases, Tiles
-from learners.approximators.fitting import fit
 from learners.approximators.linear import Linear
 from learners.approximators.network import Network
 from learners.approximators.table import Table
@@ -12,6 +11,7 @@ from learners.greedy import greedy_policy
 from learners.loading import load
 from learners.methods.actor_critic import ActorCritic
 from learners.methods.bandit import Bandit
+from learners.methods.fitting import fit
 from learners.methods.lambda_policy_iteration import LambdaPolicyIteration
 from learners.methods.lspi import LSPI
 from learners.methods.monte_carlo import MonteCarloControl, MonteCarloEvaluation

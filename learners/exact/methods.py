@@ -1,4 +1,4 @@
-"""The methods of dynamic programming (chapter 3 of the Jain report). Each yields one J after another.
+"""The methods of dynamic programming (chapter 3 of Jain's paper). Each yields one J after another.
 
 Between yields, the problem has worked out TJ and a greedy policy for the last one.
 """

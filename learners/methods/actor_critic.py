@@ -1,4 +1,4 @@
-"""Actor-critic (section 4.5 of the Jain report, with the signs corrected for costs)."""
+"""Actor-critic (section 4.5 of Jain's paper, with the signs corrected for costs)."""
 
 import math
 from typing import Any

@@ -1,4 +1,4 @@
-"""Bandits (section 2.5 of the Jain report)."""
+"""Bandits (section 2.5 of Jain's paper)."""
 
 from typing import Any
 
@@ -12,7 +12,7 @@ class Bandit(Control):
     """Moves Q(x, u) toward the cost up to the next decision, and looks no further.
 
     With no `step`, a table holds the sample averages (2.15). A constant step forgets old costs, and so follows arms
-    that change (2.16). `Boltzmann` exploration is the chapter's softmax.
+    that change (2.16). `Boltzmann` exploration is Jain's softmax.
     """
 
     def __init__(

@@ -1,4 +1,4 @@
-"""Monte Carlo evaluation and control (section 4.2 of the Jain report)."""
+"""Monte Carlo evaluation and control (section 4.2 of Jain's paper)."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""n-step TD (section 4.3.2 of the Jain report)."""
+"""n-step TD (section 4.3.2 of Jain's paper)."""
 
 from collections import deque
 from typing import Any

@@ -1,4 +1,4 @@
-"""Q-learning for decisions in continuous time (equations 4.29, 6.16 and 8.3 of the Jain report)."""
+"""Q-learning for decisions in continuous time (equations 4.29, 6.16 and 8.3 of Jain's paper)."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""TD(λ), with TD(0) as its default (sections 4.3, 6.1 and 6.2 of the Jain report)."""
+"""TD(λ), with TD(0) as its default (sections 4.3, 6.1 and 6.2 of Jain's paper)."""
 
 from typing import Any
 

@@ -19,8 +19,8 @@ from scenarios.ants.problem.tsplib import tour_text
 if TYPE_CHECKING:
     import pandas as pd
 
-    from scenarios.ants.colonies.stopping import Watch
-    from scenarios.ants.options import Options
+    from scenarios.ants.colonies.options import Options
+    from scenarios.ants.colonies.stopping import Tracker
     from scenarios.ants.problem.circuit import Circuit
 
 
@@ -31,7 +31,7 @@ class Solution:
     """
 
     def __init__(
-        self, circuit: Circuit, order: np.ndarray, options: Options, watch: Watch, seed: int, tours: int, runs: Any
+        self, circuit: Circuit, order: np.ndarray, options: Options, tracker: Tracker, seed: int, tours: int, runs: Any
     ) -> None:
         self.problem, self.options, self.seed, self.tours = circuit.problem, options, seed, tours
         self.order = circuit.visits(order)
@@ -39,8 +39,8 @@ class Solution:
         self._legs = self.problem.legs(self.order)
         length = math.fsum(self._legs)
         self.length = int(length) if length < 2**53 and (self._legs == np.floor(self._legs)).all() else length
-        self.iterations, self.stopped, self.seconds = watch.iterations, watch.stopped, watch.seconds
-        self._watch, self._labels, self._runs = watch, circuit.labels, runs
+        self.iterations, self.stopped, self.seconds = tracker.iterations, tracker.stopped, tracker.seconds
+        self._tracker, self._labels, self._runs = tracker, circuit.labels, runs
 
     def __repr__(self) -> str:
         return f"<Solution: length {self.length}, {len(self.tour)} cities, stopped by {self.stopped}>"
@@ -75,7 +75,7 @@ class Solution:
         """`iteration`, `seconds` and `length` at each improvement, and at the end."""
         import pandas as pd
 
-        rows = [*self._watch.history, (self.iterations, self.seconds, self.length)]
+        rows = [*self._tracker.history, (self.iterations, self.seconds, self.length)]
         return pd.DataFrame(rows, columns=["iteration", "seconds", "length"])
 
     @functools.cached_property
@@ -86,12 +86,12 @@ class Solution:
         """
         import pandas as pd
 
-        trails, frames = self._watch.trails, []
+        trails, frames = self._tracker.trails, []
         if trails is None:
             return pd.DataFrame(columns=["iteration", "origin", "destination", "level"], dtype=int)
         tail, head, row = self._labels[trails.tail], self._labels[trails.head], np.argsort(self.order)
         shown = (tail != NO_CITY) & (head != NO_CITY) & ((tail < head) | self.problem.directed)
-        for iteration, levels in self._watch.levels.items():
+        for iteration, levels in self._tracker.levels.items():
             ends = {"origin": row[tail[shown]], "destination": row[head[shown]]}
             frames.append(pd.DataFrame({"iteration": iteration, **ends, "level": levels[shown]}))
         return pd.concat(frames, ignore_index=True)

@@ -12,10 +12,10 @@ import numpy as np
 import sim
 from scenarios.ants.colonies.classic import Nest
 from scenarios.ants.colonies.focused import FocusedNest
+from scenarios.ants.colonies.options import Options, limits_for, options_for
 from scenarios.ants.colonies.rules import colony_named
-from scenarios.ants.colonies.stopping import Limits, Watch
+from scenarios.ants.colonies.stopping import Limits, Tracker
 from scenarios.ants.kernels import Index
-from scenarios.ants.options import Options, limits_for, options_for
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import NO_CITY
 from scenarios.ants.problem.generated import generate
@@ -48,20 +48,20 @@ def solve(
     It stops after `seconds` (counted once it has compiled), after `iterations`, at a length of `target`, or on Ctrl-C,
     whichever is first. `closed`, `start`, `end`, `forbidden` and `fixed` are as in `Problem.where`.
 
-    The `settings` of every colony are `local_search`, `workers` and `walk`. The focused one also has `learning`. The
-    report's have `candidates`, `engine`, and the fields of `Colony`.
+    The `settings` of every colony are `local_search`, `workers` and `walk`. The focused one also has `learning`. Jain's
+    have `candidates`, `engine`, and the fields of `Colony`.
     """
     problem = as_problem(problem).where(closed=closed, start=start, end=end, forbidden=forbidden, fixed=fixed)
     options = options_for(problem, colony, settings)
-    watch = Watch(limits_for(problem, options, seconds, iterations, target))
+    tracker = Tracker(limits_for(problem, options, seconds, iterations, target))
     if log and options.walk:
-        _check_log_size(problem, options, watch.limits)
-    with watch.catching_interrupts():
+        _check_log_size(problem, options, tracker.limits)
+    with tracker.catching_interrupts():
         if len(problem) + (not problem.closed) >= FEWEST_CITIES:
             classic = options.classic and colony_named(options.colony)
             _warm_up(replace(options, classic=classic, candidates=5, workers=1), log)
-        with watch.timing():
-            solution = _search(problem, options, watch, seed, log)
+        with tracker.timing():
+            solution = _search(problem, options, tracker, seed, log)
     _check_feasible(solution)
     return solution
 
@@ -70,33 +70,33 @@ def solve(
 def _warm_up(options: Options, log: bool) -> None:
     """Compile what this colony needs, or load it, before the clock starts."""
     # Cities in a row have many equally short tours, so the crossover is needed too.
-    _search(generate("lattice", 12), options, Watch(Limits(iterations=3)), 0, log)
+    _search(generate("lattice", 12), options, Tracker(Limits(iterations=3)), 0, log)
 
 
-def _search(problem: Problem, options: Options, watch: Watch, seed: int, log: bool) -> Solution:
-    circuit = Circuit(problem, watch.goes_on)
-    watch.left_out = circuit.left_out
+def _search(problem: Problem, options: Options, tracker: Tracker, seed: int, log: bool) -> Solution:
+    circuit = Circuit(problem, tracker.goes_on)
+    tracker.left_out = circuit.left_out
     if circuit.size < FEWEST_CITIES:
         order = _shortest_of_all(circuit)
-        watch.stop("optimal")
-        watch.note(circuit.length(order))
-        return Solution(circuit, order, options, watch, seed, 0, None)
+        tracker.stop("optimal")
+        tracker.note(circuit.length(order))
+        return Solution(circuit, order, options, tracker, seed, 0, None)
     _check_reachable(circuit)
     nests: list[Nest | FocusedNest] = []
     with ThreadPoolExecutor(options.workers) as pool:
 
         def model(env: sim.Environment) -> None:
             if options.classic:
-                nests.append(Nest(env, circuit, options.classic, watch, options))
+                nests.append(Nest(env, circuit, options.classic, tracker, options))
             else:
-                nests.append(FocusedNest(env, circuit, watch, options, pool))
+                nests.append(FocusedNest(env, circuit, tracker, options, pool))
 
         try:
             runs = sim.run(model, until=math.inf, seed=seed, engine=options.engine, log=log and "events")
         finally:
-            watch.halt[0] = True  # after an error, so that the threads end
-    watch.film()
-    return Solution(circuit, nests[0].best, options, watch, seed, nests[0].tours, runs if log else None)
+            tracker.halt[0] = True  # after an error, so that the threads end
+    tracker.film()
+    return Solution(circuit, nests[0].best, options, tracker, seed, nests[0].tours, runs if log else None)
 
 
 def _shortest_of_all(circuit: Circuit) -> np.ndarray:

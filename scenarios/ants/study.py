@@ -1,4 +1,4 @@
-"""Tables 9.1 to 9.9 of the Jain report: its settings, its means, and the call that runs them again.
+"""Tables 9.1 to 9.9 of Jain's paper: its settings, its means, and the call that runs them again.
 
 Its rho is read as the share of a trail that stays, as its own discussion has it, so `evaporation` is 1 - rho. Where it
 is silent there are 50 ants, 2,000 iterations and 20 candidates.
@@ -101,7 +101,7 @@ TABLES = {
 }
 # fmt: on
 
-# The shortest tours known with distances unrounded, as the report measures them; bays29 is on its display coordinates.
+# The shortest tours known with distances unrounded, as Jain measures them; bays29 is on its display coordinates.
 BEST_UNROUNDED = {"st70": 677.110, "berlin52": 7544.366, "bays29": 9074.148, "rd100": 7910.396, "ch150": 6530.903}
 BEST_UNROUNDED |= {"d198": 15808.652, "pr299": 48194.920, "pcb442": 50783.548, "rat783": 8842.995}
 
@@ -118,7 +118,7 @@ def rerun(
 ) -> pd.DataFrame:
     """A row for each of the table's whose problem is given by name, with distances unrounded.
 
-    `gap` is the mean percent above the best tour known, and `report_gap` that above the report's own optimum. Each has
+    `gap` is the mean percent above the best tour known, and `report_gap` that above Jain's own optimum. Each has
     the `half_width` of its 95% interval. A run ends early if it finds the best tour known. `changes` replace the
     table's settings. `workers` and `out` are those of `sim.experiment`.
     """

@@ -40,9 +40,9 @@ def reproduce(
     from scenarios.reports import write_report
     from scenarios.reproduce import colonies, elevators, picking
     from scenarios.reproduce.report import side_by_side
-    from scenarios.reproduce.tables import Plan
+    from scenarios.reproduce.tables import Settings
 
-    plan = Plan(quick, seed, workers, out / "work" / f"{'quick' if quick else 'full'}-{seed}")
+    settings = Settings(quick, seed, workers, out / "work" / f"{'quick' if quick else 'full'}-{seed}")
     ant_tables = [table for table in chosen if table in ANT_TABLES]
     problems, missing = colonies.find_problems(ant_tables, tsplib)
     advice = (
@@ -53,9 +53,9 @@ def reproduce(
     if missing:
         typer.echo(advice, err=True)
     tables = [
-        *colonies.tables(plan, ant_tables, problems),
-        *(picking.tables(plan) if "numbers" in chosen else ()),
-        *(elevators.tables(plan) if "elevator" in chosen else ()),
+        *colonies.tables(settings, ant_tables, problems),
+        *(picking.tables(settings) if "numbers" in chosen else ()),
+        *(elevators.tables(settings) if "elevator" in chosen else ()),
     ]
     results = pd.DataFrame([{"table": table.title, **figure._asdict()} for table in tables for figure in table.figures])
     description: dict[str, Any] = {"scenario": "reproduce", "title": "The papers' tables, and ours"}

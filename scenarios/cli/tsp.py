@@ -36,7 +36,7 @@ def _image(path: Path | None) -> Path | None:
 
 Plot = Annotated[Path | None, typer.Option(dir_okay=False, callback=_image, help="Draw it in this image file.")]
 Edges = Annotated[list[str] | None, _option("The problem", "An edge, as two ids. Repeat it for more.", metavar="A,B")]
-STOP, PROBLEM, CLASSIC = "When to stop", "The problem", "The report's colonies"
+STOP, PROBLEM, CLASSIC = "When to stop", "The problem", "Jain's colonies"
 
 
 @app.command()

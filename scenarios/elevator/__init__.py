@@ -1,12 +1,12 @@
-"""A group of elevator cars, after chapter 8 of the Jain report and Crites & Barto (1996, 1998)."""
+"""A group of elevator cars, after chapter 8 of Jain's paper and Crites & Barto (1996, 1998)."""
 
 from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP, Building
 from scenarios.elevator.capacity import handling_capacity, sweep
 from scenarios.elevator.controllers import CONTROLLERS, Controller, Rule
 from scenarios.elevator.controllers.learning import DISCOUNT_RATE, paper_learner
+from scenarios.elevator.model import Elevators
 from scenarios.elevator.results.service import by_floor, by_period, car_figures, passenger_table, percentiles
 from scenarios.elevator.simulation.counts import Stranded
-from scenarios.elevator.simulation.model import Elevators
 from scenarios.elevator.study import figures, is_saturated, run, train
 from scenarios.elevator.traffic.patterns import INTER_FLOOR, LUNCH, UP_PEAK, Day, DownPeak, Mix
 from scenarios.elevator.traffic.trips import OriginDestination, Trips

@@ -12,8 +12,8 @@ import numpy as np
 import sim
 from scenarios.elevator import study
 from scenarios.elevator.building.building import Building
+from scenarios.elevator.model import Elevators
 from scenarios.elevator.results import service
-from scenarios.elevator.simulation.model import Elevators
 from scenarios.elevator.traffic.flows import FIVE_MINUTES, HOUR, total_counts
 from scenarios.elevator.traffic.trips import Trips
 

@@ -15,17 +15,17 @@ import learners
 import sim
 from scenarios.elevator.controllers import CONTROLLERS, LookAhead, Rule
 from scenarios.elevator.controllers.learning import DISCOUNT_RATE, input_count, paper_learner
-from scenarios.elevator.controllers.lookahead.training import (
+from scenarios.elevator.model import Elevators
+from scenarios.elevator.results import service
+from scenarios.elevator.traffic.patterns import Day, DownPeak
+from scenarios.elevator.traffic.trips import Trips
+from scenarios.elevator.weight_search import (
     SEARCH_FILE,
     WEIGHTS_FILE,
     Searched,
     default_hours,
     train_best,
 )
-from scenarios.elevator.results import service
-from scenarios.elevator.simulation.model import Elevators
-from scenarios.elevator.traffic.patterns import Day, DownPeak
-from scenarios.elevator.traffic.trips import Trips
 
 POLICY_FILE, CHECKPOINT_FILE = "policy.npz", "checkpoint.npz"
 LEARNERS, PAPER_HOURS = ("paper", "best"), 60_000
@@ -105,7 +105,7 @@ def usual_hours(model: Elevators, is_best: bool) -> int:
 
 
 def with_suitable_inputs(model: Elevators) -> Elevators:
-    """The chapter's inputs leave out the up buttons, which suits only its own traffic."""
+    """Jain's inputs leave out the up buttons, which suits only its own traffic."""
     return model if isinstance(model.traffic, DownPeak | Trips) else dataclasses.replace(model, up_buttons=True)
 
 

@@ -1,4 +1,4 @@
-"""Tables 9.1 to 9.9 of the Jain report."""
+"""Tables 9.1 to 9.9 of Jain's paper."""
 
 import math
 import sys
@@ -9,7 +9,7 @@ from string import ascii_lowercase
 import sim
 from scenarios import ants
 from scenarios.ants import study
-from scenarios.reproduce.tables import Figure, Plan, Table
+from scenarios.reproduce.tables import Figure, PaperTable, Settings
 
 TSPLIB = "http://comopt.ifi.uni-heidelberg.de/software/TSPLIB95/"
 QUICK_RUNS, QUICK_SEARCHED_ITERATIONS = 3, 50
@@ -37,15 +37,17 @@ def find_problems(names: list[str], folder: Path | None) -> tuple[dict[str, ants
     return found, [f"{name}.tsp" for name in wanted if name not in found]
 
 
-def tables(plan: Plan, names: list[str], problems: dict[str, ants.Problem]) -> Iterator[Table]:
+def tables(settings: Settings, names: list[str], problems: dict[str, ants.Problem]) -> Iterator[PaperTable]:
     for name in names:
         rows = [row for row in study.TABLES[name] if row.problem in problems]
         if not rows:
             continue
         print(f"table {name}", file=sys.stderr)
-        runs, cut = QUICK_RUNS if plan.quick else study.RUNS, plan.quick and "local_search" in rows[0].settings
+        runs, cut = QUICK_RUNS if settings.quick else study.RUNS, settings.quick and "local_search" in rows[0].settings
         changes = {"iterations": QUICK_SEARCHED_ITERATIONS} if cut else {}
-        found = study.rerun(name, problems, runs, plan.seed, workers=plan.workers, out=plan.work / name, **changes)
+        found = study.rerun(
+            name, problems, runs, settings.seed, workers=settings.workers, out=settings.work / name, **changes
+        )
         figures = []
         for row in found.to_dict("records"):
             gaps = [round(row[column], 3) + 0.0 for column in ("report_gap", "report_half_width", "gap", "half_width")]
@@ -60,4 +62,4 @@ def tables(plan: Plan, names: list[str], problems: dict[str, ants.Problem]) -> I
         note += f" Ours were cut to {QUICK_SEARCHED_ITERATIONS} iterations, so they fall short of a full run." * cut
         impossible = [row.label for row in rows if row.mean < study.BEST_UNROUNDED[row.problem]]
         note += f" Its means for {' and '.join(impossible)} are below any known tour." * bool(impossible)
-        yield Table(f"Jain, table {name}: {SUBJECTS[name]}", note, figures)
+        yield PaperTable(f"Jain, table {name}: {SUBJECTS[name]}", note, figures)

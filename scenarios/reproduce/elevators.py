@@ -11,7 +11,7 @@ import sim
 from scenarios import elevator
 from scenarios.elevator.results.plots import interval
 from scenarios.elevator.study import HEADINGS, PAPER_HOURS
-from scenarios.reproduce.tables import Figure, Plan, Table
+from scenarios.reproduce.tables import Figure, PaperTable, Settings
 
 UP_PER_MINUTE = (0, 2, 4)
 UNPUBLISHED = [(math.nan,) * 4] * 3
@@ -33,22 +33,24 @@ SQUARED_WAIT_AFTER = {950: 581, 3750: 376, 7500: 353, 30_000: 335}
 QUICK_TRAINING_HOURS = 7500
 
 
-def tables(plan: Plan) -> Iterator[Table]:
-    training, testing = (QUICK_TRAINING_HOURS, 30) if plan.quick else (PAPER_HOURS, 300)
+def tables(settings: Settings) -> Iterator[PaperTable]:
+    training, testing = (QUICK_TRAINING_HOURS, 30) if settings.quick else (PAPER_HOURS, 300)
     shorter = {hours: printed for hours, printed in SQUARED_WAIT_AFTER.items() if hours < training}
     trainings = [(kind, training) for kind in ("shared", "each", "online")] + [("shared", hours) for hours in shorter]
     folders = {}
     with sim.progress_bar("elevator trainings", len(trainings)) as progress:
-        parallel = joblib.Parallel(plan.workers, return_as="generator")
+        parallel = joblib.Parallel(settings.workers, return_as="generator")
         for key, folder in zip(
-            trainings, parallel(joblib.delayed(_train)(plan, *key) for key in trainings), strict=True
+            trainings, parallel(joblib.delayed(_train)(settings, *key) for key in trainings), strict=True
         ):
             folders[key] = folder
             progress(len(folders))
 
     def tested(row: str, controller: Any, published: dict[str, float], up: int = 0) -> list[Figure]:
         model = elevator.Elevators(traffic=elevator.DownPeak(up_per_minute=up))
-        runs = elevator.run(model, folders.get((controller, training), controller), testing, seed=plan.seed, log=False)
+        runs = elevator.run(
+            model, folders.get((controller, training), controller), testing, seed=settings.seed, log=False
+        )
         return [Figure(row, HEADINGS[name], x, math.nan, *interval(runs, name)) for name, x in published.items()]
 
     hours = (
@@ -58,16 +60,16 @@ def tables(plan: Plan) -> Iterator[Table]:
         rows = [tested(row, name, dict(zip(HEADINGS, own[place], strict=True)), up) for row, name, own in ROWS]
         traffic = f"{up} up passengers a minute" if up else "down traffic only"
         note = f"{hours} Our hand-written controllers are reconstructions, and one stands for both HUFFs."
-        yield Table(f"Crites & Barto: {traffic}", note, [figure for row in rows for figure in row])
+        yield PaperTable(f"Crites & Barto: {traffic}", note, [figure for row in rows for figure in row])
     rows = [tested(row, name, dict(zip(HEADINGS, own, strict=False))) for row, name, own in REINFORCEMENTS]
-    yield Table("Crites & Barto: reinforcement", hours, [figure for row in rows for figure in row])
+    yield PaperTable("Crites & Barto: reinforcement", hours, [figure for row in rows for figure in row])
     rows = [tested(f"{n:,} hours", folders["shared", n], {"mean_squared_wait": x}) for n, x in shorter.items()]
     note = "Each is a training of its own, with the whole schedule of temperatures."
-    yield Table("Crites & Barto: shorter training", note, [figure for row in rows for figure in row])
+    yield PaperTable("Crites & Barto: shorter training", note, [figure for row in rows for figure in row])
 
 
-def _train(plan: Plan, kind: str, hours: int) -> Path:
+def _train(settings: Settings, kind: str, hours: int) -> Path:
     model = elevator.Elevators(reinforcement="online" if kind == "online" else "omniscient")
-    folder, learner = plan.work / f"{kind}-{hours}", elevator.paper_learner(model.building, shared=kind != "each")
-    elevator.train(model, hours, learner, seed=plan.seed, out=folder)
+    folder, learner = settings.work / f"{kind}-{hours}", elevator.paper_learner(model.building, shared=kind != "each")
+    elevator.train(model, hours, learner, seed=settings.seed, out=folder)
     return folder

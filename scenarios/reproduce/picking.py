@@ -5,16 +5,16 @@ from collections.abc import Iterator
 
 import sim
 from scenarios.number_picking import study
-from scenarios.reproduce.tables import Figure, Plan, Table
+from scenarios.reproduce.tables import Figure, PaperTable, Settings
 
 PUBLISHED = {"asa": 0.7569, "q 0.002": 0.6528, "q 0.005": 0.6836, "q 0.02": 0.6176}
 LABELS = {"asa": "annealing"} | {f"q {step}": f"Q-learning, step {step}" for step in study.PAPER_STEPS}
 
 
-def tables(plan: Plan) -> Iterator[Table]:
-    sets, sources = (4, 10_000) if plan.quick else (20, 50_000)
+def tables(settings: Settings) -> Iterator[PaperTable]:
+    sets, sources = (4, 10_000) if settings.quick else (20, 50_000)
     with sim.progress_bar("number picking", sets) as progress:
-        scores = study.compare(sets, sources, seed=plan.seed, progress=progress)
+        scores = study.compare(sets, sources, seed=settings.seed, progress=progress)
     figures = []
     for method, printed in PUBLISHED.items():
         training, fresh = (sim.mean_interval(scores[method][name]) for name in ("training_score", "fresh_score"))
@@ -24,4 +24,4 @@ def tables(plan: Plan) -> Iterator[Table]:
         f"Ours are means over {sets} training sets, at a discount of 0.98, each also scored on {sources:,} fresh "
         "sources. The paper has one set, on which a score has a standard error near 0.04, and gives no discount."
     )
-    yield Table("Atiya et al., table 1: number picking", note, figures)
+    yield PaperTable("Atiya et al., table 1: number picking", note, figures)

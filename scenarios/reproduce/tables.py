@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 
 @dataclass(frozen=True)
-class Plan:
+class Settings:
     """`work` is a folder for what is finished so far, so that the same command can go on."""
 
     quick: bool
@@ -26,7 +26,7 @@ class Figure(NamedTuple):
     half_width: float
 
 
-class Table(NamedTuple):
+class PaperTable(NamedTuple):
     title: str
     note: str
     figures: list[Figure]

@@ -17,7 +17,7 @@ from scenarios.routes.colonies.signposts import new_signposts, take_down
 from scenarios.routes.problem.closures import Change, Close
 from scenarios.routes.problem.itinerary import Itinerary
 from scenarios.routes.problem.network import Network, Node
-from scenarios.routes.result import Stage, stage_of
+from scenarios.routes.stage import Stage, stage_of
 
 SECONDS = 120.0
 MAX_ANTS = 10_000  # each is a process, and all are made before the clock is next read

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 import sim
-from scenarios.ants.colonies.stopping import Limits, Watch
+from scenarios.ants.colonies.stopping import Limits, Tracker
 from scenarios.routes import exact
 from scenarios.routes.colonies.scouts import Process
 from scenarios.routes.model import Search
@@ -18,7 +18,8 @@ from scenarios.routes.problem.closures import Change, Close, Open
 from scenarios.routes.problem.inputs import as_network
 from scenarios.routes.problem.itinerary import Itinerary
 from scenarios.routes.problem.network import Network, Node, name_of
-from scenarios.routes.result import Route, Stage
+from scenarios.routes.result import Route
+from scenarios.routes.stage import Stage
 
 MOST_UNPACKED = 10_000  # nodes; with more, ants spend half of their time waiting for memory
 
@@ -46,14 +47,14 @@ def solve(
     _check_reachable(network, Itinerary(network, start, goal, stops, in_order))
     _warm_up(colony)
     settings |= {"stops": stops, "in_order": in_order, "colony": colony}
-    runs, watch = [], Watch(Limits())
+    runs, tracker = [], Tracker(Limits())
 
     def model(env: sim.Environment) -> None:
-        runs.append(_Run(Search(env, network, start, goal, halt=watch.halt, **settings), changes))
+        runs.append(_Run(Search(env, network, start, goal, halt=tracker.halt, **settings), changes))
 
-    with watch.catching_interrupts():
+    with tracker.catching_interrupts():
         sim.run(model, until=math.inf, seed=seed, log=False, progress=False)
-    run, seconds = runs[0], time.monotonic() - watch.started
+    run, seconds = runs[0], time.monotonic() - tracker.started
     run.end_stage()
     _check_found(run.stages[-1])
     return Route(run.search, run.stages, seconds, seed)

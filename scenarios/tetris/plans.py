@@ -34,7 +34,7 @@ METHODS = {
 }
 
 
-class Plan(NamedTuple):
+class TrainingPlan(NamedTuple):
     model: Any
     learner: Any
     tetris: Tetris  # the game that is practised
@@ -58,7 +58,7 @@ class GrowingLadders:
         Ladder(self.tetris, self.length(env.replication))(env)
 
 
-def plan(tetris: Tetris, method: str, pieces: int | None = None) -> Plan:
+def plan(tetris: Tetris, method: str, pieces: int | None = None) -> TrainingPlan:
     if method not in METHODS:
         raise sim.InputError(f"learner must be one of {', '.join(METHODS)}, not {method!r}")
     if method in ("lambda", "td"):
@@ -75,26 +75,26 @@ def _budget(tetris: Tetris, method: str, pieces: int | None) -> int:
     return int(METHODS[method].pieces / max(tetris.width / 10, 1) ** (2 if tetris.features == "bertsekas" else 1))
 
 
-def _value_plan(tetris: Tetris, method: str, pieces: int) -> Plan:
+def _value_plan(tetris: Tetris, method: str, pieces: int) -> TrainingPlan:
     """A candidate's features describe the board that it leaves, so these learn the value of a board."""
     episodes, greedy = min(ITERATIONS, math.ceil(pieces / FEWEST_PIECES)), learners.EpsilonGreedy(0.0)
     linear = learners.Linear(bias=tetris.features != "bertsekas")
     length = math.ceil(pieces / episodes)
     if method == "lambda":
         learner = learners.LambdaPolicyIteration(linear, decay=0.9, exploration=greedy)
-        return Plan(tetris, learner, tetris, [length] * episodes, length)
+        return TrainingPlan(tetris, learner, tetris, [length] * episodes, length)
     low = dataclasses.replace(tetris, height=min(tetris.height, TD_HEIGHT))
     sarsa = learners.Sarsa(linear, decay=0.3, exploration=greedy)
-    return Plan(Stacking(low), sarsa, low, [length] * episodes, length, TD_DISCOUNT_RATE)
+    return TrainingPlan(Stacking(low), sarsa, low, [length] * episodes, length, TD_DISCOUNT_RATE)
 
 
-def _search_plan(tetris: Tetris, method: str, pieces: int) -> Plan:
+def _search_plan(tetris: Tetris, method: str, pieces: int) -> TrainingPlan:
     common: dict[str, Any] = {"fixed_episodes": 1, "objective": "log_risk"}
     linear = learners.Linear(bias=False)
     if method == "asa":
         points = min(ANNEALING_POINTS, math.ceil(pieces / FEWEST_PIECES))
         ladder = Ladder(tetris, math.ceil(pieces / points))
-        return Plan(ladder, learners.PolicySearch(linear, **common), tetris, [ladder.pieces] * points)
+        return TrainingPlan(ladder, learners.PolicySearch(linear, **common), tetris, [ladder.pieces] * points)
     generations = min(max(pieces // (10 * POPULATION * FEWEST_PIECES), FEWEST_GENERATIONS), GENERATIONS)
     sizes = [1] * (method == "cma") + [POPULATION] * generations  # CMA-ES begins with its starting point alone
     first = pieces / sum(size * GROWTH ** (at / generations) for at, size in enumerate(sizes))
@@ -103,4 +103,6 @@ def _search_plan(tetris: Tetris, method: str, pieces: int) -> Plan:
     optimiser = learners.CMAES(**spread) if method == "cma" else learners.CrossEntropy(elite=0.4, **spread)
     search = learners.PolicySearch(linear, optimiser=optimiser, bounds=(-1000, 1000), fresh_episodes=True, **common)
     ladders = GrowingLadders(tetris, first, generations)
-    return Plan(ladders, search, tetris, [ladders.length(at) for at, size in enumerate(sizes) for _ in range(size)])
+    return TrainingPlan(
+        ladders, search, tetris, [ladders.length(at) for at, size in enumerate(sizes) for _ in range(size)]
+    )

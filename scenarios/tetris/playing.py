@@ -59,7 +59,7 @@ class Games:
 
 
 @dataclasses.dataclass(frozen=True)
-class Watched:
+class Scored:
     """Keeps each game's score in a file that all processes map into memory."""
 
     tetris: Tetris
@@ -104,7 +104,7 @@ def play(
         try:
             with _now_and_then(lambda: watch and watch(so_far())):
                 run(
-                    Watched(tetris, file),
+                    Scored(tetris, file),
                     until=math.inf,
                     replications=games,
                     workers=sim.check_count("workers", workers),

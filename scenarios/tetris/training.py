@@ -12,7 +12,7 @@ import sim
 from scenarios.tetris.controllers import POLICY_FILE, weights_of
 from scenarios.tetris.model import Tetris
 from scenarios.tetris.pieces import CELLS
-from scenarios.tetris.plans import Plan, plan
+from scenarios.tetris.plans import TrainingPlan, plan
 
 CHECKPOINT_FILE = "checkpoint.npz"
 
@@ -69,7 +69,7 @@ def train(
         raise
 
 
-def _add_progress(curve: Any, planned: Plan) -> None:
+def _add_progress(curve: Any, planned: TrainingPlan) -> None:
     """`lines_per_loss` is each episode's own estimate, on the practice board. It is NaN for one that never lost."""
     curve["pieces_so_far"] = np.cumsum(planned.lengths)[: len(curve)]
     if "log_risk" in curve:

@@ -2,6 +2,7 @@ import shlex
 
 import pytest
 
+import sim
 from scenarios.cli.main import main
 
 
@@ -20,3 +21,13 @@ def sojourn(tmp_path, monkeypatch, capsys):
         return error if fails else out
 
     return run
+
+
+@pytest.fixture
+def always_log(monkeypatch):
+    """A model compiles once with the log on and once with it off, which takes seconds. So keep it on."""
+
+    def run(*arguments, log=True, run=sim.run, **options):
+        return run(*arguments, log=log or "events", **options)
+
+    monkeypatch.setattr(sim, "run", run)

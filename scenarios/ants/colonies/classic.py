@@ -1,4 +1,4 @@
-"""The report's colonies on a tour: each ant is a process, and takes as long as its tour."""
+"""Jain's colonies on a tour: each ant is a process, and takes as long as its tour."""
 
 import numpy as np
 from simpy.events import ProcessGenerator
@@ -14,9 +14,9 @@ from scenarios.ants.colonies.construction import (
     take_step,
     trace,
 )
+from scenarios.ants.colonies.options import Options
 from scenarios.ants.colonies.rules import Colony
-from scenarios.ants.colonies.stopping import Watch
-from scenarios.ants.options import Options
+from scenarios.ants.colonies.stopping import Tracker
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import tour_length
 from scenarios.ants.search.candidates import by_length, typical
@@ -57,30 +57,32 @@ class SearchingWorker(Worker):
 class Nest:
     """Set it up in an environment, and run that. `best` is then the shortest tour, and `tours` counts them all."""
 
-    def __init__(self, env: sim.Environment, circuit: Circuit, colony: Colony, watch: Watch, options: Options) -> None:
-        self.env, self.watch, self.size = env, watch, circuit.size
+    def __init__(
+        self, env: sim.Environment, circuit: Circuit, colony: Colony, tracker: Tracker, options: Options
+    ) -> None:
+        self.env, self.tracker, self.size = env, tracker, circuit.size
         candidates = by_length(circuit, candidate_edges(circuit, options.candidates))
         usual = typical(candidates.badness, circuit)
         appeal = (usual / candidates.badness.clip(usual / 1000, usual * 1e9)) ** colony.beta
         self.ground = new_ground(circuit, candidates.trails(circuit, appeal, colony.alpha))
-        self.workers = _workers(env, circuit, colony.ants, options, watch)
+        self.workers = _workers(env, circuit, colony.ants, options, tracker)
         greedy = new_ant(circuit.size, env.stream("greedy ant"))
         self.shortest, self.best = build_tour(greedy, self.ground, Manner(1.0, 0.0, 0.0, 0.0)), greedy.order
         self.least = 1e-9 * usual  # trails need a length above 0
         self.learner = colony.learner(self.ground.trails, max(self.shortest, self.least), circuit.size)
         self.edges, self.tours, self.built = np.zeros(circuit.size, np.int64), 0, 0
         self.positions, self.walks = circuit.labels, options.walk
-        watch.trails = self.ground.trails
-        watch.note(self.shortest)
+        tracker.trails = self.ground.trails
+        tracker.note(self.shortest)
         env.process(self._queen())
 
     def _queen(self) -> ProcessGenerator:
-        going = self.watch.goes_on()
+        going = self.tracker.goes_on()
         while going:
             yield self.env.all_of([self.env.process(self._ant(worker)) for worker in self.workers])
             self.learner.update()
             self.env.emit("iteration", value=self.shortest)
-            going = self.watch.goes_on_after(self.shortest)
+            going = self.tracker.goes_on_after(self.shortest)
 
     def _ant(self, worker: Worker) -> ProcessGenerator:
         if self._is_late():
@@ -113,18 +115,18 @@ class Nest:
         self.built += self.size
         if self.built < CITIES_BETWEEN_LOOKS:
             return False
-        late = not self.watch.goes_on()
+        late = not self.tracker.goes_on()
         self.built *= late
         return late
 
 
-def _workers(env: sim.Environment, circuit: Circuit, count: int, options: Options, watch: Watch) -> list[Worker]:
+def _workers(env: sim.Environment, circuit: Circuit, count: int, options: Options, tracker: Tracker) -> list[Worker]:
     ants = [new_ant(circuit.size, env.stream("ant", number)) for number in range(count)]
     if options.local_search == "none":
         return [Worker(number, ant) for number, ant in enumerate(ants)]
     candidates, editor = (
-        by_length(circuit, promising_edges(circuit, watch.has_time_for(circuit.size))),
+        by_length(circuit, promising_edges(circuit, tracker.has_time_for(circuit.size))),
         new_editor(circuit.size),
     )
-    search = new_search(circuit, candidates, options.local_search, PLAIN_WIDTH, watch.halt)
+    search = new_search(circuit, candidates, options.local_search, PLAIN_WIDTH, tracker.halt)
     return [SearchingWorker(number, ant, editor, search) for number, ant in enumerate(ants)]

@@ -1,4 +1,4 @@
-"""The default colony, and iterated local search, which is what is left of it with no trails, tolls or scouts.
+"""The default colony, and iterated local search, which is what is left of it with no trails, node penalties or scouts.
 
 At first every party refines the one best tour, each in its own region. Once that stalls, each has scouts rebuild
 regions of it from the trails. Between iterations the queen takes the best parts of what the parties offer.
@@ -14,9 +14,9 @@ from simpy.events import ProcessGenerator
 import sim
 from scenarios.ants.colonies.construction import trace
 from scenarios.ants.colonies.focused_ant import Outing
+from scenarios.ants.colonies.options import Options
 from scenarios.ants.colonies.party import Party, Territory, batch_of
-from scenarios.ants.colonies.stopping import Watch
-from scenarios.ants.options import Options
+from scenarios.ants.colonies.stopping import Tracker
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.search.candidates import Candidates, by_length, by_nearness
 from scenarios.ants.search.crossover import combine
@@ -38,25 +38,27 @@ MOST_SHARING = 16  # parties that refine one tour; putting more together would t
 class FocusedNest:
     """Set it up in an environment, and run that. `best` is then the shortest tour, and `tours` counts the ants."""
 
-    def __init__(self, env: sim.Environment, circuit: Circuit, watch: Watch, options: Options, pool: Executor) -> None:
-        self.env, self.circuit, self.watch, self.options, self.pool = env, circuit, watch, options, pool
+    def __init__(
+        self, env: sim.Environment, circuit: Circuit, tracker: Tracker, options: Options, pool: Executor
+    ) -> None:
+        self.env, self.circuit, self.tracker, self.options, self.pool = env, circuit, tracker, options, pool
         plain = options.colony == "ils"
-        candidates = _candidates(circuit, watch, plain)
+        candidates = _candidates(circuit, tracker, plain)
         width = PLAIN_WIDTH if plain else WIDTH
-        search = new_search(circuit, candidates, options.local_search, width, watch.halt)
+        search = new_search(circuit, candidates, options.local_search, width, tracker.halt)
         self.editor = new_editor(circuit.size)
         self.best, self.tours = self.editor.tour.order, 0
         self.best[:] = greedy_tour(circuit, candidates)
-        watch.note(circuit.length(self.best))
-        if not watch.goes_on():
+        tracker.note(circuit.length(self.best))
+        if not tracker.goes_on():
             return
         link_up(self.editor, search.costs)
         self.trails = candidates.trails(circuit, _appeal(circuit, candidates), ALPHA)
         rescale(self.trails, 1.0, LOWEST_TRAIL, LOWEST_TRAIL)
-        watch.trails = None if plain else self.trails
+        tracker.trails = None if plain else self.trails
         deeper = search
         if options.local_search == "lk" and not plain:
-            deeper = new_search(circuit, candidates, "lk", DEEPER_WIDTH, watch.halt)
+            deeper = new_search(circuit, candidates, "lk", DEEPER_WIDTH, tracker.halt)
             deeper = deeper._replace(reach=deeper.reach._replace(full=deeper.reach.full + 1))
         territory = Territory(circuit, self.trails, candidates, search, deeper, self.editor.tour, plain)
         self.parties = [Party(territory, env.stream("party", number)) for number in range(options.workers)]
@@ -67,18 +69,18 @@ class FocusedNest:
         first = self.parties[0]
         self.pool.submit(first.descend_from, self.best, first.tour.links.neighbour[:0]).result()
         copy_tour(first.tour, self.editor.tour)
-        self.watch.note(self.circuit.length(self.best))
+        self.tracker.note(self.circuit.length(self.best))
         yield from self._refine()
-        if self.watch.goes_on():
+        if self.tracker.goes_on():
             yield from self._explore()
 
     def _refine(self) -> ProcessGenerator:
-        size, watch = self.circuit.size, self.watch
+        size, tracker = self.circuit.size, self.tracker
         sharing = self.parties[: min(max(size // 100, 1), MOST_SHARING)]
         bounds, ants, before = np.linspace(0, size, len(sharing) + 1).astype(int), batch_of(size), np.inf
         jobs = [partial(party.refine, ants, np.arange(*bounds[at : at + 2])) for at, party in enumerate(sharing)]
-        while watch.goes_on() and (watch.best < before or self.options.colony == "ils"):
-            before = watch.best
+        while tracker.goes_on() and (tracker.best < before or self.options.colony == "ils"):
+            before = tracker.best
             yield from self._iterate(jobs)
             copy_tour(sharing[0].tour, self.editor.tour)
             self._take([party.tour for party in sharing[1:]])
@@ -87,7 +89,7 @@ class FocusedNest:
 
     def _explore(self) -> ProcessGenerator:
         ants = min(self.circuit.size, 500)  # enough to be worth waking the threads
-        while self.watch.goes_on():
+        while self.tracker.goes_on():
             yield from self._iterate([partial(party.explore, ants) for party in self.parties])
             for party in self.parties:
                 for order in party.discoveries:
@@ -96,7 +98,7 @@ class FocusedNest:
                 party.discoveries, party.offers = [], []
             self._report()
         self._take([party.tour for party in self.parties if party.tour.order.any()])  # those that were cut short
-        self.watch.note(self.circuit.length(self.best))
+        self.tracker.note(self.circuit.length(self.best))
 
     def _take(self, tours: list[Tour]) -> None:
         for tour in tours:
@@ -138,15 +140,15 @@ class FocusedNest:
     def _report(self) -> None:
         length = self.circuit.length(self.best)
         self.env.emit("iteration", value=length)
-        self.watch.goes_on_after(length)
+        self.tracker.goes_on_after(length)
 
 
-def _candidates(circuit: Circuit, watch: Watch, plain: bool) -> Candidates:
-    edges = promising_edges(circuit, watch.has_time_for(circuit.size))
+def _candidates(circuit: Circuit, tracker: Tracker, plain: bool) -> Candidates:
+    edges = promising_edges(circuit, tracker.has_time_for(circuit.size))
     if plain or not len(edges[0]):
         return by_length(circuit, edges)
-    began = min(watch.share_used(), 1.0)
-    return by_nearness(circuit, edges, ASCENT_STEPS, lambda: (watch.share_used() - began) / ASCENT_SHARE)
+    began = min(tracker.share_used(), 1.0)
+    return by_nearness(circuit, edges, ASCENT_STEPS, lambda: (tracker.share_used() - began) / ASCENT_SHARE)
 
 
 def _appeal(circuit: Circuit, candidates: Candidates) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""The report's five colonies, as learners: each turns the lengths of its ants' paths into trails.
+"""Jain's five colonies, as learners: each turns the lengths of its ants' paths into trails.
 
 They know nothing of tours. A model makes `Trails`, and then for each iteration:
 
@@ -30,7 +30,7 @@ class Colony:
     alpha: float = 1.0  # the exponent of the trail
     beta: float = 2.0  # the exponent of 1 / length
     greed: float = 0.0  # q0
-    evaporation: float = 0.1  # the share that is lost; the report's rho = 0.9 is the share that stays
+    evaporation: float = 0.1  # the share that is lost; Jain's rho = 0.9 is the share that stays
     wear: float = 0.0  # ξ, of the local update
     foresight: float = 0.0  # Ant-Q's γ
     initial_trail: float | None = None  # τ0; by default each colony's own rule

@@ -25,7 +25,7 @@ class Limits:
     patience: float = math.inf  # iterations with no better tour
 
 
-class Watch:
+class Tracker:
     """A colony reports each iteration here. `stopped` says why it ended, and kernels look at `halt`."""
 
     def __init__(self, limits: Limits) -> None:

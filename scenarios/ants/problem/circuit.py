@@ -9,9 +9,9 @@ from scipy.spatial import KDTree
 
 import sim
 from scenarios.ants.problem import distances as metrics
+from scenarios.ants.problem.assignment import Assignment, assign
 from scenarios.ants.problem.distances import NO_CITY, Distances, edge_keys, measure, tour_length
 from scenarios.ants.problem.problem import Problem
-from scenarios.ants.search.assignment import Assignment, assign
 
 TABULATED_CITIES = 600  # up to here, a matrix is quicker than all but the simplest metrics
 MERGED_FROM = 50  # rounding can make it shorter to visit one place twice, which only a tiny problem would notice

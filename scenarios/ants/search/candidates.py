@@ -7,7 +7,7 @@ import numpy as np
 
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import NO_CITY, measure
-from scenarios.ants.search.nearness import rising, tolls_and_nearness
+from scenarios.ants.search.nearness import penalties_and_nearness, rising
 from scenarios.ants.search.neighbours import Edges, joined
 from scenarios.ants.trails import Trails, new_trails, twins_of
 
@@ -19,7 +19,7 @@ class Candidates(NamedTuple):
     head: np.ndarray
     length: np.ndarray
     badness: np.ndarray  # what they are ranked by: length, or nearness
-    tolls: np.ndarray
+    penalties: np.ndarray
 
     def trails(self, circuit: Circuit, appeal: np.ndarray, alpha: float) -> Trails:
         twin = None if circuit.directed else twins_of(self.tail, self.head)
@@ -33,8 +33,8 @@ def by_length(circuit: Circuit, edges: Edges) -> Candidates:
 
 
 def by_nearness(circuit: Circuit, edges: Edges, steps: int, hurry: Callable[[], float]) -> Candidates:
-    tolls, nearness = tolls_and_nearness(circuit, edges, steps, hurry)
-    return _ranked(circuit, Candidates(*edges, measure(circuit.distances, *edges), nearness, tolls))
+    penalties, nearness = penalties_and_nearness(circuit, edges, steps, hurry)
+    return _ranked(circuit, Candidates(*edges, measure(circuit.distances, *edges), nearness, penalties))
 
 
 def typical(lengths: np.ndarray, circuit: Circuit) -> float:
@@ -44,19 +44,19 @@ def typical(lengths: np.ndarray, circuit: Circuit) -> float:
 
 
 def _ranked(circuit: Circuit, given: Candidates) -> Candidates:
-    tail, head, length, badness, tolls = given
+    tail, head, length, badness, penalties = given
     if circuit.depot != NO_CITY:  # any city may end an open path, and that is as good as a middling edge
         cities, middling = np.arange(circuit.depot), typical(length, circuit)
-        depots, tolls[circuit.depot] = np.full(len(cities), circuit.depot), middling * tolls.any()
+        depots, penalties[circuit.depot] = np.full(len(cities), circuit.depot), middling * penalties.any()
         tails, heads = ([cities, depots], [depots, cities]) if circuit.directed else ([cities], [depots])
         tail, head = np.concatenate([tail, *tails]), np.concatenate([head, *heads])
         added = len(tail) - len(length)
         length, badness = np.append(length, np.zeros(added)), np.append(badness, [typical(badness, circuit)] * added)
-    order = rising(length + tolls[tail, 1] + tolls[head, 0])
+    order = rising(length + penalties[tail, 1] + penalties[head, 0])
     order = order[rising(badness[order])]
     tail, head, length, badness = tail[order], head[order], length[order], badness[order]
     if not circuit.directed:
         tail, head = np.column_stack([tail, head]).ravel(), np.column_stack([head, tail]).ravel()
         length, badness = np.repeat(length, 2), np.repeat(badness, 2)
     order = rising(tail)
-    return Candidates(tail[order], head[order], length[order], badness[order], tolls)
+    return Candidates(tail[order], head[order], length[order], badness[order], penalties)

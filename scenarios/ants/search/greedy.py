@@ -14,7 +14,7 @@ NEAREST, MOST_EDGES = 5, 200_000  # from each end of a piece, at first; and from
 
 def greedy_tour(circuit: Circuit, candidates: Candidates) -> np.ndarray:
     """The cities in order. It has every fixed edge."""
-    directed, tolls = circuit.directed, candidates.tolls
+    directed, penalties = circuit.directed, candidates.penalties
     links, far_end = np.full((circuit.size, 2), NO_CITY), np.arange(circuit.size)
     bound, sides = np.nonzero(circuit.fixed[:, int(directed) :] != NO_CITY)
     pieces = circuit.size - _join(links, far_end, bound.copy(), circuit.fixed[bound, sides + directed], directed)
@@ -26,7 +26,7 @@ def greedy_tour(circuit: Circuit, candidates: Candidates) -> np.ndarray:
     tails, heads, lengths = candidates.tail[useful], candidates.head[useful], candidates.length[useful]
     nearest, first = NEAREST, True
     while True:
-        order = rising(lengths + tolls[tails, 1] + tolls[heads, 0])
+        order = rising(lengths + penalties[tails, 1] + penalties[heads, 0])
         added = _join(links, far_end, tails[order], heads[order], directed)
         pieces -= added
         if pieces == 1:

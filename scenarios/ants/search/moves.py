@@ -16,10 +16,10 @@ MOST_EDGES = 50
 
 
 class Costs(NamedTuple):
-    """An edge costs its length, and the tolls at both ends. Tolls change no comparison of tours."""
+    """An edge costs its length, and the node penalties at both ends, which change no comparison of tours."""
 
     distances: Distances
-    tolls: np.ndarray  # for entering each city, and for leaving it
+    penalties: np.ndarray  # for entering each city, and for leaving it
     fixed: np.ndarray
     directed: bool
 
@@ -79,7 +79,7 @@ def pop(queue: Queue) -> int:
 
 @inlined
 def cost_of(costs: Costs, a: int, b: int) -> float:
-    return distance(costs.distances, a, b) + (costs.tolls[a, 1] + costs.tolls[b, 0])
+    return distance(costs.distances, a, b) + (costs.penalties[a, 1] + costs.penalties[b, 0])
 
 
 @kernel

@@ -1,6 +1,6 @@
 """How near an edge is to being in a spanning tree that has been made to look like a tour.
 
-Held and Karp put a toll on each city, which changes every tour by the same amount, and raise it where the least
+Held and Karp put a penalty on each city, which changes every tour by the same amount, and raise it where the least
 spanning tree has more than two edges. An edge's nearness (Helsgaun's α) is what forcing it into that tree would cost.
 """
 
@@ -19,7 +19,7 @@ from scenarios.ants.search.neighbours import Edges
 FIRST_STEP, LAST_STEP = 0.4, 0.01  # as shares of a city's usual edge
 MOMENTUM = 0.6
 CLUSTER_STEP = 0.3
-WIDEST = 1e3  # in usual edges: a toll for a length that stands for "never" would round off all the others
+WIDEST = 1e3  # in usual edges: a penalty for a length that stands for "never" would round off all the others
 
 
 class _Forest(NamedTuple):
@@ -31,10 +31,10 @@ class _Forest(NamedTuple):
     degree: np.ndarray
 
 
-def tolls_and_nearness(
+def penalties_and_nearness(
     circuit: Circuit, edges: Edges, steps: int, hurry: Callable[[], float]
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The tolls for entering and for leaving each city, and the nearness of each edge.
+    """The node penalties for entering and for leaving each city, and the nearness of each edge.
 
     `hurry` gives the share of its time that the ascent has used; the steps shrink to keep up with it.
     """
@@ -56,7 +56,7 @@ def tolls_and_nearness(
     usual = _usual_lengths(circuit, tails, heads, lengths, nodes)
     clusters, gaps = _clusters(tails, heads, lengths, 2 * np.median(usual), circuit.distances.penalty, nodes)
     members = clusters.T.tocsr()
-    tolls, push, wanted = np.zeros(nodes), np.zeros(nodes), np.full(nodes, 2.0)
+    penalties, push, wanted = np.zeros(nodes), np.zeros(nodes), np.full(nodes, 2.0)
     # A tree has one edge fewer than a tour, so the likeliest edge of all is taken as given.
     given = np.argmin(lengths[: len(edges[0])] / np.minimum(usual[tails], usual[heads])[: len(edges[0])])
     wanted[[tails[given], heads[given]]] = 1
@@ -64,16 +64,16 @@ def tolls_and_nearness(
         progress = max(step / steps, hurry())
         if progress >= 1:
             break
-        _span(forest, tails, heads, _add_tolls(lengths, tails, heads, tolls))
+        _span(forest, tails, heads, _add_penalties(lengths, tails, heads, penalties))
         push += (1 - MOMENTUM) * (forest.degree - wanted - push)
         together = members @ (CLUSTER_STEP * gaps * (clusters @ push).clip(-1, 2))
-        tolls += FIRST_STEP * (LAST_STEP / FIRST_STEP) ** progress * (usual * push + together)
-    costs = _add_tolls(lengths, tails, heads, tolls)
+        penalties += FIRST_STEP * (LAST_STEP / FIRST_STEP) ** progress * (usual * push + together)
+    costs = _add_penalties(lengths, tails, heads, penalties)
     _span(forest, tails, heads, costs)
     nearness = costs[: len(edges[0])]
     _subtract_bottlenecks(forest, tails, heads, nearness)
     nearness[given] = 0
-    return np.column_stack([tolls[:size], tolls[-size:]]) - rebates, nearness
+    return np.column_stack([penalties[:size], penalties[-size:]]) - rebates, nearness
 
 
 def rising(costs: np.ndarray) -> np.ndarray:
@@ -85,14 +85,14 @@ def rising(costs: np.ndarray) -> np.ndarray:
     return keys.astype(Index)
 
 
-def _add_tolls(lengths: np.ndarray, tails: np.ndarray, heads: np.ndarray, tolls: np.ndarray) -> np.ndarray:
-    return lengths + tolls.take(tails) + tolls.take(heads)
+def _add_penalties(lengths: np.ndarray, tails: np.ndarray, heads: np.ndarray, penalties: np.ndarray) -> np.ndarray:
+    return lengths + penalties.take(tails) + penalties.take(heads)
 
 
 def _usual_lengths(
     circuit: Circuit, tails: np.ndarray, heads: np.ndarray, lengths: np.ndarray, nodes: int
 ) -> np.ndarray:
-    """The geometric mean of the edges at each node, so that tolls suit dense and sparse parts alike."""
+    """The geometric mean of the edges at each node, so that penalties suit dense and sparse parts alike."""
     real = circuit.ordinary(lengths)
     ends, logs = np.append(tails[real], heads[real]), np.tile(np.log(lengths[real]), 2)
     overall = logs.mean() if len(logs) else 0.0
@@ -105,7 +105,7 @@ def _clusters(
 ) -> tuple[csr_array, np.ndarray]:
     """A row for each group of nodes that a gap cuts off, for gaps of doubling width; and those gaps.
 
-    A tour must enter and leave such a group, which takes a toll on all of it that no one node would ever ask for.
+    A tour must enter and leave such a group, which takes a penalty on all of it that no one node would ever ask for.
     """
     group, rows, columns = np.arange(nodes), [np.zeros(0, int)], [np.zeros(0, int)]
     gaps: list[float] = []

@@ -23,7 +23,7 @@ def nearest_edges(circuit: Circuit, count: int, tails: np.ndarray, heads: np.nda
 
 
 def candidate_edges(circuit: Circuit, count: int) -> Edges:
-    """The report's candidate lists (9.4). A graph has its own edges instead."""
+    """Jain's candidate lists (9.4). A graph has its own edges instead."""
     if circuit.distances.metric == metrics.GRAPH:
         return distinct_edges(circuit.distances.listed >> 32, circuit.distances.listed & 0xFFFFFFFF)
     cities = np.arange(len(circuit.problem) if circuit.space is None else circuit.size)

@@ -26,8 +26,8 @@ from scenarios.cli.terminal import (
 from scenarios.elevator import capacity, study
 from scenarios.elevator.controllers import CONTROLLERS
 from scenarios.elevator.controllers.learning import paper_learner
+from scenarios.elevator.model import Elevators
 from scenarios.elevator.results import saving, service
-from scenarios.elevator.simulation.model import Elevators
 from scenarios.elevator.simulation.objectives import OBJECTIVES
 
 app = typer.Typer(help="Train and test controllers for a group of elevator cars.")
@@ -60,7 +60,7 @@ def train(
     out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the policy and its checkpoint.")],
     hours: Annotated[int | None, typer.Option(min=1, help="Simulated hours. The default takes minutes.")] = None,
     learner: Annotated[
-        LearnerName, typer.Option(case_sensitive=False, help="The chapter's Q-learning, or our look-ahead.")
+        LearnerName, typer.Option(case_sensitive=False, help="Jain's Q-learning, or our look-ahead.")
     ] = LearnerName.paper,
     objective: Annotated[str, typer.Option(help=f"What to minimise: {', '.join(OBJECTIVES)}.")] = "squared-wait",
     reinforcement: Annotated[

@@ -11,7 +11,7 @@ import typer
 import sim
 from scenarios.elevator.building.building import Building
 from scenarios.elevator.capacity import demand_of
-from scenarios.elevator.simulation.model import Elevators
+from scenarios.elevator.model import Elevators
 from scenarios.elevator.traffic.flows import Traffic
 from scenarios.elevator.traffic.patterns import PATTERNS, DownPeak, pattern
 from scenarios.elevator.traffic.trips import OriginDestination, Trips

@@ -135,7 +135,11 @@ class Building:
 
     @functools.cached_property
     def shaft(self) -> Shaft:
-        return Shaft(self)
+        heights = np.resize(self.heights, self.floors - 1)
+        opening, closing = self.setting("door_open_time"), self.setting("door_close_time") + self.start_delay
+        limits = self.speed or 0.0, self.setting("acceleration"), self.setting("jerk")
+        lost = self.stop_time - self.floor_time if self.stop_includes_floor else self.stop_time
+        return Shaft(heights, opening, closing, limits, self.floor_time, lost)
 
     def setting(self, name: str) -> float:
         """A door time, the acceleration or the jerk. A fixed `stop_time` has the doors in it, unless they are given."""

@@ -1,13 +1,8 @@
 """How long a car takes between any two floors: by fixed times, or from its speed, acceleration and jerk."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
-
-if TYPE_CHECKING:
-    from scenarios.elevator.building.building import Building
 
 
 class Shaft:
@@ -18,23 +13,26 @@ class Shaft:
     `levels` are in metres and `cruise` in seconds at full speed, both from floor 1. A stop adds `lost` seconds.
     """
 
-    def __init__(self, building: Building) -> None:
-        heights = np.array(building.heights, ndmin=1)
-        heights = np.resize(heights, building.floors - 1)
+    def __init__(
+        self,
+        heights: np.ndarray,
+        opening: float,
+        closing: float,
+        limits: Sequence[float],
+        floor_time: float,
+        lost: float,
+    ) -> None:
+        """`limits` are the speed, acceleration and jerk. With no speed, `floor_time` and `lost` are the fixed times."""
         self.levels = np.concatenate([[0.0, 0.0], np.cumsum(heights)])
-        opening, closing = building.setting("door_open_time"), building.setting("door_close_time")
-        closing += building.start_delay
-        if building.speed:
-            limits = building.speed, building.setting("acceleration"), building.setting("jerk")
-            self.cruise = self.levels / building.speed
+        if speed := limits[0]:
+            self.cruise = self.levels / speed
             reach, moving = motion(np.abs(self.levels[:, None] - self.levels), *limits)
             self.step, self.brake = _from_floor_before(reach), moving - reach + opening
             self.lost = float(_time_to_speed(*limits)) + opening + closing
         else:
-            lost = building.stop_time - building.floor_time if building.stop_includes_floor else building.stop_time
-            storeys = np.concatenate([[0.0, 0.0], building.floor_time * (heights / np.median(heights)), [0.0]])
+            storeys = np.concatenate([[0.0, 0.0], floor_time * (heights / np.median(heights)), [0.0]])
             self.cruise = np.cumsum(storeys[:-1])
-            floors = np.arange(building.floors + 1)
+            floors = np.arange(len(self.levels))
             self.step = np.where(floors > floors[:, None], storeys[:-1], storeys[1:])
             self.brake = np.full_like(self.step, lost / 2 + opening)
             self.lost, closing = lost + opening + closing, lost / 2 + closing

@@ -4,11 +4,12 @@ from collections.abc import Callable
 
 from scenarios.elevator.controllers.allocation import EstimatedTimeOfArrival, NearestCar
 from scenarios.elevator.controllers.collective import Collective
-from scenarios.elevator.controllers.interface import Controller, Rule
 from scenarios.elevator.controllers.lookahead import weights
 from scenarios.elevator.controllers.lookahead.controller import LookAhead
 from scenarios.elevator.controllers.rising import HighestUnansweredFloorFirst, LongestQueueFirst
+from scenarios.elevator.controllers.rule import Rule
 from scenarios.elevator.controllers.zones import LoadBalancing, Sectors
+from scenarios.elevator.simulation.car import Controller
 from scenarios.elevator.simulation.group import Group
 
 CONTROLLERS: dict[str, Callable[[Group], Controller]] = {

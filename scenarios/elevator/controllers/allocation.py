@@ -6,7 +6,8 @@ import math
 
 from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP, ring
 from scenarios.elevator.simulation.car import Car
-from scenarios.elevator.simulation.group import Group, Landing
+from scenarios.elevator.simulation.group import Group
+from scenarios.elevator.simulation.landings import Landing
 
 OWN_CALL, TURN = 0.35, 0.15  # how much further off these make a car for `nearest`, as shares of the height
 LOBBY_BIAS = 1.3  # the share of the cars that wait at the main entrance, over the share of the passengers who come in

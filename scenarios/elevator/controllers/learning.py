@@ -1,4 +1,4 @@
-"""Cars that learn when to stop (sections 8.2 and 8.3 of the Jain report)."""
+"""Cars that learn when to stop (sections 8.2 and 8.3 of Jain's paper)."""
 
 from __future__ import annotations
 
@@ -94,7 +94,7 @@ class Learning:
 
 
 def paper_learner(building: Building, *, shared: bool = True, approximator: Any = None) -> Any:
-    """The chapter's learner: 20 logistic units and Boltzmann exploration, for all cars or one for each."""
+    """Jain's learner: 20 logistic units and Boltzmann exploration, for all cars or one for each."""
 
     def learner() -> QLearning:
         network = approximator or Network(20, activation="logistic", bias=False, spread=0.5, max_move=0.2)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP
 from scenarios.elevator.simulation.car import Car
-from scenarios.elevator.simulation.group import Group, Landing
+from scenarios.elevator.simulation.group import Group
+from scenarios.elevator.simulation.landings import Landing
 
 
 class Dispatcher:

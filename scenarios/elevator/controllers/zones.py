@@ -5,7 +5,8 @@ from __future__ import annotations
 from scenarios.elevator.building.building import LOBBY
 from scenarios.elevator.controllers.allocation import Allocator
 from scenarios.elevator.simulation.car import Car
-from scenarios.elevator.simulation.group import Group, Landing
+from scenarios.elevator.simulation.group import Group
+from scenarios.elevator.simulation.landings import Landing
 
 
 class Sectors(Allocator):

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import sim
 from scenarios.elevator import study
-from scenarios.elevator.simulation.model import Elevators
+from scenarios.elevator.model import Elevators
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -1,1 +1,1 @@
-"""The cars and the passengers, as a model."""
+"""The cars, the landings and the passengers, as processes."""

@@ -1,18 +1,25 @@
-"""A car: how it moves, and which choices it leaves to the controller (section 8.1.5 of the Jain report)."""
+"""A car: how it moves, and which choices it leaves to the controller (section 8.1.5 of Jain's paper)."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from simpy.events import ProcessGenerator
 
 import sim
 from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP
+from scenarios.elevator.simulation.landings import Landing, Landings
+from scenarios.elevator.simulation.passengers import Passenger
 
-if TYPE_CHECKING:
-    from scenarios.elevator.controllers import Controller
-    from scenarios.elevator.simulation.group import Group, Landing
-    from scenarios.elevator.simulation.passengers import Passenger
+
+class Controller(Protocol):
+    """Made afresh for each hour, as `cls(group)`. A car keeps the rules that passengers expect, whatever it answers."""
+
+    def stops(self, car: Car) -> bool:
+        """Whether to stop for `car.call_here()`. Asked only if there is room, and no other car is stopped there."""
+
+    def heading(self, car: Car) -> int:
+        """Where an empty car should go from its floor: UP, DOWN or PARK."""
 
 
 class Car:
@@ -21,7 +28,7 @@ class Car:
     `buttons` are the floors that its riders want, nearest first. It last left `origin` at `departed_at`.
     """
 
-    def __init__(self, group: Group, number: int, capacity: int) -> None:
+    def __init__(self, group: Landings, number: int, capacity: int) -> None:
         self.env, self.group, self.building = group.env, group, group.building
         self.number: int = number
         self.capacity: int = capacity
@@ -107,7 +114,7 @@ class Car:
             yield self.env.timeout(rider.time_to_leave)
             del self.riders[place]
             landing.alighted += 1
-            rider.alight(self.group, self.number)
+            rider.alight(self.env, self.group.counts, self.number)
         del self.buttons[0]
 
     def _let_in(self, landing: Landing) -> ProcessGenerator:
@@ -117,7 +124,7 @@ class Car:
             self.riders.append(rider)
             landing.note_boarding()
             self._press(rider.destination)
-            rider.board(self.group, self.number)
+            rider.board(self.env, self.group.counts, self.number)
             yield self.env.timeout(rider.time_to_enter)
         landing.close()
 
@@ -134,16 +141,16 @@ class Car:
         self.stopped, self.origin, self.departed_at = False, self.floor, self.env.now
         if self.floor == self.group.main_entrance and self.direction == self.group.plant.outward:
             if self._round_began >= 0:
-                self.group.ledger.note_round_trip(self.departed_at - self._round_began, self._peak_load, self.capacity)
+                self.group.counts.note_round_trip(self.departed_at - self._round_began, self._peak_load, self.capacity)
             # One that leaves to park before the traffic begins, which may be hours later, starts no round trip.
-            self._round_began, self._peak_load = self.departed_at if self.group.ledger.arrived else -1.0, 0
+            self._round_began, self._peak_load = self.departed_at if self.group.counts.arrived else -1.0, 0
         self._peak_load = max(self._peak_load, len(self.riders))
         self._report("depart")
 
     def _arrive(self) -> None:
-        ledger, levels = self.group.ledger, self.group.shaft.levels
-        ledger.stops += 1
-        ledger.distance += abs(float(levels[self.floor] - levels[self.origin]))
+        counts, levels = self.group.counts, self.group.shaft.levels
+        counts.stops += 1
+        counts.distance += abs(float(levels[self.floor] - levels[self.origin]))
         self._report("stop")
 
     def _report(self, event: str) -> None:

@@ -17,7 +17,7 @@ class Stranded(sim.ModelError):
     """A controller has left someone waiting, and shows no sign of coming."""
 
 
-class Ledger:
+class Counts:
     """`account`, if there is one, is charged the squared waits. That is quicker than having it listen for events.
 
     `room` is the capacity of all the cars together.
@@ -64,7 +64,7 @@ class Ledger:
         self.backlog = self.waiting
         self._finish_if_empty()
 
-    def watch(self, patience: float) -> ProcessGenerator:
+    def check_deliveries(self, patience: float) -> ProcessGenerator:
         """Raise `Stranded` once people have been in the building for `patience` seconds, with none delivered."""
         self._finish_if_empty()  # there may be no traffic at all
         while True:

@@ -1,4 +1,4 @@
-"""The chapter's four objectives (section 8.1.6), as accounts for the cars to minimise."""
+"""Jain's four objectives (section 8.1.6), as accounts for the cars to minimise."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ from scenarios.elevator.simulation.counts import COST_SCALE, LONG_WAIT
 OBJECTIVES = {"squared-wait": "squared_wait", "wait": "wait", "system-time": "system_time", "over-60": "long_waits"}
 REINFORCEMENTS = ("omniscient", "online")
 ARRIVAL_RATE_CEILING = 0.04
-# Sizes that suit the chapter's learner: smaller costs drown in its exploration, and larger ones unsettle it.
+# Sizes that suit Jain's learner: smaller costs drown in its exploration, and larger ones unsettle it.
 WAITING_COST, SYSTEM_COST, LONG_WAIT_COST = 2e-3, 6e-4, 0.2
 
 

@@ -11,7 +11,6 @@ from simpy.events import ProcessGenerator
 import sim
 from scenarios.elevator.building.building import Building
 from scenarios.elevator.simulation.group import Group
-from scenarios.elevator.simulation.passengers import Passenger
 
 HOUR, FIVE_MINUTES = 3600.0, 300.0
 MAX_PER_HOUR = 10**6
@@ -74,8 +73,8 @@ class Flow:
             origin = destination = self.origins.draw(stream)
             while destination == origin:
                 destination = self.destinations.draw(stream)
-            Passenger(group, origin, destination, stream).arrive(group)
-        group.ledger.close_source()
+            group.admit(origin, destination, stream)
+        group.counts.close_source()
 
     def counts(self) -> np.ndarray:
         ends = np.arange(0, self.profile.length + 1, FIVE_MINUTES)

@@ -14,7 +14,6 @@ from simpy.events import ProcessGenerator
 import sim
 from scenarios.elevator.building.building import LOBBY, Building
 from scenarios.elevator.simulation.group import Group
-from scenarios.elevator.simulation.passengers import Passenger
 from scenarios.elevator.traffic.flows import FIVE_MINUTES, HOUR, Flow, busy
 
 LAST_ARRIVAL = 366 * 24 * HOUR
@@ -62,8 +61,8 @@ class Trips:
             yield pause
             if place + 1 < count:  # set first, so that one who comes at the same moment is there before a car responds
                 pause = env.timeout(max(float(self.times[place + 1]) - env.now, 0.0))
-            Passenger(group, int(self.origins[place]), int(self.destinations[place]), stream).arrive(group)
-        group.ledger.close_source()
+            group.admit(int(self.origins[place]), int(self.destinations[place]), stream)
+        group.counts.close_source()
 
     def counts(self) -> np.ndarray:
         return np.bincount((self.times // FIVE_MINUTES).astype(int), minlength=1)

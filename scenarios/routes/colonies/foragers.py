@@ -1,4 +1,4 @@
-"""The report's five colonies on roads: each ant walks a whole leg, and the colony's own rule lays the trails."""
+"""Jain's five colonies on roads: each ant walks a whole leg, and the colony's own rule lays the trails."""
 
 import math
 from dataclasses import dataclass, replace

@@ -220,7 +220,7 @@ def pull(env, agent):
 
 @pytest.mark.parametrize("step", [None, 0.1])
 @pytest.mark.parametrize("exploration", [None, Boltzmann(1.0)])
-def test_bandit_estimates_are_the_chapters_averages(step, exploration, engine):
+def test_bandit_estimates_are_jains_averages(step, exploration, engine):
     learner = Bandit(step=step, exploration=exploration)
     trained = train(
         learner,

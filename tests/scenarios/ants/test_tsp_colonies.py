@@ -1,4 +1,4 @@
-"""Ants as processes: walking, logging, both engines, the bridges, and the report's tables."""
+"""Ants as processes: walking, logging, both engines, the bridges, and Jain's tables."""
 
 import json
 from pathlib import Path

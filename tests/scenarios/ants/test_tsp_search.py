@@ -14,7 +14,7 @@ from scenarios.ants.search.candidates import by_length
 from scenarios.ants.search.crossover import combine
 from scenarios.ants.search.local_search import improve, new_search, new_stack
 from scenarios.ants.search.moves import link_up, new_editor
-from scenarios.ants.search.nearness import tolls_and_nearness
+from scenarios.ants.search.nearness import penalties_and_nearness
 from scenarios.ants.search.neighbours import candidate_edges, promising_edges
 
 SIZE = 11
@@ -96,12 +96,12 @@ def test_crossover_takes_the_good_half_of_each():
 def test_nearness_is_the_price_of_forcing_an_edge_into_the_spanning_tree():
     circuit = Circuit(ants.generate("clustered", 25))
     edges = promising_edges(circuit)
-    tolls, nearness = tolls_and_nearness(circuit, edges, 30, lambda: 0.0)
+    penalties, nearness = penalties_and_nearness(circuit, edges, 30, lambda: 0.0)
     graph, prices = np.zeros((25, 25)), []
-    graph[edges] = circuit.distances.matrix[edges] + tolls[edges[0], 1] + tolls[edges[1], 0] + 1e7
+    graph[edges] = circuit.distances.matrix[edges] + penalties[edges[0], 1] + penalties[edges[1], 0] + 1e7
     for edge in zip(*edges, strict=True):
         forced = graph.copy()
         forced[edge] = 1
         prices.append(minimum_spanning_tree(forced).sum() - 1 + graph[edge] - minimum_spanning_tree(graph).sum())
-    assert tolls.any()
+    assert penalties.any()
     assert np.sum(~np.isclose(nearness, prices, atol=0.1)) <= 1  # one edge is taken as given

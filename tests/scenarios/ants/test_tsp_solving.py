@@ -18,8 +18,9 @@ from scipy.spatial.distance import cdist
 import sim
 from scenarios import ants
 from scenarios.ants import solving
-from scenarios.ants.options import COLONIES
-from scenarios.ants.search import assignment, crossover, greedy
+from scenarios.ants.colonies.options import COLONIES
+from scenarios.ants.problem import assignment
+from scenarios.ants.search import crossover, greedy
 
 TSPLIB = Path(__file__).parents[4] / "shared" / "tsplib"
 needs_tsplib = pytest.mark.skipif(not TSPLIB.exists(), reason="TSPLIB is not here")

@@ -10,7 +10,8 @@ import pytest
 
 import learners
 from scenarios.cli.main import main
-from tests.scenarios.elevator.test_simulation import always_log  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("always_log")
 
 FIGURES = ["passengers", "mean_wait", "mean_squared_wait", "mean_system_time", "percent_over_60"]
 

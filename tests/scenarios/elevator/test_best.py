@@ -12,7 +12,8 @@ from scenarios.elevator import Building, Elevators
 from scenarios.elevator.controllers import LookAhead
 from scenarios.elevator.controllers.lookahead import weights
 from scenarios.elevator.controllers.lookahead.evolution import Evolution
-from tests.scenarios.elevator.test_simulation import always_log  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("always_log")
 
 SMALL = Elevators(Building(6, 2), elevator.LUNCH)
 

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 import sim
 from scenarios import elevator
 from scenarios.elevator import Building, Elevators, Trips
-from tests.scenarios.elevator.test_simulation import always_log  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("always_log")
 
 
 def flight_time(d, v, a, j):

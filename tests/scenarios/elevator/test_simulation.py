@@ -19,6 +19,8 @@ from scenarios.elevator import Building, DownPeak, Elevators, Trips
 from scenarios.elevator.controllers.learning import CONTINUE, STOP
 from scenarios.elevator.simulation.objectives import LONG_WAIT_COST, SYSTEM_COST, WAITING_COST
 
+pytestmark = pytest.mark.usefixtures("always_log")
+
 MIXED = DownPeak(up_per_minute=4, inter_floor=0.1)
 RELEASED = {"collective": 661.1484874318327, "lqf": 576.2327465925438, "huff": 580.9280864359241}
 LOOK_AHEAD = ("fim", "esa", "best-untrained", "best")
@@ -27,16 +29,6 @@ CONTROLLERS = {
     "always stop": lambda state: STOP,
     "never stop": lambda state: CONTINUE,
 }
-
-
-@pytest.fixture(autouse=True)
-def always_log(monkeypatch):
-    """A model compiles once with the log on and once with it off, which takes seconds. So keep it on."""
-
-    def run(*arguments, log=True, run=sim.run, **options):
-        return run(*arguments, log=log or "events", **options)
-
-    monkeypatch.setattr(sim, "run", run)
 
 
 def listed(traffic, building, seconds, seed=0):

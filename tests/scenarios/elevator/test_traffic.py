@@ -8,7 +8,8 @@ from scenarios import elevator
 from scenarios.elevator import Building, Elevators, OriginDestination, Trips
 from scenarios.elevator.results.tables import engineers_views
 from scenarios.elevator.traffic.patterns import pattern
-from tests.scenarios.elevator.test_simulation import always_log  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("always_log")
 
 OFFICE = Building(6, 3, population=[0, 500, 100, 0, 200, 300], entrances=[2, 1], entrance_shares=[3, 1])
 

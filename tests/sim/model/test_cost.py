@@ -1,4 +1,4 @@
-"""Cost integrals, against quadrature and the chapter's corrected closed forms."""
+"""Cost integrals, against quadrature and Jain's corrected closed forms."""
 
 import itertools
 import math

@@ -6,7 +6,7 @@ import math
 
 from scenarios.elevator.building.building import LOBBY
 from scenarios.elevator.controllers.lookahead.calls import Call
-from scenarios.elevator.controllers.lookahead.plan import Plan
+from scenarios.elevator.controllers.lookahead.plan import DispatchPlan
 from scenarios.elevator.controllers.lookahead.routes import Route, Waypoint
 
 RARE = 0.02  # a landing is left out if its arrivals in a typical wait, times the number of floors, are fewer
@@ -14,7 +14,7 @@ PARKING_FLOORS = 16  # in a taller building, only so many are tried
 
 
 class Cover:
-    def __init__(self, plan: Plan) -> None:
+    def __init__(self, plan: DispatchPlan) -> None:
         self.plan, self.prices, self.drive, self.floors = plan, plan.prices, plan.drive, plan.sight.floors
         self.likely: list[Call] = []
 

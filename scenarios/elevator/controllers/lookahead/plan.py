@@ -15,7 +15,7 @@ ROUNDS = 3  # the search looks at no more pairs of cars than this, times the num
 ESTIMATES_LAST = 5.0
 
 
-class Plan:
+class DispatchPlan:
     """`calls` has every landing, in ring order, and `lit` has those that are calling."""
 
     def __init__(self, demand: Demand, prices: Prices) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from scenarios.elevator.building.building import UP
 from scenarios.elevator.controllers.lookahead.cover import Cover
 from scenarios.elevator.controllers.lookahead.demand import Demand
-from scenarios.elevator.controllers.lookahead.plan import Plan
+from scenarios.elevator.controllers.lookahead.plan import DispatchPlan
 from scenarios.elevator.controllers.lookahead.prices import Prices
 from scenarios.elevator.controllers.lookahead.routes import Route
 from scenarios.elevator.controllers.lookahead.sight import Cab, Sight
@@ -18,7 +18,7 @@ class Planner:
     def __init__(self, sight: Sight, table: np.ndarray) -> None:
         demand = Demand(sight)
         self.sight, self.prices = sight, Prices(table, demand)
-        self.plan = Plan(demand, self.prices)
+        self.plan = DispatchPlan(demand, self.prices)
         self.cover = Cover(self.plan)
 
     def stops(self, car: int, direction: int) -> bool:

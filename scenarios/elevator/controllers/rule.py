@@ -1,23 +1,10 @@
-"""What a car asks of its controller, and a controller that is only a function."""
-
-from __future__ import annotations
+"""A controller that is only a function."""
 
 from collections.abc import Callable
-from typing import Protocol
 
 from scenarios.elevator.controllers.collective import Collective
-from scenarios.elevator.simulation.car import Car
+from scenarios.elevator.simulation.car import Car, Controller
 from scenarios.elevator.simulation.group import Group
-
-
-class Controller(Protocol):
-    """Made afresh for each hour, as `cls(group)`. A car keeps the rules that passengers expect, whatever it answers."""
-
-    def stops(self, car: Car) -> bool:
-        """Whether to stop for `car.call_here()`. Asked only if there is room, and no other car is stopped there."""
-
-    def heading(self, car: Car) -> int:
-        """Where an empty car should go from its floor: UP, DOWN or PARK."""
 
 
 class Rule:

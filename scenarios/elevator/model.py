@@ -13,8 +13,9 @@ import sim
 from scenarios.elevator.building.building import Building, short_repr
 from scenarios.elevator.controllers import CONTROLLERS, Controller
 from scenarios.elevator.controllers.learning import Learners
-from scenarios.elevator.simulation.counts import Ledger
-from scenarios.elevator.simulation.group import Group, Plant
+from scenarios.elevator.simulation.counts import Counts
+from scenarios.elevator.simulation.group import Group
+from scenarios.elevator.simulation.landings import Plant
 from scenarios.elevator.simulation.objectives import OBJECTIVES, REINFORCEMENTS, objective_account
 from scenarios.elevator.traffic.flows import Source, Traffic
 from scenarios.elevator.traffic.patterns import DownPeak
@@ -63,35 +64,35 @@ class Elevators:
     def set_up(self, env: sim.Environment, make: Any) -> None:
         """As calling it does, with another maker of controllers. One that is `compilable` runs in a process."""
         if make and (self.objective, self.reinforcement) == ("squared-wait", "omniscient"):
-            ledger = Ledger(env, sim.Account(env, self.reinforcement), len(self.sources), self.plant.room)
+            counts = Counts(env, sim.Account(env, self.reinforcement), len(self.sources), self.plant.room)
         else:
             account = objective_account(env, self.objective, self.reinforcement)
             make = make or Learners(env, self.building, account, self.up_buttons)
-            ledger = Ledger(env, None, len(self.sources), self.plant.room)
+            counts = Counts(env, None, len(self.sources), self.plant.room)
         if getattr(make, "compilable", False):
-            env.process(_start_in_process(env, self.plant, ledger, make, self.sources, self.hours))
+            env.process(_start_in_process(env, self.plant, counts, make, self.sources, self.hours))
         else:
-            _start(env, self.plant, ledger, make, self.sources, self.hours)
+            _start(env, self.plant, counts, make, self.sources, self.hours)
 
     def __repr__(self) -> str:
         return short_repr(self, 6)
 
 
 def _start(
-    env: sim.Environment, plant: Plant, ledger: Ledger, make: Any, sources: Sequence[Source], hours: int
+    env: sim.Environment, plant: Plant, counts: Counts, make: Any, sources: Sequence[Source], hours: int
 ) -> None:
-    group = Group(env, plant, ledger)
+    group = Group(env, plant, counts)
     controller = make(group)
     for car in group.cars:
         env.process(car.run(controller))
     for source in sources:
         env.process(source.arrivals(group, env.stream("passengers", source.stream), hours))
-    env.process(ledger.watch(plant.patience))
+    env.process(counts.check_deliveries(plant.patience))
 
 
 def _start_in_process(
-    env: sim.Environment, plant: Plant, ledger: Ledger, make: Any, sources: Sequence[Source], hours: int
+    env: sim.Environment, plant: Plant, counts: Counts, make: Any, sources: Sequence[Source], hours: int
 ) -> ProcessGenerator:
     """Making the landings and cars in Python, and copying them into the compiled engine, takes longer than an hour."""
-    _start(env, plant, ledger, make, sources, hours)
+    _start(env, plant, counts, make, sources, hours)
     yield env.timeout(0)

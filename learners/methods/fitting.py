@@ -1,4 +1,4 @@
-"""Fit an approximator to given values (sections 5.5, 5.6 and 5.8 of the Jain report)."""
+"""Fit an approximator to given values (sections 5.5, 5.6 and 5.8 of Jain's paper)."""
 
 from collections.abc import Callable, Sequence
 from typing import Any

@@ -18,7 +18,7 @@ from scenarios.elevator.controllers.lookahead.controller import LookAhead
 from scenarios.elevator.controllers.lookahead.evolution import Evolution
 from scenarios.elevator.controllers.lookahead.prices import CONDITIONS, TERMS
 from scenarios.elevator.controllers.lookahead.weights import UNTRAINED
-from scenarios.elevator.simulation.model import Elevators
+from scenarios.elevator.model import Elevators
 from scenarios.elevator.simulation.objectives import OBJECTIVES
 from scenarios.elevator.traffic.flows import Traffic, total_counts
 from scenarios.elevator.traffic.patterns import DownPeak, Mix

@@ -20,7 +20,7 @@ MOST_WORKERS, MOST_ANT_CITIES = 256, 10**8
 class Options:
     colony: str
     local_search: str
-    classic: Colony | None  # the settings of one of the report's colonies
+    classic: Colony | None  # the settings of one of Jain's colonies
     candidates: int
     learning: bool
     walk: bool
