@@ -9,6 +9,7 @@ import numpy as np
 from gymnasium import spaces
 from simpy.events import ProcessGenerator
 
+from sim.adapters.masks import allowed_actions
 from sim.agents.agent import Agent
 from sim.errors import InputError
 from sim.model.environment import Environment
@@ -21,8 +22,9 @@ class GymModel:
     """Each step takes one unit of time, so a factor γ is `discount_rate=-math.log(γ)`. The cost is minus the reward.
 
     `environment` is an id or an instance, with discrete actions. Discrete observations, and tuples of them, become one
-    integer state; any other kind is flattened into features. `info["action_mask"]` is used, if there is one.
-    Truncation is a time limit, like `until`, so the agent is shown the last state for one more decision.
+    integer state; any other kind is flattened into features. Masks of the actions are obeyed, whether they are in
+    `info`, in a dict observation, or given by `action_masks()`. Truncation is a time limit, like `until`, so the agent
+    is shown the last state for one more decision.
     """
 
     def __init__(self, environment: str | gymnasium.Env[Any, Any]) -> None:
@@ -70,11 +72,15 @@ class GymModel:
     def _step(self, action: int) -> int:
         observation, reward, terminated, truncated, info = self.environment.step(action + self._first_action)
         self._reward[0] = float(reward)
+        if terminated:
+            return TERMINATED
         self._see(observation, info)
-        return TERMINATED if terminated else TRUNCATED if truncated else GOING
+        if truncated and not self._mask.any():  # the last decision is only for show
+            self._mask[:] = True
+        return TRUNCATED if truncated else GOING
 
     def _see(self, observation: Any, info: dict[str, Any]) -> None:
-        self._state[:], self._mask[:] = self.state(observation), info.get("action_mask", True)
+        self._state[:], self._mask[:] = self.state(observation), allowed_actions(self.environment, observation, info)
 
     def __repr__(self) -> str:
         return f"GymModel({self.environment})"

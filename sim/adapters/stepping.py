@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import secrets
+import sys
+import threading
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-import gymnasium
 import numpy as np
 from greenlet import getcurrent, greenlet
 
 from sim.agents.binding import Bindings, Since
-from sim.agents.space import Space
 from sim.errors import InputError, ModelError
 from sim.model.environment import Environment, Model
 from sim.running.episode import check_settings, play, set_up
@@ -49,7 +49,7 @@ class _Outsider:
 
 
 class _Episode(greenlet):
-    abandoned = False
+    abandoned, thread = False, 0
 
 
 class _OpenBindings(Bindings):
@@ -64,6 +64,8 @@ class Stepper:
 
     An agent's last turn must be a real decision, or there would be no state to bootstrap from. So the model may run
     past `until`, though not beyond twice that.
+
+    Generators cannot be copied, so a copy of an episode holds its actions, and plays them again at its first step.
     """
 
     def __init__(
@@ -78,11 +80,14 @@ class Stepper:
         seed = secrets.randbits(63) if seed is None else seed  # as in Gymnasium, so that copies differ
         check_settings(model, until, discount_rate, engine)
         self.model, self.until, self.discount_rate, self.seed, self.engine = model, until, discount_rate, seed, engine
-        self._bindings, self._replication = _OpenBindings(dict(others or {})), 0
+        self._others = dict(others or {})
+        self._bindings, self._replication = _OpenBindings(dict(self._others)), 0
         self._episode: _Episode | None = None
+        self._actions: list[int] = []
+        self._waiting: tuple[str, Since] | None = None  # the decision that the episode has paused at
         self._env = self._set_up()
         self._bindings.check_all_bound()
-        self.spaces = {name: agent.space for name, agent in self._env.agents.items() if name not in (others or {})}
+        self.spaces = {name: agent.space for name, agent in self._env.agents.items() if name not in self._others}
         if not self.spaces:
             raise InputError("the model has no agent left to control: make one with env.agent(...) in the set-up")
 
@@ -91,17 +96,17 @@ class Stepper:
         if seed is not None:
             self.seed, self._replication = seed, 0
         for _ in range(EMPTY_EPISODES):
-            self._env = self._set_up()
-            self._replication += 1
-            self._episode = _Episode(play)
-            if turn := self._resume(self._env, 2 * self.until, self.engine):
+            if turn := self._begin():
                 return turn
         raise ModelError(f"the model asked for no decision in {EMPTY_EPISODES} episodes")
 
     def step(self, action: int) -> Turn | None:
         """Give the action, and return the next turn, or None if the episode is over."""
-        if not self._episode:
+        if self._waiting is None:
             raise InputError("the episode is over, or has not begun: call reset()")
+        if self._episode is None:
+            self._catch_up()
+        self._actions.append(action)
         return self._resume(action)
 
     @property
@@ -112,22 +117,49 @@ class Stepper:
         return Turn(agent, None, None, self._env.agents[agent].since())
 
     def close(self) -> None:
-        episode, self._episode = self._episode, None
-        if episode:
+        episode, self._episode, self._waiting = self._episode, None, None
+        if episode and episode.thread == threading.get_ident():  # no other thread can enter it
             episode.abandoned, episode.parent = True, getcurrent()
             self._env.stop()
             with contextlib.suppress(_Abandoned):
                 episode.throw(_Abandoned)
 
     def __del__(self) -> None:
-        if hasattr(self, "_episode"):
+        if hasattr(self, "_episode") and not sys.is_finalizing():  # greenlet has shut down by then
             self.close()
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bindings": _OpenBindings(dict(self._others)), "_episode": None, "_env": None}
+
+    def _begin(self) -> Turn | None:
+        self._env = self._set_up()
+        self._replication += 1
+        self._episode, self._actions = _Episode(play), []
+        self._episode.thread = threading.get_ident()
+        return self._resume(self._env, 2 * self.until, self.engine)
+
+    def _catch_up(self) -> None:
+        actions, reached = self._actions, self._waiting
+        self._replication -= 1
+        self._begin()
+        for action in actions:
+            if self._waiting:
+                self.step(action)
+        if self._waiting != reached:
+            self.close()
+            raise ModelError(
+                "this copy cannot go on with the episode, because the same seed and actions gave another history: the "
+                "model or a policy in others= keeps something between episodes. Call reset() on the copy"
+            )
 
     def _resume(self, *arguments: Any) -> Turn | None:
         assert self._episode is not None
-        self._episode.parent = getcurrent()
+        self._episode.parent, self._waiting = getcurrent(), None
         turn = self._episode.switch(*arguments)
-        return turn if isinstance(turn, Turn) else None
+        if not isinstance(turn, Turn):
+            return None
+        self._waiting = turn.agent, turn.since
+        return turn
 
     def _set_up(self) -> Environment:
         env = Environment(
@@ -139,42 +171,3 @@ class Stepper:
         )
         set_up(self.model, env)
         return env
-
-
-class View:
-    """An agent's space in Gymnasium's terms. Candidates are padded with zeros to `max_candidates` rows, and masked."""
-
-    def __init__(self, agent: str, space: Space, max_candidates: int | None, strict: bool) -> None:
-        if space.actions is None and not max_candidates:
-            raise InputError(
-                f"agent '{agent}' chooses among candidates, so pass max_candidates=(the most there can be)"
-            )
-        self.agent, self.space, self.strict = agent, space, strict
-        self.size = space.actions or max_candidates or 0
-        self.actions: gymnasium.spaces.Discrete[Any] = gymnasium.spaces.Discrete(self.size)
-        shape = (space.features or 0,) if space.actions else (self.size, space.features or 0)
-        self.observations: gymnasium.Space[Any] = (
-            gymnasium.spaces.MultiDiscrete(list(space.states))
-            if space.states
-            else gymnasium.spaces.Box(-np.inf, np.inf, shape, np.float64)
-        )
-        self.observation = np.zeros(self.observations.shape or (), self.observations.dtype)
-        self.mask = np.ones(self.size, np.int8)
-
-    def see(self, state: Any, allowed: np.ndarray | None) -> None:
-        """Take in a decision. At the end of an episode there is none, and the last one stays."""
-        if allowed is not None:
-            if len(allowed) > self.size:
-                raise ModelError(
-                    f"agent '{self.agent}' has {len(allowed)} candidates, but max_candidates is {self.size}"
-                )
-            self.observation, self.mask = np.zeros_like(self.observation), np.zeros_like(self.mask)
-            self.observation[: len(state)], self.mask[: len(allowed)] = state, allowed
-
-    def permitted(self, action: Any) -> int:
-        """Most learners for Gymnasium know no masks, so unless `strict`, a masked action means the first allowed."""
-        if np.ndim(action) or action is None or action not in range(self.size):
-            raise InputError(f"agent '{self.agent}' has actions 0 to {self.size - 1}, not {action!r}")
-        if self.strict and not self.mask[int(action)]:
-            raise InputError(f"agent '{self.agent}' was given action {action}, which its mask does not allow")
-        return int(action) if self.mask[int(action)] else int(self.mask.argmax())

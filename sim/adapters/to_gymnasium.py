@@ -1,18 +1,18 @@
 """Any model as a Gymnasium environment."""
 
 import copy
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
 import gymnasium
 import numpy as np
 
-from sim.adapters.stepping import Stepper, Turn, View
+from sim.adapters.adapter import Adapter
+from sim.adapters.stepping import Turn
 from sim.errors import InputError
-from sim.model.environment import Model
 
 
-class GymEnv(gymnasium.Env[np.ndarray, Any]):
+class GymEnv(Adapter, gymnasium.Env[np.ndarray, Any]):
     """A step goes from one decision to the next, and its reward is minus the cost between them, discounted.
 
     Steps take unequal time, so bootstrap with `info["discount"]` and not with a constant. `info` also has `elapsed`,
@@ -20,26 +20,13 @@ class GymEnv(gymnasium.Env[np.ndarray, Any]):
     first decision at or after `until`. `others` gives policies to all of the model's agents but one.
     """
 
-    def __init__(
-        self,
-        model: Model,
-        *,
-        until: float,
-        discount_rate: float,
-        seed: int | None = None,
-        engine: str = "simpy",
-        others: Mapping[str, Any] | None = None,
-        max_candidates: int | None = None,
-        strict: bool = False,
-    ) -> None:
-        self._stepper = Stepper(model, until, discount_rate, seed, engine, others)
-        if len(self._stepper.spaces) > 1:
+    def _declare_spaces(self) -> None:
+        if len(self._views) > 1:
             raise InputError(
-                f"the model has the agents {list(self._stepper.spaces)}: use PettingZooEnv, or give all but one a "
-                "policy in others={...}"
+                f"the model has the agents {list(self._views)}: use PettingZooEnv, or give all but one a policy in "
+                "others={...}"
             )
-        ((agent, space),) = self._stepper.spaces.items()
-        self._view = View(agent, space, max_candidates, strict)
+        (self._view,) = self._views.values()
         self.observation_space, self.action_space = self._view.observations, self._view.actions
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[np.ndarray, dict[str, Any]]:
@@ -71,9 +58,6 @@ class GymEnv(gymnasium.Env[np.ndarray, Any]):
 
         vars(policy)["discount_rate"] = self._stepper.discount_rate
         return policy
-
-    def close(self) -> None:
-        self._stepper.close()
 
     def _show(self, turn: Turn) -> tuple[np.ndarray, dict[str, Any]]:
         self._view.see(turn.state, turn.allowed)

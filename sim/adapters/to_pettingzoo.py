@@ -1,18 +1,17 @@
 """A model with several agents as a PettingZoo environment, in which they take turns."""
 
-from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from sim.adapters.stepping import Stepper, Turn, View
+from sim.adapters.adapter import Adapter
+from sim.adapters.stepping import Turn
 from sim.errors import InputError
-from sim.model.environment import Model
 
 
-class PettingZooEnv(AECEnv):
+class PettingZooEnv(Adapter, AECEnv):
     """Whoever has to decide next has the turn, and is then rewarded for the time since its own last turn.
 
     Rewards, `infos` and the arguments are as in `GymEnv`. An observation is a dict of `observation` and `action_mask`.
@@ -23,22 +22,7 @@ class PettingZooEnv(AECEnv):
 
     agent_selection: str
 
-    def __init__(
-        self,
-        model: Model,
-        *,
-        until: float,
-        discount_rate: float,
-        seed: int | None = None,
-        engine: str = "simpy",
-        others: Mapping[str, Any] | None = None,
-        max_candidates: int | None = None,
-        strict: bool = False,
-    ) -> None:
-        super().__init__()
-        self._stepper = Stepper(model, until, discount_rate, seed, engine, others)
-        self._make_views = lambda spaces: {name: View(name, s, max_candidates, strict) for name, s in spaces.items()}
-        self._views = self._make_views(self._stepper.spaces)
+    def _declare_spaces(self) -> None:
         self._observation_spaces = {
             name: gymnasium.spaces.Dict(
                 observation=view.observations, action_mask=gymnasium.spaces.Box(0, 1, (view.size,), np.int8)
@@ -46,7 +30,7 @@ class PettingZooEnv(AECEnv):
             for name, view in self._views.items()
         }
         self._action_spaces = {name: view.actions for name, view in self._views.items()}
-        self.possible_agents, self.render_mode = list(self._views), None
+        self.possible_agents = list(self._views)
         self.agents: list[str] = []
 
     def observation_space(self, agent: str) -> gymnasium.Space[Any]:
@@ -60,7 +44,9 @@ class PettingZooEnv(AECEnv):
         return {"observation": self._views[agent].observation.copy(), "action_mask": self._views[agent].mask.copy()}
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
-        self.agents, self._views = list(self.possible_agents), self._make_views(self._stepper.spaces)
+        self.agents = list(self.possible_agents)
+        for view in self._views.values():
+            view.forget()
         self.rewards, self._cumulative_rewards = dict.fromkeys(self.agents, 0.0), dict.fromkeys(self.agents, 0.0)
         self.terminations, self.truncations = dict.fromkeys(self.agents, False), dict.fromkeys(self.agents, False)
         self.infos: dict[str, dict[str, float]] = {agent: {} for agent in self.agents}
@@ -89,12 +75,6 @@ class PettingZooEnv(AECEnv):
             while turn and turn.agent not in self.agents:
                 turn = self._stepper.step(int(turn.allowed.argmax()))
             self._hand_over(turn)
-
-    def close(self) -> None:
-        self._stepper.close()
-
-    def render(self) -> None:
-        """A model has no picture of its own: run it with `sim.run`, and plot the log."""
 
     def _hand_over(self, turn: Turn | None) -> None:
         self._over = turn is None

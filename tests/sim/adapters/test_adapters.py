@@ -1,8 +1,14 @@
 """Gymnasium, PettingZoo and Stable-Baselines3."""
 
+import copy
 import gc
 import math
+import os
+import pickle
+import subprocess
+import sys
 import weakref
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -187,3 +193,128 @@ def test_other_observations(name):
     policy = sim.train(model, learner, discount_rate=0.01, until=math.inf, episodes=20).policy
     assert len(sim.check(model, policy, until=math.inf, replications=3).decisions) >= 3
     assert policy.act(model.state(model.environment.reset()[0])) in (0, 1)
+
+
+def play_on(env, steps):
+    """What the first allowed actions lead to, in either library's terms."""
+    if isinstance(env, GymEnv):
+        return [env.step(int(env.action_masks().argmax()))[1:4] for _ in range(steps)]
+    seen = []
+    for _ in range(steps):
+        env.step(int(env.last()[0]["action_mask"].argmax()))
+        seen.append((env.agent_selection, *env.last()[1:]))
+    return seen
+
+
+@pytest.mark.parametrize("duplicate", [copy.deepcopy, lambda env: pickle.loads(pickle.dumps(env))])
+@pytest.mark.parametrize(("adapter", "model"), [(GymEnv, clinic), (PettingZooEnv, job_shop)])
+def test_a_copy_goes_on_as_the_original_does(adapter, model, duplicate):
+    env = adapter(model, until=3000, discount_rate=0.05, seed=3, max_candidates=50, render_mode=None)
+    before = duplicate(env)
+    for each in (env, env, before, before):
+        each.reset()
+    assert play_on(before, 9) == play_on(env, 9)
+    midway = duplicate(duplicate(env))
+    assert play_on(midway, 20) == play_on(env, 20)
+    for each in (env, midway):
+        each.reset()
+    assert play_on(midway, 9) == play_on(env, 9) and env.render() is None
+
+
+def test_a_copy_that_cannot_follow_says_so():
+    def model(env):
+        def process(agent):
+            while True:
+                yield env.timeout(1 + agent.decide(0) + os.urandom(1)[0])
+
+        env.process(process(env.agent("a", states=1, actions=2)))
+
+    env = GymEnv(model, until=1e9, discount_rate=0)
+    env.reset()
+    play_on(env, 9)
+    with pytest.raises(sim.ModelError, match="another history"):
+        copy.deepcopy(env).step(0)
+
+
+def test_a_registered_model_is_made_as_any_other_environment():
+    from stable_baselines3.common.env_util import make_vec_env
+
+    gymnasium.register("Clinic-v0", GymEnv, kwargs={"model": clinic, "until": 50, "discount_rate": 0.05})
+    assert gymnasium.make("Clinic-v0", render_mode=None).reset(seed=1)[0].shape == (2,)
+    assert make_vec_env("Clinic-v0", 2).reset().shape == (2, 2)
+    with pytest.raises(sim.InputError, match="no picture"):
+        GymEnv(clinic, until=50, discount_rate=0.05, render_mode="human")
+
+
+def test_episodes_left_open_are_silent_at_exit(engine):
+    program = f"""
+import threading
+from examples.admission import clinic
+from sim.adapters import GymEnv, PettingZooEnv
+envs = [kind(clinic, until=99, discount_rate=0.1, engine="{engine}") for kind in (GymEnv, PettingZooEnv, GymEnv)]
+for env in envs:
+    env.reset()
+    env.step(0)
+del env
+threading.Thread(target=envs.pop).start()
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, cwd=Path(__file__).parents[3])
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+class Corridor(gymnasium.Env):
+    """At step k only the action k % 3 is allowed. `tell` says so, by filling in the observation or the info."""
+
+    action_space = gymnasium.spaces.Discrete(3)
+
+    def __init__(self, tell):
+        self.tell, self.steps = tell, 0
+        spaces = {"obs": gymnasium.spaces.Discrete(3)}
+        self.observation_space = gymnasium.spaces.Dict(
+            spaces | {name: gymnasium.spaces.MultiBinary(3) for name in self.show()[0].keys() - {"obs"}}
+        )
+
+    def now(self):
+        return (np.arange(3) == self.steps % 3) & (self.steps < 7)
+
+    def show(self):
+        observation, info = {"obs": self.steps % 3}, {}
+        self.tell(self, observation, info)
+        return observation, info
+
+    def reset(self, *, seed=None, options=None):
+        self.steps = 0
+        return self.show()
+
+    def step(self, action):
+        assert self.now()[action]
+        self.steps += 1
+        observation, info = self.show()
+        return observation, 1, False, self.steps == 7, info
+
+
+@pytest.mark.parametrize(
+    "tell",
+    [
+        lambda env, seen, info: info.update(action_mask=env.now().tolist()),
+        lambda env, seen, info: info.update(action_masks=env.now()[None].astype(np.float32)),
+        lambda env, seen, info: info.update(legal_actions=np.flatnonzero(env.now())),
+        lambda env, seen, info: seen.update(action_mask=env.now().astype(np.int8)),
+        lambda env, seen, info: seen.update(mask=env.now()),
+        lambda env, seen, info: vars(env).update(action_masks=env.now),
+        lambda env, seen, info: vars(env).update(valid_action_mask=env.now, action_mask=lambda state: 1 / 0),
+        lambda env, seen, info: vars(env).update(action_mask=env.now()),
+        lambda env, seen, info: (info.update(action_mask=[1, 1, 1]), vars(env).update(action_masks=env.now)),
+    ],
+)
+def test_a_mask_is_obeyed_wherever_it_is_given(tell):
+    model = GymModel(gymnasium.wrappers.RecordEpisodeStatistics(Corridor(tell)))
+    learner = QLearning(exploration=EpsilonGreedy(1.0))
+    assert sim.train(model, learner, discount_rate=0.1, until=99, episodes=3).curve.cost.tolist() == [-7] * 3
+
+
+@pytest.mark.parametrize("mask", [[1, 0], [0, -math.inf, 0]])
+def test_what_is_no_mask_is_refused(mask):
+    model = GymModel(Corridor(lambda env, seen, info: info.update(action_mask=mask)))
+    with pytest.raises(sim.ModelError, match="for each of the 3 actions"):
+        sim.run(model, lambda state: 0, until=9)
