@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 import sim
-from learners.exact import inputs
+from learners.exact import inputs, layouts
 from learners.exact.bellman import compact
 from learners.exact.simulation import Simulation
 from sim import InputError
@@ -15,9 +15,12 @@ from sim import InputError
 class FiniteModel:
     """Action u in state i costs `costs[i, u]` at once, lasts `durations[i, u]`, and leads to j with p_ij(u).
 
-    `transitions` holds p: an array of shape (states, actions, states), a dense or sparse matrix with the row
-    i × actions + u, or a list with a sparse matrix for each action. A further last column is the chance of ending.
+    `transitions` holds p: an array of shape (states, actions, states) or (actions, states, states), a list with a
+    matrix for each action, or one matrix with the row i × actions + u. Matrices may be sparse. If the shape fits both
+    orders, `first_axis` says which is meant: "states" or "actions". A further last column is the chance of ending.
     Entering one of the `terminal` states is an end too. An infinite cost, or False in `allowed`, forbids an action.
+
+    `costs` may instead have one number for each state, or be laid out as `transitions` is, for g(i, u, j).
 
     `cost_rates` accrue while an action lasts. With `exponential`, the durations are the means of exponential times.
     `start` is a state, or a probability for each. The object is also a model for `sim.run` and `sim.train`.
@@ -34,16 +37,16 @@ class FiniteModel:
         durations: Any = 1.0,
         cost_rates: Any = 0.0,
         exponential: bool = False,
+        first_axis: str | None = None,
     ) -> None:
-        self.costs = inputs.numbers("costs", costs)
-        if self.costs.ndim != 2 or self.costs.size == 0:
-            raise InputError(f"costs must have shape (states, actions), not {self.costs.shape}")
+        self.transitions, self.costs, by_outcome = layouts.arranged(transitions, costs, first_axis)
         self.states, self.actions = shape = self.costs.shape
         self.allowed = (inputs.filled("allowed", allowed, shape) != 0) & (self.costs != np.inf)
         self.durations, self.exponential = inputs.filled("durations", durations, shape), bool(exponential)
         self.cost_rates = inputs.filled("cost_rates", cost_rates, shape)
         self.start = _start(start, self.states)
-        self.transitions = _matrix(transitions, *shape)
+        # Where an action's cost depends on what comes of it, a simulation needs more than the matrix and the means.
+        self.outcomes = None if by_outcome is None else (self.transitions.copy(), by_outcome)
         self._end_at(inputs.indices("terminal", terminal, self.states).ravel())
         self._check()
         compact(self.transitions)
@@ -53,19 +56,16 @@ class FiniteModel:
         # Most models have one duration and no cost rates, and can be spared passes over them.
         self._durations = self.durations[:1, :1] if np.ptp(self.durations) == 0 else self.durations
         self._accrues = bool(self.cost_rates.any())
-        # Where an action's cost depends on what comes of it, a simulation needs more than the matrix and the means.
-        self.outcomes: tuple[sparse.csr_array, np.ndarray] | None = None
 
     def _end_at(self, terminal: np.ndarray) -> None:
         if len(terminal) == 0:
             return
         self.costs[terminal], self.cost_rates[terminal], self.allowed[terminal] = 0.0, 0.0, True
         over = np.isin(np.arange(self.states + 1), terminal)
-        old = self.transitions.tocoo()
-        kept, added = ~over[old.row // self.actions], np.flatnonzero(np.repeat(over, self.actions))
-        rows = np.r_[old.row[kept], added]
-        columns = np.r_[np.where(over[old.col], self.states, old.col)[kept], np.full(len(added), self.states)]
-        self.transitions = sparse.csr_array((np.r_[old.data[kept], np.ones(len(added))], (rows, columns)), old.shape)
+        if self.outcomes:
+            self.outcomes = _ending(*self.outcomes, over, self.actions)
+        self.transitions = _ending(self.transitions, self.transitions.data, over, self.actions)[0]
+        self.transitions.sum_duplicates()
 
     def _check(self) -> None:
         """Also drops the rows of forbidden actions, whatever they hold, and scales the others to sum to exactly 1."""
@@ -121,25 +121,14 @@ def _start(start: Any, states: int) -> np.ndarray:
     return inputs.probabilities("start", start, (states,))
 
 
-def _matrix(given: Any, states: int, actions: int) -> sparse.csr_array:
-    """A copy with sorted rows, and a last column for the end."""
-    rows = states * actions
-    if isinstance(given, list | tuple) and given and all(map(sparse.issparse, given)):
-        if len(given) != actions or any(part.shape != (states, given[0].shape[1]) for part in given):
-            raise InputError(f"the costs call for {actions} matrices of transitions, each {states} by {states}")
-        given = sparse.vstack(given, format="csr")[np.arange(rows).reshape(actions, states).T.ravel()]
-    elif not sparse.issparse(given):
-        given = inputs.numbers("transitions", given)
-    if given.shape[:-1] not in ((rows,), (states, actions)) or given.shape[-1] not in (states, states + 1):
-        raise InputError(
-            f"with {states} states and {actions} actions in costs, transitions must have shape "
-            f"{states, actions, states} or {rows, states}, not {given.shape}"
-        )
-    matrix = sparse.csr_array(given.reshape(rows, given.shape[-1]), dtype=np.float64, copy=True)
-    try:
-        matrix.check_format()  # kernels do not check their indices
-    except ValueError as error:
-        raise InputError(f"transitions is not a valid sparse matrix: {error}") from None
-    matrix.sum_duplicates()
-    matrix.resize(rows, states + 1)
-    return matrix
+def _ending(
+    matrix: sparse.csr_array, costs: np.ndarray, over: np.ndarray, actions: int
+) -> tuple[sparse.csr_array, np.ndarray]:
+    """Moves into or out of the states that are `over` lead to the end. Each move keeps its own entry of `costs`."""
+    old, end = matrix.tocoo(), len(over) - 1
+    kept, added = ~over[old.row // actions], np.flatnonzero(np.repeat(over, actions))
+    rows = np.r_[old.row[kept], added]
+    order, starts = np.argsort(rows, kind="stable"), np.r_[0, np.bincount(rows, minlength=old.shape[0]).cumsum()]
+    columns = np.r_[np.where(over[old.col], end, old.col)[kept], np.full(len(added), end)]
+    chances, costs = np.r_[old.data[kept], np.ones(len(added))], np.r_[costs[kept], np.zeros(len(added))]
+    return sparse.csr_array((chances[order], columns[order], starts), old.shape), costs[order]

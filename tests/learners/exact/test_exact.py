@@ -34,6 +34,7 @@ def random_model(seed, *, ends=False, timed=False, states=None, density=0.4, reb
         rng.uniform(0.1, 2, shape[:2]) - rebate,
         allowed=allowed,
         exponential=seed % 2,
+        first_axis="states",
         **times,
     )
 
@@ -280,7 +281,7 @@ ONES = [[1], [1]]
         ({"transitions": 1}, "must have shape"),
         ({"transitions": [[[0, 1]], [[1]]]}, "regular array"),
         ({"transitions": [sparse.eye_array(2)] * 2}, "1 matrices"),
-        ({"costs": [1, 1]}, "costs must have shape"),
+        ({"costs": [1, 1, 1]}, "costs must have shape"),
         ({"costs": [[1], [math.nan]]}, "the cost is nan"),
         ({"costs": [[1], [math.inf]]}, "state 1 has no allowed action"),
         ({"durations": 0}, "must be positive"),
