@@ -7,6 +7,7 @@ import runpy
 import pytest
 
 from docs import write_api
+from docs.snippets import script_of
 
 ROOT = pathlib.Path(__file__).parents[1]
 INDEX = ROOT / "docs" / "README.md"
@@ -23,11 +24,11 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if "```python" in page.read_text()], ids=name)
+@pytest.mark.parametrize("page", [page for page in PAGES if script_of(page.read_text())], ids=name)
 def test_snippets(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "snippets.py"
-    script.write_text("\n\n".join(re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL)))
+    script.write_text(script_of(page.read_text()))
     names = runpy.run_path(str(script), run_name="__main__")
     assert {"sim", "analysis"} & set(names)
 
