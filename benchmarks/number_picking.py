@@ -16,7 +16,7 @@ SETS, MILLION = 20, 1_000_000
 def main(sources=MILLION // SETS):
     study.train("asa", seed=-1)  # compiles it
     results = study.compare(SETS, sources)
-    for name, training, fresh, lead, wins in study.comparison_rows(results):
+    for name, training, fresh, lead, wins in map(dict.values, study.comparison_table(results)):
         report(f"{name}: training score", training)
         report(f"{name}: fresh score", fresh, "at least 0.72" if name == "asa" else f"asa leads by {lead}, in {wins}")
     seconds = results["asa"]["seconds"]
@@ -26,7 +26,7 @@ def main(sources=MILLION // SETS):
     report("best: seconds to train, with compiling", f"{best.seconds:.1f}")
     report("best: training score", f"{best.training_score:.4f}")
     fresh = study.fresh_score(best.model, best.trained.policy, MILLION)
-    report("best: fresh score", study.show(fresh), "at least 0.757")
+    report("best: fresh score", fresh, "at least 0.757")
 
 
 if __name__ == "__main__":

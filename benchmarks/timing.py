@@ -15,4 +15,4 @@ def best_seconds(*jobs, repeats=5):
 
 
 def report(label, value, target=""):
-    print(f"{label:58}{value:>16}   {target}", flush=True)
+    print(f"{label:58}{value!s:>16}   {target}", flush=True)

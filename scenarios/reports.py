@@ -9,6 +9,7 @@ from typing import Any
 import analysis
 import learners
 import sim
+from scenarios.training import POLICY_FILE
 
 WITH_VIEWS = ("ants", "elevator", "reproduce", "routes", "tetris")
 MOST_STATES_MAPPED = 20_000
@@ -30,7 +31,7 @@ def _scenario_views(folder: sim.Folder) -> list[analysis.View]:
 
 
 def _policy_map(folder: sim.Folder) -> Iterator[analysis.View]:
-    if folder.description.get("train") and (file := folder.path / "policy.npz").exists():
+    if folder.description.get("train") and (file := folder.path / POLICY_FILE).exists():
         policy = learners.load(file)
         sizes = isinstance(policy, sim.TrainedPolicy) and policy.space.states
         if sizes and len(sizes) <= 2 and math.prod(sizes) <= MOST_STATES_MAPPED:

@@ -5,20 +5,19 @@ from __future__ import annotations
 import base64
 import io
 import json
-import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 import sim
 from analysis.plots.drawing import off_screen
 from analysis.reports.standard import settings_view, standard_views
 from analysis.reports.views import Replay, View, checked
+from sim.support.text_tables import cell
 
 MOST_ROWS, MOST_VECTOR_POINTS, LONGEST_CELL = 300, 20_000, 2000
 HALF_PAGE_CHARACTERS = 62
@@ -73,7 +72,7 @@ def _table(frame: pd.DataFrame) -> dict[str, Any]:
     shown = frame.head(MOST_ROWS).reset_index(drop=not any(frame.index.names))
     rows = [[_cell(value) for value in row] for row in shown.itertuples(index=False)]
     is_text = [
-        any(not cell[:1].isdigit() and cell[:1] not in "-+" for cell in column) for column in zip(*rows, strict=True)
+        any(not text[:1].isdigit() and text[:1] not in "-+" for text in column) for column in zip(*rows, strict=True)
     ]
     header = [str(name).replace("_", " ") for name in shown.columns]
     words = [max(name.split(" "), key=len) for name in header]  # a heading wraps
@@ -88,15 +87,7 @@ def _table(frame: pd.DataFrame) -> dict[str, Any]:
 
 
 def _cell(value: Any) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if isinstance(value, int | np.integer):
-        return f"{value:,}" if abs(int(value)) < 10**12 else str(value)
-    if isinstance(value, float | np.floating):
-        if float(f"{value:.7g}") == value:  # a setting, probably, and two of those must not look alike
-            return f"{value:,.7g}"
-        return "" if math.isnan(value) else f"{value:,.0f}" if 1e3 <= abs(float(value)) < 1e12 else f"{value:.4g}"
-    text = "" if value is None else str(value)
+    text = cell(value, missing="")
     return text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL]}…"
 
 

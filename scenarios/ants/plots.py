@@ -10,19 +10,13 @@ import numpy as np
 
 import analysis
 import sim
+from analysis.plots.drawing import image_file
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
 MOST_NAMED, MOST_DOTTED = 30, 3000
-
-
-class Saved:
-    """A run folder, with as much of a `Solution` as the pictures need."""
-
-    def __init__(self, folder: sim.Folder) -> None:
-        self.frame, self.history, self.trails = (folder.frame(name) for name in ("tour", "history", "trails"))
 
 
 def plot_tour(solution: Any, *, ax: Axes | None = None) -> Axes:
@@ -90,24 +84,16 @@ def plot_bridges(shares: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def save_solution(solution: Any, path: Path) -> None:
+def save_picture(solution: Any, path: Path) -> None:
     """The tour and its convergence, above the trails at up to three moments."""
-    from matplotlib.figure import Figure
-
     moments = moments_of(solution, 3)
-    figure = Figure(figsize=(12, 9 if moments else 5), layout="constrained")
-    rows = figure.add_gridspec(1 + bool(moments), 1, height_ratios=[5, 4][: 1 + bool(moments)])
-    left, right = rows[0].subgridspec(1, 2, width_ratios=[3, 2]).subplots(squeeze=False)[0]
-    plot_tour(solution, ax=left)
-    plot_convergence(solution, ax=right)
-    for column, iteration in enumerate(moments):
-        plot_trails(solution, iteration, ax=figure.add_subplot(rows[1].subgridspec(1, len(moments))[column]))
-    save_figure(figure, path)
-
-
-def save_figure(figure: Any, path: Path) -> None:
-    with sim.atomic_write(path) as file:
-        figure.savefig(file, format=path.suffix[1:].lower(), dpi=120)
+    with image_file(path, 12, 9 if moments else 5) as figure:
+        rows = figure.add_gridspec(1 + bool(moments), 1, height_ratios=[5, 4][: 1 + bool(moments)])
+        left, right = rows[0].subgridspec(1, 2, width_ratios=[3, 2]).subplots(squeeze=False)[0]
+        plot_tour(solution, ax=left)
+        plot_convergence(solution, ax=right)
+        for column, iteration in enumerate(moments):
+            plot_trails(solution, iteration, ax=figure.add_subplot(rows[1].subgridspec(1, len(moments))[column]))
 
 
 def _has_map(frame: pd.DataFrame) -> bool:

@@ -10,15 +10,18 @@ import typer
 
 from scenarios.cli.elevator.commands import app
 from scenarios.cli.report import report
-from scenarios.cli.terminal import Seed
-from scenarios.elevator.study import CHECKPOINT_FILE
+from scenarios.cli.terminal import (
+    Seed,
+    option,
+)
+from scenarios.training import CHECKPOINT_FILE
 
 TRAINING_HOURS, TEST_HOURS = 8000, 100
 RIVALS = ("best", "eta", "huff", "collective")
 
 
 def demo(
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder to work in.")] = Path("runs/demo"),
+    out: Annotated[Path, option("The folder to work in.", file_okay=False)] = Path("runs/demo"),
     seed: Seed = 0,
 ) -> None:
     """Train the paper's elevator learner briefly, compare it with our own and with hand-written ones, and report."""

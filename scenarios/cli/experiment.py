@@ -8,26 +8,32 @@ import typer
 
 import sim
 from scenarios.cli.model_options import AnyWorkers, DiscountRate, Target, Until, assignments, literal, model_output
-from scenarios.cli.terminal import AsJson, Engine, EngineOption, Seed, print_json, strict_records
+from scenarios.cli.terminal import (
+    AsJson,
+    Engine,
+    Seed,
+    option,
+    show,
+)
 from scenarios.cli.user_files import find, find_policy
 
 
 def experiment(
     target: Target,
     until: Until = 1000.0,
-    replications: Annotated[int, typer.Option(min=1, help="Of each combination; or, with --within, the least.")] = 30,
+    replications: Annotated[int, option("Of each combination; or, with --within, the least.", min=1)] = 30,
     policy: Annotated[
-        list[str] | None, typer.Option(help="A saved policy, or the name of one in the file. Give one or more.")
+        list[str] | None, option("A saved policy, or the name of one in the file. Give one or more.")
     ] = None,
     vary: Annotated[
-        list[str] | None, typer.Option(metavar="NAME=A,B,...", help="A parameter of the model, and its values.")
+        list[str] | None, option("A parameter of the model, and its values.", metavar="NAME=A,B,...")
     ] = None,
-    measure: Annotated[str, typer.Option(help="The column of the summary to compare.")] = "cost",
-    within: Annotated[str | None, typer.Option(help="Go on until each interval is this narrow: 0.5, or 1%.")] = None,
-    log: Annotated[bool, typer.Option(help="Save the events and decisions too.")] = False,
+    measure: Annotated[str, option("The column of the summary to compare.")] = "cost",
+    within: Annotated[str | None, option("Go on until each interval is this narrow: 0.5, or 1%.")] = None,
+    log: Annotated[bool, option("Save the events and decisions too.")] = False,
     discount_rate: DiscountRate = None,
-    out: Annotated[Path | None, typer.Option(file_okay=False, help="Save here; the same command goes on.")] = None,
-    engine: EngineOption = Engine.simpy,
+    out: Annotated[Path | None, option("Save here; the same command goes on.", file_okay=False)] = None,
+    engine: Engine = "simpy",
     workers: AnyWorkers = "1",
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -49,7 +55,7 @@ def experiment(
             replications=replications,
             precision=_precision(measure, within) if within else None,
             seed=seed,
-            engine=engine.value,
+            engine=engine,
             workers=literal(workers),
             discount_rate=discount_rate,
             log=log,
@@ -59,16 +65,16 @@ def experiment(
         result.folder.add({"model": target, "measure": measure})
     summary = result.summary
     between = next((name for name in result.factors if summary[name].nunique() > 1), None)
+    content = {"replications": result.replications, "precise": result.precise, "means": analysis.intervals(summary)}
+    content |= {"differences": [], "failures": result.failures}
     if not as_json:
-        print(result)
-    paired: Any = between and analysis.differences(summary, measure, between=between, baseline=summary[between].iloc[0])
-    if as_json:
-        frames = {"means": analysis.intervals(summary), "differences": paired, "failures": result.failures}
-        tables = {name: [] if frame is None else strict_records(frame) for name, frame in frames.items()}
-        print_json({"replications": result.replications, "precise": result.precise, **tables})
-    elif between:
-        print(f"\nDifferences in {measure}, with intervals that all hold together at 95%:")
-        print(analysis.differences_table(paired).to_string(index=False))
+        print(result)  # now, in case there turns out to be nothing to compare
+    if between:
+        paired = analysis.differences(summary, measure, between=between, baseline=summary[between].iloc[0])
+        about = f"\nDifferences in {measure}, with intervals that all hold together at 95%:"
+        show(as_json, content | {"differences": paired}, about, analysis.differences_table(paired))
+    elif as_json:
+        show(as_json, content)
     if len(result.failures):
         raise typer.Exit(1)
 

@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import sys
+from typing import Any
 
 import typer
 
@@ -38,13 +39,23 @@ def app_for(wanted: str) -> typer.Typer:
     return app
 
 
+def _plain_flags(command: Any) -> Any:
+    """Typer's help would show each flag as taking a <bool>."""
+    for parameter in command.get_params(typer.Context(command)):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for subcommand in getattr(command, "commands", {}).values():
+        _plain_flags(subcommand)
+    return command
+
+
 def main() -> None:
     """Bad input ends with one line on standard error, and status 2."""
     atexit.register(gc.freeze)  # or Python spends a quarter of a second collecting garbage on its way out
     arguments = sys.argv[1:] or ["--help"]
     try:
         wanted = next((word for word in arguments if not word.startswith("-")), "")
-        sys.exit(app_for(wanted)(arguments, standalone_mode=False))
+        sys.exit(_plain_flags(typer.main.get_command(app_for(wanted)))(arguments, standalone_mode=False))
     except typer.TyperException as error:
         message = error.format_message()
     except OSError as error:

@@ -9,13 +9,14 @@ from typing import Annotated, Any
 import typer
 
 import sim
+from scenarios.cli.terminal import (
+    option,
+)
 
 Target = Annotated[str, typer.Argument(metavar="FILE.py:MODEL", help="A file, and its set-up function.")]
-Until = Annotated[float, typer.Option(help="The time limit; inf for a model that ends by itself.")]
-DiscountRate = Annotated[float | None, typer.Option(help="By default the policy's own, or 0.")]
-AnyWorkers = Annotated[
-    str, typer.Option(help="Processes to use, or the address of a Dask scheduler. It changes no result.")
-]
+Until = Annotated[float, option("The time limit; inf for a model that ends by itself.")]
+DiscountRate = Annotated[float | None, option("By default the policy's own, or 0.")]
+AnyWorkers = Annotated[str, option("Processes to use, or the address of a Dask scheduler. It changes no result.")]
 
 
 def model_output(as_json: bool) -> contextlib.AbstractContextManager[Any]:

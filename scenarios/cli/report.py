@@ -6,7 +6,13 @@ from typing import Annotated
 import typer
 
 import sim
-from scenarios.cli.terminal import AsJson, Saved, UnusedSeed, print_json
+from scenarios.cli.terminal import (
+    AsJson,
+    Saved,
+    UnusedSeed,
+    option,
+    show,
+)
 from scenarios.cli.user_files import find
 
 
@@ -14,7 +20,7 @@ def report(
     saved: Saved,
     out: Annotated[Path | None, typer.Option(dir_okay=False, show_default="DIR/report.html", help="The page.")] = None,
     views: Annotated[
-        str | None, typer.Option(metavar="FILE.py:NAME", help="A function of the folder that gives further views.")
+        str | None, option("A function of the folder that gives further views.", metavar="FILE.py:NAME")
     ] = None,
     seed: UnusedSeed = 0,
     as_json: AsJson = False,
@@ -25,7 +31,4 @@ def report(
     from scenarios.reports import write_report
 
     page = write_report(saved, out, find(views, "clinic.py:views")[1] if views else None)
-    if as_json:
-        print_json({"report": str(page)})
-    else:
-        print(f"The report is in {page}")
+    show(as_json, {"report": str(page)}, f"The report is in {page}")

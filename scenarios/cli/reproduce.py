@@ -1,15 +1,20 @@
 """`sojourn reproduce`."""
 
-import os
+import math
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 import sim
-from scenarios.cli.terminal import AsJson, Seed, Workers, print_json, strict_records
+from scenarios.cli.terminal import (
+    AsJson,
+    Seed,
+    option,
+    show,
+)
+from scenarios.training import default_workers
 
-CORES = os.cpu_count() or 1
 ANT_TABLES = [f"9.{number}" for number in range(1, 10)]
 CHOICES = {
     "all": [*ANT_TABLES, "numbers", "elevator"],
@@ -21,12 +26,14 @@ CHOICES = {
 
 def reproduce(
     name: Annotated[str, typer.Argument(help="all, tsp, one of 9.1 to 9.9, numbers, or elevator.")] = "all",
-    quick: Annotated[bool, typer.Option("--quick", help="A few minutes, with fewer and shorter runs.")] = False,
+    quick: Annotated[bool, option("A few minutes, with fewer and shorter runs.", "--quick")] = False,
     tsplib: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="A folder of TSPLIB files, for the ants.")
     ] = None,
-    out: Annotated[Path, typer.Option(file_okay=False, help="The same command goes on here.")] = Path("runs/reproduce"),
-    workers: Workers = CORES,
+    out: Annotated[Path, option("The same command goes on here.", file_okay=False)] = Path("runs/reproduce"),
+    workers: Annotated[
+        int | None, option("Processes to use. It changes no result.", default="every core", min=1)
+    ] = None,
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
@@ -42,7 +49,9 @@ def reproduce(
     from scenarios.reproduce.report import side_by_side
     from scenarios.reproduce.tables import Settings
 
-    settings = Settings(quick, seed, workers, out / "work" / f"{'quick' if quick else 'full'}-{seed}")
+    settings = Settings(
+        quick, seed, workers or default_workers(math.inf), out / "work" / f"{'quick' if quick else 'full'}-{seed}"
+    )
     ant_tables = [table for table in chosen if table in ANT_TABLES]
     problems, missing = colonies.find_problems(ant_tables, tsplib)
     advice = (
@@ -62,10 +71,5 @@ def reproduce(
     description |= {"quick": quick, "seed": seed, "missing": missing}
     description |= {"advice": advice if missing else None, "notes": {table.title: table.note for table in tables}}
     page = write_report(sim.save_folder(out, "reproduction", description, results=results).path)
-    if as_json:
-        print_json({"report": str(page), "missing": missing, "results": strict_records(results)})
-        return
-    for title, rows in results.groupby("table", sort=False):
-        table = side_by_side(rows)
-        print(title, sim.text_table([list(table.columns), *table.values.tolist()]), "", sep="\n")
-    print(f"The report is in {page}")
+    parts = [part for title, rows in results.groupby("table", sort=False) for part in (title, side_by_side(rows), "")]
+    show(as_json, {"report": str(page), "missing": missing, "results": results}, *parts, f"The report is in {page}")

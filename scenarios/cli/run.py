@@ -2,40 +2,37 @@
 
 import contextlib
 import functools
-from enum import StrEnum
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
-import typer
 
 import learners
 import sim
 from scenarios.cli.model_options import AnyWorkers, DiscountRate, Target, Until, assignments, literal, model_output
-from scenarios.cli.terminal import AsJson, Engine, EngineOption, Out, Seed, print_json, progress_bar
+from scenarios.cli.terminal import (
+    AsJson,
+    Engine,
+    Out,
+    Seed,
+    option,
+    show,
+)
 from scenarios.cli.user_files import find, find_policy
-
-
-class Learner(StrEnum):
-    q = "q"
-    sarsa = "sarsa"
-    dqn = "dqn"
-    ppo = "ppo"
+from scenarios.training import POLICY_FILE
 
 
 def run(
     target: Target,
     until: Until = 1000.0,
-    replications: Annotated[int, typer.Option(min=1, help="Independent runs.")] = 1,
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter of the model.")
-    ] = None,
-    policy: Annotated[str | None, typer.Option(help="A saved policy, or the name of one in the file.")] = None,
-    train: Annotated[int, typer.Option(min=0, help="First train a learner for this many episodes.")] = 0,
-    learner: Annotated[Learner, typer.Option(case_sensitive=False, help="For --train.")] = Learner.q,
+    replications: Annotated[int, option("Independent runs.", min=1)] = 1,
+    settings: Annotated[list[str] | None, option("A parameter of the model.", "--set", metavar="NAME=VALUE")] = None,
+    policy: Annotated[str | None, option("A saved policy, or the name of one in the file.")] = None,
+    train: Annotated[int, option("First train a learner for this many episodes.", min=0)] = 0,
+    learner: Annotated[Literal["q", "sarsa", "dqn", "ppo"], option("For --train.")] = "q",
     discount_rate: DiscountRate = None,
-    check: Annotated[bool, typer.Option(help="Also check that both engines give the same events.")] = False,
+    check: Annotated[bool, option("Also check that both engines give the same events.")] = False,
     out: Out = None,
-    engine: EngineOption = Engine.simpy,
+    engine: Engine = "simpy",
     workers: AnyWorkers = "1",
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -51,12 +48,12 @@ def run(
         chosen: Any = policy and find_policy(module, policy)
         if check:
             sim.check(model, _first_allowed if train else chosen, **common)
-        common |= {"discount_rate": discount_rate, "engine": engine.value}
+        common |= {"discount_rate": discount_rate, "engine": engine}
         if train:
-            with progress_bar("training episodes", train) as progress:
+            with sim.progress_bar("training episodes", train) as progress:
                 trained = sim.train(model, _learners(model, learner), episodes=train, progress=progress, **common)
             chosen = trained.policy
-        with progress_bar("replications", replications) as progress:
+        with sim.progress_bar("replications", replications) as progress:
             common |= {"replications": replications, "workers": literal(workers), "log": bool(out), "out": out}
             runs = sim.run(model, chosen, progress=progress, **common)
     if runs.folder:
@@ -65,15 +62,12 @@ def run(
             **({"curve": trained.curve} if train else {}),
         )
         if train:
-            chosen.save(runs.folder.path / "policy.npz")
-    if as_json:
-        means = {name: _mean(values) for name, values in runs.columns.items() if name != "replication"}
-        print_json(means | {"replications": replications})
-    else:
-        print(runs)
+            chosen.save(runs.folder.path / POLICY_FILE)
+    means = {name: _mean(values) for name, values in runs.columns.items() if name != "replication"}
+    show(as_json, means | {"replications": replications}, "" if as_json else str(runs))  # intervals wait for SciPy
 
 
-def _learners(model: Any, name: Learner) -> Any:
+def _learners(model: Any, name: str) -> Any:
     """Agents that see and do the same share a learner."""
     make = {"q": learners.QLearning, "sarsa": learners.Sarsa, "dqn": learners.DQN, "ppo": learners.PPO}[name]
     spaces: dict[str, sim.Space] = {}

@@ -1,44 +1,73 @@
 """What all subcommands share: common options, progress bars and output."""
 
+import contextlib
 import functools
 import inspect
 import json
 import math
-from collections.abc import Callable, Sequence
-from enum import StrEnum
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
-from sim import progress_bar as progress_bar
-from sim import text_table
+import sim
+
+Options = dict[str, Any]
 
 
-class Engine(StrEnum):
-    simpy = "simpy"
-    compiled = "compiled"
+def option(text: str, *names: str, default: str | bool = True, panel: str | None = None, **more: Any) -> Any:
+    """`default` is what the help says of it. A choice is accepted in any letter case."""
+    return typer.Option(*names, help=text, show_default=default, rich_help_panel=panel, case_sensitive=False, **more)
 
 
-Seed = Annotated[int, typer.Option(help="The root of all random streams.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object and nothing else.")]
-EngineOption = Annotated[Engine, typer.Option(case_sensitive=False, help="Both give the same results.")]
-Workers = Annotated[int, typer.Option(min=1, help="Processes to use. It changes no result.")]
-Out = Annotated[Path | None, typer.Option(file_okay=False, help="Save the log and the settings in this folder.")]
+def _image(path: Path | None) -> Path | None:
+    """A bad name or place is refused now, and not after the work."""
+    if path:
+        from analysis.plots.drawing import image_format
+
+        image_format(path)
+        path.parent.mkdir(parents=True, exist_ok=True)
+    return path
+
+
+Seed = Annotated[int, option("The root of all random streams.")]
+AsJson = Annotated[bool, option("Print one JSON object and nothing else.", "--json")]
+EngineName = Literal["simpy", "compiled"]
+Engine = Annotated[EngineName, option("Both give the same results.")]
+Workers = Annotated[int, option("Processes to use. It changes no result.", min=1)]
+Out = Annotated[Path | None, option("Save the log and the settings in this folder.", file_okay=False)]
+Plot = Annotated[Path | None, option("Draw it in this image file.", dir_okay=False, callback=_image)]
 Saved = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out, or out= in Python, made.")]
 UnusedSeed = Annotated[int, typer.Option(hidden=True)]  # every command takes one, and these draw nothing
 
 
-def with_options(build: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of `build`, whose result becomes the command's first argument."""
-    shared = inspect.signature(build).parameters
+def running(engine: Engine = "compiled", workers: Workers = 1, seed: Seed = 0) -> Options:
+    return locals()
+
+
+def training(
+    engine: Engine = "compiled",
+    workers: Annotated[
+        int | None, option("Processes, where the learner can use them.", default="up to 8", min=1)
+    ] = None,
+    seed: Seed = 0,
+) -> Options:
+    return locals()
+
+
+def with_options(*builders: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command the options of these functions, whose results become the command's first arguments."""
+    shared = {build: inspect.signature(build).parameters for build in builders}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
-        def wrapper(**options: Any) -> None:
-            command(build(**{name: options.pop(name) for name in shared}), **options)
+        def wrapper(**given: Any) -> None:
+            built = [build(**{name: given.pop(name) for name in names}) for build, names in shared.items()]
+            command(*built, **given)
 
-        parameters = [*list(inspect.signature(command).parameters.values())[1:], *shared.values()]
+        parameters = list(inspect.signature(command).parameters.values())[len(builders) :]
+        parameters += [parameter for own in shared.values() for parameter in own.values()]
         vars(wrapper)["__signature__"] = inspect.Signature(parameters)
         wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return wrapper
@@ -46,19 +75,28 @@ def with_options(build: Callable[..., Any]) -> Callable[[Callable[..., None]], C
     return decorate
 
 
-def print_json(content: dict[str, Any]) -> None:
-    print(json.dumps(content, allow_nan=False))
+@contextlib.contextmanager
+def training_progress(label: str, total: int, out: Path) -> Iterator[Callable[..., None]]:
+    try:
+        with sim.progress_bar(label, total) as progress:
+            yield progress
+    except KeyboardInterrupt:
+        if (out / "training.json").exists():
+            typer.echo(f"Stopped. The policy so far is in {out}; run the same command to go on.", err=True)
+        raise
 
 
-def strict_records(frame: Any) -> list[dict[str, Any]]:
-    """A frame's rows for JSON, which has no NaN and no infinity."""
+def show(as_json: bool, content: dict[str, Any], *parts: Any) -> None:
+    """Print `content`, which may hold frames, as JSON; or else the `parts`, which are lines of text and tables."""
+    if as_json:
+        print(json.dumps(content, allow_nan=False, default=_records))
+    else:
+        print("\n".join(part if isinstance(part, str) else sim.text_table(part) for part in parts))
+
+
+def _records(frame: Any) -> list[dict[str, Any]]:
+    """JSON has no NaN and no infinity."""
     return [
         {name: None if isinstance(value, float) and not math.isfinite(value) else value for name, value in row.items()}
         for row in frame.to_dict("records")
     ]
-
-
-def print_table(header: Sequence[str], rows: Sequence[Sequence[str]], note: str = "") -> None:
-    print(text_table([header, *rows]))
-    if note:
-        print(note)

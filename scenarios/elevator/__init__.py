@@ -5,11 +5,13 @@ from scenarios.elevator.capacity import handling_capacity, sweep
 from scenarios.elevator.controllers import CONTROLLERS, Controller, Rule
 from scenarios.elevator.controllers.learning import DISCOUNT_RATE, paper_learner
 from scenarios.elevator.model import Elevators
-from scenarios.elevator.results.service import by_floor, by_period, car_figures, passenger_table, percentiles
+from scenarios.elevator.results.means import car_figures, figures, is_saturated
+from scenarios.elevator.results.service import by_floor, by_period, passenger_table, percentiles
 from scenarios.elevator.simulation.counts import Stranded
-from scenarios.elevator.study import figures, is_saturated, run, train
+from scenarios.elevator.study import run
 from scenarios.elevator.traffic.patterns import INTER_FLOOR, LUNCH, UP_PEAK, Day, DownPeak, Mix
 from scenarios.elevator.traffic.trips import OriginDestination, Trips
+from scenarios.elevator.training import train
 
 __all__ = [
     "CONTROLLERS", "DISCOUNT_RATE", "DOWN", "INTER_FLOOR", "LOBBY", "LUNCH", "PARK", "UP", "UP_PEAK", "Building",

@@ -13,7 +13,7 @@ import sim
 from scenarios.elevator import study
 from scenarios.elevator.building.building import Building
 from scenarios.elevator.model import Elevators
-from scenarios.elevator.results import service
+from scenarios.elevator.results import means
 from scenarios.elevator.traffic.flows import FIVE_MINUTES, HOUR, total_counts
 from scenarios.elevator.traffic.trips import Trips
 
@@ -73,18 +73,13 @@ def sweep(
     for demand in _rising(model.building) if demands is None else _checked(demands):
         scaled = dataclasses.replace(model, traffic=model.traffic.scaled(demand / own))
         runs = study.run(scaled, controller, hours, log=False, **options)
-        figures, backlog = study.figures(runs), study.tallies(runs, "backlog").sum()
+        figures, backlog = means.figures(runs), means.tallies(runs.columns, "backlog").sum()
         carried = demand * (1 - backlog / max(figures["passengers"], 1)) if is_steady else None
-        cars = service.car_figures(runs.columns, model.building.cars)
-        rows.append({"demand": demand, "carried": carried, **figures, **cars, "saturated": study.is_saturated(runs)})
+        cars = means.car_figures(runs.columns, model.building.cars)
+        rows.append({"demand": demand, "carried": carried, **figures, **cars, "saturated": means.is_saturated(runs)})
         if demands is None and len(rows) > 1 and rows[-2]["saturated"] and rows[-1]["saturated"]:
             break
     return pd.DataFrame(rows)
-
-
-def saturation(table: pd.DataFrame) -> float | None:
-    """The least demand of a sweep at which the group is saturated."""
-    return float(table["demand"][table["saturated"]].min()) if table["saturated"].any() else None
 
 
 def _checked(demands: Iterable[float]) -> list[float]:

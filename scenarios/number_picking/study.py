@@ -7,12 +7,10 @@ import math
 import os
 import time
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-import analysis
 import learners
 import sim
 from learners import LSPI
@@ -21,8 +19,8 @@ from scenarios.number_picking.exploration import Linger
 from scenarios.number_picking.features import BASES, GridFeatures, PaperFeatures
 from scenarios.number_picking.model import DISCOUNT, NumberPicking
 from scenarios.number_picking.reference import REFERENCES, beats_threshold
+from scenarios.training import load_policy
 
-POLICY_FILE = "policy.npz"
 PAPER_SOURCES, PASSES, PAPER_STEPS = 100, 500, (0.002, 0.005, 0.02)
 BEST_SOURCES, BEST_EPISODES = 10_000, 30
 FRESH_EPISODES, MAX_SOURCES_IN_A_ROW = 20, 5_000
@@ -104,10 +102,7 @@ def resolve(name: str | os.PathLike[str], discount: float | None = None) -> tupl
     if name in REFERENCES:
         discount = DISCOUNT if discount is None else discount
         return NumberPicking(REFERENCES[str(name)](discount), discount=discount), beats_threshold
-    path = Path(name)
-    if not path.exists():
-        raise sim.InputError(f"'{name}' is neither a folder from training nor one of {', '.join(REFERENCES)}")
-    policy = learners.load(path / POLICY_FILE if path.is_dir() else path)
+    policy = load_policy(name, REFERENCES)
     for features in PaperFeatures(), GridFeatures():
         if isinstance(policy, sim.TrainedPolicy) and policy.space.meaning == type(features).__name__:
             own = math.exp(-policy.discount_rate)
@@ -117,7 +112,7 @@ def resolve(name: str | os.PathLike[str], discount: float | None = None) -> tupl
 
 def fresh_score(
     model: NumberPicking, policy: Any, sources: int, *, seed: int = 0, engine: str = "compiled", workers: int = 1
-) -> analysis.Interval:
+) -> sim.Interval:
     """The mean score on that many sources that no training has met. With one seed, all policies meet the same ones."""
     dataclasses.replace(model, sources=sources)  # only to check the number
     episodes = min(sources, max(FRESH_EPISODES, math.ceil(sources / MAX_SOURCES_IN_A_ROW)))
@@ -129,7 +124,7 @@ def fresh_score(
     runs = sim.run(
         share, policy, until=math.inf, replications=episodes, seed=seed, engine=engine, workers=workers, log=False
     )
-    return analysis.mean_interval(runs.columns["score"] * sizes, sizes)
+    return sim.mean_interval(runs.columns["score"] * sizes, sizes)
 
 
 def compare(
@@ -158,16 +153,12 @@ def compare(
     return results
 
 
-def comparison_rows(results: dict[str, dict[str, list[float]]]) -> list[list[str]]:
-    """For each method: its name, its two scores, how far it is behind `asa` on fresh sources, and how often."""
+def comparison_table(results: dict[str, dict[str, list[float]]]) -> list[dict[str, Any]]:
+    """For each method: its two scores, how far it is behind `asa` on fresh sources, and how often."""
     rows = []
     for name, scores in results.items():
         lead = np.subtract(results["asa"]["fresh_score"], scores["fresh_score"])
-        means = [show(analysis.mean_interval(x)) for x in (scores["training_score"], scores["fresh_score"], lead)]
-        versus = ["-", "-"] if name == "asa" else [means[2], f"{(lead > 0).sum()} of {len(lead)}"]
-        rows.append([name, *means[:2], *versus])
+        means = {f"{kind} score": sim.mean_interval(scores[f"{kind}_score"]) for kind in ("training", "fresh")}
+        behind = {"behind asa by": sim.mean_interval(lead), "behind in": f"{(lead > 0).sum()} of {len(lead)}"}
+        rows.append({"method": name} | means | (dict.fromkeys(behind) if name == "asa" else behind))
     return rows
-
-
-def show(score: analysis.Interval) -> str:
-    return f"{score.mean:.4f} ± {score.half_width:.4f}"

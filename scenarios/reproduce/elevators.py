@@ -9,8 +9,8 @@ import joblib
 
 import sim
 from scenarios import elevator
-from scenarios.elevator.results.plots import interval
-from scenarios.elevator.study import HEADINGS, PAPER_HOURS
+from scenarios.elevator.results.means import HEADINGS, interval
+from scenarios.elevator.training import PAPER_HOURS
 from scenarios.reproduce.tables import Figure, PaperTable, Settings
 
 UP_PER_MINUTE = (0, 2, 4)
@@ -51,7 +51,9 @@ def tables(settings: Settings) -> Iterator[PaperTable]:
         runs = elevator.run(
             model, folders.get((controller, training), controller), testing, seed=settings.seed, log=False
         )
-        return [Figure(row, HEADINGS[name], x, math.nan, *interval(runs, name)) for name, x in published.items()]
+        return [
+            Figure(row, HEADINGS[name], x, math.nan, *interval(runs.columns, name)) for name, x in published.items()
+        ]
 
     hours = (
         f"Our learners trained for {training:,} hours of down traffic (theirs, 60,000), and met {testing} fresh hours."

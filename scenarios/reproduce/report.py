@@ -1,7 +1,5 @@
 """The page of `sojourn reproduce`."""
 
-import math
-
 import numpy as np
 import pandas as pd
 
@@ -27,13 +25,9 @@ def side_by_side(results: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame({"": results["row"].unique()})
     for measure, rows in results.groupby("measure", sort=False):
         if rows["published"].notna().any():
-            table[f"{measure}, published"] = list(map(_text, rows["published"], rows["published_half_width"]))
-        table[f"{measure}, ours"] = list(map(_text, rows["ours"], rows["half_width"]))
+            table[f"{measure}, published"] = list(map(sim.Interval, rows["published"], rows["published_half_width"]))
+        table[f"{measure}, ours"] = list(map(sim.Interval, rows["ours"], rows["half_width"]))
     return table
-
-
-def _text(mean: float, half_width: float) -> str:
-    return "" if math.isnan(mean) else str(sim.Interval(mean, half_width)) if half_width > 0 else f"{mean:.7g}"
 
 
 def _plot(results: pd.DataFrame) -> object:

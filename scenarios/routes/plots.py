@@ -10,7 +10,7 @@ import numpy as np
 
 import analysis
 import sim
-from scenarios.ants.plots import save_figure
+from analysis.plots.drawing import image_file
 from scenarios.routes.layout import layout
 
 if TYPE_CHECKING:
@@ -66,13 +66,10 @@ def plot_convergence(route: Any, *, ax: Axes | None = None) -> Axes:
 
 
 def save_picture(route: Any, path: Path) -> None:
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(12, 6.5), layout="constrained")
-    left, right = figure.subplots(1, 2, width_ratios=[2, 1])
-    plot_route(route, ax=left)
-    plot_convergence(route, ax=right)
-    save_figure(figure, path)
+    with image_file(path, 12, 6.5) as figure:
+        left, right = figure.subplots(1, 2, width_ratios=[2, 1])
+        plot_route(route, ax=left)
+        plot_convergence(route, ax=right)
 
 
 def _frame(route: Any, name: str) -> pd.DataFrame:

@@ -13,8 +13,7 @@ import sim
 from scenarios.tetris.features.sets import FEATURE_SETS, PUBLISHED, Published, feature_names
 from scenarios.tetris.model import Tetris
 from scenarios.tetris.rules import read_size
-
-POLICY_FILE = "policy.npz"
+from scenarios.training import load_policy
 
 
 def weighted(tetris: Tetris, weights: ArrayLike) -> sim.TrainedPolicy:
@@ -44,10 +43,7 @@ def resolve(
     if published := _published(name):
         tetris = Tetris(width, height, published.features, max_lines)
         return tetris, weighted(tetris, published.weights)
-    path = Path(name)
-    if not path.exists():
-        raise sim.InputError(f"'{name}' is neither a folder from training nor one of {', '.join(PUBLISHED)}")
-    policy = learners.load(path / POLICY_FILE if path.is_dir() else path)
+    policy = load_policy(name, PUBLISHED)
     for features in FEATURE_SETS:
         tetris = Tetris(width, height, features, max_lines)
         if isinstance(policy, sim.TrainedPolicy) and policy.space.meaning == tetris.space.meaning:

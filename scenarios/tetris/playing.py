@@ -132,7 +132,7 @@ def _now_and_then(action: Callable[[], object]) -> Iterator[None]:
         thread.join()
 
 
-def trace(tetris: Tetris, policy: Any, games: Games, *, seed: int = 0, engine: str = "compiled") -> pd.DataFrame:
+def trace(tetris: Tetris, policy: Any, games: Games, seed: int = 0, engine: str = "compiled") -> pd.DataFrame:
     """The events of the first game, or of its first `MOST_TRACED` pieces, from playing it again."""
     until = min(games.pieces[0] + (not games.capped[0]), MOST_TRACED)
     traced = dataclasses.replace(tetris, trace=True)

@@ -12,7 +12,7 @@ import sim
 from analysis import View
 from scenarios.tetris.pieces import MASKS, PICTURES, WIDTHS
 from scenarios.tetris.rules import FLOOR, MAX_HEIGHT, WALLS, drop, empty_board, read_size, settle
-from scenarios.tetris.scores import HEADER, score_note, score_row
+from scenarios.tetris.scores import score_note, score_row
 
 REPLAYED, PIECES_A_SECOND, BINS = 300, 3, 30
 
@@ -25,7 +25,7 @@ def _scores(folder: sim.Folder) -> Iterator[View]:
     if not folder.has("games"):
         return
     figures, games = folder.description, folder.frame("games")
-    yield View("Score", pd.DataFrame([score_row(figures)], columns=HEADER), score_note(figures))
+    yield View("Score", pd.DataFrame([score_row(figures)]), score_note(figures))
     ax, most = analysis.new_axes(), int(games["lines"].max())
     edges = np.linspace(0, most + 1, min(BINS, most + 1) + 1).tolist()
     lost, capped = games["lines"][~games["capped"]], games["lines"][games["capped"]]

@@ -6,13 +6,12 @@ from typing import Any
 
 import sim
 
-HEADER = ["board", "games", "capped", "mean lines", "pieces"]
 
-
-def score_row(figures: Mapping[str, Any]) -> list[str]:
+def score_row(figures: Mapping[str, Any]) -> dict[str, Any]:
     mean = sim.Interval(figures["mean_lines"], figures["half_width"] or math.nan)
+    counts = {"board": figures["board"], "games": figures["games"], "capped": figures["capped_games"]}
     shown = f"at least {mean.mean:,.1f}" if figures["capped"] else str(mean)
-    return [figures["board"], f"{figures['games']:,}", f"{figures['capped_games']:,}", shown, f"{figures['pieces']:,}"]
+    return counts | {"mean lines": shown, "pieces": figures["pieces"]}
 
 
 def score_note(figures: Mapping[str, Any]) -> str:

@@ -1,7 +1,6 @@
 """Train a controller from no prior weights, and keep it in a folder."""
 
 import math
-import os
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -9,12 +8,11 @@ from typing import Any
 import numpy as np
 
 import sim
-from scenarios.tetris.controllers import POLICY_FILE, weights_of
+from scenarios.tetris.controllers import weights_of
 from scenarios.tetris.model import Tetris
 from scenarios.tetris.pieces import CELLS
 from scenarios.tetris.plans import TrainingPlan, plan
-
-CHECKPOINT_FILE = "checkpoint.npz"
+from scenarios.training import POLICY_FILE, Out, train_into
 
 
 def train(
@@ -25,7 +23,7 @@ def train(
     seed: int = 0,
     engine: str = "compiled",
     workers: int = 1,
-    out: str | os.PathLike[str] | None = None,
+    out: Out = None,
     progress: Callable[[int, int], object] | None = None,
 ) -> sim.Trained:
     """Spend about `pieces` pieces. Only `cma` and `ce` use `workers`. `progress` gets the pieces done, and the total.
@@ -35,7 +33,7 @@ def train(
     planned = plan(tetris, method, pieces)
     spent = np.cumsum([0, *planned.lengths]).tolist()
 
-    def keep(trained: sim.Trained) -> sim.Trained:
+    def keep(trained: sim.Trained) -> None:
         if trained.episodes:
             _add_progress(trained.curve, planned)
         if out and trained.episodes:
@@ -47,26 +45,20 @@ def train(
                 "planned_pieces": spent[-1],
             }
             sim.save_folder(out, "training", description, curve=trained.curve)
-        return trained
 
-    try:
-        return keep(
-            sim.train(
-                planned.model,
-                planned.learner,
-                discount_rate=planned.discount_rate,
-                until=planned.until,
-                episodes=len(planned.lengths),
-                seed=seed,
-                engine=engine,
-                workers=workers if method in ("cma", "ce") else 1,
-                checkpoint=Path(out, CHECKPOINT_FILE) if out else None,
-                progress=(lambda episodes: progress(spent[episodes], spent[-1])) if progress else None,
-            )
-        )
-    except sim.Interrupted as interruption:
-        keep(interruption.trained)
-        raise
+    return train_into(
+        out,
+        keep,
+        planned.model,
+        planned.learner,
+        discount_rate=planned.discount_rate,
+        until=planned.until,
+        episodes=len(planned.lengths),
+        seed=seed,
+        engine=engine,
+        workers=workers if method in ("cma", "ce") else 1,
+        progress=(lambda episodes: progress(spent[episodes], spent[-1])) if progress else None,
+    )
 
 
 def _add_progress(curve: Any, planned: TrainingPlan) -> None:

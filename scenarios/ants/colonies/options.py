@@ -9,6 +9,7 @@ import sim
 from scenarios.ants.colonies.rules import LEARNERS, Colony, colony_named
 from scenarios.ants.colonies.stopping import Limits
 from scenarios.ants.problem.problem import Problem
+from scenarios.training import default_workers
 
 COLONIES = ("focused", *LEARNERS, "ils")
 LOCAL_SEARCHES = ("none", "2opt", "oropt", "3opt", "lk")
@@ -37,7 +38,7 @@ def options_for(problem: Problem, colony: str, given: dict[str, Any]) -> Options
     local_search = _one_of(f"local search of {colony}", given.pop("local_search", usual_search), searches)
     if local_search == "2opt" and problem.directed:
         raise sim.InputError("2opt reverses a stretch of the tour, so use oropt or 3opt for an asymmetric problem")
-    workers = sim.check_count("workers", given.pop("workers", min(_cores(), MOST_WORKERS)))
+    workers = sim.check_count("workers", given.pop("workers", default_workers(MOST_WORKERS)))
     if workers > MOST_WORKERS:
         raise sim.InputError(f"workers must be at most {MOST_WORKERS}, not {workers}")
     walk = bool(given.pop("walk", False))
@@ -79,9 +80,3 @@ def _one_of(what: str, name: Any, names: tuple[str, ...]) -> str:
     if plain not in names:
         raise sim.InputError(f"the {what} must be one of {', '.join(names)}, not {name!r}")
     return plain
-
-
-def _cores() -> int:
-    from joblib import cpu_count  # it knows of a container's limits
-
-    return int(cpu_count())

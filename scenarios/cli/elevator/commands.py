@@ -2,210 +2,175 @@
 
 import dataclasses
 import time
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 import sim
-from scenarios.cli.elevator import printing
+from scenarios import elevator
 from scenarios.cli.elevator.options import numbers_in, scenario
 from scenarios.cli.terminal import (
     AsJson,
-    Engine,
-    EngineOption,
+    Options,
     Out,
-    Seed,
-    Workers,
-    print_json,
-    print_table,
-    progress_bar,
+    Plot,
+    option,
+    running,
+    show,
+    training,
+    training_progress,
     with_options,
 )
 from scenarios.elevator import capacity, study
 from scenarios.elevator.controllers import CONTROLLERS
 from scenarios.elevator.controllers.learning import paper_learner
 from scenarios.elevator.model import Elevators
-from scenarios.elevator.results import saving, service
+from scenarios.elevator.results import means, service, tables
 from scenarios.elevator.simulation.objectives import OBJECTIVES
+from scenarios.elevator.training import usual_hours, with_suitable_inputs
+from scenarios.training import default_workers
+from sim.support.text_tables import cell
 
 app = typer.Typer(help="Train and test controllers for a group of elevator cars.")
 
-Hours = Annotated[int, typer.Option(min=1, help="Simulated hours.")]
+Hours = Annotated[int, option("Simulated hours.", min=1)]
 CONTROLLER_HELP = f"{', '.join(CONTROLLERS)}, or a folder from `train`."
-ControllerName = Annotated[str, typer.Option(help=CONTROLLER_HELP)]
-MOST_WORKERS, SHORT_TRAINING = 8, 1 / 20  # of the usual length, below which starting workers would not pay
-
-
-class LearnerName(StrEnum):
-    paper = "paper"
-    best = "best"
-
-
-class Reinforcement(StrEnum):
-    omniscient = "omniscient"
-    online = "online"
-
-
-class Networks(StrEnum):
-    shared = "shared"
-    per_car = "per-car"
+ControllerName = Annotated[str, option(CONTROLLER_HELP)]
+SHORT_TRAINING = 1 / 20  # of the usual length, below which starting workers would not pay
+CAPACITY = (
+    "Up-peak handling capacity: {passengers:.0f} people in five minutes, or {percent:.1f}% of the population, "
+    "with a round trip of {round_trip_time:.1f} s and an interval of {interval:.1f} s."
+)
+SATURATED = "saturated: the queues outgrow the cars, so the waits depend on how long the traffic lasts"
 
 
 @app.command()
-@with_options(scenario)
+@with_options(scenario, training)
 def train(
     model: Elevators,
-    out: Annotated[Path, typer.Option(file_okay=False, help="The folder for the policy and its checkpoint.")],
-    hours: Annotated[int | None, typer.Option(min=1, help="Simulated hours. The default takes minutes.")] = None,
-    learner: Annotated[
-        LearnerName, typer.Option(case_sensitive=False, help="Jain's Q-learning, or our look-ahead.")
-    ] = LearnerName.paper,
-    objective: Annotated[str, typer.Option(help=f"What to minimise: {', '.join(OBJECTIVES)}.")] = "squared-wait",
-    reinforcement: Annotated[
-        Reinforcement, typer.Option(case_sensitive=False, help="Online learns from the buttons alone.")
-    ] = Reinforcement.omniscient,
-    networks: Annotated[Networks, typer.Option(case_sensitive=False, help="One, or one each.")] = Networks.shared,
-    workers: Annotated[int | None, typer.Option(min=1, help="Processes for `best`; by default one a core.")] = None,
-    engine: EngineOption = Engine.compiled,
-    seed: Seed = 0,
+    options: Options,
+    out: Annotated[Path, option("The folder for the policy and its checkpoint.", file_okay=False)],
+    hours: Annotated[int | None, option("Simulated hours. The default takes minutes.", min=1)] = None,
+    learner: Annotated[Literal["paper", "best"], option("Jain's Q-learning, or our look-ahead.")] = "paper",
+    objective: Annotated[str, option(f"What to minimise: {', '.join(OBJECTIVES)}.")] = "squared-wait",
+    reinforcement: Annotated[Literal["omniscient", "online"], option("Online sees only the buttons.")] = "omniscient",
+    networks: Annotated[Literal["shared", "per-car"], option("One, or one each.")] = "shared",
     as_json: AsJson = False,
 ) -> None:
     """Train a controller. Ctrl-C keeps the policy so far, and the same command then goes on."""
-    objective, is_best = objective.lower().replace("_", "-"), learner is LearnerName.best
-    model = dataclasses.replace(model, reinforcement=reinforcement.value, objective=objective)
-    usual, started = study.usual_hours(model, is_best), time.perf_counter()
+    objective, is_best = objective.lower().replace("_", "-"), learner == "best"
+    model = dataclasses.replace(model, reinforcement=reinforcement, objective=objective)
+    usual, started = usual_hours(model, is_best), time.perf_counter()
     hours, chosen = hours or usual, "best"
     if not is_best:
-        model = study.with_suitable_inputs(model)
-        chosen = paper_learner(model.building, shared=networks is Networks.shared)
-    elif networks is Networks.per_car:
+        model = with_suitable_inputs(model)
+        chosen = paper_learner(model.building, shared=networks == "shared")
+    elif networks == "per-car":
         raise sim.InputError("--networks is for the paper's learner: best has one set of weights for the group")
-    workers = workers or (_cores() if is_best and hours > SHORT_TRAINING * usual else 1)
-    with progress_bar("training hours", hours) as progress:
-        try:
-            study.train(
-                model, hours, chosen, seed=seed, engine=engine.value, out=out, workers=workers, progress=progress
-            )
-        except KeyboardInterrupt:
-            typer.echo(f"Stopped. The policy so far is in {out}; run the same command to go on.", err=True)
-            raise
+    options["workers"] = options["workers"] or (default_workers() if is_best and hours > SHORT_TRAINING * usual else 1)
+    with training_progress("training hours", hours, out) as progress:
+        elevator.train(model, hours, chosen, out=out, progress=progress, **options)
     seconds = time.perf_counter() - started
-    if as_json:
-        settings = {"hours": hours, "learner": learner, "reinforcement": reinforcement, "objective": objective}
-        print_json(settings | {"seconds": seconds, "out": str(out)})
-    else:
-        is_testbed = (model.building, model.traffic) == (Elevators().building, Elevators().traffic)
-        test = "Test it" if is_testbed else "Test it, adding the same building and traffic options,"
-        print(f"Trained for {hours:,} hours in {seconds:.0f} s. {test} with: sojourn elevator compare {out} eta")
-
-
-def _cores() -> int:
-    import joblib
-
-    return min(int(joblib.cpu_count()), MOST_WORKERS)
+    settings = {"hours": hours, "learner": learner, "reinforcement": reinforcement, "objective": objective}
+    is_testbed = (model.building, model.traffic) == (Elevators().building, Elevators().traffic)
+    test = "Test it" if is_testbed else "Test it, adding the same building and traffic options,"
+    text = f"Trained for {hours:,} hours in {seconds:.0f} s. {test} with: sojourn elevator compare {out} eta"
+    show(as_json, settings | {"seconds": seconds, "out": str(out)}, text)
 
 
 @app.command()
-@with_options(scenario)
+@with_options(scenario, running)
 def run(
     model: Elevators,
+    options: Options,
     controller: ControllerName,
     hours: Hours = 1,
     out: Out = None,
-    details: Annotated[bool, typer.Option(help="Add percentiles, tables by floor and period, and the cars.")] = False,
-    trace: Annotated[bool, typer.Option(help="Log the cars and the buttons too.")] = False,
-    engine: EngineOption = Engine.compiled,
-    workers: Workers = 1,
-    seed: Seed = 0,
+    details: Annotated[bool, option("Add percentiles, tables by floor and period, and the cars.")] = False,
+    trace: Annotated[bool, option("Log the cars and the buttons too.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Run one controller on fresh traffic. Each hour, day or list of passengers is a replication."""
-    model = dataclasses.replace(model, trace=trace)
-    options: dict[str, Any] = {"seed": seed, "engine": engine.value, "workers": workers}
-    with progress_bar("hours", hours) as progress:
-        runs = study.run(
-            model, controller, hours, log="events" if out else False, out=out, progress=progress, **options
-        )
-    figures, more = printing.result(runs), {}
+    model, seed, engine = dataclasses.replace(model, trace=trace), options["seed"], options["engine"]
+    with sim.progress_bar("hours", hours) as progress:
+        runs = study.run(model, controller, hours, log=bool(out) and "events", out=out, progress=progress, **options)
+    figures = _result(runs)
     if runs.folder:
-        description = study.describe(model, seed, engine.value) | {"controller": controller, "hours": hours, **figures}
-        runs.folder.add(description, trace=saving.first_hour(model, controller, seed, engine.value))
+        description = study.describe(model, seed, engine) | {"controller": controller, "hours": hours, **figures}
+        runs.folder.add(description, trace=study.first_hour(model, controller, seed, engine))
+    row = {heading: cell(figures[name], 2) for name, heading in means.HEADINGS.items()}
+    parts: list[Any] = [[{"controller": controller, "passengers": figures["passengers"], **row}]]
+    parts += [f"The group is {SATURATED}."] * figures["saturated"]
     if details:
-        logged = service.hours_within_limit(study.tallies(runs, "passengers"))
-        events = study.run(model, controller, logged, **options).events
-        more = printing.details(events, runs, model.building, engine.value) | {"hours_in_details": logged}
-    if as_json:
-        print_json(figures | more)
-        return
-    printing.print_result(controller, figures)
-    if details:
-        printing.print_details(more)
-        if logged < hours:
-            print(f"The percentiles, floors and periods are of the first {logged:,} hours.")
+        logged = service.hours_within_limit(means.tallies(runs.columns, "passengers"))
+        passengers = service.passenger_table(study.run(model, controller, logged, **options).events)
+        cars, limit = model.building.cars, capacity.handling_capacity(model.building, engine=engine)
+        figures |= {
+            make.__name__: make(passengers) for make in (service.percentiles, service.by_floor, service.by_period)
+        }
+        figures |= {
+            "cars": means.car_figures(runs.columns, cars),
+            "handling_capacity": limit,
+            "hours_in_details": logged,
+        }
+        for table in *tables.service_tables(passengers).values(), tables.cars_table({"mean": runs.columns}, cars):
+            parts += ["", table]
+        parts += ["", CAPACITY.format(**limit)]
+        parts += [f"The percentiles, floors and periods are of the first {logged:,} hours."] * (logged < hours)
+    show(as_json, figures, *parts)
 
 
 @app.command()
-@with_options(scenario)
+@with_options(scenario, running)
 def compare(
     model: Elevators,
+    options: Options,
     controllers: Annotated[list[str], typer.Argument(help=CONTROLLER_HELP, show_default=False)],
     hours: Hours = 100,
-    plot: Annotated[Path | None, typer.Option(dir_okay=False, help="Draw the comparison in this image file.")] = None,
+    plot: Plot = None,
     out: Out = None,
-    engine: EngineOption = Engine.compiled,
-    workers: Workers = 1,
-    seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
     """Run several controllers on the same passengers."""
-    from scenarios.elevator.results import plots as views
-
     for name in controllers:  # a mistake in the last should not wait for the first to finish
         study.resolve(model, name)
-    if plot:
-        views.image_format(plot)
     results = {}
     for name in dict.fromkeys(controllers):
-        with progress_bar(name, hours) as progress:
-            results[name] = study.run(
-                model, name, hours, seed=seed, engine=engine.value, log=False, workers=workers, progress=progress
-            )
+        with sim.progress_bar(name, hours) as progress:
+            results[name] = study.run(model, name, hours, log=False, progress=progress, **options)
     if out:
-        saving.save_comparison(out, model, results, seed, engine.value)
+        study.save_comparison(out, model, results, options["seed"], options["engine"])
     if plot:
-        views.save_comparison(results, plot)
-    if as_json:
-        print_json({"controllers": {name: printing.result(runs) for name, runs in results.items()}})
-        return
+        from scenarios.elevator.plots import save_picture
+
+        save_picture(results, plot)
     note = f"Means over {hours:,} hours, with 95% intervals." + (f" The plot is in {plot}." if plot else "")
-    if saturated := [name for name, runs in results.items() if study.is_saturated(runs)]:
-        note += f" Under {', '.join(saturated)} the group is {printing.SATURATED}."
-    print_table(printing.HEADER, views.comparison_rows(results), note)
+    if saturated := [name for name, runs in results.items() if means.is_saturated(runs)]:
+        note += f" Under {', '.join(saturated)} the group is {SATURATED}."
+    table = tables.waits_table({name: runs.columns for name, runs in results.items()})
+    show(as_json, {"controllers": {name: _result(runs) for name, runs in results.items()}}, table, note)
 
 
 @app.command()
-@with_options(scenario)
+@with_options(scenario, running)
 def sweep(
     model: Elevators,
+    options: Options,
     controller: ControllerName = "eta",
-    demands: Annotated[str | None, typer.Option(help="Such as 8,12,16. By default, up to saturation.")] = None,
-    hours: Annotated[int, typer.Option(min=1, help="Simulated hours at each demand.")] = 20,
-    out: Annotated[Path | None, typer.Option(file_okay=False, help="Save the table in this folder.")] = None,
-    engine: EngineOption = Engine.compiled,
-    workers: Workers = 1,
-    seed: Seed = 0,
+    demands: Annotated[str | None, option("Such as 8,12,16. By default, up to saturation.")] = None,
+    hours: Annotated[int, option("Simulated hours at each demand.", min=1)] = 20,
+    out: Annotated[Path | None, option("Save the table in this folder.", file_okay=False)] = None,
     as_json: AsJson = False,
 ) -> None:
     """Raise the demand, to find where the group saturates."""
     levels = None if demands is None else numbers_in(demands)
-    table = capacity.sweep(model, controller, levels, hours, seed=seed, engine=engine.value, workers=workers)
-    found = {"controller": controller, "hours": hours, "saturates_at": capacity.saturation(table)}
+    table = capacity.sweep(model, controller, levels, hours, **options)
+    found = {"controller": controller, "hours": hours, "saturates_at": tables.saturation(table)}
     if out:
-        sim.save_folder(out, "sweep", study.describe(model, seed, engine.value) | found, sweep=table)
-    if as_json:
-        print_json(found | {"demands": printing.records(table)})
-    else:
-        header, *rows = printing.sweep_table(table)
-        print_table(header, rows, printing.sweep_note(table))
+        sim.save_folder(out, "sweep", study.describe(model, options["seed"], options["engine"]) | found, sweep=table)
+    show(as_json, found | {"demands": table}, tables.sweep_table(table), tables.sweep_note(table))
+
+
+def _result(runs: sim.Runs) -> dict[str, Any]:
+    return means.figures(runs) | {"saturated": means.is_saturated(runs)}

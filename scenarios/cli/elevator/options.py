@@ -6,9 +6,10 @@ import re
 from pathlib import Path
 from typing import Annotated, Any
 
-import typer
-
 import sim
+from scenarios.cli.terminal import (
+    option,
+)
 from scenarios.elevator.building.building import Building
 from scenarios.elevator.capacity import demand_of
 from scenarios.elevator.model import Elevators
@@ -21,12 +22,11 @@ Amount = float | None
 
 
 def _building(text: str, name: str = "") -> Any:
-    default = str(getattr(Building, name)) if name else False
-    return typer.Option(help=text, rich_help_panel="Building", show_default=default)
+    return option(text, panel="Building", default=bool(name) and str(getattr(Building, name)))
 
 
 def _traffic(text: str) -> Any:
-    return typer.Option(help=text, rich_help_panel="Traffic", show_default=False)
+    return option(text, panel="Traffic", default=False)
 
 
 def scenario(

@@ -1,1 +1,1 @@
-"""An engineer's figures, tables and plots, and the folders that keep them."""
+"""An engineer's figures and tables, from the tallies and the log."""

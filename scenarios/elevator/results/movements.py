@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 import analysis
-from scenarios.cli.elevator.printing import clock
 from scenarios.elevator.building.building import LOBBY
+from scenarios.elevator.results.tables import clock
 from scenarios.elevator.traffic.flows import HOUR
 
 if TYPE_CHECKING:

@@ -1,9 +1,7 @@
-"""The engineer's figures: the service that passengers get, from the log, and the work of the cars, from the tallies."""
+"""The service that passengers get, from the log."""
 
 from __future__ import annotations
 
-import math
-from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -15,17 +13,7 @@ from scenarios.elevator.traffic.flows import FIVE_MINUTES
 if TYPE_CHECKING:
     import pandas as pd
 
-PERCENTILES = (50, 90, 95, 99)
 MOST_PASSENGERS = 500_000  # that the command line and the reports take percentiles over
-CAR_FIGURES = {
-    "round_trip_time": "round-trip time (s)",
-    "interval": "interval (s)",
-    "car_load": "car load (people)",
-    "car_load_percent": "car load (% of capacity)",
-    "stops": "stops, each car",
-    "distance": "distance, each car (km)",
-    "most_waiting": "most people waiting at once",
-}
 
 
 def passenger_table(events: pd.DataFrame) -> pd.DataFrame:
@@ -48,10 +36,12 @@ def passenger_table(events: pd.DataFrame) -> pd.DataFrame:
 
 def percentiles(passengers: pd.DataFrame) -> pd.DataFrame:
     """A row for the wait and one for the time to destination."""
-    times = passengers[["wait", "time_to_destination"]]
-    table = times.quantile(np.array(PERCENTILES) / 100).set_axis([f"p{level}" for level in PERCENTILES]).T
-    table.insert(0, "mean", times.mean())
-    return table.assign(longest=times.max()).rename_axis("time").reset_index()
+    import pandas as pd
+
+    import analysis
+
+    rows = {time: analysis.percentiles(passengers, time, by=[]).iloc[0] for time in ("wait", "time_to_destination")}
+    return pd.DataFrame(rows).T.loc[:, "mean":].rename(columns={"max": "longest"}).reset_index(names="time")
 
 
 def by_floor(passengers: pd.DataFrame) -> pd.DataFrame:
@@ -67,32 +57,6 @@ def by_period(passengers: pd.DataFrame, seconds: float | None = None) -> pd.Data
     if not seconds > 0:
         raise sim.InputError(f"a period must be a positive number of seconds, not {seconds}")
     return _service(passengers, (passengers["arrival"] // seconds * seconds).rename("start"))
-
-
-def car_figures(summary: Mapping[str, Any] | pd.DataFrame, cars: int) -> dict[str, float | None]:
-    """Means for one replication, from the columns of a run's summary. `CAR_FIGURES` says what they are.
-
-    A round trip is from one departure from the main entrance to the car's next. Its load is the most that the car
-    holds on the way.
-    """
-
-    def ratio(tally: str, count: str, factor: float = 1.0) -> float | None:
-        total = math.fsum(summary[count])
-        return factor * math.fsum(summary[tally]) / total if total else None
-
-    return {
-        "round_trip_time": ratio("round_trip_time", "round_trips"),
-        "interval": ratio("round_trip_time", "round_trips", 1 / cars),
-        "car_load": ratio("round_trip_load", "round_trips"),
-        "car_load_percent": ratio("round_trip_fill", "round_trips", 100),
-        "stops": ratio("stops", "finished", 1 / cars),
-        "distance": ratio("distance", "finished", 1 / 1000 / cars),
-        "most_waiting": ratio("most_waiting", "finished"),
-    }
-
-
-def is_saturated(summary: Mapping[str, Any] | pd.DataFrame) -> bool:
-    return bool(np.mean(summary["saturated"]) >= 0.5)
 
 
 def hours_within_limit(passengers: Any) -> int:

@@ -1,62 +1,79 @@
-"""The engineer's tables and the sweep of demand, as views for `sojourn report`."""
+"""Results under their headings, for the terminal and for reports alike."""
 
-import re
-from collections.abc import Iterator
+from __future__ import annotations
 
-import pandas as pd
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
 
-import analysis
-import sim
-from analysis import View
-from scenarios.cli.elevator import printing
-from scenarios.elevator import capacity
-from scenarios.elevator.results import service
+from scenarios.elevator.results import means, service
+from sim.support.text_tables import cell
 
+if TYPE_CHECKING:
+    import pandas as pd
 
-def engineers_views(folder: sim.Folder) -> list[View]:
-    return [*_cars(folder), *_service(folder), *_sweep(folder)]
-
-
-def _cars(folder: sim.Folder) -> Iterator[View]:
-    if not folder.has("summary") or "round_trips" not in (summary := folder.frame("summary")):
-        return
-    model, table = folder.description.get("model"), {"": [*service.CAR_FIGURES.values(), "saturated"]}
-    if isinstance(model, dict):
-        cars = model["building"]["cars"]
-    elif folder.kind == "run" and (found := re.search(r"\bcars=(\d+)", str(folder.description.get("parameters")))):
-        cars = int(found[1])  # `sim.run` saves the building as text
-    else:
-        return
-    for name, rows in summary.groupby("controller", sort=False) if "controller" in summary else [("mean", summary)]:
-        figures = [*service.car_figures(rows, cars).values(), service.is_saturated(rows)]
-        table[str(name)] = [printing.cell(figure) for figure in figures]
-    yield View("Cars", pd.DataFrame(table), "Means for one replication. A round trip starts at the main entrance.")
+SERVICE_HEADINGS = [
+    "passengers",
+    "wait",
+    "p50",
+    "p90",
+    "p99",
+    "over 60 s (%)",
+    "trip",
+    "trip p50",
+    "trip p90",
+    "trip p99",
+]
+SWEEP_HEADINGS = {"demand": "demand (%)", "carried": "carried (%)", **means.HEADINGS}
+SWEEP_HEADINGS |= {"interval": "interval (s)", "car_load_percent": "load (%)", "saturated": "saturated"}
 
 
-def _service(folder: sim.Folder) -> Iterator[View]:
-    if not (folder.has("events") and folder.has("summary")) or "passengers" not in (summary := folder.frame("summary")):
-        return
-    if summary["replication"].duplicated().any():  # an experiment, whose settings must not be pooled
-        return
-    hours = service.hours_within_limit(summary["passengers"])
-    wanted = {"replication": summary["replication"][:hours], "event": ["arrive", "board", "alight"]}
-    passengers = service.passenger_table(folder.frame("events", **wanted))  # type: ignore[arg-type]
-    tables = printing.service_tables(printing.service_records(passengers))
-    note = "In seconds" + (f", over the first {hours:,} hours." if hours < len(summary) else ".")
-    for title, (header, *rows) in tables.items():
-        yield View(title, pd.DataFrame(rows, columns=header), note)
+def waits_table(summaries: Mapping[str, means.Summary]) -> list[dict[str, Any]]:
+    return [
+        {"controller": name, "passengers": round(means.tallies(summary, "passengers").sum())}
+        | {heading: cell(means.interval(summary, figure), 2) for figure, heading in means.HEADINGS.items()}
+        for name, summary in summaries.items()
+    ]
 
 
-def _sweep(folder: sim.Folder) -> Iterator[View]:
-    if not folder.has("sweep"):
-        return
-    table, ax = folder.frame("sweep"), analysis.new_axes()
-    for column in ("mean_wait", "mean_system_time"):
-        ax.plot(table["demand"], table[column], marker="o", label=printing.SWEEP_COLUMNS[column])
-    if (limit := capacity.saturation(table)) is not None:
-        ax.axvline(limit, color="grey", linestyle=":", label="saturated")
-    ax.set(xlabel="demand (% of the population in five minutes)", ylabel="seconds", xlim=(0, None), ylim=(0, None))
-    ax.legend(frameon=False)
-    header, *rows = printing.sweep_table(table)
-    yield View("Waits against demand", ax, printing.sweep_note(table))
-    yield View("Demand", pd.DataFrame(rows, columns=header))
+def cars_table(summaries: Mapping[str, means.Summary], cars: int) -> list[dict[str, str]]:
+    found = {name: means.car_figures(summary, cars) for name, summary in summaries.items()}
+    return [
+        {"cars": heading} | {name: cell(figures[figure], 1) for name, figures in found.items()}
+        for figure, heading in means.CAR_FIGURES.items()
+    ]
+
+
+def service_tables(passengers: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    times, floors, periods = (
+        service.percentiles(passengers),
+        service.by_floor(passengers),
+        service.by_period(passengers),
+    )
+    times["time"], periods["start"] = times["time"].str.replace("_", " "), periods["start"].map(clock)
+    tables = {
+        "Percentiles": times.rename(columns={"time": "seconds"}),
+        "By floor": floors.set_axis(["from floor", *SERVICE_HEADINGS], axis="columns"),
+        "By period": periods.set_axis(["from time", *SERVICE_HEADINGS], axis="columns"),
+    }
+    return {title: table.map(cell, decimals=1) for title, table in tables.items()}
+
+
+def sweep_table(sweep: pd.DataFrame) -> pd.DataFrame:
+    shown = sweep[list(SWEEP_HEADINGS)].drop(columns="mean_squared_wait").map(cell, decimals=1)
+    return shown.assign(demand=sweep["demand"]).rename(columns=SWEEP_HEADINGS)
+
+
+def sweep_note(sweep: pd.DataFrame) -> str:
+    limit = saturation(sweep)
+    verdict = "not saturated at any of these" if limit is None else f"saturated at {limit:g}%"
+    return f"Demand is the share of the population who come in the busiest five minutes. The group is {verdict}."
+
+
+def saturation(sweep: pd.DataFrame) -> float | None:
+    """The least demand of a sweep at which the group is saturated."""
+    return float(sweep["demand"][sweep["saturated"]].min()) if sweep["saturated"].any() else None
+
+
+def clock(seconds: float) -> str:
+    hours, minutes = divmod(round(seconds / 60), 60)
+    return f"{hours}:{minutes:02}"

@@ -7,9 +7,10 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
+import typer
 
 import learners
-from scenarios.cli.main import main
+from scenarios.cli.main import COMMANDS, app_for, main
 
 pytestmark = pytest.mark.usefixtures("always_log")
 
@@ -108,7 +109,7 @@ def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path, monkeyp
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     command = "elevator train --hours 30 --out broken"
     with monkeypatch.context() as patch:
-        patch.setattr("scenarios.cli.elevator.commands.progress_bar", impatient)
+        patch.setattr("sim.progress_bar", impatient)
         patch.setattr("sys.argv", ["sojourn", *command.split()])
         with pytest.raises(SystemExit, match="130"):
             main()
@@ -119,3 +120,11 @@ def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path, monkeyp
     sojourn(command.replace("broken", "whole"))
     weights = [learners.load(tmp_path / name / "policy.npz").rule.approximator.weights for name in ("broken", "whole")]
     np.testing.assert_array_equal(*weights)
+
+
+@pytest.mark.parametrize("name", ["", *COMMANDS])
+def test_no_help_shows_a_flag_as_taking_a_value(sojourn, name):
+    group = typer.main.get_command(app_for(name)).commands.get(name)
+    for subcommand in ["", *getattr(group, "commands", ())]:
+        text = sojourn(f"{name} {subcommand} --help")
+        assert "--help" in text and "bool" not in text

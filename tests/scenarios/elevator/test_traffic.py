@@ -6,7 +6,7 @@ import pytest
 import sim
 from scenarios import elevator
 from scenarios.elevator import Building, Elevators, OriginDestination, Trips
-from scenarios.elevator.results.tables import engineers_views
+from scenarios.elevator.report import views
 from scenarios.elevator.traffic.patterns import pattern
 
 pytestmark = pytest.mark.usefixtures("always_log")
@@ -112,8 +112,8 @@ def test_the_night_before_the_traffic_is_no_part_of_a_round_trip():
 
 def test_a_run_saved_from_python_has_the_engineers_tables(tmp_path):
     runs = elevator.run(Elevators(OFFICE), "collective", 1, out=tmp_path)
-    tables = {view.title: view.content for view in engineers_views(sim.read_folder(tmp_path))}
-    assert list(tables) == ["Cars", "Percentiles", "By floor", "By period"]
+    tables = {view.title: view.content for view in views(sim.read_folder(tmp_path))}
+    assert list(tables)[-4:] == ["Cars", "Percentiles", "By floor", "By period"]
     assert float(tables["Cars"]["mean"][1]) == pytest.approx(elevator.car_figures(runs.summary, 3)["interval"], abs=0.1)
 
 
