@@ -7,17 +7,13 @@ parts need `pip install fast-tsp`.
 import argparse
 import csv
 import functools
-import json
 import math
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
+from benchmarks.command import answer
 from benchmarks.queues import LOAD, bare_simpy
 from benchmarks.timing import best_seconds, report
 from scenarios import ants
@@ -136,21 +132,12 @@ def other(seeds):
     report("alb1000, most seconds to find its cycle", f"{max(run.seconds for run in runs):.2f}")
 
 
-def command(*arguments, **environment):
-    """The JSON, the wall time and the peak memory in MB of `sojourn tsp solve`."""
-    started = time.monotonic()
-    line = [sys.executable, "-m", "scenarios.cli", "tsp", "solve", *map(str, arguments), "--json"]
-    with subprocess.Popen(line, stdout=subprocess.PIPE, env=os.environ | environment) as process:
-        result, usage = json.load(process.stdout), os.wait4(process.pid, 0)[2]
-    return result, time.monotonic() - started, usage.ru_maxrss / 1024
-
-
 def large(seeds):
     """1 minute, on every core."""
-    result, _, megabytes = command("uniform:100000", "--seconds", 60)
+    result = answer("tsp", "solve", "uniform:100000", "--seconds", 60)
     expected = 0.7124 * math.sqrt(100_000) * 1e6
     report("100,000 cities, 60 s, % above the expected optimum", gap([result["length"]], expected), "at most 3")
-    report("    peak memory, MB", f"{megabytes:.0f}", "under 1,000")
+    report("    peak memory, MB", f"{result['megabytes']:.0f}", "under 1,000")
     report("    seconds used", f"{result['seconds']:.2f}")
 
 
@@ -159,7 +146,9 @@ def startup(seeds):
     for colony in ("focused", "acs"):
         with tempfile.TemporaryDirectory() as cache:
             for state in ("cold", "warm"):
-                seconds = command("uniform:100", "--colony", colony, "--iterations", 1, SOJOURN_CACHE=cache)[1]
+                seconds = answer("tsp", "solve", "uniform:100", "--colony", colony, "--iterations", 1, cache=cache)[
+                    "wall"
+                ]
                 report(f"sojourn tsp solve, {colony}, {state}, seconds", f"{seconds:.1f}")
 
 

@@ -1,5 +1,6 @@
 """Run a program as a user would, and measure it."""
 
+import json
 import os
 import subprocess
 import sys
@@ -29,3 +30,9 @@ def python(*arguments, cache=None):
 
 def sojourn(*arguments, cache=None):
     return python("-m", "scenarios.cli", *arguments, cache=cache)
+
+
+def answer(*arguments, cache=None):
+    """A command's JSON, with its `wall` time and its peak `megabytes`."""
+    output, seconds, megabytes = sojourn(*arguments, "--json", cache=cache)
+    return json.loads(output) | {"wall": seconds, "megabytes": megabytes}

@@ -5,10 +5,8 @@
 
 import itertools
 import math
-import os
 import random
 import resource
-import subprocess
 import sys
 import tempfile
 import time
@@ -17,6 +15,7 @@ from pathlib import Path
 import numpy as np
 
 import sim
+from benchmarks.command import answer
 from benchmarks.timing import best_seconds, report
 from scenarios import routes
 from scenarios.routes import exact
@@ -144,10 +143,10 @@ def command():
     network = routes.generate("obstacles", 2000, FIRST_SEED)
     with tempfile.TemporaryDirectory() as folder:
         ends = ["--from", str(network.start), "--to", str(network.goal)]
-        line = [sys.executable, "-m", "scenarios.cli", "route", "solve", from_edge_list(network, folder), *ends]
+        file = from_edge_list(network, folder)
         for cache in ("empty", "full"):
             before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            subprocess.run(line, check=True, capture_output=True, env=os.environ | {"SOJOURN_CACHE": folder})
+            answer("route", "solve", file, *ends, cache=folder)
             seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
             report(f"sojourn route solve, 2,000 nodes, {cache} cache: CPU s", f"{seconds:.1f}")
 

@@ -1,17 +1,14 @@
 """Tetris: `python -m benchmarks.tetris [PART ...]`, through the command line where there is a command."""
 
-import json
 import math
-import os
-import subprocess
 import sys
 import tempfile
-import time
 
 import numpy as np
 
 import sim
 from benchmarks import queues
+from benchmarks.command import answer
 from benchmarks.timing import best_seconds, report
 from scenarios.tetris import controllers
 from scenarios.tetris.ladder import Ladder
@@ -21,12 +18,8 @@ C_ENGINE, ITS_YARDSTICK = 205_000, 160_000  # recorded pieces a second, and SimP
 FRESH_SEED = 1000
 
 
-def sojourn(command, **environment):
-    """Its JSON, with the wall time of the whole command."""
-    started = time.perf_counter()
-    arguments = [sys.executable, "-m", "scenarios.cli", "tetris", *command.split(), "--json"]
-    done = subprocess.run(arguments, stdout=subprocess.PIPE, check=True, env=os.environ | environment)
-    return json.loads(done.stdout) | {"wall": time.perf_counter() - started}
+def sojourn(command, cache=None):
+    return answer("tetris", *command.split(), cache=cache)
 
 
 def score(figures):
@@ -65,7 +58,7 @@ def speed():
         for name in "cold", "warm":
             report(
                 f"sojourn tetris play, one game, {name}",
-                f"{sojourn('play --games 1', SOJOURN_CACHE=cache)['wall']:.1f} s",
+                f"{sojourn('play --games 1', cache=cache)['wall']:.1f} s",
             )
     report(
         "sojourn tetris play, pieces a second over 500 games",

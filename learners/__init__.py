@@ -7,8 +7,7 @@ from learners.approximators.network import Network
 from learners.approximators.table import Table
 from learners.deep import DQN, PPO
 from learners.exploration import Boltzmann, EpsilonGreedy
-from learners.greedy import greedy_policy
-from learners.loading import load
+from learners.greedy import greedy_policy, load
 from learners.methods.actor_critic import ActorCritic
 from learners.methods.bandit import Bandit
 from learners.methods.fitting import fit

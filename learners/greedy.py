@@ -1,5 +1,7 @@
 """The policy that a table of costs implies, and its saved form."""
 
+import copy
+import os
 from typing import Any
 
 import numpy as np
@@ -12,7 +14,7 @@ from learners.approximators.network import Network
 from learners.approximators.table import Table
 from learners.approximators.torch_module import TorchModule
 from learners.exploration import cheapest
-from sim import InputError, Space, TrainedPolicy
+from sim import InputError, Space, TrainedPolicy, read_policy
 
 # The keys are part of the policy file's format.
 _APPROXIMATORS: dict[str, Any] = {"table": Table, "linear": Linear, "network": Network, "torch": TorchModule}
@@ -42,16 +44,6 @@ class Greedy:
             "state": self.approximator.state_dict(),
         }
 
-    @classmethod
-    def from_dict(cls, saved: dict[str, Any], space: Space, module: Any = None) -> "Greedy":
-        kind = _APPROXIMATORS[saved["approximator"]]
-        approximator = (
-            kind.rebuilt(**saved["settings"], module=module) if kind is TorchModule else kind(**saved["settings"])
-        )
-        q = fitted(approximator, space, np.random.default_rng(0))
-        approximator.load_state_dict(saved["state"])
-        return cls(approximator, q)
-
 
 def greedy_policy(approximator: Any, parameters: ArrayLike, space: Space) -> TrainedPolicy:
     """A policy with given parameters, in the order of `get_parameters()`. It runs and saves as a trained one does."""
@@ -61,3 +53,25 @@ def greedy_policy(approximator: Any, parameters: ArrayLike, space: Space) -> Tra
         raise InputError(f"for {space}, {type(approximator).__name__} has {wanted} parameters, not {len(given)}")
     approximator.set_parameters(given)
     return TrainedPolicy(Greedy(approximator, q), space, 0.0)
+
+
+def load(path: str | os.PathLike[str], *, module: Any = None) -> Any:
+    """The policy that `policy.save(path)` wrote. No code in the file is run.
+
+    `module` is needed only for a policy over a torch module of your own. A copy of it receives the weights.
+    """
+
+    def rule(saved: dict[str, Any], space: Space) -> Greedy:
+        if saved["kind"] != "greedy":
+            raise KeyError(saved["kind"])
+        kind = _APPROXIMATORS[saved["approximator"]]
+        approximator = (
+            kind.rebuilt(**saved["settings"], module=copy.deepcopy(module))
+            if kind is TorchModule
+            else kind(**saved["settings"])
+        )
+        q = fitted(approximator, space, np.random.default_rng(0))
+        approximator.load_state_dict(saved["state"])
+        return Greedy(approximator, q)
+
+    return read_policy(path, rule)

@@ -8,6 +8,7 @@ import pytest
 
 import learners
 import sim
+from examples.admission import clinic
 from scenarios import elevator
 from scenarios.elevator.controllers import LookAhead
 from scenarios.reports import write_report
@@ -34,6 +35,18 @@ def test_an_interrupted_training_goes_on(tmp_path):
         elevator.Elevators(), 2, out=shutil.copytree(FOLDER / "elevator", tmp_path / "a"), progress=hours_done.append
     )
     assert hours_done == [2]
+
+
+@pytest.mark.parametrize(
+    ("learner", "values"), [(learners.DQN, [4.76878439, 4.38163874]), (learners.PPO, [0.10731424, -0.10731424])]
+)
+def test_a_deep_learner_goes_on_to_the_result_of_an_unbroken_run(learner, values, tmp_path):
+    pytest.importorskip("torch")
+    checkpoint, done = shutil.copy(FOLDER / f"{learner.__name__.lower()}.npz", tmp_path), []
+    settings = {"discount_rate": 0.05, "until": 20, "episodes": 6, "checkpoint": checkpoint, "progress": done.append}
+    trained = sim.train(clinic, learner(hidden=4, memory=128), **settings)
+    assert done[0] > 1
+    assert trained.policy.rule.q.values((1, 0)) == pytest.approx(values, rel=1e-4)
 
 
 def test_a_search_for_the_best_controller_goes_on(tmp_path):

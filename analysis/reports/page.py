@@ -1,7 +1,5 @@
 """Turn views into HTML. Everything is inside the page, and all text is escaped."""
 
-from __future__ import annotations
-
 import base64
 import io
 import json

@@ -60,6 +60,25 @@ def load_array(target: np.ndarray, saved: Any) -> None:
     target[...] = saved
 
 
+class Arrays:
+    """Gives a saved state to an object that keeps what it knows in the arrays `saved`. The first are its parameters."""
+
+    saved: tuple[str, ...]
+
+    def get_parameters(self) -> np.ndarray:
+        return getattr(self, self.saved[0]).flatten()
+
+    def set_parameters(self, parameters: np.ndarray) -> None:
+        load_array(getattr(self, self.saved[0]).reshape(-1), parameters)
+
+    def state_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.saved}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        for name in self.saved:
+            load_array(getattr(self, name), state[name])
+
+
 class OneHot:
     """Gives each value of each part of an integer state an input of its own."""
 

@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from learners.approximators.approximator import load_array
+from learners.approximators.approximator import Arrays
 from learners.approximators.bases import basis_from
 from learners.schedules import Geometric
 from sim import InputError, kernel
 
 
-class Linear:
+class Linear(Arrays):
     """Q(x, u) = w_u · g(x) + b_u, by least mean squares. g is `basis`, or by default x itself.
 
     With `normalize`, the step is the part of the error that an update removes, and each raw feature's share of it is
@@ -20,6 +20,7 @@ class Linear:
 
     compilable = True
     default_step = Geometric(0.05, 0.001)
+    saved = "weights", "squares"
 
     def __init__(self, basis: Any = None, *, bias: bool = True, normalize: bool = True) -> None:
         self.basis = basis_from(**basis) if isinstance(basis, dict) else basis
@@ -60,21 +61,8 @@ class Linear:
         gradient[action] = [*self.inputs(state), *[1.0] * self.bias]
         return gradient.ravel()
 
-    def get_parameters(self) -> np.ndarray:
-        return self.weights.flatten()
-
-    def set_parameters(self, parameters: np.ndarray) -> None:
-        load_array(self.weights.reshape(-1), parameters)
-
     def settings(self) -> dict[str, Any]:
         return {"basis": self.basis and self.basis.settings(), "bias": self.bias, "normalize": self.normalize}
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"weights": self.weights, "squares": self.squares}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        load_array(self.weights, state["weights"])
-        load_array(self.squares, state["squares"])
 
 
 @kernel(boundscheck=True)

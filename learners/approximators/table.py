@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from learners.approximators.approximator import load_array
+from learners.approximators.approximator import Arrays
 from sim import InputError
 
 MAX_ENTRIES = 10**8
 
 
-class Table:
+class Table(Arrays):
     """An entry for each state and action. An update takes the step times `patience` / (`patience` + earlier steps).
 
     So with steps of 1 the first visit overwrites the initial zero, later ones forget the early targets, which were
@@ -21,6 +21,7 @@ class Table:
 
     tabular = compilable = True
     default_step = 1.0
+    saved = "entries", "visits"
 
     def __init__(self, patience: float = 100.0) -> None:
         if not patience > 0:
@@ -53,18 +54,5 @@ class Table:
         """Of an entry among the parameters. Its gradient is 1 there."""
         return self._row(state) * int(self.entries.shape[1]) + action
 
-    def get_parameters(self) -> np.ndarray:
-        return self.entries.flatten()
-
-    def set_parameters(self, parameters: np.ndarray) -> None:
-        load_array(self.entries.reshape(-1), parameters)
-
     def settings(self) -> dict[str, Any]:
         return {"patience": self.patience}
-
-    def state_dict(self) -> dict[str, Any]:
-        return {"entries": self.entries, "visits": self.visits}
-
-    def load_state_dict(self, state: dict[str, Any]) -> None:
-        load_array(self.entries, state["entries"])
-        load_array(self.visits, state["visits"])

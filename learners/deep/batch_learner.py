@@ -13,7 +13,8 @@ from learners.deep.memory import Memory
 from learners.deep.perceptron import Perceptron, learning_mode
 from learners.deep.scaling import Inputs
 from learners.exploration import cheapest
-from learners.greedy import Greedy
+from learners.greedy import Greedy, greedy_policy
+from learners.methods.estimating import check_same
 from learners.schedules import Schedule, value_at
 from sim import Diverged, InputError, Space, check_count, in_python_apart
 
@@ -71,8 +72,7 @@ class BatchLearner:
             self.learned = self.rows_learned = 0  # the memory's counts at the last round
             self._publish()
             self.space = space
-        elif space != self.space:
-            raise InputError(f"this learner was trained for {self.space}, not {space}: make a new one")
+        check_same(self.space, space)
         self.begin_episode(0.0)
 
     def build(self, sizes: list[int], space: Space, rng: np.random.Generator) -> None:
@@ -118,10 +118,7 @@ class BatchLearner:
         """It needs no torch: the scaling is in its weights."""
         if self.space is None:
             raise InputError("this learner has no policy yet: train it first")
-        network = Network(self.hidden, activation=self.activation)
-        q = fitted(network, self.space, np.random.default_rng(0))
-        network.set_parameters(self.mirror.weights)
-        return Greedy(network, q)
+        return greedy_policy(Network(self.hidden, activation=self.activation), self.mirror.weights, self.space).rule
 
     def parts(self) -> dict[str, Any]:
         """Everything with a state of its own."""

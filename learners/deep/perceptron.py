@@ -1,6 +1,7 @@
 """The torch side: a multilayer network with its optimiser."""
 
 import contextlib
+import importlib
 import itertools
 import math
 from collections.abc import Iterator, Sequence
@@ -15,7 +16,7 @@ from sim import Diverged, InputError
 
 Tensor = Any
 
-MOMENTUM, SQUARE_MOMENTUM, ADAM_EPSILON = 0.9, 0.999, 1e-8
+ADAM = {"beta1": 0.9, "beta2": 0.999, "eps": 1e-8, "weight_decay": 0, "amsgrad": False, "maximize": False}
 MAX_GRADIENT = 1.0
 LEAST_SPREAD = 1e-3  # as a share of the values' mean
 
@@ -86,19 +87,14 @@ class Perceptron:
         return table.index_put((self.tensor(owners), self.tensor(places_within(states.counts))), outputs[:, 0])
 
     def descend(self, loss: Tensor, step: float) -> None:
-        """A step of Adam (Kingma & Ba, 2015), with the gradient cut back to length `MAX_GRADIENT`."""
+        """A step of Adam, with the gradient cut back to length `MAX_GRADIENT`."""
         torch = import_torch()
-        gradient = torch.cat([part.flatten() for part in torch.autograd.grad(loss, self.parameters)])
-        length = float(gradient.norm())
-        if not math.isfinite(length):
+        self.weights.grad = torch.cat([part.flatten() for part in torch.autograd.grad(loss, self.parameters)])
+        if not math.isfinite(length := torch.nn.utils.clip_grad_norm_(self.weights, MAX_GRADIENT)):
             raise Diverged(f"learning has diverged: a gradient is {length}; use a smaller step")
-        if length > MAX_GRADIENT:
-            gradient *= MAX_GRADIENT / length
-        self.steps += 1
-        self.momentum.lerp_(gradient, 1 - MOMENTUM)
-        self.squares.lerp_(gradient.square_(), 1 - SQUARE_MOMENTUM)
-        spread = (self.squares / (1 - SQUARE_MOMENTUM**self.steps)).sqrt_().add_(ADAM_EPSILON)
-        self.weights.addcdiv_(self.momentum, spread, value=-step / (1 - MOMENTUM**self.steps))
+        adam = importlib.import_module("torch.optim.adam").adam  # the class takes a second longer to load
+        steps, self.steps = torch.tensor(float(self.steps)), self.steps + 1
+        adam([self.weights], [self.weights.grad], [self.momentum], [self.squares], [], [steps], lr=step, **ADAM)
 
     def layers(self) -> list[np.ndarray]:
         """Copies, laid out as `Network.layers` are."""

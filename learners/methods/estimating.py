@@ -34,8 +34,7 @@ class Estimate:
         if self.space is None:
             self.approximator = self.approximator or (Linear() if space.states is None else Table(self.patience))
             self.q, self.space = fitted(self.approximator, space, rng), space
-        elif space != self.space:
-            raise InputError(f"this learner was trained for {self.space}, not {space}: make a new one")
+        check_same(self.space, space)
         self.follow_schedule(0.0)
 
     def follow_schedule(self, progress: float) -> None:
@@ -76,7 +75,11 @@ class Estimating:
         return ours and all(getattr(part, "compilable", False) for part in (self.approximator, self.chooser))
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
+        self.prepare(space)
         self.estimate.start(space, rng)
+
+    def prepare(self, space: Space) -> None:
+        """Refuse options that do not suit the space, and forget any trajectory."""
 
     def begin_episode(self, progress: float) -> None:
         self.estimate.follow_schedule(progress)
@@ -144,6 +147,11 @@ class Evaluation(Estimating):
 
     def policy(self) -> Any:
         return self.chooser
+
+
+def check_same(trained_for: Space, space: Space) -> None:
+    if space != trained_for:
+        raise InputError(f"this learner was trained for {trained_for}, not {space}: make a new one")
 
 
 def one_output(space: Space) -> Space:

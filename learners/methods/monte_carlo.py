@@ -65,10 +65,6 @@ class MonteCarloEvaluation(Returns, Evaluation):
     ) -> None:
         Evaluation.__init__(self, Estimate(approximator, step, patience=1), policy, visits=visits)
 
-    def start(self, space: Space, rng: np.random.Generator) -> None:
-        self.prepare(space)
-        Evaluation.start(self, space, rng)
-
 
 class MonteCarloControl(Returns, Control):
     """On-policy control (table 4.1). Its default table forgets the returns of the early, poor policies."""
@@ -82,7 +78,3 @@ class MonteCarloControl(Returns, Control):
         exploration: Exploration | None = None,
     ) -> None:
         Control.__init__(self, Estimate(approximator, step, patience=3), exploration, visits=visits)
-
-    def start(self, space: Space, rng: np.random.Generator) -> None:
-        self.prepare(space)
-        Control.start(self, space, rng)

@@ -2,13 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from learners.exploration import Exploration
 from learners.methods.estimating import Control
 from learners.methods.traces import Traced, traced_estimate
 from learners.schedules import Schedule
-from sim import Space
 
 
 class Sarsa(Traced, Control):
@@ -29,7 +26,3 @@ class Sarsa(Traced, Control):
     ) -> None:
         options = {"decay": decay, "traces": traces, "offline": offline, "random_termination": False}
         Control.__init__(self, traced_estimate(approximator, step, decay), exploration, **options)
-
-    def start(self, space: Space, rng: np.random.Generator) -> None:
-        self.prepare(space)
-        Control.start(self, space, rng)

@@ -7,7 +7,6 @@ import numpy as np
 from learners.methods.estimating import Evaluation
 from learners.methods.traces import Traced, traced_estimate
 from learners.schedules import Schedule
-from sim import Space
 
 
 class TD(Traced, Evaluation):
@@ -31,10 +30,6 @@ class TD(Traced, Evaluation):
     ) -> None:
         options = {"decay": decay, "traces": traces, "offline": offline, "random_termination": random_termination}
         Evaluation.__init__(self, traced_estimate(approximator, step, decay), policy, **options)
-
-    def start(self, space: Space, rng: np.random.Generator) -> None:
-        self.prepare(space)
-        Evaluation.start(self, space, rng)
 
     def explore(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
         self.draw_fate(rng)

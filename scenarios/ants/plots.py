@@ -1,20 +1,17 @@
 """Pictures of a tour, of convergence and of the trails. Each draws on the axes that it is given, or on new ones."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
 
 import analysis
 import sim
 from analysis.plots.drawing import image_file
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
 
 MOST_NAMED, MOST_DOTTED = 30, 3000
 
@@ -52,8 +49,6 @@ def plot_convergence(solution: Any, x: str = "seconds", *, ax: Axes | None = Non
 
 def plot_trails(solution: Any, iteration: int | None = None, *, ax: Axes | None = None) -> Axes:
     """The trails as last kept by `iteration`, or at the end. With no coordinates, the tour is laid round a circle."""
-    from matplotlib.collections import LineCollection
-
     kept = [number for number in solution.trails["iteration"].unique() if iteration is None or number <= iteration]
     if not kept:
         raise sim.InputError("no trails were kept" + ("" if iteration is None else f" by iteration {iteration}"))

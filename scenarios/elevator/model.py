@@ -1,7 +1,5 @@
 """The scenario as a model for `sim.run` and `sim.train`."""
 
-from __future__ import annotations
-
 import functools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field

@@ -1,7 +1,5 @@
 """Train pickers, and score them on their training sources and on fresh ones."""
 
-from __future__ import annotations
-
 import dataclasses
 import math
 import os

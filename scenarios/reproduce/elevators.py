@@ -1,5 +1,6 @@
 """The elevator tables of Crites & Barto (1996, 1998)."""
 
+import functools
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -46,14 +47,16 @@ def tables(settings: Settings) -> Iterator[PaperTable]:
             folders[key] = folder
             progress(len(folders))
 
-    def tested(row: str, controller: Any, published: dict[str, float], up: int = 0) -> list[Figure]:
+    @functools.cache
+    def runs_of(controller: Any, up: int) -> sim.Runs:
         model = elevator.Elevators(traffic=elevator.DownPeak(up_per_minute=up))
-        runs = elevator.run(
+        return elevator.run(
             model, folders.get((controller, training), controller), testing, seed=settings.seed, log=False
         )
-        return [
-            Figure(row, HEADINGS[name], x, math.nan, *interval(runs.columns, name)) for name, x in published.items()
-        ]
+
+    def tested(row: str, controller: Any, published: dict[str, float], up: int = 0) -> list[Figure]:
+        summary = runs_of(controller, up).columns
+        return [Figure(row, HEADINGS[name], x, math.nan, *interval(summary, name)) for name, x in published.items()]
 
     hours = (
         f"Our learners trained for {training:,} hours of down traffic (theirs, 60,000), and met {testing} fresh hours."

@@ -1,21 +1,18 @@
 """Pictures of a route and its trails. Each takes a `Route` or a saved folder, and draws on given axes or new ones."""
 
-from __future__ import annotations
-
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
+from matplotlib import colormaps
+from matplotlib.axes import Axes
 
 import analysis
 import sim
 from analysis.plots.drawing import image_file
 from scenarios.routes.layout import layout
-
-if TYPE_CHECKING:
-    import pandas as pd
-    from matplotlib.axes import Axes
 
 MOST_NAMED, MOST_AS_VECTORS, SHADES = 30, 3000, 12
 OBSTACLE, ROUTE, CLOSED = "0.45", "C0", "C3"
@@ -88,8 +85,6 @@ def _draw_obstacles(ax: Axes, route: Any) -> None:
 
 def _draw_trails(ax: Axes, points: np.ndarray, roads: pd.DataFrame) -> None:
     """One broken line for each shade, which is far quicker to draw than a line for each road."""
-    from matplotlib import colormaps
-
     width = min(1.5, max(0.15, 35 / math.sqrt(len(roads) or 1)))
     shades = (roads["trail"] * SHADES).round()
     for shade in sorted(shades.unique()):

@@ -114,11 +114,6 @@ class Building:
             raise InputError(f"{path}: {error}") from None
 
     @property
-    def time_lost_per_stop(self) -> float:
-        """What a stop adds to a run at full speed, without the transfers."""
-        return self.shaft.lost
-
-    @property
     def capacities(self) -> list[int]:
         return np.broadcast_to(self.capacity, self.cars).tolist()
 

@@ -1,10 +1,8 @@
 """Controllers that give each call to one car, which then serves its own calls in floor order."""
 
-from __future__ import annotations
-
 import math
 
-from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP, ring
+from scenarios.elevator.building.building import LOBBY, UP, ring
 from scenarios.elevator.simulation.car import Car
 from scenarios.elevator.simulation.group import Group
 from scenarios.elevator.simulation.landings import Landing
@@ -55,8 +53,7 @@ class Allocator:
             return car.direction
         if self.own[car.number]:
             return -car.direction
-        floor = self.home(car)
-        return UP if floor > car.floor else DOWN if floor < car.floor else PARK
+        return car.toward(self.home(car))
 
     def time_to(self, car: Car, call: Landing) -> float:
         """When it would open there, after the stops for its riders and its own calls that come first."""

@@ -1,8 +1,6 @@
 """Controllers for down-peak traffic, which choose the call that each rising car goes for."""
 
-from __future__ import annotations
-
-from scenarios.elevator.building.building import DOWN, LOBBY, PARK, UP
+from scenarios.elevator.building.building import LOBBY, UP
 from scenarios.elevator.simulation.car import Car
 from scenarios.elevator.simulation.group import Group
 from scenarios.elevator.simulation.landings import Landing
@@ -38,7 +36,7 @@ class Dispatcher:
             self._assign(car, None)
             if (target := self.target or self.unanswered) is not None:
                 floor = target.floor
-        return UP if floor > car.floor else DOWN if floor < car.floor else PARK
+        return car.toward(floor)
 
     def _assign(self, asking: Car, wanted: Landing | None) -> bool:
         """Hand out calls until `asking` has its `target`. Return whether another car took the call `wanted`."""

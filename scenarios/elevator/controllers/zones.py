@@ -1,7 +1,5 @@
 """Controllers that give each car a run of floors. Calls at an entrance go to the car that would be there first."""
 
-from __future__ import annotations
-
 from scenarios.elevator.building.building import LOBBY
 from scenarios.elevator.controllers.allocation import Allocator
 from scenarios.elevator.simulation.car import Car

@@ -69,6 +69,9 @@ class Car:
             landing = self.group.landing(self.floor, -self.direction)
         return landing if landing.lit else None
 
+    def toward(self, floor: int) -> int:
+        return UP if floor > self.floor else DOWN if floor < self.floor else PARK
+
     def _is_wanted_here(self) -> bool:
         return len(self.buttons) > 0 and self.buttons[0] == self.floor
 

@@ -1,7 +1,5 @@
 """The counts of an episode, which become its tallies, and which tell when it is over."""
 
-from __future__ import annotations
-
 import math
 
 from simpy.events import ProcessGenerator

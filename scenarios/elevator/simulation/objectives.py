@@ -1,7 +1,5 @@
 """Jain's four objectives (section 8.1.6), as accounts for the cars to minimise."""
 
-from __future__ import annotations
-
 from simpy.events import ProcessGenerator
 
 import sim

@@ -68,7 +68,7 @@ def check_rules(runs, building):
         moves = stops.assign(floors=stops.floor.diff().abs(), took=stops.time.diff()).query("event == 'stop'")
         assert (stops.floor.diff() * stops.direction)[moves.index].gt(0).all()
         if not building.speed:
-            np.testing.assert_allclose(moves.took, moves.floors * building.floor_time + building.time_lost_per_stop)
+            np.testing.assert_allclose(moves.took, moves.floors * building.floor_time + building.shaft.lost)
 
 
 def traced(name, traffic, building, seconds, seed=0):

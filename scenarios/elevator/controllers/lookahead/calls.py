@@ -1,7 +1,5 @@
 """A landing as a plan sees it: how many are thought to be there, and what it costs to answer it later."""
 
-from __future__ import annotations
-
 from scenarios.elevator.controllers.lookahead.demand import ENTERING, Estimate
 from scenarios.elevator.controllers.lookahead.prices import Prices
 from scenarios.elevator.simulation.counts import LONG_WAIT

@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from scenarios.elevator.building.building import DOWN, PARK, UP
 from scenarios.elevator.controllers.lookahead.planner import Planner
 from scenarios.elevator.controllers.lookahead.sight import Sight
 from scenarios.elevator.controllers.lookahead.weights import read_weights, write_weights
@@ -62,8 +61,7 @@ class Planning:
         if not route.calls and (has_just_stopped or self.homed_at[car.number] != self.group.changes):
             self.homed_at[car.number] = self.group.changes
             self.planner.choose_home(car.number)
-        floor = route.first_call().floor if route.calls else route.home
-        return UP if floor > car.floor else DOWN if floor < car.floor else PARK
+        return car.toward(route.first_call().floor if route.calls else route.home)
 
     def _revise(self, car: Car) -> None:
         self._look()

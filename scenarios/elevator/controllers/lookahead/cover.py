@@ -1,7 +1,5 @@
 """How well a plan leaves the cars placed for the calls that are yet to come, and where an idle car should wait."""
 
-from __future__ import annotations
-
 import math
 
 from scenarios.elevator.building.building import LOBBY

@@ -1,7 +1,5 @@
 """Estimates of how fast people arrive at each landing, and of where they go, from what has been seen so far."""
 
-from __future__ import annotations
-
 import math
 
 from scenarios.elevator.building.building import UP

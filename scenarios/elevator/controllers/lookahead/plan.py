@@ -1,7 +1,5 @@
 """Which car answers which call. The plan is kept from one decision to the next, and improved by local search."""
 
-from __future__ import annotations
-
 import math
 
 from scenarios.elevator.building.building import DOWN, UP, ring

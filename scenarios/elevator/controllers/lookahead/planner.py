@@ -1,7 +1,5 @@
 """Decisions from a plan: each choice that a car has is tried, with the best plan that can be found to follow it."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from scenarios.elevator.building.building import UP

@@ -1,7 +1,5 @@
 """What a plan is judged by: a weighted sum of terms. Training changes only the weights."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from typing import NamedTuple
 

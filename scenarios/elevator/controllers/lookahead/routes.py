@@ -1,7 +1,5 @@
 """A car's route through its riders' floors and its calls, and the cost of driving it."""
 
-from __future__ import annotations
-
 from scenarios.elevator.building.building import DOWN, LOBBY, UP, ring
 from scenarios.elevator.controllers.lookahead.calls import Call
 from scenarios.elevator.controllers.lookahead.demand import Demand

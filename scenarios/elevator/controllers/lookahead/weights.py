@@ -1,7 +1,5 @@
 """The weights that the look-ahead controllers start from, and the file that holds trained ones."""
 
-from __future__ import annotations
-
 import json
 import os
 from pathlib import Path
