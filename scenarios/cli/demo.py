@@ -10,10 +10,7 @@ import typer
 
 from scenarios.cli.elevator.commands import app
 from scenarios.cli.report import report
-from scenarios.cli.terminal import (
-    Seed,
-    option,
-)
+from scenarios.cli.terminal import Seed, option
 from scenarios.training import CHECKPOINT_FILE
 
 TRAINING_HOURS, TEST_HOURS = 8000, 100

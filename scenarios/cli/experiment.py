@@ -8,13 +8,7 @@ import typer
 
 import sim
 from scenarios.cli.model_options import AnyWorkers, DiscountRate, Target, Until, assignments, literal, model_output
-from scenarios.cli.terminal import (
-    AsJson,
-    Engine,
-    Seed,
-    option,
-    show,
-)
+from scenarios.cli.terminal import AsJson, Engine, Seed, option, show
 from scenarios.cli.user_files import find, find_policy
 
 
@@ -65,16 +59,18 @@ def experiment(
         result.folder.add({"model": target, "measure": measure})
     summary = result.summary
     between = next((name for name in result.factors if summary[name].nunique() > 1), None)
-    content = {"replications": result.replications, "precise": result.precise, "means": analysis.intervals(summary)}
-    content |= {"differences": [], "failures": result.failures}
     if not as_json:
         print(result)  # now, in case there turns out to be nothing to compare
-    if between:
-        paired = analysis.differences(summary, measure, between=between, baseline=summary[between].iloc[0])
-        about = f"\nDifferences in {measure}, with intervals that all hold together at 95%:"
-        show(as_json, content | {"differences": paired}, about, analysis.differences_table(paired))
-    elif as_json:
-        show(as_json, content)
+    paired: Any = between and analysis.differences(summary, measure, between=between, baseline=summary[between].iloc[0])
+    if as_json:
+        frames = {"means": analysis.intervals(summary), "differences": paired if between else []}
+        show(
+            True,
+            {"replications": result.replications, "precise": result.precise, **frames, "failures": result.failures},
+        )
+    elif between:
+        print(f"\nDifferences in {measure}, with intervals that all hold together at 95%:")
+        print(sim.text_table(analysis.differences_table(paired)))
     if len(result.failures):
         raise typer.Exit(1)
 

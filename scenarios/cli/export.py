@@ -6,13 +6,7 @@ from typing import Annotated
 import typer
 
 import sim
-from scenarios.cli.terminal import (
-    AsJson,
-    Saved,
-    UnusedSeed,
-    option,
-    show,
-)
+from scenarios.cli.terminal import AsJson, Saved, UnusedSeed, option, show
 
 
 def export(

@@ -9,9 +9,7 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.cli.terminal import (
-    option,
-)
+from scenarios.cli.terminal import option
 
 Target = Annotated[str, typer.Argument(metavar="FILE.py:MODEL", help="A file, and its set-up function.")]
 Until = Annotated[float, option("The time limit; inf for a model that ends by itself.")]

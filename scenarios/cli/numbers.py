@@ -5,17 +5,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 import sim
-from scenarios.cli.terminal import (
-    AsJson,
-    Engine,
-    Options,
-    Out,
-    Seed,
-    option,
-    running,
-    show,
-    with_options,
-)
+from scenarios.cli.terminal import AsJson, Engine, Options, Out, Seed, option, running, show, with_options
 from scenarios.number_picking import study
 from scenarios.number_picking.model import DISCOUNT
 from scenarios.training import POLICY_FILE

@@ -7,12 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.cli.terminal import (
-    AsJson,
-    Seed,
-    option,
-    show,
-)
+from scenarios.cli.terminal import AsJson, Seed, option, show
 from scenarios.training import default_workers
 
 ANT_TABLES = [f"9.{number}" for number in range(1, 10)]

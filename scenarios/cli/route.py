@@ -6,16 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import sim
-from scenarios.cli.terminal import (
-    AsJson,
-    Options,
-    Out,
-    Plot,
-    Seed,
-    option,
-    show,
-    with_options,
-)
+from scenarios.cli.terminal import AsJson, Options, Out, Plot, Seed, option, show, with_options
 from scenarios.cli.tsp import COLONY, MOST_PRINTED, REASONS, STOP, colony_options
 
 if TYPE_CHECKING:

@@ -9,14 +9,7 @@ import numpy as np
 import learners
 import sim
 from scenarios.cli.model_options import AnyWorkers, DiscountRate, Target, Until, assignments, literal, model_output
-from scenarios.cli.terminal import (
-    AsJson,
-    Engine,
-    Out,
-    Seed,
-    option,
-    show,
-)
+from scenarios.cli.terminal import AsJson, Engine, Out, Seed, option, show
 from scenarios.cli.user_files import find, find_policy
 from scenarios.training import POLICY_FILE
 
@@ -50,12 +43,11 @@ def run(
             sim.check(model, _first_allowed if train else chosen, **common)
         common |= {"discount_rate": discount_rate, "engine": engine}
         if train:
-            with sim.progress_bar("training episodes", train) as progress:
-                trained = sim.train(model, _learners(model, learner), episodes=train, progress=progress, **common)
+            trained = sim.train(model, _learners(model, learner), episodes=train, **common)
             chosen = trained.policy
-        with sim.progress_bar("replications", replications) as progress:
-            common |= {"replications": replications, "workers": literal(workers), "log": bool(out), "out": out}
-            runs = sim.run(model, chosen, progress=progress, **common)
+        runs = sim.run(
+            model, chosen, replications=replications, workers=literal(workers), log=bool(out), out=out, **common
+        )
     if runs.folder:
         runs.folder.add(
             {"model": target, "policy": policy, "train": train, "learner": learner if train else None},

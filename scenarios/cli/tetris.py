@@ -35,7 +35,6 @@ app = typer.Typer(help="Train and play Tetris controllers.")
 TEST_CAP = 100_000  # lines, on a board ten wide: both the pieces in a line and their placements grow with the width
 SECONDS_BETWEEN_LINES = 10.0
 
-Board = Annotated[str, option("Width x height.")]
 Learner = Literal["cma", "ce", "asa", "lambda", "td"]
 Features = Literal["bertsekas", "classic", "nine", "extended"]
 GameCount = Annotated[int, option("Fresh games to play.", min=1, max=1_000_000)]
@@ -45,7 +44,7 @@ GameCount = Annotated[int, option("Fresh games to play.", min=1, max=1_000_000)]
 @with_options(training)
 def train(
     options: Options,
-    board: Board = "10x10",
+    board: Annotated[str, option("Width x height.")] = "10x10",
     learner: Annotated[Learner, option("CMA-ES, cross-entropy, ASA, λ-policy iteration or TD(λ).")] = "cma",
     features: Annotated[Features | None, option("What it sees.", default="bertsekas for lambda, else extended")] = None,
     pieces: Annotated[int | None, option("Pieces to train on.", default="a few minutes' worth", min=1)] = None,

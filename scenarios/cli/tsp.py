@@ -7,17 +7,7 @@ from typing import Annotated
 import typer
 
 import sim
-from scenarios.cli.terminal import (
-    AsJson,
-    EngineName,
-    Options,
-    Out,
-    Plot,
-    Seed,
-    option,
-    show,
-    with_options,
-)
+from scenarios.cli.terminal import AsJson, EngineName, Options, Out, Plot, Seed, option, show, with_options
 
 app = typer.Typer(help="Solve travelling-salesman problems with ant colonies.")
 

@@ -13,9 +13,7 @@ import sim
 from scenarios.elevator.controllers import CONTROLLERS, LookAhead, Rule
 from scenarios.elevator.controllers.learning import DISCOUNT_RATE, input_count
 from scenarios.elevator.model import Elevators
-from scenarios.elevator.weight_search import (
-    WEIGHTS_FILE,
-)
+from scenarios.elevator.weight_search import WEIGHTS_FILE
 from scenarios.training import POLICY_FILE, load_policy
 
 if TYPE_CHECKING:

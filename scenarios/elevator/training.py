@@ -12,13 +12,7 @@ from scenarios.elevator.model import Elevators
 from scenarios.elevator.study import describe
 from scenarios.elevator.traffic.patterns import Day, DownPeak
 from scenarios.elevator.traffic.trips import Trips
-from scenarios.elevator.weight_search import (
-    SEARCH_FILE,
-    WEIGHTS_FILE,
-    Searched,
-    default_hours,
-    train_best,
-)
+from scenarios.elevator.weight_search import SEARCH_FILE, WEIGHTS_FILE, Searched, default_hours, train_best
 from scenarios.training import CHECKPOINT_FILE, POLICY_FILE, Out, train_into
 
 LEARNERS, PAPER_HOURS = ("paper", "best"), 60_000

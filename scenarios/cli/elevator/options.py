@@ -7,9 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import sim
-from scenarios.cli.terminal import (
-    option,
-)
+from scenarios.cli.terminal import option
 from scenarios.elevator.building.building import Building
 from scenarios.elevator.capacity import demand_of
 from scenarios.elevator.model import Elevators

@@ -1,19 +1,15 @@
 """Where the cars and the passengers were, from the log of one replication."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 
 import analysis
 from scenarios.elevator.building.building import LOBBY
 from scenarios.elevator.results.tables import clock
 from scenarios.elevator.traffic.flows import HOUR
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 DIAGRAM_SECONDS = 180
 

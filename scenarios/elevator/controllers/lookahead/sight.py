@@ -4,14 +4,8 @@ The rest of this package is given a `Sight`, which holds copies and no way back 
 many are waiting, where they are going, or who will come.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from scenarios.elevator.building.building import DOWN, LOBBY, UP
-
-if TYPE_CHECKING:
-    from scenarios.elevator.simulation.group import Group
+from scenarios.elevator.simulation.group import Group
 
 
 class Button:
