@@ -21,6 +21,15 @@ def default_workers(most: float = MOST_WORKERS) -> int:
     return int(min(joblib.cpu_count(), most))
 
 
+def prepare_training(
+    out: Out, scenario: str, frames: Iterable[str] = (), policy: str = POLICY_FILE, checkpoint: str = CHECKPOINT_FILE
+) -> None:
+    """Refuse a folder before the work. A policy beside a checkpoint is from a training that was cut short."""
+    if out:
+        is_begun = Path(out, checkpoint).exists() or Path(out, "training.json").exists()
+        sim.prepare_folder(out, "training", ["curve", *frames, *([] if is_begun else [policy])], {"scenario": scenario})
+
+
 def train_into(out: Out, keep: Callable[[sim.Trained], object], *arguments: Any, **options: Any) -> sim.Trained:
     """`sim.train`, with its checkpoint in the folder `out`. `keep` gets the result, at the end or after Ctrl-C."""
     try:

@@ -15,8 +15,9 @@ from sim.running.experiments.precision import Precision
 from sim.running.experiments.results import Experiment
 from sim.running.run import Runs, run
 from sim.running.training.train import Interrupted, Trained, train
-from sim.storage.folders import Folder, prepare_folder, read_folder, save_folder
+from sim.storage.folders import Folder, read_folder, save_folder
 from sim.storage.policies import Team, TrainedPolicy, read_policy
+from sim.storage.saving import claim_folder, prepare_folder
 from sim.storage.spreadsheets import write_csv
 from sim.storage.tables import read_table
 from sim.support.arguments import check_count
@@ -61,6 +62,7 @@ __all__ = [
     "check",
     "check_count",
     "check_learner",
+    "claim_folder",
     "compilable",
     "experiment",
     "in_python",

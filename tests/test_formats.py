@@ -1,5 +1,7 @@
 """Files in `formats/N` were written in format version N. Every later release must open them, so never rewrite them."""
 
+import functools
+import json
 import pathlib
 import shutil
 
@@ -12,6 +14,8 @@ from examples.admission import clinic
 from scenarios import elevator
 from scenarios.elevator.controllers import LookAhead
 from scenarios.reports import write_report
+from sim.storage.archive import read_archive, write_archive
+from sim.support.names import digest
 
 FOLDER = pathlib.Path(__file__).parent / "formats" / "1"
 SMALL = elevator.Elevators(elevator.Building(floors=2, cars=1))
@@ -62,3 +66,36 @@ def test_folders(name, tmp_path):
     assert sum(len(folder.frame(frame)) for frame in folder.frames) > 0
     page = write_report(FOLDER / name, tmp_path / "page.html").read_text()
     assert "<img" in page or "<canvas" in page
+
+
+def priced(env, price=1.0):
+    env.agent("a", states=1, actions=2)
+    env.cost.charge(price * env.stream("noise").random())
+
+
+def test_batches_of_version_1_are_used_if_they_repeat(tmp_path):
+    def study(price):
+        model = functools.partial(priced, price=price)
+        return sim.experiment(model, len, until=1, replications=3, out=tmp_path).summary.cost.tolist()
+
+    rows = sim.run(priced, len, until=1, replications=2).rows
+    rows[0]["cost"] = 99.0  # shows whether the batch is used
+    study(1.0)
+    content = json.loads((tmp_path / "pieces" / "settings.json").read_text()) | {"version": 1, "cells": {"{}": {}}}
+    shutil.rmtree(tmp_path / "pieces")
+    home = digest(f"{digest(json.dumps(content['settings'], sort_keys=True))}{{}}{{}}")
+    (tmp_path / "pieces" / f"{home:016x}").mkdir(parents=True)
+    (tmp_path / "pieces" / f"{home:016x}" / "0-1.json").write_text(json.dumps(rows))
+    (tmp_path / "pieces" / "settings.json").write_text(json.dumps(content))
+    with pytest.raises(sim.InputError, match="do not repeat"):
+        study(2.0)
+    assert study(1.0)[:2] == study(1.0)[:2] == [99.0, rows[1]["cost"]]
+
+
+def test_a_checkpoint_of_version_1_is_refused_unless_it_repeats(tmp_path):
+    path = shutil.copytree(FOLDER / "elevator", tmp_path / "a") / "checkpoint.npz"
+    content = read_archive(path, "checkpoint", 1)
+    content["curve"]["cost"] *= 1.01
+    write_archive(path, "checkpoint", 1, content)
+    with pytest.raises(sim.InputError, match="do not repeat"):
+        elevator.train(elevator.Elevators(), 2, out=path.parent)

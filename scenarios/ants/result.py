@@ -14,6 +14,7 @@ import numpy as np
 
 import sim
 from scenarios.ants.problem.distances import NO_CITY
+from scenarios.ants.problem.problem import Problem
 from scenarios.ants.problem.tsplib import tour_text
 
 if TYPE_CHECKING:
@@ -117,7 +118,7 @@ class Solution:
         """Save a run folder, for `sojourn report`."""
         frames = {"tour": self.frame.astype({"id": str}), "history": self.history, "trails": self.trails}
         frames |= {} if self._runs is None else {"events": self.events}
-        sim.save_folder(folder, "run", {"scenario": "ants", **self.figures()}, **frames)
+        sim.save_folder(folder, "run", identity_of(self.problem) | self.figures(), **frames)
 
 
 def check_writable(ids: list[Any], path: str | os.PathLike[str]) -> None:
@@ -125,3 +126,8 @@ def check_writable(ids: list[Any], path: str | os.PathLike[str]) -> None:
         for city in ids:
             if not isinstance(city, int) or city < 0:
                 raise sim.InputError(f"a TSPLIB tour cannot hold the id {city!r}; name a .csv file instead of {path}")
+
+
+def identity_of(problem: Problem) -> dict[str, Any]:
+    """A folder keeps the tours of one problem."""
+    return {"scenario": "ants", "source": f"{problem.name or 'a problem'} ({len(problem):,} cities)"}

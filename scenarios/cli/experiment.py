@@ -8,10 +8,18 @@ import typer
 
 import sim
 from scenarios.cli.model_options import AnyWorkers, DiscountRate, Target, Until, assignments, literal, model_output
-from scenarios.cli.terminal import AsJson, Engine, Seed, option, show
+from scenarios.cli.terminal import (
+    AsJson,
+    Engine,
+    Seed,
+    option,
+    show,
+    with_options,
+)
 from scenarios.cli.user_files import find, find_policy
 
 
+@with_options()
 def experiment(
     target: Target,
     until: Until = 1000.0,

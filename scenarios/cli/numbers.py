@@ -8,7 +8,7 @@ import sim
 from scenarios.cli.terminal import AsJson, Engine, Options, Out, Seed, option, running, show, with_options
 from scenarios.number_picking import study
 from scenarios.number_picking.model import DISCOUNT
-from scenarios.training import POLICY_FILE
+from scenarios.training import POLICY_FILE, prepare_training
 
 app = typer.Typer(help="Learn when to take a number from an unknown source.")
 
@@ -37,6 +37,7 @@ def train(
         raise sim.InputError("--step is for --learner q")
     settings: dict[str, Any] = {"discount": discount, "seed": options["seed"], "engine": options["engine"]}
     settings |= {} if step is None else {"step": step}
+    prepare_training(out, "numbers")
     picker = study.train(learner, **settings)
     policy = picker.trained.policy
     score = study.fresh_score(picker.model, policy, fresh, **options)

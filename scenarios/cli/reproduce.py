@@ -7,7 +7,13 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.cli.terminal import AsJson, Seed, option, show
+from scenarios.cli.terminal import (
+    AsJson,
+    Seed,
+    option,
+    show,
+    with_options,
+)
 from scenarios.training import default_workers
 
 ANT_TABLES = [f"9.{number}" for number in range(1, 10)]
@@ -19,6 +25,7 @@ CHOICES = {
 }
 
 
+@with_options()
 def reproduce(
     name: Annotated[str, typer.Argument(help="all, tsp, one of 9.1 to 9.9, numbers, or elevator.")] = "all",
     quick: Annotated[bool, option("A few minutes, with fewer and shorter runs.", "--quick")] = False,

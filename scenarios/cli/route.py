@@ -53,7 +53,7 @@ def solve(
     as_json: AsJson = False,
 ) -> None:
     """Find a short route, and show Dijkstra's length beside it. Ctrl-C gives the best so far."""
-    from scenarios.routes import solving
+    from scenarios.routes import result, solving
     from scenarios.routes.problem import inputs
     from scenarios.routes.problem.closures import Close, Open, parse_change
     from scenarios.routes.problem.network import name_of
@@ -67,7 +67,7 @@ def solve(
     changes = [parse_change(Close, text, network) for text in close or ()]
     changes += [parse_change(Open, text, network) for text in reopen or ()]
     if out:
-        sim.prepare_folder(out, "route", ["history"])
+        sim.prepare_folder(out, "route", result.FRAMES, result.identity_of(network))
     settings |= {"seconds": seconds, "iterations": iterations, "patience": patience}
     settings |= {"stops": stops or (), "in_order": in_order, "changes": changes, "colony": colony, "seed": seed}
     route = solving.solve(network, start, goal, **settings)

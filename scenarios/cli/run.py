@@ -9,11 +9,20 @@ import numpy as np
 import learners
 import sim
 from scenarios.cli.model_options import AnyWorkers, DiscountRate, Target, Until, assignments, literal, model_output
-from scenarios.cli.terminal import AsJson, Engine, Out, Seed, option, show
+from scenarios.cli.terminal import (
+    AsJson,
+    Engine,
+    Out,
+    Seed,
+    option,
+    show,
+    with_options,
+)
 from scenarios.cli.user_files import find, find_policy
 from scenarios.training import POLICY_FILE
 
 
+@with_options()
 def run(
     target: Target,
     until: Until = 1000.0,
@@ -39,6 +48,8 @@ def run(
         module, model = find(target)
         model = functools.partial(model, **parameters) if parameters and callable(model) else model
         chosen: Any = policy and find_policy(module, policy)
+        if train and out and callable(model):
+            sim.prepare_folder(out, "run", ["summary", "events", "decisions", "curve", POLICY_FILE], model)
         if check:
             sim.check(model, _first_allowed if train else chosen, **common)
         common |= {"discount_rate": discount_rate, "engine": engine}

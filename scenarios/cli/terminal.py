@@ -32,6 +32,7 @@ def _image(path: Path | None) -> Path | None:
 
 
 Seed = Annotated[int, option("The root of all random streams.")]
+Overwrite = Annotated[bool, option("Replace what --out holds, even if it is not this model's own.", "--overwrite")]
 AsJson = Annotated[bool, option("Print one JSON object and nothing else.", "--json")]
 EngineName = Literal["simpy", "compiled"]
 Engine = Annotated[EngineName, option("Both give the same results.")]
@@ -57,17 +58,23 @@ def training(
 
 
 def with_options(*builders: Callable[..., Any]) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command the options of these functions, whose results become the command's first arguments."""
+    """Give a command the options of these functions, whose results become the command's first arguments.
+
+    A command that has `--out` also gets `--overwrite`, and other processes are kept out of its folder while it runs.
+    """
     shared = {build: inspect.signature(build).parameters for build in builders}
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
-        def wrapper(**given: Any) -> None:
+        def wrapper(overwrite: bool = False, **given: Any) -> None:
             built = [build(**{name: given.pop(name) for name in names}) for build, names in shared.items()]
-            command(*built, **given)
+            with sim.claim_folder(out, overwrite=overwrite) if (out := given.get("out")) else contextlib.nullcontext():
+                command(*built, **given)
 
         parameters = list(inspect.signature(command).parameters.values())[len(builders) :]
         parameters += [parameter for own in shared.values() for parameter in own.values()]
+        if any(parameter.name == "out" for parameter in parameters):
+            parameters.append(parameters[-1].replace(name="overwrite", default=False, annotation=Overwrite))
         vars(wrapper)["__signature__"] = inspect.Signature(parameters)
         wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return wrapper

@@ -61,7 +61,6 @@ def train(
     width, height = read_size(board)
     seen = features or METHODS[learner].features
     out = out or Path("runs", f"tetris-{width}x{height}-{learner}-{options['seed']}")
-    sim.prepare_folder(out, "training", ["curve", "games"])
     options["workers"], started = options["workers"] or default_workers(), time.perf_counter()
     with training_progress("training pieces", 1, out) as progress:
         trained = scenarios.tetris.train(
@@ -92,7 +91,7 @@ def play(
     size = controllers.own_size(weights) if board is None else read_size(board)
     tetris, policy = controllers.resolve(weights, *size, max_lines)
     if out:
-        sim.prepare_folder(out, "run", ["games", "events"])
+        sim.prepare_folder(out, "run", ["games", "events"], {"scenario": "tetris"})
     played, figures = _play(tetris, policy, games, options)
     figures = {"controller": weights, **figures}
     if out:

@@ -70,7 +70,7 @@ def solve(
     """Find a short tour. Ctrl-C gives the best so far. The settings under "The colony" are for Jain's five."""
     from scenarios.ants import solving
     from scenarios.ants.problem import inputs
-    from scenarios.ants.result import check_writable
+    from scenarios.ants.result import check_writable, identity_of
 
     problem = inputs.read(file).where(
         closed=False if open_path else None, start=start, end=end, forbidden=_pairs(forbid), fixed=_pairs(fix)
@@ -80,8 +80,10 @@ def solve(
     for path in filter(None, (tour, plot)):
         if path.resolve() == Path(file).resolve():
             raise sim.InputError(f"{path} is the problem itself; write to another file")
-    for folder in filter(None, (tour and tour.parent, out)):
-        folder.mkdir(parents=True, exist_ok=True)  # so that a bad place is refused now, and not after the search
+    if tour:
+        tour.parent.mkdir(parents=True, exist_ok=True)  # so that a bad place is refused now, and not after the search
+    if out:
+        sim.prepare_folder(out, "run", ["tour", "history", "trails", *["events"] * walk], identity_of(problem))
     settings |= {"seconds": seconds, "iterations": iterations, "target": target, "seed": seed}
     settings |= {"local_search": local_search, "workers": workers, "learning": False if no_learning else None}
     settings |= {"candidates": candidates, "initial_trail": initial_trail, "engine": engine}

@@ -12,8 +12,14 @@ from scenarios.elevator.model import Elevators
 from scenarios.elevator.study import describe
 from scenarios.elevator.traffic.patterns import Day, DownPeak
 from scenarios.elevator.traffic.trips import Trips
-from scenarios.elevator.weight_search import SEARCH_FILE, WEIGHTS_FILE, Searched, default_hours, train_best
-from scenarios.training import CHECKPOINT_FILE, POLICY_FILE, Out, train_into
+from scenarios.elevator.weight_search import (
+    SEARCH_FILE,
+    WEIGHTS_FILE,
+    Searched,
+    default_hours,
+    train_best,
+)
+from scenarios.training import CHECKPOINT_FILE, POLICY_FILE, Out, prepare_training, train_into
 
 LEARNERS, PAPER_HOURS = ("paper", "best"), 60_000
 MAX_HOURS_IN_A_ROW, SCHEDULE_STEPS = 50, 200
@@ -64,6 +70,7 @@ def train(
     for name in (POLICY_FILE, CHECKPOINT_FILE) if is_best else (WEIGHTS_FILE, SEARCH_FILE):
         if out and Path(out, name).exists():
             raise sim.InputError(f"{out} holds the training of another learner: train into another place")
+    prepare_training(out, "elevator", (), *((WEIGHTS_FILE, SEARCH_FILE) if is_best else ()))
     if is_best:
         return _train_best(model, hours, seed, engine, out, workers, progress)
     if learner is None or isinstance(learner, str):

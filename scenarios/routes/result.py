@@ -11,11 +11,13 @@ import numpy as np
 
 import sim
 from scenarios.routes.model import Search
-from scenarios.routes.problem.network import name_of
+from scenarios.routes.problem.network import Network, name_of
 from scenarios.routes.stage import Stage
 
 if TYPE_CHECKING:
     import pandas as pd
+
+FRAMES = ("path", "paths", "stages", "history", "nodes", "roads", "obstacles", "walls")
 
 
 class Route:
@@ -69,7 +71,12 @@ class Route:
 
     def save(self, folder: str | os.PathLike[str]) -> sim.Folder:
         """For `sojourn report` and `sojourn export`."""
-        description = {"scenario": "routes", "seed": self.seed, **self.figures(), "settings": asdict(self.colony)}
+        description = {
+            **identity_of(self.network),
+            "seed": self.seed,
+            **self.figures(),
+            "settings": asdict(self.colony),
+        }
         return sim.save_folder(folder, "route", description | {"map": self.network.walls is not None}, **self.frames)
 
     def _lengths_over_time(self) -> list[tuple[float, float]]:
@@ -89,3 +96,8 @@ def _path_frame(stage: Stage) -> pd.DataFrame:
 
     distances = np.r_[0, stage.network.length[stage.edges].cumsum()][: len(stage.nodes)]
     return pd.DataFrame({"node": np.array(stage.nodes, np.int64), "distance": distances})
+
+
+def identity_of(network: Network) -> dict[str, Any]:
+    """A folder keeps the routes of one network."""
+    return {"scenario": "routes", "source": f"a network of {len(network.ids):,} nodes and {network.roads:,} roads"}

@@ -12,7 +12,7 @@ from scenarios.tetris.controllers import weights_of
 from scenarios.tetris.model import Tetris
 from scenarios.tetris.pieces import CELLS
 from scenarios.tetris.plans import TrainingPlan, plan
-from scenarios.training import POLICY_FILE, Out, train_into
+from scenarios.training import POLICY_FILE, Out, prepare_training, train_into
 
 
 def train(
@@ -31,6 +31,7 @@ def train(
     The folder `out` receives the policy, also after Ctrl-C, and a checkpoint from which the same call goes on.
     """
     planned = plan(tetris, method, pieces)
+    prepare_training(out, "tetris", ["games", "events"])
     spent = np.cumsum([0, *planned.lengths]).tolist()
 
     def keep(trained: sim.Trained) -> None:

@@ -64,7 +64,7 @@ class Agent:
                 )
             self._open = seen, mask, action
         if self.env._decisions is not None:
-            self.env._decisions.add(now, self.name, self._reader.logged(seen, action), action, cost, discount)
+            self.env._decisions.add(now, self.name, self._reader.logged(state, action), action, cost, discount)
         self._meter.take()
         self._decided_at = now
         return action

@@ -85,7 +85,8 @@ class Reader:
         return self.everything if allowed is None else _copy_mask(allowed, len(self.everything))
 
     def logged(self, state: Any, action: int) -> Any:
-        return state
+        """From the model's own `state`, since a policy may change its copy."""
+        return self.state(state)
 
 
 class TupleReader(Reader):

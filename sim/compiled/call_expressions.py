@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from sim.compiled import calls, expressions, intrinsics, loops, objects, records, variables
+from sim.compiled import calls, expressions, intrinsics, loops, objects, records, standins, variables
 from sim.compiled.kinds import STR, Const, Ref
 from sim.compiled.shapes import Shape
 from sim.compiled.source import Source, is_super, names_read, parameters
@@ -82,7 +82,10 @@ def _call_super(t: Translator, node: ast.Call, name: str) -> Value:
 
     def call_next(thing: Value, shape: Shape) -> Value:
         module = t.source.namespace["__name__"]
-        here = next(cls for cls in shape.mro if (cls.__qualname__, cls.__module__) == (defined_in, module))
+        originals = {standins.ORIGINALS.get(cls, cls): cls for cls in reversed(shape.mro)} | {
+            cls: cls for cls in shape.mro
+        }
+        here = next(own for cls, own in originals.items() if (cls.__qualname__, cls.__module__) == (defined_in, module))
         if name == "__init__" and shape.lookup(name, here) is None:
             return NOTHING
         return objects.member(t, thing, name, use, here)

@@ -46,7 +46,8 @@ class Environment(simpy.Environment):
         self.agents: dict[str, Agent] = {}
         self.accounts: dict[str, Account] = {}
         self._bindings = bindings or Bindings()
-        self._seed = seed
+        self._seed, self._is_first_run = seed, seed == replication == 0 and not self._bindings.training
+        self._other_environments: list[tuple[simpy.Environment, float, int]] = []  # a time, and the events then due
         self._key = episode_key(seed, "train" if self._bindings.training else "run", replication)
         self._streams: dict[tuple[str, int], np.random.Generator] = {}
         self._subscribers: dict[str, list[Callable[[Emitted], None]]] = {}

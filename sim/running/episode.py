@@ -2,7 +2,7 @@
 
 import inspect
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,8 +62,8 @@ def play(env: Environment, until: float, engine: str) -> Record:
             for agent in env.agents.values():
                 agent.finish()
         _check_accounts(env)
-        logs = [recorder.close() if recorder else None for recorder in (env._events, env._decisions)]
-        return Record(_summary(env), *logs)
+        summary = _summary(env)
+        return Record(summary, *(recorder.close() if recorder else None for recorder in (env._events, env._decisions)))
     finally:
         _silence(env)
 
@@ -80,6 +80,13 @@ def summary_columns(rows: list[dict[str, Any]]) -> dict[str, np.ndarray]:
 def value_in(summary: Mapping[str, Any], name: str) -> Any:
     """A tally that an episode never added to is zero, but something that it did not watch has no mean."""
     return summary[name] if name in summary else math.nan if name.endswith(COLUMN_ENDINGS) else 0.0
+
+
+def is_same_summary(one: Mapping[str, Any], other: Mapping[str, Any], names: Iterable[str] | None = None) -> bool:
+    """Up to the rounding in which two processors may differ."""
+    names = list(names or {*one, *other})
+    first, second = ([value_in(summary, name) for name in names] for summary in (one, other))
+    return bool(np.allclose(first, second, rtol=1e-6, atol=0, equal_nan=True))
 
 
 def _summary(env: Environment) -> dict[str, Any]:

@@ -10,12 +10,14 @@ from typing import TYPE_CHECKING, Any
 
 from sim.errors import InputError
 from sim.model.environment import Logging, Model
-from sim.running.description import describe_job
 from sim.running.episode import Record, logged_kinds, summary_columns
 from sim.running.job import Job
 from sim.running.workers.pools import Workers, is_local, working_on
-from sim.storage.folders import Folder, save_folder, scratch_in
+from sim.storage.description import identity_of, name_of, parameters_of, plain
+from sim.storage.folders import Folder, save_folder
+from sim.storage.saving import claim_folder, prepare_folder, scratch_in
 from sim.support.arguments import check_count
+from sim.support.fingerprint import Fingerprint
 from sim.support.progress import Progress, reporting
 from sim.support.text_tables import Shown, means_table
 
@@ -86,6 +88,7 @@ def run(
     discount_rate: float | None = None,
     log: Logging = True,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     progress: Progress = None,
 ) -> Runs:
     """Simulate `model` up to time `until`, which may be infinite if the model ends by itself.
@@ -93,14 +96,16 @@ def run(
     `policy` is a policy, a function of the state, or a dict of those by agent name. Replication i depends only on
     `seed` and i, so two policies meet the same randomness and `workers` changes no result. `workers` is a number of
     processes, a Dask scheduler's address or a Dask client. `log` may be True, False or "events", which leaves out the
-    decisions. With a folder `out`, the run is saved there, and its log is never all in memory. `progress` is called
-    with the number of replications done; without it a long run shows a bar, unless it is False.
+    decisions. With a folder `out`, the run is saved there, and its log is never all in memory. It replaces an earlier
+    run of the same model, and anything else only with `overwrite`. `progress` is called with the number
+    of replications done; without it a long run shows a bar, unless it is False.
     """
     job, numbers = Job(model, policy, until, seed, engine, discount_rate, log), _numbers(replications)
     with reporting(progress, "replications", len(numbers)) as report:
         if out is None:
             return Runs(list(_records(job, numbers, workers, report)))
-        return _saved(job, numbers, workers, report, out)
+        with claim_folder(out, overwrite=overwrite):
+            return _saved(job, numbers, workers, report, out)
 
 
 def _numbers(replications: int | range) -> range:
@@ -114,9 +119,10 @@ def _numbers(replications: int | range) -> range:
 def _records(job: Job, numbers: Sequence[int], workers: Workers, report: Callable[[int], object]) -> Iterator[Record]:
     """In order, whoever finishes first."""
     if is_local(workers) and min(check_count("workers", workers), len(numbers)) == 1:
-        for done, record in enumerate(job.records(numbers), 1):
-            report(done)
-            yield record
+        with contextlib.closing(job.records(numbers)) as records:
+            for done, record in enumerate(records, 1):
+                report(done)
+                yield record
         return
     early: dict[int, Record] = {}
     given = 0
@@ -130,12 +136,27 @@ def _records(job: Job, numbers: Sequence[int], workers: Workers, report: Callabl
                 yield early.pop(numbers[given - 1])
 
 
+def _description(job: Job, out: str | os.PathLike[str]) -> dict[str, Any]:
+    """The digests change with the code, and with any value that it names."""
+    return {
+        **identity_of(job.model, out),
+        "parameters": {name: plain(value) for name, value in parameters_of(job.model).items()},
+        "policy": None if job.policy is None else name_of(job.policy),
+        "until": plain(job.until),
+        "seed": int(job.seed),
+        "engine": job.engine,
+        "discount_rate": float(job.rate),
+        "digests": {"model": Fingerprint().of(job.model), "policy": Fingerprint().of(job.policy)},
+    }
+
+
 def _saved(job: Job, numbers: range, workers: Workers, report: Callable[[int], object], out: Any) -> Runs:
     from sim.storage.log_files import Parts
 
     counted = {"replications": len(numbers), "replication_range": [numbers.start, numbers.stop, numbers.step]}
-    description, runs = describe_job(job) | counted, Runs([])
-    with scratch_in(out, "run") as scratch:
+    description, runs = _description(job, out) | counted, Runs([])
+    prepare_folder(out, "run", ["summary", *logged_kinds(job.log)], description)
+    with scratch_in(out) as scratch:
         job.scratch = scratch if is_local(workers) else None
         logs = {kind: Parts(scratch) for kind in logged_kinds(job.log)}
         with contextlib.closing(_records(job, numbers, workers, report)) as records:  # type: ignore[type-var]

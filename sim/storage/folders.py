@@ -4,50 +4,32 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import importlib.metadata
-import json
 import operator
 import os
-import platform
-import shutil
-import tempfile
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sim.errors import InputError
-from sim.support.files import atomic_write
+from sim.storage.saving import (
+    FOLDER_VERSION,
+    claim_folder,
+    description_in,
+    prepare_folder,
+    replace_folder,
+    write_folder,
+)
+from sim.support.files import checksum_of
 
 if TYPE_CHECKING:
     import pandas as pd
 
-FOLDER_VERSION = 1
-MAX_DESCRIPTION_BYTES = 256 * 2**20
-
 
 def save_folder(folder: str | os.PathLike[str], kind: str, description: dict[str, Any], /, **frames: Any) -> Folder:
     """Write `NAME.parquet` for each frame, and last `KIND.json`, so that its presence means that all are complete."""
-    described = Path(folder, f"{kind}.json")
-    earlier = _description(described) or {}
-    prepare_folder(folder, kind, frames)
-    saved = _write(described, {"format": f"sojourn {kind}", "version": FOLDER_VERSION, **description}, [], frames)
-    for path in Path(folder).glob("*.parquet"):
-        if path.stem in earlier.get("frames", ()) and path.stem not in frames:
-            path.unlink()  # it would pass for part of this run
-    return saved
-
-
-def prepare_folder(folder: str | os.PathLike[str], kind: str, frames: Iterable[str]) -> None:
-    """Make the folder, or refuse it now, before long work, if saving these frames would spoil what it holds.
-
-    A run replaces an earlier run, but not the frames of an experiment, say.
-    """
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    for path in Path(folder).glob("*.json"):
-        if path.stem != kind and (shared := set(frames) & set((_description(path) or {}).get("frames", ()))):
-            raise InputError(
-                f"{folder} holds a saved {path.stem}, whose {min(shared)} would be lost: use another folder"
-            )
+    with claim_folder(folder):
+        prepare_folder(folder, kind, frames, description)
+        return Folder(*replace_folder(Path(folder), kind, description, frames))
 
 
 def read_folder(folder: str | os.PathLike[str], kind: str | None = None) -> Folder:
@@ -56,7 +38,7 @@ def read_folder(folder: str | os.PathLike[str], kind: str | None = None) -> Fold
         raise InputError(f"{folder} is not a folder")
     found = sorted(Path(folder).glob(f"{kind or '*'}.json"), key=lambda path: -path.stat().st_mtime_ns)
     for path in found:
-        if description := _description(path):
+        if description := description_in(path.parent, path.stem):
             if not isinstance(description.get("version"), int) or description["version"] > FOLDER_VERSION:
                 raise InputError(f"{path} is from a later Sojourn, with format version {description.get('version')}")
             return Folder(path, description)
@@ -74,6 +56,7 @@ class Folder:
         present = sorted(path.stem for path in self.path.glob("*.parquet"))
         self.frames: list[str] = description.get("frames", present)
         self._stamps = {name: _stamp(self.path / f"{name}.parquet") for name in present}
+        self._unchecked = dict(description.get("checksums", {}))
 
     def has(self, name: str) -> bool:
         return name in self.frames
@@ -100,8 +83,12 @@ class Folder:
 
     def add(self, description: dict[str, Any], /, **frames: pd.DataFrame) -> Folder:
         """Save more settings and frames with these."""
-        prepare_folder(self.path, self.kind, frames)
-        return _write(self.path / f"{self.kind}.json", self.description | description, self.frames, frames)
+        with claim_folder(self.path):
+            if description_in(self.path, self.kind) != self.description:
+                raise InputError(f"{self.path} has been saved to since it was opened: open it again")
+            prepare_folder(self.path, self.kind, frames, self.description)
+            self.__init__(*write_folder(self.path, self.kind, self.description | description, frames, self.frames))  # type: ignore[misc]
+        return self
 
     def _file(self, name: str) -> Path:
         path = self.path / f"{name}.parquet"
@@ -111,6 +98,9 @@ class Folder:
             raise InputError(f"{path} is missing")
         if _stamp(path) != self._stamps.get(name):
             raise InputError(f"{path} has been replaced by that of another run: give each run its own folder")
+        if name in self._unchecked and checksum_of(path) != self._unchecked[name]:
+            raise InputError(f"{path} is damaged, or has been changed since it was saved")
+        self._unchecked.pop(name, None)
         return path
 
     @contextlib.contextmanager
@@ -131,44 +121,6 @@ class Folder:
 
     def __repr__(self) -> str:
         return f"<Folder {self.path}: {self.kind} with {', '.join(self.frames) or 'no frames'}>"
-
-
-@contextlib.contextmanager
-def scratch_in(folder: str | os.PathLike[str], kind: str) -> Iterator[Path]:
-    """For the parts of a log. The system's temporary folder may be memory, so it will not do."""
-    prepare_folder(folder, kind, ["summary"])
-    for abandoned in Path(folder).glob(".*.scratch"):  # by a run that was killed
-        shutil.rmtree(abandoned, ignore_errors=True)
-    with tempfile.TemporaryDirectory(".scratch", ".", Path(folder).absolute(), ignore_cleanup_errors=True) as name:
-        yield Path(name)
-
-
-@functools.cache
-def versions() -> dict[str, str]:
-    found = {package: importlib.metadata.version(package) for package in ("sojourn", "simpy", "numpy", "numba")}
-    return {"python": platform.python_version(), **found}
-
-
-def _write(described: Path, content: dict[str, Any], kept: list[str], frames: dict[str, Any]) -> Folder:
-    content = content | {"frames": list(dict.fromkeys([*kept, *frames])), "versions": versions()}
-    text = json.dumps(content, indent=2, default=repr)
-    # No file takes its place until all have been written, so a full disk leaves an earlier run whole.
-    with contextlib.ExitStack() as files:
-        files.enter_context(atomic_write(described)).write(text.encode() + b"\n")
-        for name, frame in frames.items():
-            file = files.enter_context(atomic_write(described.with_name(f"{name}.parquet")))
-            frame.to_parquet(file, **({"index": False} if hasattr(frame, "index") else {}))
-            file.flush()
-    return Folder(described, json.loads(text))
-
-
-def _description(path: Path) -> dict[str, Any] | None:
-    """The content of a JSON file, if it is one of ours."""
-    try:
-        content = json.loads(path.read_bytes()) if path.stat().st_size <= MAX_DESCRIPTION_BYTES else None
-    except (FileNotFoundError, NotADirectoryError, ValueError, RecursionError):
-        return None
-    return content if isinstance(content, dict) and content.get("format") == f"sojourn {path.stem}" else None
 
 
 def _listed(columns: Sequence[str] | None) -> list[str]:

@@ -36,6 +36,14 @@ def write_part(scratch: Path, *logs: Log) -> Path:
     return path
 
 
+def is_readable(path: Path) -> bool:
+    try:
+        pq.read_table(path)
+    except (OSError, pa.ArrowException):
+        return False
+    return True
+
+
 class Parts:
     """The files of one log, in order."""
 

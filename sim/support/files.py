@@ -3,6 +3,7 @@
 import contextlib
 import os
 import uuid
+import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
@@ -22,3 +23,12 @@ def atomic_write(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def checksum_of(path: str | os.PathLike[str]) -> int:
+    """CRC-32, which keeps up with a disk."""
+    checksum = 0
+    with open(path, "rb") as file:
+        while block := file.read(2**20):
+            checksum = zlib.crc32(block, checksum)
+    return checksum

@@ -132,5 +132,5 @@ def test_a_checkpoint_knows_the_parameters_of_its_model(tmp_path):
     settings = {"discount_rate": 0.05, "until": 5, "episodes": 1, "checkpoint": tmp_path / "c"}
     for _ in range(2):
         sim.train(priced(1), QLearning(), **settings)
-    with pytest.raises(sim.InputError, match="with model"):
+    with pytest.raises(sim.InputError, match="whose model differed"):
         sim.train(priced(100), QLearning(), **settings)

@@ -12,14 +12,16 @@ from typing import TYPE_CHECKING, Any
 
 from sim.errors import InputError, ModelError
 from sim.model.environment import Logging
-from sim.running.description import name_of, parameters_of, plain, scenario_of
 from sim.running.episode import Record, logged_kinds
 from sim.running.experiments.grid import Cell, Grid, cells_of
 from sim.running.experiments.precision import Precision
 from sim.running.experiments.results import Experiment
+from sim.running.isolation.episodes import collectors_of
 from sim.running.job import Job, own_discount_rate
 from sim.running.workers.pools import Perform, Workers, is_local, working_on
-from sim.storage.folders import save_folder, scratch_in, versions
+from sim.storage.description import identity_of, name_of, parameters_of, plain
+from sim.storage.folders import save_folder
+from sim.storage.saving import claim_folder, prepare_folder, scratch_in, versions
 from sim.support.arguments import check_count
 from sim.support.names import digest
 from sim.support.progress import Progress, reporting
@@ -43,6 +45,7 @@ def experiment(
     discount_rate: float | None = None,
     log: Logging = False,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     progress: Progress = None,
 ) -> Experiment:
     """Run each of `policies`, a dict by name, at each point of `grid`, whose parameters the model takes as keywords.
@@ -53,7 +56,9 @@ def experiment(
     """
     cells, count = cells_of(model, policies, grid), check_count("replications", replications)
     rate = own_discount_rate([cell.policy for cell in cells]) if discount_rate is None else discount_rate
-    jobs = [Job(cell.model, cell.policy, until, seed, engine, rate, log, keeps_going=True) for cell in cells]
+    collectors = collectors_of(model, [part for cell in cells for part in (cell.model, cell.policy)])
+    options: Any = {"keeps_going": True, "is_saved": out is not None, "collectors": collectors}
+    jobs = [Job(cell.model, cell.policy, until, seed, engine, rate, log, **options) for cell in cells]
     if not common_random_numbers:
         for cell, job in zip(cells, jobs, strict=True):
             job.seed = digest(f"{seed}/{cell.name}") >> 10  # small enough for a float to hold
@@ -70,11 +75,14 @@ def experiment(
     }
     result = Experiment([cell.labels for cell in cells])
     with contextlib.ExitStack() as stack:
-        saved = (
-            None
-            if out is None
-            else _opened(Path(out), settings, cells, stack.enter_context(scratch_in(out, "experiment")), result)
-        )
+        saved = None
+        if out is not None:
+            description = _description(model, cells, precision, engine, out) | settings
+            stack.enter_context(claim_folder(out, overwrite=overwrite))
+            prepare_folder(out, "experiment", ["summary", "failures", *logged_kinds(log)], description)
+            saved = _opened(Path(out), settings, cells, jobs, stack.enter_context(scratch_in(out)))
+            for place, records in enumerate(result.records):
+                records.update({record.summary["replication"]: record for record in saved.load(place)})
         for job in jobs:
             job.scratch = saved.scratch if saved and is_local(workers) else None
         perform = stack.enter_context(working_on(jobs, workers))
@@ -88,20 +96,17 @@ def experiment(
             if count == result.replications:
                 break
         if saved:
-            _save(result, saved, _description(model, cells, precision, engine) | settings)
+            _save(result, saved, description)
     if complaint := result.complaint():
         warnings.warn(complaint, stacklevel=2)
     return result
 
 
-def _opened(out: Path, settings: dict[str, Any], cells: list[Cell], scratch: Path, result: Experiment) -> SavedBatches:
+def _opened(out: Path, settings: dict[str, Any], cells: list[Cell], jobs: list[Job], scratch: Path) -> SavedBatches:
     from sim.running.experiments.batches import SavedBatches
 
     releases = {package: ".".join(version.split(".")[:2]) for package, version in versions().items()}
-    saved = SavedBatches(out, settings | releases, cells, settings["log"], scratch)
-    for cell, records in enumerate(result.records):
-        records.update({record.summary["replication"]: record for record in saved.load(cell)})
-    return saved
+    return SavedBatches(out, settings | releases, cells, jobs, scratch)
 
 
 def _extend(
@@ -113,7 +118,7 @@ def _extend(
     total, left = count * len(wanted), sum(map(len, wanted.values()))
     for cell, batch in perform(wanted) if left else ():
         if saved:
-            saved.save(cell, batch.records)
+            saved.save(cell, batch)
         for record in batch.records:
             result.records[cell][record.summary["replication"]] = (
                 Record(record.summary, None, None) if saved else record
@@ -135,11 +140,10 @@ def _group_size(cells: list[Cell]) -> int:
     return policies if policies > 1 else len(cells)
 
 
-def _description(model: Any, cells: list[Cell], precision: Precision | None, engine: str) -> dict[str, Any]:
+def _description(model: Any, cells: list[Cell], precision: Precision | None, engine: str, out: Any) -> dict[str, Any]:
     factors = {name: list(dict.fromkeys(plain(cell.labels[name]) for cell in cells)) for name in cells[0].labels}
     return {
-        **scenario_of(model),
-        "model": name_of(model),
+        **identity_of(model, out),
         "parameters": {name: plain(value) for name, value in parameters_of(model).items() if name not in factors},
         "policies": {cell.labels.get("policy", ""): name_of(cell.policy) for cell in cells if cell.policy is not None},
         "factors": factors,

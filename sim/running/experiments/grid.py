@@ -1,7 +1,7 @@
 """The cells of an experiment: each policy at each point of a grid of parameters."""
 
-import copy
 import dataclasses
+import functools
 import inspect
 import itertools
 import json
@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.errors import InputError
-from sim.running.description import text_of
+from sim.storage.description import text_of
 from sim.storage.policies import Team
 
 MAX_CELLS = 100_000
@@ -21,28 +21,9 @@ TAKEN = ("policy", "replication", "cost", "discounted_cost", "time", "finished",
 Grid = Mapping[str, Any] | Iterable[Mapping[str, Any]] | None
 
 
-@dataclasses.dataclass(frozen=True)
-class Variant:
-    """A model with its parameters. Each replication gets its own copy of whatever it could change in them."""
-
-    model: Any
-    parameters: dict[str, Any]
-
-    def __call__(self, env: Any) -> Any:
-        try:
-            model, parameters = copy.deepcopy((self.model, self.parameters), self._shared())
-        except TypeError as error:
-            raise InputError(f"each replication needs a copy of the model and its parameters, but {error}") from None
-        return model(env, **parameters)
-
-    def _shared(self) -> dict[int, Any]:
-        frozen = getattr(getattr(self.model, "__dataclass_params__", None), "frozen", False)
-        return {id(self.model): self.model} if frozen else {}
-
-
 class Cell(NamedTuple):
     labels: dict[str, Any]  # its leading columns in the frames
-    model: Variant
+    model: functools.partial[Any]
     policy: Any
 
     @property
@@ -120,7 +101,7 @@ def _one_type(values: list[Any]) -> list[Any]:
     return [str(value) if isinstance(value, str) else text_of(value) for value in values]
 
 
-def _with(model: Any, parameters: dict[str, Any]) -> Variant:
+def _with(model: Any, parameters: dict[str, Any]) -> functools.partial[Any]:
     """A function takes them as keywords, and a dataclass as fields."""
     if dataclasses.is_dataclass(model) and not isinstance(model, type):
         fields = parameters.keys() & {field.name for field in dataclasses.fields(model)}
@@ -132,7 +113,7 @@ def _with(model: Any, parameters: dict[str, Any]) -> Variant:
         inspect.signature(model).bind(None, **parameters)
     except TypeError as error:
         raise InputError(f"the model must take the environment and the grid's parameters, but it {error}") from None
-    return Variant(model, parameters)
+    return functools.partial(model, **parameters)
 
 
 def _check_size(cells: int) -> None:

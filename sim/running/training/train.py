@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import os
 from collections.abc import Mapping
@@ -11,8 +12,9 @@ from sim.agents.binding import Bindings
 from sim.errors import InputError
 from sim.model.environment import Logging, Model
 from sim.running.episode import Record, check_settings, summary_columns
+from sim.running.isolation.episodes import collectors_of
 from sim.running.run import Runs
-from sim.running.training.checkpoint import Checkpoint, describe
+from sim.running.training.checkpoint import Checkpoint
 from sim.running.training.trials import Course, check_can_share, play_upcoming
 from sim.running.workers.pools import Workers, is_local
 from sim.storage.policies import Team, TrainedPolicy
@@ -78,16 +80,19 @@ def train(
     alone = is_local(workers) and check_count("workers", workers) == 1
     if not alone:
         check_can_share(learners)
-    course = Course(model, discount_rate, until, episodes, _cycle(learners, episodes), seed, engine, log)
-    settings = {"discount_rate": float(discount_rate), "until": float(until), "episodes": episodes, "seed": int(seed)}
+    collectors = collectors_of(model, bindings.members())
+    course = Course(model, discount_rate, until, episodes, _cycle(learners, episodes), seed, engine, log, collectors)
+    saver = Checkpoint(checkpoint, course, bindings) if checkpoint else None
+    inputs = saver.used if saver else None
+    isolation = course.isolation(bindings, inputs)
     rows: list[dict[str, Any]] = []
     records: list[Record] = []
 
     def play_next() -> list[Record]:
         episode_set = max(getattr(learner, "episode_set", 0) for learner in learners) if rows else 0
         if alone:
-            return [course.play(len(rows), episode_set, bindings)]
-        return play_upcoming(course, len(rows), episode_set, bindings, workers)
+            return [course.play(len(rows), episode_set, bindings, isolation)]
+        return play_upcoming(course, len(rows), episode_set, bindings, workers, inputs)
 
     def take_in(record: Record) -> None:
         for learner in learners:
@@ -102,14 +107,12 @@ def train(
     def outcome() -> Trained:
         return Trained(_snapshot(bindings, discount_rate), rows, Runs(records) if records else None)
 
-    saver = None
-    if checkpoint or not alone:
-        course.prepare(0, 0, bindings)  # learners take their shape from the agents that the set-up declares
-    if checkpoint:
-        saver = Checkpoint(checkpoint, settings | {"model": describe(model)}, learners)
-        rows = saver.restore()
+    if saver or not alone:
+        with isolation:
+            course.meet_agents(bindings, isolation)
+            rows = saver.restore(lambda: course.play(0, 0, bindings, isolation)) if saver else []
     try:
-        with reporting(progress, "episodes", episodes) as report:
+        with isolation if alone else contextlib.nullcontext(), reporting(progress, "episodes", episodes) as report:
             while len(rows) < episodes:
                 for record in play_next():
                     take_in(record)

@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any
 
 from sim.agents.binding import Bindings
-from sim.errors import InputError
+from sim.errors import InputError, ModelError
 from sim.model.environment import Environment, Logging, Model
-from sim.running.episode import Record, play, set_up
+from sim.running.episode import Record
+from sim.running.isolation.episodes import Isolation
+from sim.running.isolation.inputs import Input
 from sim.running.job import Batch
 from sim.running.workers.pools import Workers, working_on
 
@@ -25,27 +27,34 @@ class Course:
     seed: int
     engine: str
     log: Logging
+    collectors: frozenset[str]
 
-    def prepare(self, episode: int, episode_set: int, bindings: Bindings) -> Environment:
-        number = episode_set * self.cycle + episode % self.cycle
-        env = Environment(
-            seed=self.seed, replication=number, discount_rate=self.discount_rate, log=self.log, bindings=bindings
-        )
-        set_up(self.model, env)
-        bindings.check_all_bound()
-        return env
+    def isolation(self, bindings: Bindings, inputs: set[Input] | None) -> Isolation:
+        return Isolation(self.model, bindings.members(), self.collectors, learners=bindings.learners(), inputs=inputs)
 
-    def play(self, episode: int, episode_set: int, bindings: Bindings) -> Record:
-        env = self.prepare(episode, episode_set, bindings)
-        for learner in bindings.learners():
-            if hasattr(learner, "begin_episode"):
-                learner.begin_episode(episode / max(self.episodes - 1, 1))
-        record = play(env, self.until, self.engine)
+    def meet_agents(self, bindings: Bindings, isolation: Isolation) -> None:
+        """Learners take their shape from the agents that the set-up declares."""
+        with isolation.episode(self._environment(0, bindings)):
+            bindings.check_all_bound()
+
+    def play(self, episode: int, episode_set: int, bindings: Bindings, isolation: Isolation) -> Record:
+        def begin() -> None:
+            bindings.check_all_bound()
+            for learner in bindings.learners():
+                if hasattr(learner, "begin_episode"):
+                    learner.begin_episode(episode / max(self.episodes - 1, 1))
+
+        env = self._environment(episode_set * self.cycle + episode % self.cycle, bindings)
+        record = isolation.play(env, self.until, self.engine, begin)
         record.summary["replication"] = episode  # even one that repeats another has rows of its own
         for log in (record.events, record.decisions):
             if log is not None:
                 log.replication = episode
         return record
+
+    def _environment(self, number: int, bindings: Bindings) -> Environment:
+        settings: Any = {"seed": self.seed, "discount_rate": self.discount_rate, "log": self.log}
+        return Environment(replication=number, bindings=bindings, **settings)
 
 
 @dataclass(frozen=True)
@@ -55,12 +64,18 @@ class Trials:
     model: Course
     policy: dict[int, Any]
     episode_set: int
+    is_saved: bool
 
     def batch(self, numbers: Sequence[int]) -> Batch:
-        started, course = time.perf_counter(), self.model
-        bindings_of = {number: Bindings(self.policy[number], training=True) for number in numbers}
-        records = [course.play(number, self.episode_set, bindings) for number, bindings in bindings_of.items()]
-        return Batch(records, [], time.perf_counter() - started)
+        started, course, records, inputs = time.perf_counter(), self.model, [], set[Input]()
+        with course.isolation(Bindings(self.policy[numbers[0]]), inputs if self.is_saved else None) as isolation:
+            for number in numbers:
+                bindings = Bindings(self.policy[number], training=True)
+                records.append(course.play(number, self.episode_set, bindings, isolation))
+        return Batch(records, [], time.perf_counter() - started, inputs)
+
+    def lost(self, number: int) -> Batch:
+        raise ModelError(f"episode {number} failed: its process died, perhaps for want of memory")
 
 
 def check_can_share(learners: list[Any]) -> None:
@@ -70,7 +85,9 @@ def check_can_share(learners: list[Any]) -> None:
         )
 
 
-def play_upcoming(course: Course, first: int, episode_set: int, bindings: Bindings, workers: Workers) -> list[Record]:
+def play_upcoming(
+    course: Course, first: int, episode_set: int, bindings: Bindings, workers: Workers, inputs: set[Input] | None
+) -> list[Record]:
     (learner,) = bindings.learners()
 
     def with_player(player: Any) -> Any:
@@ -79,7 +96,10 @@ def play_upcoming(course: Course, first: int, episode_set: int, bindings: Bindin
         return {agent: player if member is learner else member for agent, member in bindings.policies.items()}
 
     players = dict(zip(range(first, course.episodes), map(with_player, learner.upcoming()), strict=False))
-    job: Any = Trials(course, players, episode_set)
+    job: Any = Trials(course, players, episode_set, inputs is not None)
     with working_on([job], workers if len(players) > 1 else 1) as perform:
-        records = [record for _, batch in perform({0: list(players)}) for record in batch.records]
+        batches = [batch for _, batch in perform({0: list(players)})]
+    if inputs is not None:
+        inputs.update(*(batch.inputs for batch in batches))
+    records = [record for batch in batches for record in batch.records]
     return sorted(records, key=lambda record: record.summary["replication"])

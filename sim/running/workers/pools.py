@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import contextlib
 import itertools
+import os
 import sys
+import threading
+import time
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
 from typing import Any, NamedTuple, Protocol
 
-from sim.errors import InputError, SojournError
+from sim.errors import InputError
 from sim.running.job import Batch, Job
 from sim.support.arguments import check_count
 from sim.support.names import code_of
@@ -63,8 +66,6 @@ def _batches(jobs: list[Job], pool: Pool, schedule: Schedule) -> Generator[tuple
             printed = ""
             for number in task.numbers:
                 answers = list(pool.answers(iter([task._replace(numbers=[number])])))
-                if not answers and not hasattr(jobs[task.job], "lost"):
-                    raise SojournError("a worker process died, perhaps for want of memory")
                 batch, names, more = answers[0][1] if answers else (jobs[task.job].lost(number), (), "")
                 printed += more
                 yield schedule.done(task._replace(serial=-1), batch, names)
@@ -135,7 +136,8 @@ class _Processes:
     def answers(self, tasks: Iterator[Task]) -> Iterator[Answer]:
         import joblib
 
-        parallel = joblib.Parallel(self.count, return_as="generator_unordered", batch_size=1)
+        options = {"initializer": _end_with, "initargs": (os.getpid(),), "batch_size": 1}
+        parallel = joblib.Parallel(self.count, return_as="generator_unordered", **options)
         with contextlib.suppress(BrokenExecutor):
             yield from parallel(joblib.delayed(_answer)(self.payload, task) for task in tasks)
 
@@ -178,6 +180,17 @@ def _connected(cluster: Any) -> Any:
         return Client(address, timeout=SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
+
+
+def _end_with(parent: int) -> None:
+    """A process that is killed cannot stop its workers, so each looks out for that itself."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(1)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _kept(payload: Any) -> Any:

@@ -1,27 +1,34 @@
 """Send jobs to another process, where they must give the numbers that they would give here."""
 
 import contextlib
+import enum
 import functools
 import io
 import linecache
 import marshal
 import os
 import pickle
+import random
 import sys
 import threading
 import types
 import uuid
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import cloudpickle
+import numpy as np
 
 from sim.errors import InputError
 from sim.running.job import Batch, Job
-from sim.storage.folders import versions
-from sim.support.fingerprint import Fingerprint
+from sim.storage.saving import versions
+from sim.support.dependencies import ATOMS, MISSING
+from sim.support.fingerprint import Fingerprint, Shallow
 from sim.support.names import known_names
 
+Variable = tuple[Any, str, Any]  # a module, a class or a function, with the name and the value of an attribute
+
+_GLOBAL_GENERATORS = [(random, "_inst", vars(random)["_inst"]), (np.random.mtrand, "_rand", np.random.mtrand._rand)]
 _one_at_a_time = threading.Lock()  # a Dask worker has threads, which would share a policy and the standard output
 _opened: dict[uuid.UUID, list[Job]] = {}
 _imported_at: dict[str, int] = {}
@@ -34,6 +41,7 @@ class Payload(NamedTuple):
     surroundings: tuple[str, dict[str, str]] | None  # the folder and the variables, since a local worker is reused
     modules: dict[str, int]  # the user's own, with the times of their files
     sources: dict[str, list[str]]  # for the compiled engine: a worker has no notebook, and may have no script
+    variables: bytes
     jobs: bytes
 
 
@@ -44,6 +52,15 @@ class Reply(NamedTuple):
 
 
 class _Pickler(cloudpickle.Pickler):
+    """What a worker has under a name is sent as that name, so that it stays one object."""
+
+    def __init__(self, file: io.BytesIO, variables: Sequence[Variable]) -> None:
+        super().__init__(file)
+        self._names = {id(value): (owner, name) for owner, name, value in variables if type(value) not in ATOMS}
+
+    def persistent_id(self, thing: Any) -> Any:
+        return self._names.get(id(thing))
+
     def reducer_override(self, thing: Any) -> Any:
         """cloudpickle drops the file name of a function's code, by which the compiled engine finds its source."""
         if isinstance(thing, types.CodeType):
@@ -53,21 +70,39 @@ class _Pickler(cloudpickle.Pickler):
         return super().reducer_override(thing)
 
 
+class _Unpickler(pickle.Unpickler):
+    def persistent_load(self, name: tuple[Any, str]) -> Any:
+        return getattr(*name)
+
+
 def pack(jobs: list[Job], *, local: bool) -> Payload:
     """A worker imports modules afresh, so what the user has changed in them since, such as a constant, goes along."""
-    reach = Fingerprint([(job.model, job.policy) for job in jobs])
-    bindings = [(owner, name, getattr(owner, name)) for owner, name in reach.bindings]
+    walk = Fingerprint()
+    walk.of([(job.model, job.policy) for job in jobs])
+    variables = [variable for variable in _variables(walk) if _can_be_sent(variable)]
+    shared = [(owner, name, value) for owner, name, value in variables if not callable(value) and name[:2] != "__"]
     try:
-        content = _dumps((jobs, [binding for binding in bindings if _can_be_sent(binding)]))
+        content = _dumps(variables, _GLOBAL_GENERATORS), _dumps(jobs, [*_GLOBAL_GENERATORS, *shared])
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"workers need a copy of the model and the policy, but {error}") from None
-    homes: list[Any] = [owner for owner, _ in reach.bindings if isinstance(owner, types.ModuleType)]
-    homes += [sys.modules.get(owner.__module__) for owner, _ in reach.bindings if hasattr(owner, "__module__")]
+    homes = [sys.modules.get(getattr(owner, "__module__", owner.__name__)) for owner, _, _ in _variables(walk)]
     files = {home.__name__: getattr(home, "__file__", None) or "" for home in homes if home}
     modules = {name: os.stat(file).st_mtime_ns for name, file in files.items() if os.path.exists(file)}
-    path, sources = list(map(os.path.abspath, sys.path)), {file: linecache.getlines(file) for file in reach.files}
+    sources = {file: linecache.getlines(file) for file in {each.__code__.co_filename for each in walk.functions}}
     surroundings = (os.getcwd(), dict(os.environ)) if local else None
-    return Payload(uuid.uuid4(), versions(), path, surroundings, modules, sources, content)
+    path = list(map(os.path.abspath, sys.path))
+    return Payload(uuid.uuid4(), versions(), path, surroundings, modules, sources, *content)
+
+
+def _variables(walk: Fingerprint) -> Iterator[Variable]:
+    for holder, name, value in {(id(found[0]), found[1]): found for found in walk.variables}.values():
+        home = sys.modules.get(holder.get("__name__", "")) if isinstance(holder, dict) else None
+        if home and vars(home) is holder and home.__name__ != "__main__":
+            yield from [] if value is MISSING or isinstance(value, types.ModuleType) else [(home, name, value)]
+        elif isinstance(holder, type) and not issubclass(holder, enum.Enum) and not hasattr(value, "__get__"):
+            yield holder, name, value
+    for function in walk.functions:
+        yield from ((function, name, getattr(function, name)) for name in ("__code__", "__defaults__", *vars(function)))
 
 
 def work(payload: Payload, job: int, numbers: Sequence[int]) -> Reply:
@@ -93,23 +128,22 @@ def _unpack(payload: Payload) -> list[Job]:
         _imported_at.update(payload.modules)
     linecache.cache.update({file: (0, None, lines, file) for file, lines in payload.sources.items() if lines})
     try:
-        jobs, bindings = pickle.loads(payload.jobs)
+        for owner, name, value in _Unpickler(io.BytesIO(payload.variables)).load():
+            if Shallow().of(getattr(owner, name, None)) != Shallow().of(value):
+                setattr(owner, name, value)
+        return list(_Unpickler(io.BytesIO(payload.jobs)).load())
     except ImportError as error:
         raise InputError(f"a worker cannot import {error.name}: install it there, or use client.upload_file") from None
-    for owner, name, value in bindings:
-        if Fingerprint(getattr(owner, name, None), shallow=True).digest != Fingerprint(value, shallow=True).digest:
-            setattr(owner, name, value)
-    return jobs
 
 
-def _dumps(thing: Any) -> bytes:
-    _Pickler(file := io.BytesIO()).dump(thing)
+def _dumps(thing: Any, by_name: Sequence[Variable] = ()) -> bytes:
+    _Pickler(file := io.BytesIO(), by_name).dump(thing)
     return file.getvalue()
 
 
-def _can_be_sent(binding: tuple[Any, str, Any]) -> bool:
+def _can_be_sent(variable: Variable) -> bool:
     """Whether it is worth sending, and possible. The worker's own import will open its own files and locks."""
-    owner, _, value = binding
+    owner, _, value = variable
     if not isinstance(owner, types.ModuleType) and not _is_importable(owner):
         return False
     try:

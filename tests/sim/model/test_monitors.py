@@ -84,7 +84,7 @@ def test_by_hand():
     assert changes("tank.level") == [[0, 5], [1, 3], [3, 1]]
     columns = "desk_utilisation desk_mean_wait desk_mean_queue desk_max_queue"
     columns += " tank_mean_level shelf_max_level twice_mean_level"
-    assert [runs.rows[0][column] for column in columns.split()] == pytest.approx([0.4, 0.5, 0.35, 2, 1.8, 2, 0.8])
+    assert [runs.rows[0][column] for column in columns.split()] == pytest.approx([0.4, 3.5 / 3, 0.35, 2, 1.8, 2, 0.8])
 
 
 def test_bad_things_to_watch():
@@ -92,3 +92,63 @@ def test_bad_things_to_watch():
         sim.run(lambda env: sim.watch(env, "a", 3), until=1)
     with pytest.raises(sim.InputError, match="already"):
         sim.run(lambda env: [sim.watch(env, "a", float) for _ in range(2)], until=1)
+
+
+def visit(env, desk, start, length, patience=math.inf):
+    yield env.timeout(start)
+    with desk.request() as turn:
+        if turn in (yield turn | env.timeout(patience)):
+            yield env.timeout(length)
+
+
+def figures(model, until, names):
+    row = sim.check(model, until=until).rows[0]
+    return [row[f"desk_{name}"] for name in names.split()]
+
+
+def test_waits_count_those_who_gave_up_and_those_still_waiting():
+    def model(env):
+        sim.watch(env, "desk", desk := simpy.Resource(env))
+        for start, patience in [(0, 99), (1, 0), (2, 3), (5, 99), (6, 99)]:
+            env.process(visit(env, desk, start, 100, patience))
+
+    names = "mean_wait max_wait requests_granted requests_abandoned requests_waiting"
+    assert figures(model, 10, names) == [(0 + 0 + 3 + 5 + 4) / 5, 5, 1, 2, 2]
+    assert figures(model, 10, "mean_wait_granted mean_wait_abandoned mean_wait_waiting") == [0, 1.5, 4.5]
+
+
+@pytest.mark.parametrize(
+    ("later", "length", "utilisation"),
+    [(1, 8, 8 / 25), (0, 4, 4 / 20), (0, 12, 12 / 22)],
+    ids=["fewer", "closed", "overtime"],
+)
+def test_utilisation_is_of_the_capacity_over_time(later, length, utilisation):
+    def roster(env, desk):
+        yield env.timeout(10)
+        desk._capacity = later
+
+    def model(env):
+        sim.watch(env, "desk", desk := simpy.Resource(env, 2))
+        env.process(roster(env, desk))
+        env.process(visit(env, desk, 0, length))
+
+    assert figures(model, 15, "utilisation") == [pytest.approx(utilisation)]
+
+
+def test_a_subclass_keeps_its_own_request():
+    class Theatre(simpy.PreemptiveResource):
+        def request(self, urgency, *, preempt=False):
+            return simpy.resources.resource.PriorityRequest(self, urgency, preempt)
+
+    def patient(env, theatre, start):
+        yield env.timeout(start)
+        with theatre.request(-start) as turn:
+            yield turn
+            yield env.timeout(4)
+
+    def model(env):
+        sim.watch(env, "desk", theatre := Theatre(env))
+        for start in (0, 1):
+            env.process(patient(env, theatre, start))
+
+    assert figures(model, 20, "mean_wait requests_granted") == [1.5, 2]

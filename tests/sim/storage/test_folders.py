@@ -2,11 +2,14 @@ import csv
 import json
 import math
 import resource
+import subprocess
+import sys
 
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
+import analysis
 import sim
 
 
@@ -71,9 +74,9 @@ def test_a_folder_says_how_to_repeat_the_run(tmp_path):
 def test_one_run_is_never_taken_for_another(tmp_path):
     first = run(out=tmp_path, replications=1)
     with pytest.raises(ZeroDivisionError):
-        sim.run(lambda env: 1 / 0, until=1, out=tmp_path)
+        sim.run(lambda env: 1 / 0, until=1, out=tmp_path, overwrite=True)
     assert len(first.decisions) == 5000
-    assert sim.run(lambda env: None, until=1, log="events", out=tmp_path).events.shape == (0, 5)
+    assert sim.run(lambda env: None, until=1, log="events", out=tmp_path, overwrite=True).events.shape == (0, 5)
     assert not (tmp_path / "decisions.parquet").exists()
     with pytest.raises(sim.InputError, match="replaced"):
         first.events  # noqa: B018
@@ -144,3 +147,55 @@ def test_a_full_disk_loses_nothing(tmp_path, room):
 def test_a_field_must_be_a_number():
     with pytest.raises(sim.ModelError, match="the field 'priority' must be a number"):
         sim.run(lambda env: env.emit("call", priority="routine"), until=1)
+
+
+def test_every_flipped_bit_is_noticed(tmp_path):
+    path = sim.run(lambda env: env.emit("tick", 1, 2.5), until=1, out=tmp_path).folder.path / "events.parquet"
+    whole = path.read_bytes()
+    for place in range(0, len(whole), 37):
+        path.write_bytes(whole[:place] + bytes([whole[place] ^ 16]) + whole[place + 1 :])
+        with pytest.raises(sim.InputError, match="damaged"):
+            sim.read_folder(tmp_path).frame("events")
+
+
+def bank(env):
+    env.emit("customer")
+
+
+@pytest.mark.parametrize("name", ["events.parquet", "summary.parquet", "run.json"])
+def test_a_users_own_files_are_kept(tmp_path, name):
+    (tmp_path / name).write_text("{}")
+    (tmp_path / ".notes.scratch").mkdir()
+    with pytest.raises(sim.InputError, match=f"{name} is not part of a saved run"):
+        sim.run(bank, until=1, out=tmp_path)
+    assert (tmp_path / name).read_text() == "{}"
+    assert len(sim.run(bank, until=1, out=tmp_path, overwrite=True).events) == 1
+    assert (tmp_path / ".notes.scratch").exists()
+
+
+def test_only_the_same_models_run_is_replaced(tmp_path):
+    def save_more():
+        sim.read_folder(tmp_path).add({"train": 1})
+        (tmp_path / "policy.npz").touch()
+        analysis.write_page(tmp_path / "report.html", "Bank", [])
+
+    sim.run(bank, until=1, out=tmp_path)
+    save_more()
+    for other in (clock, lambda env: bank(env)):
+        with pytest.raises(sim.InputError, match=r"holds the run of \S+:bank"):
+            sim.run(other, until=1, out=tmp_path)
+    sim.run(bank, until=2, seed=5, out=tmp_path)
+    assert (tmp_path / "policy.npz").exists() and not (tmp_path / "report.html").exists()
+    save_more()
+    run(out=tmp_path, overwrite=True, log=False, replications=1)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["run.json", "summary.parquet"]
+
+
+def test_a_busy_folder_is_refused(tmp_path):
+    def meanwhile(done):
+        script = f"import sim; sim.run(print, until=1, out={str(tmp_path)!r}, overwrite=True)"
+        said.append(subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr)
+
+    said = []
+    assert len(run(out=tmp_path, replications=1, progress=meanwhile).events) == 5002
+    assert "another run is saving in" in said[0]

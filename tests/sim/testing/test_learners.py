@@ -41,7 +41,10 @@ def test_right_learners_pass():
     [
         ({"learn": None}, "needs the method learn"),
         ({"explore": lambda self, state, allowed, rng: rng.integers(3)}, "must pick an allowed action"),
-        ({"explore": lambda self, state, allowed, rng: random.choice(np.flatnonzero(allowed))}, "one seed gave two"),
+        (
+            {"explore": lambda self, state, allowed, rng: random.SystemRandom().choice(np.flatnonzero(allowed))},
+            "one seed gave two",
+        ),
         ({"target": lambda self, t, future: -t.cost + t.discount * future}, "does not minimise"),
         ({"target": lambda self, t, future: t.cost}, "does not look ahead"),
         ({"target": lambda self, t, future: t.cost + 0.9 * future * (not t.ended)}, "ignores how long"),

@@ -1,40 +1,46 @@
 """What a run folder says of a model and a policy, so that the run can be repeated."""
 
+import contextlib
 import dataclasses
 import functools
 import inspect
 import math
+import os
 import re
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from sim.running.job import Job
-from sim.support.fingerprint import Fingerprint
+from sim.support.dependencies import is_ours, is_users
 
 LONGEST_TEXT = 2000
 
 
-def describe_job(job: Job) -> dict[str, Any]:
-    """The digests change with the code, and with any value that it names."""
-    return {
-        **scenario_of(job.model),
-        "model": name_of(job.model),
-        "parameters": {name: plain(value) for name, value in parameters_of(job.model).items()},
-        "policy": None if job.policy is None else name_of(job.policy),
-        "until": plain(job.until),
-        "seed": int(job.seed),
-        "engine": job.engine,
-        "discount_rate": float(job.rate),
-        "digests": {"model": Fingerprint(job.model).digest, "policy": Fingerprint(job.policy).digest},
-    }
+def identity_of(model: Any, out: str | os.PathLike[str]) -> dict[str, str]:
+    """What tells one model from another, whatever its parameters and however it has been edited.
+
+    A shipped model may name its `scenario`, so that a report adds the views from there.
+    """
+    scenario = {"scenario": model.scenario} if is_ours(model) and hasattr(model, "scenario") else {}
+    return {**scenario, "model": name_of(model), "source": _source_of(model, out)}
 
 
-def scenario_of(model: Any) -> dict[str, str]:
-    """A shipped model may name its package, so that a report adds the views from there."""
-    shipped = type(model).__module__.startswith("scenarios.") and hasattr(model, "scenario")
-    return {"scenario": model.scenario} if shipped else {}
+def _source_of(model: Any, out: str | os.PathLike[str]) -> str:
+    if isinstance(model, functools.partial):
+        return _source_of(model.func, out)
+    name = getattr(model, "__qualname__", type(model).__qualname__)
+    entry = model if inspect.isroutine(model) else model.__init__ if inspect.isclass(model) else type(model).__call__
+    function = inspect.unwrap(getattr(entry, "__func__", entry))
+    if not inspect.isfunction(function):
+        return name
+    if function.__name__ == "<lambda>":  # it has no name, so what it calls must do
+        name += f"({', '.join((*function.__code__.co_freevars, *function.__code__.co_names))})"
+    if is_users(file := function.__globals__.get("__file__")):
+        with contextlib.suppress(ValueError):  # on another drive
+            return f"{Path(os.path.relpath(str(file), out)).as_posix()}:{name}"
+    return name
 
 
 def name_of(thing: Any) -> str:
@@ -66,6 +72,10 @@ def plain(value: Any) -> Any:
 
 
 def text_of(value: Any) -> str:
-    """Less the addresses, which change from one process to the next."""
     text = value.__qualname__ if inspect.isfunction(value) or inspect.isclass(value) else repr(value)
-    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)[:LONGEST_TEXT]
+    return without_addresses(text)[:LONGEST_TEXT]
+
+
+def without_addresses(text: str) -> str:
+    """They change from one process to the next."""
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", text)

@@ -1,0 +1,163 @@
+"""Put back, in place, whatever an episode has changed in the objects that outlive it."""
+
+import ast
+import functools
+import gc
+import itertools
+import types
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from operator import is_
+from typing import Any
+
+import numpy as np
+
+from sim.errors import InputError
+from sim.running.isolation.survey import Survey, Variable
+from sim.support.dependencies import MISSING
+
+BLOCK = 256
+
+
+class Memory:
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._variables = [(variable, variable.read()) for variable in survey.variables.values()]
+        self._attributes = [(thing, dict(vars(thing))) for thing in survey.attributes]
+        self._arrays = [(array, array.copy()) for array in survey.arrays]
+        self._frames = [(frame, frame.copy()) for frame in survey.frames]
+        things = survey.collections
+        self._blocks = [_Block(things[first : first + BLOCK]) for first in range(0, len(things), BLOCK)]
+        self._renewals = list(self._find_iterators()) if survey.iterators else []
+
+    def restore(self) -> None:
+        for variable, value in self._variables:
+            if variable.read() is not value:
+                variable.write(value)
+        for thing, saved in self._attributes:
+            now = vars(thing)
+            if len(now) != len(saved) or not all(map(is_, now.values(), saved.values())):
+                self._restore_attributes(thing, saved)
+        for block in self._blocks:
+            block.restore(trust_a_glance=len(self._blocks) > 4)
+        for array, saved_array in self._arrays:
+            if array.flags.writeable:
+                np.copyto(array, saved_array)
+        for frame, saved_frame in self._frames:
+            if not (frame.equals(saved_frame) and frame.index.equals(saved_frame.index)):
+                frame._update_inplace(saved_frame.copy())
+
+    def renew_iterators(self) -> None:
+        """An iterator cannot be wound back, so each episode is given another in its place."""
+        made: dict[int, Any] = {}
+        for write, value, renew in self._renewals:
+            write(renew(value, made))
+
+    def release(self) -> None:
+        """Give the caller iterators that are where theirs were, after the last `restore`."""
+        self.renew_iterators()
+        for write, value, _ in self._renewals:
+            if not isinstance(value, tuple) and _is_unrepeatable(_iterator_in(value)):
+                write(value)
+
+    def _restore_attributes(self, thing: Any, saved: dict[str, Any]) -> None:
+        now = vars(thing)
+        for name in self._survey.read_values(saved | now):
+            if now.get(name, MISSING) is not saved.get(name, MISSING) and not name.startswith(("__", "_abc_")):
+                Variable(thing if isinstance(thing, type) else now, name).write(saved.get(name, MISSING))
+
+    def _find_iterators(self) -> Iterator[tuple[Callable[[Any], None], Any, Callable[[Any, dict[int, Any]], Any]]]:
+        sources = {id(iterator): _source_of(iterator) for iterator in self._survey.iterators}
+        unplaced = set(sources)
+
+        def holds_one(value: Any) -> bool:
+            found = {id(_iterator_in(item)) for item in (value if type(value) is tuple else [value])} & sources.keys()
+            unplaced.difference_update(found)
+            return bool(found)
+
+        def renew(value: Any, made: dict[int, Any]) -> Any:
+            if type(value) is tuple:
+                return tuple(renew(item, made) for item in value)
+            if (key := id(_iterator_in(value))) not in sources:
+                return value
+            fresh = made[key] if key in made else made.setdefault(key, sources[key]())
+            return fresh.__next__ if isinstance(value, types.MethodWrapperType) else fresh
+
+        for write, value in self._places():
+            if holds_one(value):
+                yield write, value, renew
+        for iterator in self._survey.iterators:
+            if id(iterator) in unplaced:
+                raise InputError(_unrepeatable(iterator))
+
+    def _places(self) -> Iterator[tuple[Callable[[Any], None], Any]]:
+        yield from ((variable.write, value) for variable, value in self._variables)
+        for thing in [*(vars(thing) for thing in self._survey.attributes), *self._survey.collections]:
+            items = thing.items() if isinstance(thing, dict) else enumerate(thing) if isinstance(thing, list) else ()
+            yield from ((functools.partial(thing.__setitem__, key), value) for key, value in items)
+
+
+class _Block:
+    """Some lists, dicts and sets. A trace may be a great many of them, which one call can show to be unchanged."""
+
+    def __init__(self, things: Sequence[Any]) -> None:
+        self.things, self.saved = things, [_items(thing) for thing in things]
+        self.glance = self._glance()
+
+    def restore(self, trust_a_glance: bool) -> None:
+        if trust_a_glance and (now := self._glance())[0] == self.glance[0] and all(map(is_, now[1], self.glance[1])):
+            return
+        for thing, saved in zip(self.things, self.saved, strict=True):
+            now_items = _items(thing)
+            if len(now_items) != len(saved) or not all(map(is_, now_items, saved)):
+                _refill(thing, saved)
+
+    def _glance(self) -> tuple[list[int], list[Any]]:
+        return list(map(len, self.things)), gc.get_referents(*self.things)
+
+
+def _items(thing: Any) -> list[Any]:
+    return [*thing, *thing.values()] if isinstance(thing, dict) else list(thing)
+
+
+def _refill(thing: Any, items: list[Any]) -> None:
+    if isinstance(thing, dict):
+        thing.clear()
+        for key, value in zip(items, items[len(items) // 2 :], strict=False):
+            thing[key] = value
+    elif isinstance(thing, list | set | deque):
+        base: Any = next(cls for cls in (list, set, deque) if isinstance(thing, cls))
+        base.clear(thing)
+        getattr(base, "update" if base is set else "extend")(thing, items)
+    else:
+        del thing[:]
+        thing.extend(items)
+
+
+def _iterator_in(value: Any) -> Any:
+    return value.__self__ if isinstance(value, types.MethodWrapperType) else value
+
+
+def _is_unrepeatable(iterator: Any) -> bool:
+    """It may draw random numbers, so neither its next values nor the same ones again would do."""
+    return isinstance(iterator, types.GeneratorType | map) or type(iterator).__name__ == "callable_iterator"
+
+
+def _source_of(iterator: Any) -> Callable[[], Iterator[Any]]:
+    if isinstance(iterator, itertools.count):  # it shows its state only in its repr
+        state = ast.literal_eval(repr(iterator).removeprefix("count").replace(")", ",)"))
+        return lambda: itertools.count(*state)
+    if _is_unrepeatable(iterator):
+        return lambda: _refusing(iterator)
+    (master,) = itertools.tee(iterator, 1)
+    return master.__copy__  # type: ignore[attr-defined]
+
+
+def _refusing(iterator: Any) -> Iterator[Any]:
+    raise InputError(_unrepeatable(iterator))
+    yield
+
+
+def _unrepeatable(iterator: Any) -> str:
+    name = getattr(iterator, "__name__", type(iterator).__name__)
+    return f"the iterator '{name}' would go on from one replication to the next: make it in the set-up function"

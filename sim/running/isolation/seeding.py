@@ -1,0 +1,165 @@
+"""Bring the run's seed to random numbers that do not come from `env.stream`."""
+
+import contextlib
+import contextvars
+import random
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from sim.running.isolation.patches import Patch
+from sim.running.isolation.survey import GLOBAL_GENERATORS, Survey
+from sim.support.dependencies import OUR_PACKAGES, package_of
+from sim.support.names import digest
+
+_GENERATOR_CLASSES = ("RandomState", "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
+_plain_seed = random.Random.seed
+
+_episode: contextvars.ContextVar["_Episode | None"] = contextvars.ContextVar("episode", default=None)
+
+
+class Seeding:
+    """Seeds the global generators, and those that the model and the policies hold, for each episode."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._generators = [*GLOBAL_GENERATORS, *survey.generators]
+        if "torch" in survey.libraries:
+            self._generators.append(sys.modules["torch"].default_generator)
+        self._has_streams = "stream" in survey.names or not survey.functions
+        self.patches = [*_PATCHES, *(_CLASS_PATCHES[name] for name in _GENERATOR_CLASSES if name in survey.names)]
+
+    def states(self) -> list[Any]:
+        return [_state_of(generator) for generator in self._generators]
+
+    def set_states(self, states: list[Any]) -> None:
+        for generator, state in zip(self._generators, states, strict=True):
+            _set_state(generator, state)
+
+    @contextlib.contextmanager
+    def episode(self, key: int, *, as_written: bool) -> Iterator["_Episode"]:
+        for place, generator in enumerate(self._generators):
+            _seed(generator, digest(f"{key}/{place}"))
+        token = _episode.set(episode := _Episode(key, as_written, self._has_streams))
+        try:
+            yield episode
+        finally:
+            _episode.reset(token)
+
+
+class _Episode:
+    """A seed that the model sets for itself is mixed with the episode's key, unless it is to be `as_written`.
+
+    A model that has streams gets its variety from them. Any seed in its set-up is then for something that is to be
+    the same each time, such as a map, so mixing waits until the set-up is over.
+    """
+
+    def __init__(self, key: int, as_written: bool, has_streams: bool) -> None:
+        self._key, self._as_written, self._unseeded = key, as_written, 0
+        self._waiting: list[Any] | None = [] if has_streams else None
+
+    def end_set_up(self) -> None:
+        waiting, self._waiting = self._waiting or [], None
+        for generator in waiting:
+            self._mix(generator)
+
+    def seeded(self, generator: Any, seed: Any) -> None:
+        if seed is None:
+            self._unseeded += 1
+            _seed(generator, digest(f"{self._key}/unseeded/{self._unseeded}"))
+        elif self._waiting is not None:
+            self._waiting.append(generator)
+        else:
+            self._mix(generator)
+
+    def _mix(self, generator: Any) -> None:
+        if not self._as_written:
+            own = np.random.Generator(generator) if isinstance(generator, np.random.BitGenerator) else generator
+            _seed(generator, digest(f"{self._key}/{own.random()}"))
+
+
+def _seed(generator: Any, number: int) -> None:
+    if isinstance(generator, random.Random):
+        _plain_seed(generator, number)
+    elif isinstance(getattr(generator, "_bit_generator", None), _MT19937):
+        generator.seed([number >> 32, number & 0xFFFFFFFF])  # several times as quick as the general way
+    elif isinstance(generator, _RandomState):
+        generator.set_state(dict(type(generator._bit_generator)(number).state))
+    elif hasattr(generator, "manual_seed"):
+        generator.manual_seed(number)
+    else:
+        bits = getattr(generator, "bit_generator", generator)
+        bits.state = type(bits)(number).state
+
+
+def _state_of(generator: Any) -> Any:
+    if isinstance(generator, random.Random):
+        return generator.getstate()
+    if isinstance(generator, _RandomState):
+        return generator.get_state(legacy=False)
+    return generator.get_state() if hasattr(generator, "manual_seed") else _bits(generator).state
+
+
+def _set_state(generator: Any, state: Any) -> None:
+    if isinstance(generator, random.Random):
+        generator.setstate(state)
+    elif hasattr(generator, "set_state"):
+        generator.set_state(state)
+    else:
+        _bits(generator).state = state
+
+
+def _bits(generator: Any) -> Any:
+    return getattr(generator, "bit_generator", generator)
+
+
+def _report(generator: Any, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> None:
+    """Tell the episode in hand of a seed, unless Python or Sojourn set it for its own ends, such as a file's name."""
+    seed, caller = next(iter([*arguments, *keywords.values()]), None), sys._getframe(2)
+    while caller.f_back and caller.f_globals.get("__name__") == "random":
+        caller = caller.f_back
+    package = package_of(caller.f_globals.get("__name__"))
+    wraps_another = isinstance(seed, np.random.Generator | np.random.BitGenerator | _RandomState)
+    if (episode := _episode.get()) and not wraps_another and package not in (*OUR_PACKAGES, *sys.stdlib_module_names):
+        episode.seeded(generator, seed)
+
+
+def _reporting_function(function: Any, generator: Any = None) -> Any:
+    """For a function that seeds `generator`, or that returns a new one."""
+
+    def reporting(*arguments: Any, **keywords: Any) -> Any:
+        result = function(*arguments, **keywords)
+        _report(generator or result, arguments, keywords)
+        return result
+
+    return reporting
+
+
+def _reporting_method(generator: random.Random, *arguments: Any, **keywords: Any) -> None:
+    _plain_seed(generator, *arguments, **keywords)
+    _report(generator, arguments, keywords)
+
+
+def _reporting_class(cls: type) -> type:
+    """NumPy's classes cannot be changed, so this one makes their instances, and passes for them."""
+
+    class Passing(type):
+        def __call__(self, *arguments: Any, **keywords: Any) -> Any:
+            _report(generator := cls(*arguments, **keywords), arguments, keywords)
+            return generator
+
+        def __instancecheck__(self, thing: Any) -> bool:
+            return isinstance(thing, cls)
+
+    return Passing(cls.__name__, (cls,), {})
+
+
+_RandomState, _MT19937 = np.random.RandomState, np.random.MT19937
+_CLASS_PATCHES = {name: Patch(np.random, name, _reporting_class) for name in _GENERATOR_CLASSES}
+_PATCHES = [
+    Patch(random.Random, "seed", lambda method: _reporting_method),
+    Patch(random, "seed", lambda function: _reporting_function(function, GLOBAL_GENERATORS[0])),
+    Patch(np.random, "seed", lambda function: _reporting_function(function, GLOBAL_GENERATORS[1])),
+    Patch(np.random, "default_rng", _reporting_function),
+]
