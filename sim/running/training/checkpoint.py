@@ -117,7 +117,7 @@ class Checkpoint:
         return is_same_summary(summary, first, [name for name in first if not name.endswith(COLUMN_ENDINGS)])
 
     def _refuse(self, difference: str) -> NoReturn:
-        raise InputError(f"{self.path} is from a run {difference}: repeat that, or train into another place")
+        raise InputError(f"{self.path} is from a run {difference}: repeat those settings, or train into another place")
 
 
 def _without_modules(setting: Any) -> str:
