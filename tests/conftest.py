@@ -1,5 +1,6 @@
 import os
 import shutil
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,8 @@ settings.load_profile("quick")
 os.environ["MPLBACKEND"] = "agg"
 # Idle threads of torch and NumPy spin, which starves the other worker of pytest-xdist.
 os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
+# A job in the background ignores Ctrl-C, and the tests that press it would never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(params=["simpy", "compiled"])

@@ -100,13 +100,11 @@ def test_bad_input_gives_one_line(sojourn, tmp_path, command, message):
     assert message in sojourn(command, fails=True)
 
 
-def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path, monkeypatch, capsys, request):
+def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path, monkeypatch, capsys):
     @contextlib.contextmanager
     def impatient(label, total):
         yield lambda hours: hours == 9 and signal.raise_signal(signal.SIGINT)
 
-    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background ignores Ctrl-C
-    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     command = "elevator train --hours 30 --out broken"
     with monkeypatch.context() as patch:
         patch.setattr("sim.progress_bar", impatient)
