@@ -2,6 +2,7 @@
 
 import functools
 import gzip
+import itertools
 import random
 import re
 import resource
@@ -15,7 +16,10 @@ import learners
 import sim
 from benchmarks.timing import report
 from scenarios import ants, elevator, routes
+from scenarios.ants.problem.problem import MAX_CITIES
 from scenarios.elevator.controllers import LookAhead
+from scenarios.routes.problem.maps import MAX_CELLS
+from scenarios.routes.problem.network import MAX_NODES, MAX_ROADS
 
 FORMATS = Path(__file__).parents[1] / "tests" / "formats" / "1"
 ODDITIES = [b"", b"-1", b"0", b"1e400", b"1e300", b"nan", b"inf", b"9" * 30, b"1.5", b'"', b"\0", b"\xff", b"[]", b"\n"]
@@ -59,6 +63,11 @@ READERS = {
     ),
     "best.tour": (ants.read_tour, HEAD.format("TOUR") + "TOUR_SECTION\n1\n3\n2\n-1\n"),
     "cities.csv": (ants.read, "name,latitude,longitude\nOslo,59.9,10.7\nRome,41.9,12.5\nBern,46.9,7.4\n"),
+    "distances.csv": (ants.read, ",Oslo,Rome,Bern\nOslo,0,20,15.5\nRome,20,0,7\nBern,16,7,0\n"),
+    "stops.csv": (ants.read, 'stop,x,y\n"# 1",1,2\nB,3,4.5\n# note\nC,5,7\nTotal,9,13.5\n'),
+    "stamps.csv": (elevator.Trips.read, "time,origin,destination\n31/01/2024 08:00+02:00,4,1\n2024-01-31T07:01Z,1,7\n"),
+    "od.csv": (elevator.OriginDestination.read, ",1,4\n1,0,20\n4,3.5,0\n"),
+    "ways.csv": (routes.read, "source,target,cost,reverse_cost\n1,2,2,-1\n2,7,1.5,3\n"),
     "roads.csv": (routes.read, "from,to,length,oneway\nA,B,2,no\nB,7,1.5,yes\n"),
     "floor.map": (routes.read, "type octile\nheight 2\nwidth 3\nmap\n.@.\n...\n"),
     "floor.txt": (routes.read, "S.#\n..G\n"),
@@ -116,6 +125,18 @@ def oversized(folder):
     yield "a billion grid points", lambda: sim.experiment(print, grid={"sep": range(10**9)}, until=1)
 
 
+def just_oversized(folder):
+    """Each has one row too many, so that it must be counted."""
+    for name, read, head, rows in [
+        ("cities", ants.read, "x,y", (f"{i},{i % 1009}" for i in range(MAX_CITIES + 1))),
+        ("nodes", routes.read, "from,to,length", (f"{i},{i + 1},1" for i in range(MAX_NODES))),
+        ("roads", routes.read, "from,to,length", (f"{i // 6},{i // 6 + 1 + i % 6},1" for i in range(MAX_ROADS + 1))),
+        ("cells", routes.read, "", ("##" for _ in range(MAX_CELLS // 2 + 1))),
+    ]:
+        (path := Path(folder, f"{name}.csv")).write_text("\n".join([head, *rows]))
+        yield f"too many {name}", functools.partial(read, path)
+
+
 def seconds_to_refuse(attempt):
     started = time.perf_counter()
     try:
@@ -133,5 +154,5 @@ if __name__ == "__main__":
             report(f"{name}: refused clearly; other errors", f"{refused}; {len(faults)}", "any; 0")
             for error, content in faults.items():
                 print(f"    {error} from {content}")
-        for label, attempt in oversized(scratch):
+        for label, attempt in itertools.chain(oversized(scratch), just_oversized(scratch)):
             report(f"{label}, under a cap of 4 GB: seconds to refuse", f"{seconds_to_refuse(attempt):.2f}")

@@ -19,7 +19,7 @@ from sim.storage.folders import Folder, read_folder, save_folder
 from sim.storage.policies import Team, TrainedPolicy, read_policy
 from sim.storage.saving import claim_folder, prepare_folder
 from sim.storage.spreadsheets import write_csv
-from sim.storage.tables import read_table
+from sim.storage.tables.columns import read_table
 from sim.support.arguments import check_count
 from sim.support.decorators import compilable, in_python, in_python_apart, kernel
 from sim.support.files import atomic_write

@@ -67,7 +67,7 @@ class Solution:
 
         columns: dict[str, Any] = {"id": self.tour}
         if self.problem.points is not None:
-            names = ("latitude", "longitude") if self.problem.metric in ("geo", "globe") else ("x", "y", "z")
+            names = ("latitude", "longitude") if self.problem.on_a_sphere else ("x", "y", "z")
             columns |= dict(zip(names, self.problem.points[self.order].T, strict=False))
         return pd.DataFrame({**columns, "distance": np.append(self._legs, math.nan)[: len(self.tour)]})
 

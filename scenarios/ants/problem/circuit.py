@@ -22,7 +22,7 @@ class Circuit:
 
     `fixed[city]` holds the cities that it must be next to; if `directed`, the one before and the one after.
     `space` has coordinates in which to look for neighbours, unless the distances are a matrix.
-    `left_out` is the length that merging hides, since GEO puts 1 between cities in the same place.
+    `left_out` is the length that merging hides, since GEO and GEOM put 1 between cities in the same place.
     """
 
     def __init__(self, problem: Problem, goes_on: Callable[[], bool] = lambda: True) -> None:
@@ -31,7 +31,7 @@ class Circuit:
         space = _space(given)
         self._stands_for = _merged(problem, given)
         kept = np.flatnonzero(self._stands_for == np.arange(len(problem)))
-        self.left_out = len(problem) - len(kept) if given.metric == metrics.GEO else 0
+        self.left_out = len(problem) - len(kept) if given.metric in (metrics.GEO, metrics.GEOM) else 0
         kept = kept if space is None else kept[KDTree(space[kept], leafsize=8).indices]
         self._number = np.zeros(len(problem), np.int64)
         self._number[kept] = np.arange(len(kept))
@@ -106,7 +106,7 @@ class Circuit:
 
 def _space(given: Distances) -> np.ndarray | None:
     first, second, third = given.points.T
-    if given.metric in (metrics.GEO, metrics.GLOBE):
+    if given.metric in metrics.ON_A_SPHERE:
         return np.column_stack([np.cos(first) * np.cos(second), np.cos(first) * np.sin(second), np.sin(first)])
     if given.metric == metrics.GRAPH:  # it has no geometry, and any will do to join up a first tour
         return np.column_stack([np.arange(len(first), dtype=float), second])
@@ -115,8 +115,8 @@ def _space(given: Distances) -> np.ndarray | None:
 
 def _longest(given: Distances) -> float:
     """No edge between points is longer."""
-    if given.metric in (metrics.GEO, metrics.GLOBE):
-        return 4 * metrics.TSPLIB_EARTH_KM
+    if given.metric in metrics.ON_A_SPHERE:
+        return (4000 if given.metric == metrics.GEOM else 4) * metrics.TSPLIB_EARTH_KM
     return float(np.ptp(given.points, axis=0).sum()) + (given.metric != metrics.PLANE)
 
 

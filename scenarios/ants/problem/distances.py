@@ -7,7 +7,8 @@ import numpy as np
 
 from scenarios.ants.kernels import Index, inlined, kernel, signed
 
-PLANE, ROUNDED, MATRIX, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, GLOBE, GRAPH, UNUSUAL = range(11)
+PLANE, ROUNDED, MATRIX, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, GEOM, GLOBE, GRAPH, UNUSUAL = range(12)
+ON_A_SPHERE = GEO, GEOM, GLOBE
 NO_CITY = -1
 EARTH_KM, TSPLIB_EARTH_KM = 6371.0088, 6378.388
 
@@ -15,7 +16,7 @@ EARTH_KM, TSPLIB_EARTH_KM = 6371.0088, 6378.388
 class Distances(NamedTuple):
     metric: int
     shortcut: int  # the metric, or UNUSUAL if it has any exception
-    points: np.ndarray  # three columns; for GEO and GLOBE, latitude and longitude in radians
+    points: np.ndarray  # three columns; on a sphere, latitude and longitude in radians
     matrix: np.ndarray
     listed: np.ndarray  # sorted `edge_keys`: the edges of a GRAPH, or else the forbidden ones
     penalty: float  # the length of a forbidden edge: more than any tour without one
@@ -85,6 +86,12 @@ def _any_distance(distances: Distances, a: int, b: int) -> float:
         across, apart, together = math.cos(dy), math.cos(dx), math.cos(points[a, 0] + points[b, 0])
         angle = math.acos(min(0.5 * ((1 + across) * apart - (1 - across) * together), 1.0))
         return np.floor(TSPLIB_EARTH_KM * angle + 1)
+    if metric == GEOM:  # in metres, and by the arctangent, which is as exact at the antipodes as nearby
+        own, other = points[min(a, b), 0], points[max(a, b), 0]
+        east = math.cos(other) * math.sin(dy)
+        north = math.sin(other - own) + 2 * math.sin(own) * math.cos(other) * math.sin(dy / 2) ** 2
+        along = math.sin(own) * math.sin(other) + math.cos(own) * math.cos(other) * math.cos(dy)
+        return np.floor(1000 * TSPLIB_EARTH_KM * math.atan2(math.sqrt(east * east + north * north), along) + 1)
     if metric == GLOBE:
         up, across = math.sin(dx / 2), math.sin(dy / 2)
         haversine = up * up + math.cos(points[a, 0]) * math.cos(points[b, 0]) * across * across

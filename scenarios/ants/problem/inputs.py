@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,19 +9,21 @@ import numpy as np
 
 import sim
 from scenarios.ants.problem.generated import generate
-from scenarios.ants.problem.problem import Problem, as_id
+from scenarios.ants.problem.problem import MAX_CITIES, MAX_MATRIX_CITIES, Problem, as_id, check_size
 from scenarios.ants.problem.tsplib import read_tsplib
+from sim.storage.tables.columns import NoHeader, at_most
+from sim.storage.tables.matrices import read_matrix
+from sim.storage.tables.table import Table
 
 PLANE, GLOBE, NAMES = ("x", "y"), ("latitude", "longitude"), ("id", "name", "city", "node", "label")
 ALIASES = {"lat": "latitude", "lon": "longitude", "lng": "longitude", "long": "longitude"}
 ALIASES |= {f"{name}{gap}id": "id" for name in ("city", "node", "stop") for gap in ("", "_", " ")}
-TOTALS = ("total", "totals", "grand total", "sum", "average", "mean")
 _GENERATED = re.compile(r"([a-z]{2,}):(\d{1,9})(?::(\d{1,18}))?")
 _TSPLIB = re.compile(rb"^\s*(NODE_COORD|EDGE_WEIGHT|EDGE_DATA)_SECTION", re.MULTILINE | re.IGNORECASE)
 
 
 def read(path: str | os.PathLike[str]) -> Problem:
-    """A TSPLIB file (or its .gz), a CSV of coordinates, or a name: `uniform:2000` or, seeded, `clustered:500:7`."""
+    """A TSPLIB file (or its .gz), a CSV of coordinates or of distances, or a name such as `clustered:500:7`."""
     if (match := _GENERATED.fullmatch(str(path))) and not Path(path).exists():
         return generate(match[1], int(match[2]), int(match[3] or 0))
     try:
@@ -34,8 +35,7 @@ def read(path: str | os.PathLike[str]) -> Problem:
         raise sim.InputError(f"cannot read {path}: {error.strerror}") from None
     if Path(path).suffix.lower() in (".tsp", ".atsp", ".hcp", ".tour", ".gz") or _TSPLIB.search(beginning):
         return read_tsplib(path)
-    table = sim.read_table(path, PLANE, GLOBE, optional=(*NAMES, "z"), aliases=ALIASES)
-    return _from_columns(list(table.columns), table.numbers, lambda name: _ids(table, name), Path(path).stem)
+    return _from_table(path, Path(path).stem)
 
 
 def as_problem(given: Any) -> Problem:
@@ -47,6 +47,7 @@ def as_problem(given: Any) -> Problem:
     if hasattr(given, "columns"):
         return _from_frame(given)
     try:
+        check_size(len(given))
         widths = {len(row) for row in given}
     except TypeError:
         raise sim.InputError("a problem is a file, a data frame, or an array with a row for each city") from None
@@ -56,43 +57,53 @@ def as_problem(given: Any) -> Problem:
 
 
 def _from_frame(frame: Any) -> Problem:
-    labels = [str(column).strip().lower() for column in frame.columns]
-    columns = {ALIASES.get(label, label): place for place, label in reversed(list(enumerate(labels)))}
-    if len(frame) == len(labels) and set(map(str, frame.index)) == set(map(str, frame.columns)):
+    if len(frame) == len(frame.columns) and set(map(str, frame.index)) == set(map(str, frame.columns)):
+        check_size(len(frame), MAX_MATRIX_CITIES)
         return Problem.from_matrix(frame.rename(columns=str)[list(map(str, frame.index))], frame.index)
-    if not (columns.keys() >= set(PLANE) or columns.keys() >= set(GLOBE)):
-        raise sim.InputError(
-            "a data frame needs the columns x and y, or latitude and longitude, or the same labels on rows and columns"
-        )
-
-    def column(name: str) -> Any:
-        return frame.iloc[:, columns[name]]
-
-    return _from_columns(list(columns), column, column, "", frame.index)
+    return _from_table(frame, "")
 
 
-def _from_columns(
-    columns: Sequence[str], numbers: Callable[[str], Any], ids: Callable[[str], Any], name: str, index: Any = None
-) -> Problem:
-    on_plane = set(PLANE) <= set(columns)
-    axes = [axis for axis in ((*PLANE, "z") if on_plane else GLOBE) if axis in columns]
-    points = np.column_stack([numbers(axis) for axis in axes])
-    index = range(1, len(points) + 1) if index is None else index
-    named = next((ids(column) for column in NAMES if column in columns), index)
-    return Problem.from_points(points, named, "plane" if on_plane else "globe", name)
+def _from_table(source: Any, name: str) -> Problem:
+    """`source` is a file or a data frame."""
+    screen = at_most(MAX_CITIES, f"{name or 'the data frame'} has over {MAX_CITIES:,} cities, which is the limit")
+    try:
+        table = sim.read_table(source, PLANE, GLOBE, optional=(*NAMES, "z"), aliases=ALIASES, screen=screen)
+    except NoHeader as error:
+        if problem := _from_matrix(source, name):
+            return problem
+        error.add_note("or else it must be a square matrix of distances")
+        raise
+    if len(table.lines) + 1 == len(table.headings) and (problem := _from_matrix(source, name)):  # of cities X and Y
+        return problem
+    on_plane = "x" in table.columns
+    points = np.column_stack(
+        [table.numbers(axis) for axis in ((*PLANE, "z") if on_plane else GLOBE) if axis in table.columns]
+    )
+    is_file, column = isinstance(source, str | os.PathLike), next(filter(table.columns.get, NAMES), None)
+    if column:
+        _check_ids(table, column)
+        ids = _as_ids(table.columns[column]) if is_file else table.columns[column]
+    else:
+        ids = list(range(1, len(points) + 1)) if is_file else source.index[table.lines]
+    return Problem.from_points(points, ids, "plane" if on_plane else "globe", name)
 
 
-def _ids(table: Any, column: str) -> list[Any]:
-    texts = table.columns[column]
-    first_row: dict[str, int] = {}
-    for row, text in enumerate(texts):
-        if not text:
+def _from_matrix(source: Any, name: str) -> Problem | None:
+    if (matrix := read_matrix(source, MAX_MATRIX_CITIES)) is None:
+        return None
+    ids = _as_ids(matrix.labels) if matrix.labels else range(1, len(matrix.values) + 1)
+    return Problem.from_matrix(matrix.values, ids, name)
+
+
+def _check_ids(table: Table, column: str) -> None:
+    first_row: dict[Any, int] = {}
+    for row, city in enumerate(table.columns[column]):
+        if city == "":
             raise sim.InputError(f"{table.where(row)}: the {column} is missing")
-        if text.lower().rstrip(":") in TOTALS and row == len(texts) - 1:
-            raise sim.InputError(f"{table.where(row)}: {text!r} looks like a row of totals; delete or rename it")
-        if first_row.setdefault(text, row) != row:
-            raise sim.InputError(
-                f"{table.where(row)}: the {column} {text!r} is on line {table.lines[first_row[text]]} too"
-            )
+        if first_row.setdefault(city, row) != row:
+            raise sim.InputError(f"{table.where(row)}: the {column} {city!r} is on {table.line(first_row[city])} too")
+
+
+def _as_ids(texts: list[str]) -> list[Any]:
     ids = [as_id(text.removesuffix(".0")) for text in texts]
     return ids if all(isinstance(city, int) for city in ids) else texts

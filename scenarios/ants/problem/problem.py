@@ -22,6 +22,7 @@ POINT_METRICS = {
     "man": metrics.MANHATTAN,
     "max": metrics.MAXIMUM,
     "geo": metrics.GEO,
+    "geom": metrics.GEOM,
 }
 Pairs = Iterable[Sequence[Hashable]]
 
@@ -54,12 +55,14 @@ class Problem:
     def from_points(cls, points: Any, ids: Any = None, metric: str = "plane", name: str = "") -> "Problem":
         """Rows of x, y and perhaps z; or with `metric="globe"`, of latitude and longitude in degrees, for kilometres.
 
-        Neither is rounded. TSPLIB's rounded metrics are "euc", "ceil", "att", "man", "max" and "geo".
+        Neither is rounded. TSPLIB's rounded metrics are "euc", "ceil", "att", "man", "max", "geo" and "geom".
         """
         if metric not in POINT_METRICS:
             raise sim.InputError(f"metric must be one of {', '.join(POINT_METRICS)}, not {metric!r}")
         points = _numbers(points, "coordinates")
-        if points.ndim != 2 or points.shape[1] not in ((2,) if metric in ("geo", "globe") else (2, 3)):
+        if points.ndim != 2 or points.shape[1] not in (
+            (2,) if POINT_METRICS[metric] in metrics.ON_A_SPHERE else (2, 3)
+        ):
             raise sim.InputError(f"coordinates need a row for each city and two columns, not the shape {points.shape}")
         ids = _ids(ids, len(points))
         for city in np.flatnonzero(~(np.abs(points) <= LARGEST_NUMBER).all(axis=1)):
@@ -132,6 +135,11 @@ class Problem:
     def __repr__(self) -> str:
         return f"<Problem {self.name}: {len(self)} cities, {'asymmetric ' * self.directed}{self.metric}>"
 
+    @property
+    def on_a_sphere(self) -> bool:
+        """Whether the points are latitudes and longitudes."""
+        return POINT_METRICS.get(self.metric) in metrics.ON_A_SPHERE
+
     def position(self, city: Any) -> int:
         """Where an id is in `ids`. The text of an id will do."""
         for spelling in (city, str(city), as_id(str(city))):
@@ -161,7 +169,7 @@ class Problem:
             points[:, : self.points.shape[1]] = self.points
         if self.metric == "geo":  # degrees, then minutes after the point; and TSPLIB's own π
             points = 3.141592 * (np.trunc(points) + 5.0 * (points - np.trunc(points)) / 3.0) / 180.0
-        points = np.radians(points) if self.metric == "globe" else points
+        points = np.radians(points) if self.metric in ("globe", "geom") else points
         listed = np.setdiff1d(self._keys(self.edges), listed) if self.metric == "graph" else listed
         shortcut = metrics.UNUSUAL if self.matrix is None and (len(listed) or points[:, 2].any()) else metric
         matrix = np.zeros((0, 0)) if self.matrix is None else self.matrix

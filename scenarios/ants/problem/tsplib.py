@@ -1,13 +1,17 @@
 """TSPLIB files: problems and tours."""
 
+import array
+import bisect
 import gzip
 import io
+import math
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -15,7 +19,7 @@ import sim
 from scenarios.ants.problem.problem import MAX_CITIES, MAX_MATRIX_CITIES, Problem
 
 MAX_BYTES = 500 * 2**20
-METRICS = {"ATT": "att", "GEO": "geo", "CEIL_2D": "ceil"}
+METRICS = {"ATT": "att", "GEO": "geo", "GEOM": "geom", "CEIL_2D": "ceil"}
 METRICS |= {f"{name}_{size}D": name.lower() for name in ("EUC", "MAN", "MAX") for size in (2, 3)}
 SECTIONS = ("NODE_COORD", "EDGE_WEIGHT", "DISPLAY_DATA", "EDGE_DATA", "FIXED_EDGES", "TOUR")
 _KEYWORD = re.compile(r"([A-Za-z][A-Za-z_]*)\s*(:?)(.*)")
@@ -26,32 +30,36 @@ _TRIANGLE = re.compile(r"(UPPER|LOWER)(_DIAG)?_(ROW|COL)")
 class _Section:
     name: str
     line: int
-    rows: list[np.ndarray] = field(default_factory=list)
-    lines: list[int] = field(default_factory=list)
+    most: float  # numbers, given what the file has said of itself so far
+    values: array.array = field(default_factory=lambda: array.array("d"))
+    ends: array.array = field(default_factory=lambda: array.array("q"))  # of each row, among the values
+    lines: array.array = field(default_factory=lambda: array.array("q"))
 
     @property
     def last_line(self) -> int:
         return self.lines[-1] if self.lines else self.line
 
     def numbers(self) -> np.ndarray:
-        return np.concatenate([np.zeros(0), *self.rows])
+        return np.asarray(self.values)
 
     def line_of(self, number: int) -> int:
         """The line of the number with this index, or the last line if there are too few."""
-        row = int(np.searchsorted(np.cumsum([len(row) for row in self.rows]), number, side="right"))
+        row = bisect.bisect_right(self.ends, number)
         return self.lines[row] if row < len(self.lines) else self.last_line
 
 
-def _text_of(path: Path) -> str:
+def _lines_of(path: Path) -> Iterator[str]:
     packed = path.suffix.lower() == ".gz"
     try:
-        with gzip.open(path) if packed else path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1) if path.stat().st_size <= MAX_BYTES else None
+        with gzip.open(path) if packed else path.open("rb") as opened:
+            file: Any = opened if path.is_file() else io.BytesIO(opened.read(MAX_BYTES + 1))  # a pipe is read once
+            if path.stat().st_size > MAX_BYTES or (file.seek(MAX_BYTES) and file.read(1)):
+                raise sim.InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB{' when unpacked' * packed}")
+            file.seek(0)
+            with io.TextIOWrapper(file, "utf-8-sig", "replace") as text:  # old comments are in any encoding
+                yield from text
     except (OSError, EOFError, zlib.error) as error:
         raise sim.InputError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from None
-    if data is None or len(data) > MAX_BYTES:
-        raise sim.InputError(f"{path} is over the limit of {MAX_BYTES >> 20} MB{' when unpacked' * packed}")
-    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()  # old comments are in any encoding
 
 
 class _File:
@@ -61,37 +69,45 @@ class _File:
         self.path, self.last_line = Path(path), 1
         self.keywords: dict[str, tuple[str, int]] = {}
         self.sections: dict[str, _Section] = {}
-        text = _text_of(self.path)
         section = None
-        for number, line in enumerate(map(str.strip, text.split("\n")), 1):
-            if line.upper() == "EOF":
-                break
+        for number, line in enumerate(map(str.strip, _lines_of(self.path)), 1):
             if line and not line.startswith("#"):
+                if line.upper() == "EOF":
+                    break
                 self.last_line = number
                 section = self._take(line, section)
 
     def _take(self, line: str, section: _Section | None) -> _Section | None:
-        if (match := _KEYWORD.fullmatch(line)) and match[1].upper().endswith("_SECTION"):
-            name = match[1].upper().removesuffix("_SECTION")
-            if name not in SECTIONS or name in self.sections:
-                raise self.error(f"{name}_SECTION is {'repeated' if name in SECTIONS else 'not supported'}")
-            section = self.sections[name] = _Section(f"{name}_SECTION", self.last_line)
-            line = match[3]
-        elif match and match[2]:
+        if match := _KEYWORD.fullmatch(line):
             key, value = match[1].upper(), match[3].strip()
-            if key != "COMMENT" and self.keywords.setdefault(key, (value, self.last_line))[0] != value:
-                raise self.error(f"{key} is given twice")
-            return None
+            if key.endswith("_SECTION") or key in SECTIONS:  # TSPLIB's own alb4000.hcp has FIXED_EDGES :
+                section, line = self._open(key.removesuffix("_SECTION")), value
+            elif match[2]:
+                if key != "COMMENT" and self.keywords.setdefault(key, (value, self.last_line))[0] != value:
+                    raise self.error(f"{key} is given twice")
+                return None
         if section is None:
             raise self.error(f"expected a TSPLIB keyword, such as 'DIMENSION: 52', not {line[:40]!r}")
         try:
-            row = np.array(line.split(), float)
+            section.values.extend(map(float, line.split()))
         except ValueError:
             raise self.error(f"{section.name} must hold numbers, not {line[:40]!r}") from None
-        if len(row):
-            section.rows.append(row)
+        if line:
+            section.ends.append(len(section.values))
             section.lines.append(self.last_line)
+        if len(section.values) > section.most:
+            raise self.error(f"{section.name} holds more than DIMENSION allows, or the limit of {MAX_CITIES:,} cities")
         return section
+
+    def _open(self, name: str) -> _Section:
+        """A file that is too large is refused here, before its numbers are read."""
+        if name not in SECTIONS or name in self.sections:
+            raise self.error(f"{name}_SECTION is {'repeated' if name in SECTIONS else 'not supported'}")
+        limit = MAX_MATRIX_CITIES if name == "EDGE_WEIGHT" else MAX_CITIES
+        cities = self.dimension(limit) if "DIMENSION" in self.keywords else limit
+        most = {"EDGE_WEIGHT": cities**2, "NODE_COORD": 4 * cities, "DISPLAY_DATA": 4 * cities}.get(name, math.inf)
+        self.sections[name] = _Section(f"{name}_SECTION", self.last_line, most + 1000)  # a slip gets a better message
+        return self.sections[name]
 
     def error(self, message: str, line: int | None = None) -> sim.InputError:
         return sim.InputError(f"{self.path}, line {line or self.last_line}: {message}")
@@ -119,13 +135,14 @@ class _File:
 
     def points(self, name: str, columns: int) -> tuple[list[int], np.ndarray]:
         section, count = self.section(name), self.dimension()
-        for found, line in zip(map(len, section.rows), section.lines, strict=True):
-            if found != 1 + columns:
-                raise self.error(f"expected an id and {columns} coordinates, but found {found} numbers", line)
-        if len(section.rows) != count:
-            message = f"DIMENSION is {count}, but {section.name} has {len(section.rows)} cities"
+        found = np.diff(section.ends, prepend=0)
+        for row in np.flatnonzero(found != 1 + columns)[:1]:
+            message = f"expected an id and {columns} coordinates, but found {found[row]} numbers"
+            raise self.error(message, section.lines[row])
+        if len(found) != count:
+            message = f"DIMENSION is {count}, but {section.name} has {len(found)} cities"
             raise self.error(message, section.line_of(count * (1 + columns)))
-        table = np.array(section.rows)
+        table = section.numbers().reshape(count, -1)
         for row in np.flatnonzero(~np.isfinite(table).all(axis=1) | (table[:, 0] != np.floor(table[:, 0]))):
             raise self.error("expected a whole id and finite coordinates", section.lines[row])
         for row in np.setdiff1d(np.arange(count), np.unique(table[:, 0], return_index=True)[1]):

@@ -68,7 +68,7 @@ def _reduced_edges(circuit: Circuit, count: int) -> tuple[Edges, ...]:
 def _delaunay_edges(circuit: Circuit) -> Edges:
     assert circuit.space is not None
     space = circuit.space[: circuit.size - (not circuit.problem.closed)]
-    if circuit.distances.metric in (metrics.GEO, metrics.GLOBE):
+    if circuit.distances.metric in metrics.ON_A_SPHERE:
         space = _stereographic(space)
     space = (space - space.mean(axis=0)) / (np.ptp(space) or 1)
     # Points in a line, or on a lattice, have no one triangulation until they are shaken. Corners give it an area.

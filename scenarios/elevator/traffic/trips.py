@@ -12,11 +12,14 @@ from numpy.typing import ArrayLike
 from simpy.events import ProcessGenerator
 
 import sim
-from scenarios.elevator.building.building import LOBBY, Building
+from scenarios.elevator.building.building import LOBBY, WHOLE, Building
 from scenarios.elevator.simulation.group import Group
 from scenarios.elevator.traffic.flows import FIVE_MINUTES, HOUR, Flow, busy
+from sim.storage.tables.columns import NoHeader, at_most
+from sim.storage.tables.matrices import read_matrix
 
 LAST_ARRIVAL = 366 * 24 * HOUR
+MAX_FLOORS = WHOLE["floors"][1]
 
 Where = Callable[[Any], str]  # names a row
 
@@ -93,8 +96,20 @@ class OriginDestination:
 
     @classmethod
     def read(cls, path: str | os.PathLike[str]) -> OriginDestination:
-        """Read a CSV file with the columns `origin`, `destination` and `rate`, in passengers an hour."""
-        table = sim.read_table(path, ["origin", "destination", "rate"])
+        """Read a CSV file with the columns `origin`, `destination` and `rate`, in passengers an hour.
+
+        It may instead be a matrix, with the floors down its side as origins, and along its top as destinations.
+        """
+        screen = at_most(MAX_FLOORS**2, f"{path} has more rows than there are pairs of {MAX_FLOORS} floors, the limit")
+        try:
+            table = sim.read_table(path, ["origin", "destination", "rate"], screen=screen)
+        except NoHeader:
+            if (matrix := read_matrix(path, MAX_FLOORS)) is None or not all(map(str.isdecimal, matrix.labels or ["-"])):
+                raise
+            floors = np.array(matrix.labels, float)
+            origins, destinations = floors[np.indices(matrix.values.shape).reshape(2, -1)].tolist()
+            rates = np.where(np.isnan(matrix.values), 0, matrix.values).ravel().tolist()
+            return cls(origins, destinations, rates, lambda cell: f"{path}, the row of floor {origins[cell]:.0f}")
         return cls(table.integers("origin"), table.integers("destination"), table.numbers("rate"), table.where)
 
     @classmethod

@@ -17,7 +17,7 @@ def generate(kind: str, nodes: int, seed: int = 0) -> Network:
     """A network of about this many nodes, with ids from 0. `KINDS` lists the kinds."""
     if kind not in KINDS:
         raise sim.InputError(f"a generated network is one of {', '.join(KINDS)}, not {kind!r}")
-    check_size(sim.check_count("nodes", nodes, least=20), 0)
+    check_size(sim.check_count("nodes", nodes, least=20))
     random = np.random.default_rng(sim.check_count("seed", seed, least=0))
     walls = _walls(random) if kind == "obstacles" else []
     pairs, lengths, points = _round(walls, nodes, random) if walls else KINDS[kind](nodes, random)

@@ -3,6 +3,7 @@
 A line may touch a corner or run along a side. It may not run along the seam where two obstacles share a side.
 """
 
+import itertools
 import math
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from scenarios.ants.kernels import kernel
 from scenarios.routes.problem.network import Network, Node, name_of
 
 MAX_POINTS_AND_CORNERS = 1_500
+TOO_MANY = f"there are too many points and corners: the limit is {MAX_POINTS_AND_CORNERS:,}"
 TOUCHING = 1e-9  # of the scene's width: anything nearer than this touches, so that decimal fractions line up
 ROUNDING = 1e-14  # of the largest coordinate, for a small scene far from the origin
 NUDGE = 10  # times that distance, to look on each side of a line
@@ -34,10 +36,12 @@ def among_obstacles(points: Mapping[Node, Sequence[float]], obstacles: Mapping[A
     Obstacles may touch, overlap and be concave. In a list, they are called `obstacle1`, `obstacle2` and so on.
     """
     named = obstacles if isinstance(obstacles, Mapping) else {f"obstacle{k}": v for k, v in enumerate(obstacles, 1)}
-    shapes = {name: _polygon(name, corners) for name, corners in named.items()}
+    shapes = {
+        name: _polygon(name, corners) for name, corners in itertools.islice(named.items(), MAX_POINTS_AND_CORNERS)
+    }
     ids = [*points, *(f"{name}:{number}" for name, (numbers, _) in shapes.items() for number in numbers)]
     if len(ids) > MAX_POINTS_AND_CORNERS:
-        raise sim.InputError(f"there are {len(ids):,} points and corners, and the limit is {MAX_POINTS_AND_CORNERS:,}")
+        raise sim.InputError(TOO_MANY)
     for node in set(ids[len(points) :]) & set(points):
         raise sim.InputError(f"{node!r} is the name of a point and of a corner")
     polygons, own = [corners for _, corners in shapes.values()], _coordinates("the points", list(points.values()))

@@ -19,6 +19,8 @@ def read_ids(table: Any, columns: Sequence[str], match_case: bool) -> list[list[
     if "" in texts:
         column = next(name for name in columns if "" in table.columns[name])
         raise sim.InputError(f"{_where(table, [column], '')}: the '{column}' node is missing")
+    if not table.separator:  # a data frame's ids are its own values
+        return [table.columns[name] for name in columns]
     whole = all(map(_WHOLE.fullmatch, texts))
     ids: dict[str, Node] = {}
     first_spelling: dict[str, str] = {}

@@ -30,6 +30,9 @@ def from_map(text: str, diagonals: bool = True, name: str = "the map") -> Networ
     """Steps are 1 long, and diagonal ones √2. A diagonal step never cuts the corner of a blocked cell."""
     header = _BENCHMARK_HEADER.match(text)
     body = text[header.end() if header else 0 :]
+    check_size(body.count(".") + body.count("0"))
+    if len(body) - sum(map(body.count, ",; \t\r\n")) > MAX_CELLS or body.strip("\r\n").count("\n") >= MAX_CELLS:
+        raise sim.InputError(f"{name} must have from 1 to {MAX_CELLS:,} cells, and has more")
     rows = body.strip("\r\n").upper().splitlines()
     first_line = 1 + text[: len(text) - len(body.lstrip("\r\n"))].count("\n")
     cells = _cells(rows, name, first_line)
@@ -55,7 +58,7 @@ def _cells(rows: list[str], name: str, first_line: int) -> np.ndarray:
 
 
 def _network(walls: np.ndarray, diagonals: bool) -> Network:
-    check_size(int((~walls).sum()), 0)
+    check_size(int((~walls).sum()))
     y, x = np.nonzero(~walls)
     numbers = np.full((walls.shape[0] + 1, walls.shape[1] + 1), -1)  # one border serves both sides
     numbers[y, x] = np.arange(len(x))

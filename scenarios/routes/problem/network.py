@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import array
+import collections
 import difflib
 import functools
+import itertools
 import math
 import unicodedata
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -15,6 +18,7 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 import sim
+from scenarios.ants.problem.distances import distinct_edges
 from scenarios.ants.trails import NO_EDGE, twins_of
 
 MAX_NODES, MAX_ROADS, MAX_ROADS_AT_A_NODE = 300_000, 1_500_000, 5_000
@@ -45,19 +49,27 @@ class Network:
         one_way: bool = False,
         points: Mapping[Node, Sequence[float]] | None = None,
     ) -> Network:
-        """From (from, to, length) triples, with any hashable ids. `points` gives each node's x and y."""
-        numbers: dict[Node, int] = {}
+        """From (from, to, length) triples, with any hashable ids. `points` gives each node's x and y.
+
+        If every road is listed in both directions, each direction has its own length.
+        """
+        lengths = array.array("d")
+
+        def ends() -> Iterator[tuple[Node, Node]]:
+            for a, b, length in roads:
+                lengths.append(float(length))
+                yield a, b
+
         try:
-            rows = [
-                (numbers.setdefault(a, len(numbers)), numbers.setdefault(b, len(numbers)), float(length))
-                for a, b, length in roads
-            ]
+            ids, tail, head = numbered(ends())
+        except sim.InputError:
+            raise
         except (TypeError, ValueError) as error:
             raise sim.InputError(f"each road must be (from, to, length), with a number as length: {error}") from None
-        if not rows:
+        if not ids:
             raise sim.InputError("a network needs at least one road")
-        tail, head, length = np.array(rows).T
-        network = cls.from_arrays(list(numbers), tail, head, length, one_way)
+        each_way = listed_both_ways(tail, head).all()  # then a triple is one direction of a road
+        network = replace(cls.from_arrays(ids, tail, head, lengths, one_way or each_way), one_way=bool(one_way))
         return network if points is None else network.place(points)
 
     @classmethod
@@ -70,25 +82,31 @@ class Network:
         """
         ids, tail, head = list(ids), np.asarray(tail, np.int64), np.asarray(head, np.int64)
         length = np.asarray(length, float)
-        check_size(len(ids), 0)
+        check_size(len(ids))
         if not tail.shape == head.shape == length.shape or not np.isin([tail, head], range(len(ids))).all():
             raise sim.InputError("each road needs a length, and a tail and a head that are places in the ids")
         for road in np.flatnonzero(~((length >= 0) & (length <= LONGEST_ROAD)))[:1]:
             raise sim.InputError(f"the road from {ids[tail[road]]} to {ids[head[road]]} {fault_of(length[road])}")
-        back = np.where(one_way, math.inf, length)
-        tail, head, length = np.r_[tail, head], np.r_[head, tail], np.r_[length, back]
+        return cls.from_both_ways(ids, tail, head, length, np.where(one_way, math.inf, length), bool(np.all(one_way)))
+
+    @classmethod
+    def from_both_ways(
+        cls, ids: list[Node], tail: np.ndarray, head: np.ndarray, there: np.ndarray, back: np.ndarray, one_way: bool
+    ) -> Network:
+        """From lengths that have been checked, and are infinite for a way that does not exist."""
+        usable = (tail != head) & (np.minimum(there, back) < math.inf)
+        _check_roads(ids, tail[usable], head[usable])
+        tail, head, length = (np.r_[a[usable], b[usable]] for a, b in ((tail, head), (head, tail), (there, back)))
         order = np.lexsort((length, tail << 32 | head))
         tail, head, length = tail[order], head[order], length[order]
-        kept = (tail != head) & (np.diff(tail << 32 | head, prepend=-1) > 0)
-        check_size(len(ids), kept.sum() // 2)
-        degrees = np.bincount(tail[kept], minlength=1)
-        if degrees.max() > MAX_ROADS_AT_A_NODE:
-            busiest = f"{degrees.max():,} roads meet at {ids[degrees.argmax()]}"
-            raise sim.InputError(f"{busiest}, and the limit is {MAX_ROADS_AT_A_NODE:,}")
-        return cls(ids, tail[kept], head[kept], length[kept], bool(np.all(one_way)))
+        kept = np.diff(tail << 32 | head, prepend=-1) > 0
+        return cls(ids, tail[kept], head[kept], length[kept], one_way)
 
     def place(self, points: Mapping[Node, Sequence[float]]) -> Network:
         """Give each node its x and y, for pictures. The ants never see them."""
+        if not all(node in points for node in self.ids):  # two files may write one name with other accents or spaces
+            alike = {self.ids[found]: place for node, place in points.items() if (found := self.find(node)) is not None}
+            points = {**alike, **points}
         for node in self.ids:
             if node not in points:
                 raise sim.InputError(f"the node {node!r} has no coordinates")
@@ -162,10 +180,38 @@ class Network:
         return f"<Network of {len(self.ids):,} nodes and {self.roads:,} roads>"
 
 
-def check_size(nodes: int, roads: int) -> None:
-    for count, limit, things in ((nodes, MAX_NODES, "nodes"), (roads, MAX_ROADS, "roads")):
-        if count > limit:
-            raise sim.InputError(f"the network has {count:,} {things}, and the limit is {limit:,}")
+def numbered(roads: Iterable[tuple[Node, Node]]) -> tuple[list[Node], np.ndarray, np.ndarray]:
+    """The ids, and each road's ends as places in them. It stops soon after any limit is passed."""
+    numbers: dict[Node, int] = collections.defaultdict(itertools.count().__next__)
+    ends, given, next_check = array.array("q"), itertools.chain.from_iterable(roads), MAX_ROADS
+    while batch := list(map(numbers.__getitem__, itertools.islice(given, 20_000))):
+        ends.extend(batch)
+        check_size(len(numbers))
+        if len(ends) > 2 * next_check:
+            _check_roads(list(numbers), np.array(ends[::2]), np.array(ends[1::2]))
+            next_check += next_check // 3
+    ids, tail, head = list(numbers), np.array(ends[::2]), np.array(ends[1::2])
+    _check_roads(ids, tail, head)
+    return ids, tail, head
+
+
+def listed_both_ways(tail: np.ndarray, head: np.ndarray) -> np.ndarray:
+    return np.isin(head << 32 | tail, tail << 32 | head)
+
+
+def _check_roads(ids: list[Node], tail: np.ndarray, head: np.ndarray) -> None:
+    low, high = distinct_edges(np.minimum(tail, head), np.maximum(tail, head))
+    if len(low) > MAX_ROADS:
+        raise sim.InputError(f"the network has at least {len(low):,} roads, and the limit is {MAX_ROADS:,}")
+    degrees = np.bincount(low, minlength=len(ids) + 1) + np.bincount(high, minlength=len(ids) + 1)
+    if degrees.max() > MAX_ROADS_AT_A_NODE:
+        busiest = f"{degrees.max():,} roads meet at {ids[degrees.argmax()]}"
+        raise sim.InputError(f"{busiest}, and the limit is {MAX_ROADS_AT_A_NODE:,}")
+
+
+def check_size(nodes: int) -> None:
+    if nodes > MAX_NODES:
+        raise sim.InputError(f"the network has at least {nodes:,} nodes, and the limit is {MAX_NODES:,}")
 
 
 def fault_of(length: float) -> str:

@@ -136,7 +136,7 @@ def test_latitude_and_longitude_give_great_circles(read):
     [
         ("id,x,y\na,0,0\na,1,1\n", "line 3: the id 'a' is on line 2 too"),
         ("id,x,y\na,0,0\nb,,1\n", "line 3: x must be a number"),
-        ("id,x,y\n1,2,3\nTotal,2,3\n", "line 3: 'Total' looks like a row of totals"),
+        ("id,x,y\n1,2,3\nTotal,2,4\n", "line 3: 'Total' looks like a row of totals"),
         ("lat,lon\n120,0\n", "no such latitude"),
         ("0,0\n1,1\n", "needs a header row with the columns x, y; or latitude, longitude"),
     ],
@@ -210,3 +210,36 @@ def test_a_pipe_is_refused_by_name(tmp_path):
     os.mkfifo(tmp_path / "cities")
     with pytest.raises(sim.InputError, match="is a pipe"):
         ants.read(tmp_path / "cities")
+
+
+@pytest.mark.parametrize("heading", ["FIXED_EDGES :", "FIXED_EDGES", "fixed_edges_section:"])
+def test_fixed_edges_under_any_heading(read, heading):
+    assert read(GRAPH.format("EDGE_LIST", f"1 2\n2 3\n3 1\n-1\n{heading}\n1 3\n-1")).fixed.tolist() == [[0, 2]]
+
+
+def test_geom_is_the_great_circle_in_whole_metres_and_one_more(read):
+    points = np.random.default_rng(0).uniform([-90, -180], [90, 180], (60, 2))
+    points[1] = points[0]
+    rows = "".join(f"{city} {a} {b}\n" for city, (a, b) in enumerate(points.tolist(), 1))
+    problem = read(f"TYPE: TSP\nDIMENSION: 60\nEDGE_WEIGHT_TYPE: GEOM\nNODE_COORD_SECTION\n{rows}")
+    up, along = np.radians(points).T
+    spots = np.c_[np.cos(up) * np.cos(along), np.cos(up) * np.sin(along), np.sin(up)]
+    chords = np.linalg.norm(spots - np.roll(spots, -1, axis=0), axis=1)
+    assert problem.legs(np.arange(60)).tolist() == np.floor(6378388 * 2 * np.arcsin(chords / 2) + 1).tolist()
+    found = ants.solve(problem, iterations=5, workers=1)
+    assert found.length == problem.length(found.tour) < problem.length(problem.ids) / 3
+
+
+@pytest.mark.parametrize("names", ["abcd", "WXYZ"])
+def test_a_matrix_as_csv_and_as_pandas_reads_that(read, tmp_path, names):
+    whole = pd.DataFrame(FULL, list(names), list(names))
+    for frame in (whole, whole.where(np.tri(4, dtype=bool)), whole.mask(np.tri(4, dtype=bool))):
+        problems = read(frame.to_csv(), "m.csv"), as_problem(pd.read_csv(tmp_path / "m.csv"))
+        assert [(problem.ids, problem.matrix.tolist()) for problem in problems] == [(list(names), FULL)] * 2
+    assert read("0\n1,0\n2,4,0\n3,5,6,0", "m.csv").matrix.tolist() == FULL
+
+
+def test_a_frame_loses_its_totals_and_keeps_its_index():
+    frame = pd.DataFrame({"x": [1, 3, 5], "y": [2, 4, 7]}, index=[7, 8, 9])
+    frame.loc["Total"] = frame.sum()
+    assert as_problem(frame).ids == [7, 8, 9]

@@ -123,3 +123,18 @@ def test_a_sweep_saturates_at_the_handling_capacity():
     assert table.saturated.tolist() == (table.demand > limit).tolist()
     assert table.saturated.sum() == 2
     assert table.carried.iloc[-1] == pytest.approx(limit, rel=0.04)
+
+
+def test_an_origin_destination_matrix_from_a_spreadsheet(tmp_path):
+    (tmp_path / "od.csv").write_text(
+        "from/to;1;5;3;Total\n1;;120;7;127\n3;2;0;-;2\n5;45,5;;1;46,5\nTotal;47,5;120;8;175,5"
+    )
+    flows = OriginDestination.read(tmp_path / "od.csv")
+    rates = dict(zip(zip(flows.origins, flows.destinations, strict=True), flows.rates, strict=True))
+    assert {pair: rate for pair, rate in rates.items() if rate} == {
+        (1, 5): 120,
+        (1, 3): 7,
+        (3, 1): 2,
+        (5, 1): 45.5,
+        (5, 3): 1,
+    }
