@@ -1,6 +1,7 @@
 """Find a model, a policy or views in the user's own Python file."""
 
 import importlib.util
+import os
 import sys
 from pathlib import Path
 from types import ModuleType
@@ -8,6 +9,7 @@ from typing import Any
 
 import learners
 import sim
+from sim.support.neighbours import import_from
 
 
 def find(target: str, example: str = "clinic.py:clinic") -> tuple[ModuleType, Any]:
@@ -35,7 +37,9 @@ def _import(path: Path) -> ModuleType:
     specification = importlib.util.spec_from_file_location(name, path.resolve())
     if not path.is_file() or specification is None or specification.loader is None:
         raise sim.InputError(f"{path} is not a Python file")
-    sys.path.append(str(path.resolve().parent))
+    import_from(str(path.resolve().parent))
+    if any(file.stem in sys.stdlib_module_names for file in Path().glob("*.py")):
+        os.environ["PYTHONSAFEPATH"] = "1"  # or a worker, as it starts, takes the user's queue.py for Python's
     module = sys.modules[name] = importlib.util.module_from_spec(specification)
     try:
         specification.loader.exec_module(module)

@@ -16,7 +16,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-OUR_PACKAGES = ("sim", "learners", "analysis", "scenarios")
+from sim.support.neighbours import OUR_PACKAGES, PACKAGE, real_name
+
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range})
 MISSING: Any = object()
 
@@ -116,7 +117,7 @@ class Walk:
         defaults = dict(zip(names[::-1], (function.__defaults__ or ())[::-1], strict=False))
         own = [*self.read_values(defaults).items(), *self.arguments(function.__kwdefaults__ or {}), vars(function)]
         paths, imports = _mentions(code)
-        modules = filter(None, map(_own_module, imports))
+        modules = filter(None, (_own_module(real_name(name, code.co_filename)) for name in imports))
         return essence_of(code), [*own, *enclosed, *modules, *self._globals(function.__globals__, paths)]
 
     def _globals(self, namespace: dict[str, Any], paths: Iterable[tuple[str, ...]]) -> list[Any]:
@@ -237,7 +238,7 @@ def _own_module(name: str) -> types.ModuleType | None:
     """What an import inside a function will find, if it is the user's."""
     top = package_of(name)
     found = top and (getattr(sys.modules.get(top), "__spec__", None) or (top not in sys.modules and find_spec(top)))
-    if found and found.has_location and is_users(found.origin):
+    if top == PACKAGE or (found and found.has_location and is_users(found.origin)):
         with contextlib.suppress(ImportError):
             return importlib.import_module(name)
     return None

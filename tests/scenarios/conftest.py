@@ -10,6 +10,7 @@ from scenarios.cli.main import main
 def sojourn(tmp_path, monkeypatch, capsys):
     """Run a command in an empty folder. Return its output, or, if it `fails`, its one line of complaint."""
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONSAFEPATH", "")  # a command may set it
 
     def run(command, fails=False):
         monkeypatch.setattr("sys.argv", ["sojourn", *shlex.split(command)])

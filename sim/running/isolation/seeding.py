@@ -11,8 +11,9 @@ import numpy as np
 
 from sim.running.isolation.patches import Patch
 from sim.running.isolation.survey import GLOBAL_GENERATORS, Survey
-from sim.support.dependencies import OUR_PACKAGES, package_of
+from sim.support.dependencies import package_of
 from sim.support.names import digest
+from sim.support.neighbours import OUR_PACKAGES
 
 _GENERATOR_CLASSES = ("RandomState", "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 _plain_seed = random.Random.seed

@@ -25,6 +25,7 @@ from sim.storage.saving import versions
 from sim.support.dependencies import ATOMS, MISSING
 from sim.support.fingerprint import Fingerprint, Shallow
 from sim.support.names import known_names
+from sim.support.neighbours import current_folder, import_from
 
 Variable = tuple[Any, str, Any]  # a module, a class or a function, with the name and the value of an attribute
 
@@ -38,6 +39,7 @@ class Payload(NamedTuple):
     token: uuid.UUID
     versions: dict[str, str]
     path: list[str]
+    model_folder: str | None  # whose files come first in one another's imports
     surroundings: tuple[str, dict[str, str]] | None  # the folder and the variables, since a local worker is reused
     modules: dict[str, int]  # the user's own, with the times of their files
     sources: dict[str, list[str]]  # for the compiled engine: a worker has no notebook, and may have no script
@@ -91,7 +93,7 @@ def pack(jobs: list[Job], *, local: bool) -> Payload:
     sources = {file: linecache.getlines(file) for file in {each.__code__.co_filename for each in walk.functions}}
     surroundings = (os.getcwd(), dict(os.environ)) if local else None
     path = list(map(os.path.abspath, sys.path))
-    return Payload(uuid.uuid4(), versions(), path, surroundings, modules, sources, *content)
+    return Payload(uuid.uuid4(), versions(), path, current_folder(), surroundings, modules, sources, *content)
 
 
 def _variables(walk: Fingerprint) -> Iterator[Variable]:
@@ -122,6 +124,7 @@ def _unpack(payload: Payload) -> list[Job]:
         os.environ.update(payload.surroundings[1])
         sys.path[:] = payload.path
     sys.path += [entry for entry in payload.path if entry not in sys.path]
+    import_from(payload.model_folder)
     if any(_imported_at.setdefault(name, stamp) != stamp for name, stamp in payload.modules.items()):
         for name in _imported_at.keys() - {"__main__"}:  # edited since this worker's last job
             sys.modules.pop(name, None)
