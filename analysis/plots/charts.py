@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -10,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from analysis.plots.drawing import add_legend, label_of, new_axes, set_labels
+from analysis.stats.columns import Clock, listed, numbers_of, tidy, typed
 from analysis.stats.estimates import intervals
-from analysis.stats.grouping import Names, grouped, groups_of, keys_of, listed
+from analysis.stats.factors import keys_of
+from analysis.stats.grouping import Names, grouped, groups_of, numbered
 from sim import InputError, Interval, mean_interval
 
 if TYPE_CHECKING:
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
 
 POINTS, MOST_STEPS = 400, 20_000
 LARGEST = 1e150  # beyond it, the arithmetic of an axis overflows
+_FIGURES = {
+    "mean": ("replications", "missing", "batch_size", "correlation", "independent", "unfinished"),
+    "difference": ("percent", "significant", "p_value", "narrowing", "pairs", "unpaired"),
+}
 
 
 def plot_curve(
@@ -31,7 +36,10 @@ def plot_curve(
     """
     from scipy.special import stdtrit
 
-    listed(curve, [x, y])
+    curve = tidy(curve)
+    across = typed(curve[listed(curve, x)[0]])
+    curve = curve.assign(**{x: across if across.dtype.kind != "m" else numbers_of(curve, x), y: numbers_of(curve, y)})
+    curve = curve[curve[x].notna()]
     ax, lines = ax or new_axes(), {}
     for colour, (labels, rows) in enumerate(grouped(curve, groups_of(curve, by))):
         trainings = rows.assign(_training=rows.groupby(x).cumcount()).pivot(index=x, columns="_training", values=y)
@@ -67,10 +75,10 @@ def plot_distribution(
     frame: pd.DataFrame, column: str = "duration", *, by: Names = None, cumulative: bool = False, ax: Axes | None = None
 ) -> Axes:
     """A histogram for each group, or the share at or under each value. The legend counts those with no value."""
-    ax, lines = ax or new_axes(), {}
-    values = frame[listed(frame, column)[0]].astype(float)
-    edges = _edges(values[values.abs() < LARGEST].to_numpy())
-    for colour, (labels, rows) in enumerate(grouped(frame.assign(**{column: values}), groups_of(frame, by))):
+    frame = tidy(frame)
+    values, ax, lines = numbers_of(frame, column), ax or new_axes(), {}
+    edges, groups = _edges(values[np.abs(values) < LARGEST]), groups_of(frame, by, column)
+    for colour, (labels, rows) in enumerate(grouped(frame.assign(**{column: values}), groups)):
         known, unfinished = rows[column][rows[column].abs() < LARGEST].to_numpy(), int(rows[column].isna().sum())
         name = ", ".join(filter(None, [label_of(labels), f"{unfinished:,} unfinished" * bool(unfinished)]))
         if cumulative:  # of everyone, so that the line stops short by the share that has not finished
@@ -86,29 +94,45 @@ def plot_distribution(
     return set_labels(ax, column, "share at or under" if cumulative else "share")
 
 
-def plot_levels(steps: pd.DataFrame, *, by: Names = None, until: float | None = None, ax: Axes | None = None) -> Axes:
+def plot_levels(steps: pd.DataFrame, *, by: Names = None, until: Any = None, ax: Axes | None = None) -> Axes:
     """What `levels` gave: the steps of one replication, or the mean of several with a 95% band."""
-    listed(steps, ["time", "level"])
-    ax, lines, end = ax or new_axes(), {}, steps["time"].max() if until is None else until
-    for colour, (labels, rows) in enumerate(grouped(steps, groups_of(steps, by))):
-        runs = [(run["time"].to_numpy(), run["level"].to_numpy()) for _, run in grouped(rows, keys_of(steps))]
+    steps = tidy(steps)
+    clock, keys = Clock(steps[listed(steps, "time")[0]]), keys_of(steps)
+    codes, replications = numbered(steps, keys)
+    beginnings = clock.beginnings(codes, len(replications))
+    ticks = clock.ticks - beginnings[codes]
+    end = np.nanmax(ticks) if until is None else (clock.moments("until", until, beginnings) - beginnings).max()
+    dated = (
+        clock.has_dates and not beginnings.any()
+    )  # replications that began on different dates are laid over each other
+    groups, ax, lines = groups_of(steps, by), ax or new_axes(), {}
+    steps = steps.assign(time=ticks, level=numbers_of(steps, "level")).dropna(subset="time")
+    for colour, (labels, rows) in enumerate(grouped(steps, groups)):
+        ordered = (run.sort_values("time", kind="stable") for _, run in grouped(rows, keys))
+        runs = [(run["time"].to_numpy(), run["level"].to_numpy()) for run in ordered]
         exact = len(runs) == 1 and len(rows) <= MOST_STEPS
         times = np.append(runs[0][0][runs[0][0] < end], end) if exact else np.linspace(0, end, POINTS)
         samples = np.array([level[np.maximum(np.searchsorted(at, times, "right") - 1, 0)] for at, level in runs])
+        across = clock.shown(times) if dated else times / clock.unit
         if len(runs) == 1:
-            (lines[label_of(labels)],) = ax.step(times, samples[0], where="post", color=f"C{colour}", linewidth=1)
+            (lines[label_of(labels)],) = ax.step(across, samples[0], where="post", color=f"C{colour}", linewidth=1)
         else:
             means, half_widths = np.transpose([mean_interval(at) for at in samples.T])
-            lines[label_of(labels)] = _band(ax, times, means, half_widths, colour)
+            lines[label_of(labels)] = _band(ax, across, means, half_widths, colour)
     add_legend(ax, lines)
-    return set_labels(ax, "time", "level")
+    if dated:
+        from matplotlib.dates import ConciseDateFormatter
+
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator(), clock.origin.tzinfo))
+    return set_labels(ax, "time" if dated or clock.unit == 1 else "seconds from the start", "level")
 
 
 def plot_sweep(
     summary: pd.DataFrame, x: str, y: str = "cost", *, by: Names = None, per: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """The mean of `y` against the parameter `x`, with 95% intervals, and a line for each setting of the others."""
-    groups = [name for name in groups_of(summary, by) if name != x]
+    summary = tidy(summary)
+    groups = [name for name in groups_of(summary, by, y, per or "") if name != x]
     table, ax, lines = intervals(summary, y, by=[*groups, x], per=per), ax or new_axes(), {}
     *groups, across = table.columns[: len(groups) + 1]
     if not pd.api.types.is_numeric_dtype(table[across]) or not np.isfinite(table[across]).all():
@@ -133,9 +157,10 @@ def _bars(given: Mapping[str, Interval] | pd.DataFrame) -> tuple[Sequence[str], 
     if not isinstance(given, pd.DataFrame):
         means, half_widths = zip(*given.values(), strict=True)
         return list(given), means, half_widths, ""
+    given = tidy(given)
     value = "difference" if "difference" in given else "mean"
     listed(given, [value, "half_width"])
-    leading = list(itertools.takewhile(lambda name: name != value, given.columns))
+    leading = [name for name in given if name not in (value, "half_width", "low", "high", *_FIGURES[value])]
     measure = str(given["measure"].iloc[0]) if "measure" in given and given["measure"].nunique() == 1 else ""
     rows = given[[name for name in leading if not (name == "measure" and measure)]].to_dict("records")
     names = [label_of({str(k): v for k, v in row.items() if k != "baseline"}) for row in rows] or [""] * len(given)

@@ -10,6 +10,7 @@ import sim
 from analysis.plots.charts import plot_comparison, plot_curve, plot_distribution, plot_sweep
 from analysis.reports.logs import log_views
 from analysis.reports.views import View
+from analysis.stats.columns import tidy
 from analysis.stats.comparing import differences
 from analysis.stats.estimates import intervals, measures_of
 from analysis.stats.grouping import groups_of
@@ -27,7 +28,7 @@ def standard_views(folder: sim.Folder, *, pictures: bool) -> Iterator[View]:
         yield View(
             "Learning", plot_curve(curve), "A running mean with its 95% band. It includes the cost of exploring."
         )
-    if folder.has("summary") and "replication" in (summary := folder.frame("summary")):
+    if folder.has("summary") and "replication" in (summary := tidy(folder.frame("summary"))):
         yield from _summary_views(summary, folder.description.get("measure"), pictures)
     yield from log_views(folder, pictures)
 
@@ -44,7 +45,7 @@ def settings_view(folder: sim.Folder) -> View:
 
 def means_table(summary: pd.DataFrame, measures: list[str] | None = None) -> pd.DataFrame:
     """Means with their intervals as text: a row for each combination of an experiment, or for each measure of a run."""
-    table, factors = intervals(summary, measures), groups_of(summary, None)
+    table, factors = intervals(summary, measures), groups_of(tidy(summary), None, *measures or ())
     cells = [
         f"{sim.Interval(mean, half_width)}" + f" ({missing:,} missing)" * bool(missing)
         for mean, half_width, missing in table[["mean", "half_width", "missing"]].itertuples(index=False)
@@ -58,6 +59,7 @@ def means_table(summary: pd.DataFrame, measures: list[str] | None = None) -> pd.
 
 def differences_table(table: pd.DataFrame) -> pd.DataFrame:
     """What `differences` gave, for reading."""
+    table = tidy(table)
     pairs = zip(table["difference"], table["half_width"], strict=True)
     shown = table.assign(difference=[str(sim.Interval(*pair)) for pair in pairs]).drop(
         columns=["half_width", "low", "high"]

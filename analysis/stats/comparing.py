@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.stats.columns import listed, tidy
 from analysis.stats.estimates import Sums, bounds, by_replication
-from analysis.stats.grouping import Names, grouped, groups_of, listed, row_of
+from analysis.stats.grouping import Names, grouped, groups_of, row_of
 from sim import InputError, mean_interval
 
 MAX_COMPARISONS = 100_000
@@ -31,9 +32,10 @@ def differences(
     adjusted likewise (Holm). `narrowing` is how many times wider the interval would be without pairing, and `unpaired`
     counts the replications that only one of the two has.
     """
-    between = between or next(iter(groups_of(frame, None)), "policy")
+    frame = tidy(frame)
+    between = between or next(iter(groups_of(frame, None, column, per or "")), "policy")
     listed(frame, [column, between, "replication"])
-    groups = [name for name in groups_of(frame, by) if name != between]
+    groups = [name for name in groups_of(frame, by, column, per or "") if name != between]
     if baseline is not None and not (frame[between] == baseline).any():
         raise InputError(f"{between} is never {baseline!r}, only {', '.join(map(str, frame[between].unique()))}")
     pairs: list[Any] = []

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from analysis.stats.grouping import is_event, keys_of, listed, numbered, with_results
+from analysis.stats.columns import listed
+from analysis.stats.factors import keys_of
+from analysis.stats.grouping import is_event, log_of, numbered, with_results
 from sim import InputError
 
 
@@ -15,25 +17,37 @@ def durations(
     """A row for each `start` event: the replication, entity, start, end, duration, and the `fields` of that event.
 
     It is paired with the entity's next `end`, which may be any of several, unless the entity starts again first. Those
-    with no end stay in the frame, with NaN.
+    with no end, or with a time missing, stay in the frame, with NaN. Between timestamps, a duration is in seconds.
     """
+    events, clock = log_of(events)
     fields, keys = listed(events, fields), [*keys_of(events), *listed(events, "entity")]
     starts, ends = is_event(events, start), is_event(events, end)
-    times, chosen = events["time"].to_numpy(float), starts.nonzero()[0]
-    owners, began = _owners(events, keys[:-1]), times.take(chosen)
+    times, chosen = clock.ticks, starts.nonzero()[0]
+    owners, began = owners_of(events, keys[:-1]), times.take(chosen)
     ended = _only_ends(owners, times, chosen, began, ends.nonzero()[0])
     if ended is None:
         rows = starts | ends
         ended = _next_ends(owners[rows], times[rows], ends[rows])[starts[rows]]
     owned = pd.DataFrame({name: events[name].array.take(chosen) for name in keys}, copy=False)
-    unnamed = (owned["entity"] == -1).to_numpy()
-    if unnamed.any() and (owned[unnamed].duplicated(keep="last") & np.isnan(ended[unnamed])).any():
-        raise InputError(f"'{start}' events overlap, and cannot be told apart: give env.emit an entity")
+    unnamed = owned["entity"].isna().to_numpy()
+    if unnamed.all() or not unnamed.any():
+        unnamed = unnamed | (owned["entity"] == -1).to_numpy(bool, na_value=False)
+        if unnamed.any() and (owned[unnamed].duplicated(keep="last") & np.isnan(ended[unnamed])).any():
+            raise InputError(f"'{start}' events overlap, and cannot be told apart: give env.emit an entity")
+    else:  # those whose names were lost need not be one and the same
+        ended[unnamed] = np.nan
     extra = {name: events[name].array.take(chosen) for name in fields}
-    return with_results(owned, **extra | {"start": began, "end": ended, "duration": ended - began})
+    lengths = ended - began if clock.unit == 1 else (ended - began) / clock.unit
+    return with_results(owned, **extra | {"start": clock.shown(began), "end": clock.shown(ended), "duration": lengths})
 
 
-def _owners(events: pd.DataFrame, keys: list[str]) -> np.ndarray:
+def in_turn(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """The rows by owner and time. One with no time follows its owner's row above it in the log."""
+    filled = pd.Series(times).groupby(owners).ffill().to_numpy()
+    return np.lexsort((np.where(np.isnan(filled), np.where(ends, np.inf, -np.inf), filled), owners))
+
+
+def owners_of(events: pd.DataFrame, keys: list[str]) -> np.ndarray:
     """One number, from 0, for each entity of each replication."""
     (replications, groups), entities = numbered(events, keys), events["entity"].to_numpy()
     if not len(entities):
@@ -70,7 +84,7 @@ def _only_ends(
 
 def _next_ends(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """For each row, the time of its owner's next row if that is an end, or else NaN."""
-    for order, owned in _orders(owners, times):
+    for order, owned in _orders(owners, times, ends):
         ordered, same = times[order], owned[1:] == owned[:-1]
         if not (same & (ordered[1:] < ordered[:-1])).any():
             break
@@ -80,13 +94,13 @@ def _next_ends(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> np.nd
     return found
 
 
-def _orders(owners: np.ndarray, times: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def _orders(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """The rows by owner, with their owners. A plain sort of integers is quickest, and will do for a log in order."""
-    bits = len(owners).bit_length()
-    if int(owners.max(initial=0)).bit_length() + bits < 63:
+    bits, whole = len(owners).bit_length(), not np.isnan(times).any()
+    if whole and int(owners.max(initial=0)).bit_length() + bits < 63:
         packed = np.arange(len(owners))
         packed |= owners << bits
         packed.sort()
         yield packed & ((1 << bits) - 1), np.right_shift(packed, bits, out=packed)
-    order = np.lexsort((times, owners))
+    order = np.lexsort((times, owners)) if whole else in_turn(owners, times, ends)
     yield order, owners[order]

@@ -6,10 +6,12 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from analysis.stats.grouping import Names, check_numbers, grouped, groups_of, keys_of, listed, row_of
+from analysis.stats.columns import Clock, holds_numbers, listed, numbers_of, tidy
+from analysis.stats.factors import keys_of
+from analysis.stats.grouping import Names, grouped, groups_of, row_of
 from sim import InputError, mean_interval
 
-NOT_MEASURES = ("replication", "entity", "start", "end")
+NOT_MEASURES = ("replication", "entity", "start", "end", "unstamped")
 OVER_TIME = ("mean", "rate", "utilisation")
 
 
@@ -29,13 +31,14 @@ def percentiles(
 
     Those who have not finished are often the slowest, so the figures are too low if there are many.
     """
-    check_numbers(frame, column)
+    frame = tidy(frame)
+    listed(frame, column)
     percents = [percents] if isinstance(percents, int | float) else percents
     if not all(0 <= percent <= 100 for percent in percents):
         raise InputError(f"percents run from 0 to 100, unlike {list(percents)}")
     rows = []
-    for labels, group in grouped(frame, groups_of(frame, by)):
-        known = group[column].dropna().astype(float)
+    for labels, group in grouped(frame, groups_of(frame, by, column)):
+        known = pd.Series(numbers_of(group, column)).dropna()
         points = known.quantile([percent / 100 for percent in percents])
         found = {"count": len(known), "unfinished": len(group) - len(known), "mean": known.mean()}
         found |= {f"p{percent:g}": point for percent, point in zip(percents, points, strict=True)}
@@ -51,8 +54,10 @@ def intervals(
     `per` names a column of counts, such as customers, and makes it the mean over those. Rows of one replication, such
     as its durations, depend on each other, so they are pooled first.
     """
-    groups = groups_of(frame, by)
-    names = measures_of(frame, [*groups, per or ""]) if columns is None else listed(frame, columns)
+    frame = tidy(frame)
+    names = [] if columns is None else listed(frame, columns)
+    groups = groups_of(frame, by, *names, per or "")
+    names = measures_of(frame, [*groups, per or ""]) if columns is None else names
     rows = []
     for labels, group in grouped(frame, groups):
         for name in names:
@@ -65,20 +70,20 @@ def intervals(
 
 def measures_of(frame: pd.DataFrame, others: Sequence[str] = ()) -> list[str]:
     skipped = {*keys_of(frame), *NOT_MEASURES, *others}
-    return [str(name) for name in frame.select_dtypes(["number", "bool"]) if name not in skipped]
+    return [str(name) for name in frame if name not in skipped and holds_numbers(frame[name])]
 
 
 def by_replication(group: pd.DataFrame, column: str, per: str | None) -> Sums:
     """Without a `replication` column, each row is one."""
-    check_numbers(group, column)
-    totals = group[column].to_numpy(float)
-    counts = group[listed(group, per)[0]].to_numpy(float) if per else np.ones(len(group))
+    totals = numbers_of(group, column)
+    counts = numbers_of(group, per) if per else np.ones(len(group))
     if not per and column in OVER_TIME and "start" in group and "end" in group:  # a short window counts for less
-        counts = (group["end"] - group["start"]).to_numpy(float)
+        clock = Clock(group["start"])
+        counts = clock.moments("end", group["end"], np.zeros(len(group))) - clock.ticks
         totals = totals * counts
     known = ~np.isnan(totals + counts)
     owners = group["replication"].to_numpy()[known] if "replication" in group else known.nonzero()[0]
-    places, numbers = pd.factorize(owners, sort=True)
+    places, numbers = pd.factorize(owners, sort=True, use_na_sentinel=False)
     return Sums(numbers, np.bincount(places, totals[known]), np.bincount(places, counts[known]), int((~known).sum()))
 
 

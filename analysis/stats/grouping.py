@@ -1,4 +1,4 @@
-"""Which rows belong together. The columns before `replication` are an experiment's factors."""
+"""Which rows belong together."""
 
 from collections.abc import Container, Iterator, Mapping, Sequence
 from typing import Any
@@ -6,39 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from analysis.stats.columns import Clock, listed, tidy
+from analysis.stats.factors import keys_of, stretches
 from sim import InputError
 
 Names = str | Sequence[str] | None
 
 
-def keys_of(frame: pd.DataFrame) -> list[str]:
-    """The factors and `replication`: together they tell one replication from another."""
-    listed(frame, [])
-    names = list(frame.columns)
-    if "replication" not in names:
-        return []
-    before = names[: names.index("replication")]
-    return [name for name in before if name not in ("time", "event", "entity", "value", "cost")] + ["replication"]
-
-
-def groups_of(frame: pd.DataFrame, by: Names) -> list[str]:
+def groups_of(frame: pd.DataFrame, by: Names, *measured: str) -> list[str]:
     """What `by` asks for, or else the factors."""
-    return keys_of(frame)[:-1] if by is None else listed(frame, by)
-
-
-def listed(frame: pd.DataFrame, names: str | Sequence[str]) -> list[str]:
-    if not isinstance(frame, pd.DataFrame):
-        raise InputError(f"pass a frame, such as runs.events or runs.summary, and not a {type(frame).__name__}")
-    names = [names] if isinstance(names, str) else list(names)
-    for name in names:
-        if name not in frame:
-            raise InputError(f"the frame has no column '{name}', only {', '.join(map(str, frame.columns))}")
-    return names
-
-
-def check_numbers(frame: pd.DataFrame, column: str) -> None:
-    if not pd.api.types.is_numeric_dtype(frame[listed(frame, column)[0]]):
-        raise InputError(f"the column '{column}' does not hold numbers")
+    return keys_of(frame, measured)[:-1] if by is None else listed(frame, by)
 
 
 def apart(name: str, taken: Container[str]) -> str:
@@ -66,12 +43,7 @@ def grouped(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, An
 
 def numbered(frame: pd.DataFrame, keys: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
     """Each row's group, counting from 0, and a frame of the groups. It is quick when they lie together, as in a log."""
-    starts = np.zeros(len(frame), bool)
-    starts[:1] = True
-    for name in keys:
-        column = frame[name]
-        values = (column.cat.codes if column.dtype == "category" else column).to_numpy()
-        starts[1:] |= values[1:] != values[:-1]
+    starts = stretches(frame, keys)
     heads = frame.iloc[starts.nonzero()[0]][keys]
     codes = heads.groupby(keys, observed=True, sort=False, dropna=False).ngroup().to_numpy() if keys else starts[:1] * 0
     firsts = np.unique(codes, return_index=True)[1]
@@ -84,8 +56,17 @@ def is_event(events: pd.DataFrame, names: str | Sequence[str]) -> np.ndarray:
     """A name that the log has never seen is probably a slip of the pen."""
     column = events[listed(events, ["event", "time"])[0]].astype("category")
     found = np.zeros(len(column), bool)
-    for name in [names] if isinstance(names, str) else names:
+    for name in [names] if pd.api.types.is_scalar(names) else names:
         if name not in column.cat.categories:
-            raise InputError(f"the log has no '{name}' events, only {sorted(column.cat.categories)}")
+            raise InputError(f"the log has no '{name}' events, only {sorted(column.cat.categories, key=str)}")
         found |= column.cat.codes.to_numpy() == column.cat.categories.get_loc(name)
     return found
+
+
+def log_of(events: pd.DataFrame) -> tuple[pd.DataFrame, Clock]:
+    """A log of stamps that has the newest first is turned round, so that events of one moment are in order too."""
+    events = tidy(events)
+    clock = Clock(events[listed(events, "time")[0]])
+    if clock.unit != 1 and (steps := np.diff(clock.ticks[~np.isnan(clock.ticks)])).any() and (steps <= 0).all():
+        events, clock.ticks = events.iloc[::-1], clock.ticks[::-1]
+    return events, clock

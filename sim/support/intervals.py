@@ -1,7 +1,8 @@
 """Confidence intervals over replications."""
 
+import datetime
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -32,7 +33,7 @@ def mean_interval(totals: ArrayLike, counts: ArrayLike = 1.0, *, level: float = 
     over all customers, whose error is that of a ratio estimate.
     """
     check_level(level)
-    amounts, weights = np.broadcast_arrays(np.asarray(totals, float), np.asarray(counts, float))
+    amounts, weights = np.broadcast_arrays(_numbers(totals), _numbers(counts))
     if not weights.sum():
         return Interval(math.nan, math.nan)
     mean, size = float(amounts.sum() / weights.sum()), len(amounts)
@@ -43,6 +44,17 @@ def mean_interval(totals: ArrayLike, counts: ArrayLike = 1.0, *, level: float = 
     residuals = amounts - mean * weights
     error = (residuals - residuals[0]).std(ddof=1) / (weights.mean() * math.sqrt(size))  # exactly 0 for a constant
     return Interval(mean, float(stdtrit(size - 1, (1 + level) / 2) * error))
+
+
+def _numbers(values: Any) -> np.ndarray:
+    """A length of time is in seconds."""
+    array = np.asarray(values)
+    first = array.flat[0] if array.size else None
+    if isinstance(first, datetime.date | np.datetime64):
+        raise InputError("a mean needs numbers or lengths of time, and not dates: subtract the start from them")
+    if isinstance(first, datetime.timedelta):
+        return np.array([value.total_seconds() for value in array.flat])
+    return array / np.timedelta64(1, "s") if array.dtype.kind == "m" else np.asarray(values, float)
 
 
 def check_level(level: float) -> None:

@@ -14,6 +14,10 @@ _CLOCK = re.compile(
     r"(\d{1,3}):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(z|utc|[-+]\d\d(?::?\d\d)?)?", re.IGNORECASE
 )
 _DATE = re.compile(r"(\d{1,4})([-/.])(\d{1,2})\2(\d{4}|\d{1,2})(?:(?:,?\s+|T)(.+))?")
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
+_NAMED = re.compile(
+    rf"(?:(\d\d?)[- ])?({'|'.join(_MONTHS)})[a-z]*[-., ]+(?(1)|(\d\d?),? )(\d{{4}}|\d\d)\b", re.IGNORECASE
+)
 _ANY_DAY = datetime.datetime(2000, 1, 1)
 _Item = TypeVar("_Item")
 
@@ -78,7 +82,7 @@ def is_clock(text: str) -> bool:
 
 
 def is_date(text: str) -> bool:
-    return bool(_DATE.fullmatch(text) or re.match(r"\d{8}T\d", text))
+    return bool(_DATE.fullmatch(text) or _NAMED.match(text) or re.match(r"\d{8}T\d", text))
 
 
 def are_days(values: Sequence[float]) -> bool:
@@ -131,6 +135,9 @@ def _moment(text: str, day_first: bool) -> datetime.datetime:
     try:
         return datetime.datetime.fromisoformat(text)
     except ValueError:
+        if named := _NAMED.match(text):
+            year, month = int(named[4]), _MONTHS.index(named[2].lower()) + 1
+            text = f"{year + 2000 * (year < 100)}-{month}-{named[1] or named[3]}{text[named.end() :]}"
         if not (match := _DATE.fullmatch(text)):
             raise
     first, second, third = map(int, match.group(1, 3, 4))

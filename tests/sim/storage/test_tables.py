@@ -35,6 +35,7 @@ def read(tmp_path_factory):
         "time,floor\n2024-01-31T00:00:01.5+02:00,2\n2024-01-31T02:02:05+03:00,10",
         "time,floor\n00:00:01.5-05:00,2\n06:02:05Z,10",
         "time;floor\n01.02.2024 00:00:01,5;2\n01.02.2024 01:02:05;10",
+        "time;floor\n1-Feb-24 0:00:01.5;2\nFebruary 1, 2024 1:02:05 AM;10",
         "time,floor\n1/31/24 12:00:01.5 AM,2\n1/31/24 1:02:05 AM,10",
         "# time,floor\n1.5,2\n# 7,3\n# by Ann,\n3725,10\nTotal,12",
     ],
