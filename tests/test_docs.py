@@ -26,6 +26,8 @@ def anchors(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if script_of(page.read_text())], ids=name)
 def test_snippets(page, tmp_path, monkeypatch, capsys):
+    if re.search(r"\b(torch|DQN|PPO)\b", script_of(page.read_text())):
+        pytest.importorskip("torch")
     monkeypatch.chdir(tmp_path)
     script = tmp_path / "snippets.py"
     script.write_text(script_of(page.read_text()))
@@ -42,6 +44,7 @@ def test_links(page):
 
 
 def test_the_reference_is_up_to_date():
+    pytest.importorskip("stable_baselines3")
     assert write_api.PAGE.read_text(encoding="utf-8") == write_api.page(), "run python -m docs.write_api"
 
 

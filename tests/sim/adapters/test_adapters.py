@@ -237,8 +237,7 @@ def test_a_copy_that_cannot_follow_says_so():
 
 
 def test_a_registered_model_is_made_as_any_other_environment():
-    from stable_baselines3.common.env_util import make_vec_env
-
+    make_vec_env = pytest.importorskip("stable_baselines3.common.env_util").make_vec_env
     gymnasium.register("Clinic-v0", GymEnv, kwargs={"model": clinic, "until": 50, "discount_rate": 0.05})
     assert gymnasium.make("Clinic-v0", render_mode=None).reset(seed=1)[0].shape == (2,)
     assert make_vec_env("Clinic-v0", 2).reset().shape == (2, 2)
