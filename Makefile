@@ -1,13 +1,23 @@
 PYTHON ?= python3
 BIN := .venv/bin
+DECLARATIONS := $(wildcard sim/*/*.pxd)
+BUILT := setup.py $(DECLARATIONS) $(wildcard $(DECLARATIONS:.pxd=.py))
 
-.PHONY: demo test lint
+.PHONY: demo test lint simpy-tests
 
 demo: .venv/installed
 	@$(BIN)/sojourn demo
 
 test: .venv/installed-all
 	$(BIN)/python -m pytest -q -n 2
+
+# SimPy's own tests come only with its source distribution.
+simpy-tests: .venv/installed-all
+	folder=$$(mktemp -d) && trap 'rm -rf $$folder' EXIT && cd $$folder && python=$(CURDIR)/$(BIN)/python && \
+	$$python -m pip download --quiet --no-deps --no-binary simpy \
+		simpy==$$($$python -c 'import simpy; print(simpy.__version__)') && \
+	tar xzf simpy-*.tar.gz && cd simpy-*/ && \
+	$(CURDIR)/$(BIN)/sojourn script --engine native -m pytest -q -W ignore::pytest.PytestUnknownMarkWarning tests
 
 lint: .venv/installed-all
 	$(BIN)/ruff check .
@@ -18,10 +28,10 @@ lint: .venv/installed-all
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
-.venv/installed: pyproject.toml | $(BIN)/python
+.venv/installed: pyproject.toml $(BUILT) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet -e .
 	@touch $@
 
-.venv/installed-all: pyproject.toml constraints.txt | $(BIN)/python
+.venv/installed-all: pyproject.toml constraints.txt $(BUILT) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt -e ".[torch,gym,dask,dev]"
 	@touch $@ .venv/installed

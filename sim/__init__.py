@@ -1,83 +1,26 @@
-"""Sojourn's core: SimPy models with costs and decisions, run on SimPy or compiled."""
+"""Sojourn's core: SimPy models with costs and decisions, on any of its engines.
 
-from sim.agents.agent import Agent
-from sim.agents.binding import FollowedPolicy
-from sim.agents.protocols import Emitted, Learner, Policy, Transition
-from sim.agents.space import Space
-from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
-from sim.model.arrivals import PoissonArrivals
-from sim.model.cost import Account
-from sim.model.environment import Environment, Model
-from sim.model.monitors import watch
-from sim.model.waiting import OmniscientWaits, OnlineWaits
-from sim.running.experiments.experiment import experiment
-from sim.running.experiments.precision import Precision
-from sim.running.experiments.results import Experiment
-from sim.running.run import Runs, run
-from sim.running.training.train import Interrupted, Trained, train
-from sim.storage.folders import Folder, read_folder, save_folder
-from sim.storage.policies import Team, TrainedPolicy, read_policy
-from sim.storage.saving import claim_folder, prepare_folder
-from sim.storage.spreadsheets import write_csv
-from sim.storage.tables.columns import read_table
-from sim.support.arguments import check_count
-from sim.support.decorators import compilable, in_python, in_python_apart, kernel
-from sim.support.files import atomic_write
-from sim.support.intervals import Interval, mean_interval
-from sim.support.progress import progress_bar
-from sim.support.text_tables import text_table
-from sim.testing.engines import check
-from sim.testing.learners import check_learner
+The names are listed in `sim.public`. They are imported at the first use of one, so that a script which only wants
+`accelerate` does not wait for NumPy.
+"""
 
-__all__ = [
-    "Account",
-    "Agent",
-    "CheckFailed",
-    "Diverged",
-    "Emitted",
-    "Environment",
-    "Experiment",
-    "Folder",
-    "FollowedPolicy",
-    "InputError",
-    "Interrupted",
-    "Interval",
-    "Learner",
-    "Model",
-    "ModelError",
-    "OmniscientWaits",
-    "OnlineWaits",
-    "PoissonArrivals",
-    "Policy",
-    "Precision",
-    "Runs",
-    "SojournError",
-    "Space",
-    "Team",
-    "Trained",
-    "TrainedPolicy",
-    "Transition",
-    "Unsupported",
-    "atomic_write",
-    "check",
-    "check_count",
-    "check_learner",
-    "claim_folder",
-    "compilable",
-    "experiment",
-    "in_python",
-    "in_python_apart",
-    "kernel",
-    "mean_interval",
-    "prepare_folder",
-    "progress_bar",
-    "read_folder",
-    "read_policy",
-    "read_table",
-    "run",
-    "save_folder",
-    "text_table",
-    "train",
-    "watch",
-    "write_csv",
-]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sim.public import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name == "accelerate":
+            from sim.running.scripts.acceleration import accelerate
+
+            return accelerate
+        if name == "__all__" or not name.startswith("__"):
+            import sim.public
+
+            globals().update({public: getattr(sim.public, public) for public in ("__all__", *sim.public.__all__)})
+        if name not in globals():
+            raise AttributeError(f"module 'sim' has no attribute {name!r}")
+        return globals()[name]
+
+    def __dir__() -> list[str]:
+        return [*__getattr__("__all__"), "adapters"]

@@ -17,7 +17,7 @@ os.environ["OMP_NUM_THREADS"] = os.environ["OPENBLAS_NUM_THREADS"] = "1"
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
-@pytest.fixture(params=["simpy", "compiled"])
+@pytest.fixture(params=["simpy", "native", "compiled"])
 def engine(request):
     return request.param
 

@@ -35,7 +35,7 @@ def experiment(
     log: Annotated[bool, option("Save the events and decisions too.")] = False,
     discount_rate: DiscountRate = None,
     out: Annotated[Path | None, option("Save here; the same command goes on.", file_okay=False)] = None,
-    engine: Engine = "simpy",
+    engine: Engine = "auto",
     workers: AnyWorkers = "1",
     seed: Seed = 0,
     as_json: AsJson = False,

@@ -59,7 +59,7 @@ def solve(
     no_learning: Annotated[bool, option("Keep the focused colony's trails level.", "--no-learning")] = False,
     candidates: Annotated[int | None, option("Nearest neighbours with trails.", default="20", panel=COLONY)] = None,
     initial_trail: Annotated[float | None, option("The level that trails start at.", panel=COLONY)] = None,
-    engine: Annotated[EngineName | None, option("Both give the same results.", panel=COLONY)] = None,
+    engine: Annotated[EngineName | None, option("All give the same results.", panel=COLONY)] = None,
     walk: Annotated[bool, option("Ants go edge by edge, and --out logs every step.", "--walk")] = False,
     tour: Annotated[Path | None, option("Write the tour: .csv, or else TSPLIB.", dir_okay=False)] = None,
     plot: Plot = None,

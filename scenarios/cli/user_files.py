@@ -9,7 +9,7 @@ from typing import Any
 
 import learners
 import sim
-from sim.support.neighbours import import_from
+from sim.support.code.neighbours import import_from
 
 
 def find(target: str, example: str = "clinic.py:clinic") -> tuple[ModuleType, Any]:

@@ -24,7 +24,7 @@ class Adapter:
         until: float,
         discount_rate: float,
         seed: int | None = None,
-        engine: str = "simpy",
+        engine: str = "auto",
         others: Mapping[str, Any] | None = None,
         max_candidates: int | None = None,
         strict: bool = False,

@@ -6,7 +6,7 @@ import contextlib
 import secrets
 import sys
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,7 +15,9 @@ from greenlet import getcurrent, greenlet
 from sim.agents.binding import Bindings, Since
 from sim.errors import InputError, ModelError
 from sim.model.environment import Environment, Model
-from sim.running.episode import check_settings, play, set_up
+from sim.running.episode import check_settings
+from sim.running.isolation.episodes import Isolation
+from sim.running.isolation.seeding import Seeding
 
 EMPTY_EPISODES = 100  # in a row, before it is taken that the model never asks
 
@@ -50,10 +52,23 @@ class _Outsider:
 
 class _Episode(greenlet):
     abandoned, thread = False, 0
+    seeding: Seeding
+    states: list[Any] | None = None
+
+    def enter(self, how: Callable[..., Any], *arguments: Any) -> Any:
+        """The learner outside and the model inside each keep their own place in the generators that they share."""
+        if not (outside := self.seeding.states()):
+            return how(*arguments)
+        self.seeding.set_states(self.states or outside)
+        try:
+            return how(*arguments)
+        finally:
+            self.states = self.seeding.states()
+            self.seeding.set_states(outside)
 
 
 class _OpenBindings(Bindings):
-    """Seats an outsider at each agent that has no policy."""
+    """Binds an outsider to each agent that has no policy."""
 
     def _policy_of(self, name: str) -> Any:
         return self.policies.setdefault(name, _Outsider(name))
@@ -85,7 +100,8 @@ class Stepper:
         self._episode: _Episode | None = None
         self._actions: list[int] = []
         self._waiting: tuple[str, Since] | None = None  # the decision that the episode has paused at
-        self._env = self._set_up()
+        with self._isolation() as isolation, isolation.episode(env := self._environment(isolation)):
+            self._env = env
         self._bindings.check_all_bound()
         self.spaces = {name: agent.space for name, agent in self._env.agents.items() if name not in self._others}
         if not self.spaces:
@@ -122,7 +138,7 @@ class Stepper:
             episode.abandoned, episode.parent = True, getcurrent()
             self._env.stop()
             with contextlib.suppress(_Abandoned):
-                episode.throw(_Abandoned)
+                episode.enter(episode.throw, _Abandoned)
 
     def __del__(self) -> None:
         if hasattr(self, "_episode") and not sys.is_finalizing():  # greenlet has shut down by then
@@ -132,11 +148,12 @@ class Stepper:
         return vars(self) | {"_bindings": _OpenBindings(dict(self._others)), "_episode": None, "_env": None}
 
     def _begin(self) -> Turn | None:
-        self._env = self._set_up()
+        isolation = self._isolation()
+        self._env = self._environment(isolation)
         self._replication += 1
-        self._episode, self._actions = _Episode(play), []
-        self._episode.thread = threading.get_ident()
-        return self._resume(self._env, 2 * self.until, self.engine)
+        self._episode, self._actions = _Episode(_play), []
+        self._episode.thread, self._episode.seeding = threading.get_ident(), isolation.seeding
+        return self._resume(isolation, self._env, 2 * self.until)
 
     def _catch_up(self) -> None:
         actions, reached = self._actions, self._waiting
@@ -155,19 +172,21 @@ class Stepper:
     def _resume(self, *arguments: Any) -> Turn | None:
         assert self._episode is not None
         self._episode.parent, self._waiting = getcurrent(), None
-        turn = self._episode.switch(*arguments)
+        turn = self._episode.enter(self._episode.switch, *arguments)
         if not isinstance(turn, Turn):
             return None
         self._waiting = turn.agent, turn.since
         return turn
 
-    def _set_up(self) -> Environment:
-        env = Environment(
-            seed=self.seed,
-            replication=self._replication,
-            discount_rate=self.discount_rate,
-            log=False,
-            bindings=self._bindings,
-        )
-        set_up(self.model, env)
-        return env
+    def _isolation(self) -> Isolation:
+        """Copies take turns with the same objects, so what a model remembers cannot be put back."""
+        return Isolation(self.model, self._others.values(), None, self.engine, seeds_always=False)
+
+    def _environment(self, isolation: Isolation) -> Environment:
+        settings: Any = {"seed": self.seed, "replication": self._replication, "discount_rate": self.discount_rate}
+        return isolation.environment(log=False, bindings=self._bindings, **settings)
+
+
+def _play(isolation: Isolation, env: Environment, until: float) -> None:
+    with isolation:
+        isolation.play(env, until)

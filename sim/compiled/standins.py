@@ -91,6 +91,7 @@ FUNCTIONS: dict[Any, Any] = {
     np.where: selections.where,
     streams.open_stream: generators.open_stream,
     environment.Environment.process: scheduler.Environment.process,
+    environment.Environment.timeout: scheduler.checked_timeout,
     environment.Environment._halt: scheduler.halt,
 }
 

@@ -1,6 +1,7 @@
 """A SimPy environment with streams, costs, agents and a log."""
 
 import contextlib
+import functools
 import math
 import operator
 from collections.abc import Callable, Sequence
@@ -8,7 +9,7 @@ from typing import Any, Literal
 
 import numpy as np
 import simpy
-from simpy.core import StopSimulation
+from simpy.core import BoundClass, StopSimulation
 from simpy.events import EventPriority, Process, Timeout
 
 from sim.agents.agent import Agent
@@ -29,6 +30,9 @@ _BEFORE_ALL = EventPriority(-1)
 
 class Environment(simpy.Environment):
     """What a model's set-up function receives. `sim.run` and `sim.train` make one for each episode."""
+
+    _new_timeout: Any = BoundClass(Timeout)
+    _new_process: Any = BoundClass(Process)
 
     def __init__(
         self,
@@ -61,10 +65,10 @@ class Environment(simpy.Environment):
     def timeout(self, delay: float = 0, value: Any = None) -> Timeout:
         if not delay >= 0:  # SimPy lets NaN through, and then runs events out of order
             raise ModelError(f"a delay must be a number, at least 0, not {delay}")
-        return Timeout(self, delay, value)
+        return self._new_timeout(delay, value)
 
     def process(self, generator: Any) -> Process:
-        process = Process(self, generator)
+        process = self._new_process(generator)
         if id(getattr(generator, "gi_code", None)) not in self._leftovers.harmless:
             self._leftovers.add(generator)
         return process
@@ -132,9 +136,12 @@ class Environment(simpy.Environment):
         for monitor in self._monitors:
             monitor.sample()
 
-    def _step_and_sample(self) -> None:
-        super().step()
-        self._sample_if_settled()
+    def _sample_each_instant(self) -> None:
+        def step_and_sample() -> None:
+            step()
+            self._sample_if_settled()
+
+        step, vars(self)["step"] = self.step, step_and_sample
 
     def _sample_if_settled(self) -> None:
         if self.peek() > self.now:
@@ -142,17 +149,21 @@ class Environment(simpy.Environment):
 
     def _run_to(self, until: float) -> None:
         if self._monitors:  # only then, so that other models do not pay for it
-            vars(self)["step"] = self._step_and_sample
+            self._sample_each_instant()
             self._sample_if_settled()
         if until < math.inf:
             self.run(until)
             return
         with contextlib.suppress(StopSimulation):
-            while self.peek() < math.inf:  # SimPy's own `run` would go on to the events that are due at infinity
-                self.step()
+            self._run_while_finite()
+
+    def _run_while_finite(self) -> None:
+        """SimPy's own `run` would go on to the events that are due at infinity."""
+        while self.peek() < math.inf:
+            self.step()
 
     def _halt(self) -> None:
-        stop = simpy.Event(self)
+        stop = self.event()
         stop.callbacks.append(_stop)
         self.schedule(stop, _BEFORE_ALL)
 
@@ -160,6 +171,24 @@ class Environment(simpy.Environment):
         if account.name in self.accounts:
             raise InputError(f"there is already an account called '{account.name}': give this one another name")
         self.accounts[account.name] = account
+
+
+@functools.cache
+def native_environment() -> type[Environment]:
+    """`Environment`, on the native engine's kernel."""
+    from sim.native.core import Environment as Kernel
+
+    class Between(*dict.fromkeys([Kernel, *Environment.__bases__])):  # type: ignore[misc]
+        """It puts the kernel after `Environment`, and before SimPy's own."""
+
+    class NativeEnvironment(Environment, Between):
+        _new_timeout, _new_process = Kernel.timeout, Kernel.process
+        _run_while_finite = Kernel._run_while_finite
+
+        def _sample_each_instant(self) -> None:
+            self._at_end_of_instant = self._sample
+
+    return NativeEnvironment
 
 
 Model = Callable[[Environment], object]

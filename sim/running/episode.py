@@ -2,18 +2,18 @@
 
 import inspect
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from sim.errors import InputError, ModelError
-from sim.model.environment import Environment, Logging
+from sim.errors import InputError, ModelError, Unsupported
+from sim.model.environment import Environment, Logging, native_environment
 from sim.model.monitors import COLUMN_ENDINGS
 from sim.model.recorder import Log
-
-ENGINES = ("simpy", "compiled")
+from sim.native import is_built
+from sim.running.scripts.acceleration import check_engine
 
 
 @dataclass(frozen=True)
@@ -32,12 +32,30 @@ def check_settings(model: Any, until: float, discount_rate: float, engine: str) 
         inspect.signature(model).bind(None)
     except TypeError as error:
         raise InputError(f"a model must take just the environment, but calling this one so fails: {error}") from None
-    if engine not in ENGINES:
-        raise InputError(f"engine must be 'simpy' or 'compiled', not {engine!r}")
+    check_engine(engine)
     if not isinstance(until, int | float | np.number) or not until > 0:
         raise InputError(f"until must be a positive time, not {until!r}")
     if not 0 <= discount_rate < math.inf:
         raise InputError(f"discount_rate must be a finite rate, at least 0, not {discount_rate!r}")
+
+
+def is_native(engine: str, names: Container[str] = ()) -> bool:
+    """Whether episodes are set up on the native engine. `names` are those that the model's code mentions."""
+    if engine not in ("auto", "native") or not is_built():
+        return False
+    from sim.native.events import ORIGINALS
+    from sim.native.install import patched_class
+
+    obstacle = (patched := patched_class()) and f"SimPy's {patched} has been replaced"
+    if "type" in names and any(cls.__name__ in names for cls in ORIGINALS if cls.__name__ != "Environment"):
+        obstacle = "the model may compare type(event) with one of SimPy's classes: use isinstance"
+    if obstacle and engine == "native":
+        raise Unsupported(f"the native engine could give another result, because {obstacle}")
+    return not obstacle
+
+
+def environment_class(engine: str, names: Container[str]) -> type[Environment]:
+    return native_environment() if is_native(engine, names) else Environment
 
 
 def set_up(model: Any, env: Environment) -> None:

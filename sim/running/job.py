@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from sim.agents.binding import Bindings
 from sim.errors import InputError, ModelError, SojournError, Unsupported
-from sim.model.environment import Environment, Logging, Model
+from sim.model.environment import Logging, Model
 from sim.model.recorder import Log
 from sim.model.streams import episode_key
 from sim.running.episode import Record, check_settings
@@ -63,7 +63,8 @@ class Job:
     def records(self, numbers: Sequence[int]) -> Generator[Record]:
         """Play the replications here. A single one leaves the model's objects as they end, for the caller to see."""
         bindings = Bindings(self.policy)
-        with Isolation(self.model, bindings.members(), self._collectors() if len(numbers) > 1 else None) as isolation:
+        collectors = self._collectors() if len(numbers) > 1 else None
+        with Isolation(self.model, bindings.members(), collectors, self.engine) as isolation:
             for number in numbers:
                 yield self._replicate(number, bindings, isolation)
 
@@ -71,7 +72,7 @@ class Job:
         records, failures, started = [], [], time.perf_counter()
         bindings, inputs = Bindings(self.policy), set[Input]()
         noted = inputs if self.is_saved else None
-        with Isolation(self.model, bindings.members(), self._collectors(), inputs=noted) as isolation:
+        with Isolation(self.model, bindings.members(), self._collectors(), self.engine, inputs=noted) as isolation:
             for number in numbers:
                 try:
                     records.append(self._replicate(number, bindings, isolation))
@@ -101,7 +102,7 @@ class Job:
         return write_part(self.scratch, log)
 
     def _replicate(self, number: int, bindings: Bindings, isolation: Isolation) -> Record:
-        env = Environment(
+        env = isolation.environment(
             seed=self.seed,
             replication=number,
             discount_rate=self.rate,
@@ -110,7 +111,7 @@ class Job:
             spill=self._spill if self.scratch else None,
         )
         try:
-            record = isolation.play(env, self.until, self.engine)
+            record = isolation.play(env, self.until)
         except Exception as error:
             if number or not isinstance(error, SojournError):
                 error.add_note(f"In replication {number} of seed {self.seed}")

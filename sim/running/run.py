@@ -17,7 +17,7 @@ from sim.storage.description import identity_of, name_of, parameters_of, plain
 from sim.storage.folders import Folder, save_folder
 from sim.storage.saving import claim_folder, prepare_folder, scratch_in
 from sim.support.arguments import check_count
-from sim.support.fingerprint import Fingerprint
+from sim.support.code.fingerprint import Fingerprint
 from sim.support.progress import Progress, reporting
 from sim.support.text_tables import Shown, means_table
 
@@ -83,7 +83,7 @@ def run(
     until: float,
     replications: int | range = 1,
     seed: int = 0,
-    engine: str = "simpy",
+    engine: str = "auto",
     workers: Workers = 1,
     discount_rate: float | None = None,
     log: Logging = True,

@@ -13,7 +13,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.support.dependencies import is_ours, is_users
+from sim.support.code.origins import is_ours, is_users
 
 LONGEST_TEXT = 2000
 

@@ -13,8 +13,8 @@ from numba.core import caching, compiler, serialize
 
 from sim.support import code_cache
 from sim.support import numba_pipelines as pipelines
-from sim.support.dependencies import package_of
-from sim.support.fingerprint import Fingerprint
+from sim.support.code.fingerprint import Fingerprint
+from sim.support.code.origins import package_of
 
 
 def cached_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:

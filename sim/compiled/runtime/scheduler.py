@@ -10,9 +10,10 @@ import math
 from typing import Any
 
 from sim.compiled.runtime.agenda import Agenda
-from sim.compiled.runtime.events import TRIGGERED, AllOf, AnyOf, Event, Process, Signal
+from sim.compiled.runtime.events import TRIGGERED, AllOf, AnyOf, Event, Process, Signal, Timeout
 from sim.compiled.runtime.memory import poll
 from sim.compiled.runtime.primitives import LOW_ON_MEMORY, as_signal, environment, often, per_site, present, register
+from sim.errors import ModelError
 
 URGENT = 0
 
@@ -126,3 +127,9 @@ def advance() -> bool:
         present(signal)._process()
         poll()
     return False
+
+
+def checked_timeout(env: Any, delay: float = 0, value: Any = None) -> Timeout:
+    if not delay >= 0:
+        raise ModelError(f"a delay must be a number, at least 0, not {delay}")
+    return Timeout(env, delay, value)

@@ -40,7 +40,7 @@ def experiment(
     precision: Precision | None = None,
     seed: int = 0,
     common_random_numbers: bool = True,
-    engine: str = "simpy",
+    engine: str = "auto",
     workers: Workers = 1,
     discount_rate: float | None = None,
     log: Logging = False,

@@ -6,13 +6,14 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any, Self
 
 from sim.model.environment import Environment
-from sim.running.episode import Record, play, set_up
+from sim.native.install import native_methods
+from sim.running.episode import Record, environment_class, play, set_up
 from sim.running.isolation import strays
 from sim.running.isolation.inputs import Input, noting_inputs
 from sim.running.isolation.memory import Memory
 from sim.running.isolation.seeding import Seeding
 from sim.running.isolation.survey import Survey
-from sim.support.usage import write_only_names
+from sim.support.code.usage import write_only_names
 
 
 class Isolation(contextlib.ExitStack):
@@ -27,19 +28,24 @@ class Isolation(contextlib.ExitStack):
         model: Any,
         others: Iterable[Any],
         write_only: Container[str] | None,
+        engine: str,
         *,
         learners: Iterable[Any] = (),
         inputs: set[Input] | None = None,
+        seeds_always: bool = True,
     ) -> None:
         super().__init__()
-        self._model, self._inputs = model, inputs
+        self._model, self._inputs, self._engine = model, inputs, engine
         self.survey = Survey(model, others, write_only or (), learners)
-        self.seeding = Seeding(self.survey)
+        self.environment = environment_class(engine, self.survey.names)
+        self.seeding = Seeding(self.survey, seeds_always)
         self._memory = None if write_only is None else Memory(self.survey)
         self._imported: list[tuple[Any, Any, Any]] = []
 
     def __enter__(self) -> Self:
         self.callback(self.seeding.set_states, self.seeding.states())
+        if self.environment is not Environment:
+            self.enter_context(native_methods())
         for patch in [strays.PATCH, *self.seeding.patches]:
             self.enter_context(patch)
         # As after `from random import seed`.
@@ -56,11 +62,11 @@ class Isolation(contextlib.ExitStack):
             self.callback(self._memory.release)
         return self
 
-    def play(self, env: Environment, until: float, engine: str, prepared: Callable[[], object] = object) -> Record:
+    def play(self, env: Environment, until: float, prepared: Callable[[], object] = object) -> Record:
         """`prepared` is called between the set-up and the first event."""
         with self.episode(env):
             prepared()
-            record = play(env, until, engine)
+            record = play(env, until, self._engine)
             strays.check_for_strays(env)
             return record
 

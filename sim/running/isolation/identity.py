@@ -7,8 +7,9 @@ from collections.abc import Container, Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
-from sim.support.dependencies import ATOMS, MISSING, Opened, codes_in, is_ours, packages_of
-from sim.support.fingerprint import Fingerprint, Shallow
+from sim.support.code.dependencies import ATOMS, MISSING, Opened, codes_in, packages_of
+from sim.support.code.fingerprint import Fingerprint, Shallow
+from sim.support.code.origins import is_ours
 
 LONGEST_PATH, MOST_PATHS = 1000, 1000
 

@@ -9,9 +9,9 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from sim.running.isolation.patches import Patch
 from sim.support import code_cache
-from sim.support.dependencies import is_users
+from sim.support.code.origins import is_users
+from sim.support.patches import Patch
 
 READ, WRITTEN, LISTED, VARIABLE = "file", "output", "folder", "environment variable"
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from sim.errors import InputError
 from sim.running.isolation.survey import Survey, Variable
-from sim.support.dependencies import MISSING
+from sim.support.code.dependencies import MISSING
 
 BLOCK = 256
 

@@ -9,11 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from sim.running.isolation.patches import Patch
 from sim.running.isolation.survey import GLOBAL_GENERATORS, Survey
-from sim.support.dependencies import package_of
+from sim.support.code.origins import OUR_PACKAGES, package_of
 from sim.support.names import digest
-from sim.support.neighbours import OUR_PACKAGES
+from sim.support.patches import Patch
 
 _GENERATOR_CLASSES = ("RandomState", "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
 _plain_seed = random.Random.seed
@@ -24,23 +23,27 @@ _episode: contextvars.ContextVar["_Episode | None"] = contextvars.ContextVar("ep
 class Seeding:
     """Seeds the global generators, and those that the model and the policies hold, for each episode."""
 
-    def __init__(self, survey: Survey) -> None:
-        self._generators = [*GLOBAL_GENERATORS, *survey.generators]
+    def __init__(self, survey: Survey, always: bool) -> None:
+        """Unless `always`, the global generators are left alone if the model shows no sign of using them."""
+        self._generators = dict(enumerate([*GLOBAL_GENERATORS, *survey.generators]))
+        uses_numpys = "numpy" in survey.libraries and "random" in survey.names
+        if not (always or uses_numpys or survey.libraries & {"random", "scipy"}):
+            del self._generators[0], self._generators[1]
         if "torch" in survey.libraries:
-            self._generators.append(sys.modules["torch"].default_generator)
+            self._generators[-1] = sys.modules["torch"].default_generator
         self._has_streams = "stream" in survey.names or not survey.functions
         self.patches = [*_PATCHES, *(_CLASS_PATCHES[name] for name in _GENERATOR_CLASSES if name in survey.names)]
 
     def states(self) -> list[Any]:
-        return [_state_of(generator) for generator in self._generators]
+        return [_state_of(generator) for generator in self._generators.values()]
 
     def set_states(self, states: list[Any]) -> None:
-        for generator, state in zip(self._generators, states, strict=True):
+        for generator, state in zip(self._generators.values(), states, strict=True):
             _set_state(generator, state)
 
     @contextlib.contextmanager
     def episode(self, key: int, *, as_written: bool) -> Iterator["_Episode"]:
-        for place, generator in enumerate(self._generators):
+        for place, generator in self._generators.items():
             _seed(generator, digest(f"{key}/{place}"))
         token = _episode.set(episode := _Episode(key, as_written, self._has_streams))
         try:

@@ -15,9 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import simpy
 
+from sim.support.code.dependencies import ATOMS, MISSING, Opened, Walk, codes_in, packages_of
+from sim.support.code.fingerprint import GENERATORS
+from sim.support.code.origins import is_ours, package_of
 from sim.support.decorators import Kernel
-from sim.support.dependencies import ATOMS, MISSING, Opened, Walk, codes_in, is_ours, package_of, packages_of
-from sim.support.fingerprint import GENERATORS
 
 GLOBAL_GENERATORS: list[Any] = [vars(random)["_inst"], np.random.mtrand._rand]
 COLLECTIONS = list, deque, set, dict, bytearray, array.array

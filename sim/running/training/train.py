@@ -59,7 +59,7 @@ def train(
     until: float,
     episodes: int,
     seed: int = 0,
-    engine: str = "simpy",
+    engine: str = "auto",
     workers: Workers = 1,
     log: Logging = False,
     checkpoint: str | os.PathLike[str] | None = None,

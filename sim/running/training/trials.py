@@ -30,11 +30,13 @@ class Course:
     collectors: frozenset[str]
 
     def isolation(self, bindings: Bindings, inputs: set[Input] | None) -> Isolation:
-        return Isolation(self.model, bindings.members(), self.collectors, learners=bindings.learners(), inputs=inputs)
+        return Isolation(
+            self.model, bindings.members(), self.collectors, self.engine, learners=bindings.learners(), inputs=inputs
+        )
 
     def meet_agents(self, bindings: Bindings, isolation: Isolation) -> None:
         """Learners take their shape from the agents that the set-up declares."""
-        with isolation.episode(self._environment(0, bindings)):
+        with isolation.episode(self._environment(0, bindings, isolation)):
             bindings.check_all_bound()
 
     def play(self, episode: int, episode_set: int, bindings: Bindings, isolation: Isolation) -> Record:
@@ -44,17 +46,17 @@ class Course:
                 if hasattr(learner, "begin_episode"):
                     learner.begin_episode(episode / max(self.episodes - 1, 1))
 
-        env = self._environment(episode_set * self.cycle + episode % self.cycle, bindings)
-        record = isolation.play(env, self.until, self.engine, begin)
+        env = self._environment(episode_set * self.cycle + episode % self.cycle, bindings, isolation)
+        record = isolation.play(env, self.until, begin)
         record.summary["replication"] = episode  # even one that repeats another has rows of its own
         for log in (record.events, record.decisions):
             if log is not None:
                 log.replication = episode
         return record
 
-    def _environment(self, number: int, bindings: Bindings) -> Environment:
+    def _environment(self, number: int, bindings: Bindings, isolation: Isolation) -> Environment:
         settings: Any = {"seed": self.seed, "discount_rate": self.discount_rate, "log": self.log}
-        return Environment(replication=number, bindings=bindings, **settings)
+        return isolation.environment(replication=number, bindings=bindings, **settings)
 
 
 @dataclass(frozen=True)

@@ -22,10 +22,10 @@ import numpy as np
 from sim.errors import InputError
 from sim.running.job import Batch, Job
 from sim.storage.saving import versions
-from sim.support.dependencies import ATOMS, MISSING
-from sim.support.fingerprint import Fingerprint, Shallow
+from sim.support.code.dependencies import ATOMS, MISSING
+from sim.support.code.fingerprint import Fingerprint, Shallow
+from sim.support.code.neighbours import current_folder, import_from
 from sim.support.names import known_names
-from sim.support.neighbours import current_folder, import_from
 
 Variable = tuple[Any, str, Any]  # a module, a class or a function, with the name and the value of an attribute
 

@@ -10,7 +10,8 @@ import pytest
 import typer
 
 import learners
-from scenarios.cli.main import COMMANDS, app_for, main
+from scenarios.cli.commands import COMMANDS, app_for
+from scenarios.cli.main import main
 
 pytestmark = pytest.mark.usefixtures("always_log")
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from sim.support.neighbours import import_from
+from sim.support.code.neighbours import import_from
 
 FILES = {
     "scenarios.py": "BUSY = 1\nSCALE = 1\ndef scaled(x):\n    return SCALE * x\n",

@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.support.dependencies import ATOMS, Opened, Walk, is_ours, package_of
+from sim.support.code.dependencies import ATOMS, Opened, Walk
+from sim.support.code.origins import is_ours, package_of
 
 GENERATORS = random.Random, np.random.Generator, np.random.BitGenerator, np.random.RandomState
 

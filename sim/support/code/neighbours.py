@@ -19,9 +19,10 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-OUR_PACKAGES = ("sim", "learners", "analysis", "scenarios")
+from sim.support.code.origins import HOME, OUR_PACKAGES
+
 PACKAGE = "beside_model"
-_ROOT = Path(__file__).resolve().parents[2]
+_ROOT = Path(HOME).resolve()
 
 
 class Neighbours:

@@ -18,8 +18,8 @@ class Patch:
     def __enter__(self) -> None:
         with _lock:
             if not self._users:
-                if getattr(self.owner, self.name) is not self.original:
-                    self.original = getattr(self.owner, self.name)
+                if vars(self.owner)[self.name] is not self.original:
+                    self.original = vars(self.owner)[self.name]
                     self.replacement = self.wrap(self.original)
                 setattr(self.owner, self.name, self.replacement)
             self._users += 1
@@ -27,5 +27,5 @@ class Patch:
     def __exit__(self, *error: object) -> None:
         with _lock:
             self._users -= 1
-            if not self._users:
+            if not self._users and vars(self.owner)[self.name] is self.replacement:
                 setattr(self.owner, self.name, self.original)

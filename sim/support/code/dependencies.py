@@ -6,17 +6,15 @@ import enum
 import functools
 import importlib
 import os
-import site
 import sys
-import sysconfig
 import types
 from collections import deque
 from collections.abc import Container, Iterable, Iterator, Mapping
 from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
-from sim.support.neighbours import OUR_PACKAGES, PACKAGE, real_name
+from sim.support.code.neighbours import PACKAGE, real_name
+from sim.support.code.origins import OUR_PACKAGES, is_users, package_of
 
 ATOMS = frozenset({type(None), bool, int, float, complex, str, bytes, range})
 MISSING: Any = object()
@@ -127,7 +125,7 @@ class Walk:
             holder, value = namespace, namespace.get(name, MISSING)
             while attributes and isinstance(value, types.ModuleType) and self._follows_module(value):
                 holder, name = vars(value), attributes.pop(0)
-                value = holder.get(name, MISSING)
+                value = getattr(value, name, MISSING)
             found += [sys.argv] if value is sys and attributes[:1] == ["argv"] else []
             found += self._variables(holder, {name: value}) if not name.startswith("__") else []
         return found
@@ -160,36 +158,11 @@ class Walk:
         return self.follows(module.__name__, vars(module).get("__file__"))
 
 
-def package_of(module: str | None) -> str:
-    return (module or "").partition(".")[0]
-
-
 def packages_of(model: Any) -> set[str]:
     """A model is the user's own code even if it has been installed as a package."""
     while isinstance(model, functools.partial | types.MethodType):
         model = model.func if isinstance(model, functools.partial) else model.__func__
     return {package_of(getattr(model, "__module__", None))} - {*OUR_PACKAGES, *sys.stdlib_module_names, ""}
-
-
-def is_ours(thing: Any) -> bool:
-    """Whether a function, or an object's class, is Sojourn's."""
-    module = thing.__module__ if isinstance(thing, types.FunctionType) else type(thing).__module__
-    return package_of(module) in OUR_PACKAGES and not is_users(getattr(sys.modules.get(module), "__file__", None))
-
-
-@functools.cache
-def is_users(file: str | None) -> bool:
-    """Whether `file` is neither Python's, nor an installed package's, nor Sojourn's."""
-    if not file or file.startswith("<frozen"):
-        return False
-    return not os.path.realpath(file).startswith(_library_folders())
-
-
-@functools.cache
-def _library_folders() -> tuple[str, ...]:
-    libraries = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
-    ours = [str(Path(__file__).parents[2] / package) for package in OUR_PACKAGES]
-    return tuple(os.path.realpath(folder) + os.sep for folder in [*libraries, *ours])
 
 
 def content_of(cell: types.CellType) -> Any:

@@ -12,7 +12,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Any
 
-from sim.support.dependencies import codes_in
+from sim.support.code.dependencies import codes_in
 
 _ADDERS = {"append", "appendleft", "extend", "add", "update", "clear"}
 _INDEXERS = {"loc", "iloc", "at", "iat", "setdefault"}

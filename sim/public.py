@@ -1,0 +1,85 @@
+"""The names that `sim` offers."""
+
+from sim.agents.agent import Agent
+from sim.agents.binding import FollowedPolicy
+from sim.agents.protocols import Emitted, Learner, Policy, Transition
+from sim.agents.space import Space
+from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
+from sim.model.arrivals import PoissonArrivals
+from sim.model.cost import Account
+from sim.model.environment import Environment, Model
+from sim.model.monitors import watch
+from sim.model.waiting import OmniscientWaits, OnlineWaits
+from sim.running.experiments.experiment import experiment
+from sim.running.experiments.precision import Precision
+from sim.running.experiments.results import Experiment
+from sim.running.run import Runs, run
+from sim.running.scripts.acceleration import accelerate
+from sim.running.training.train import Interrupted, Trained, train
+from sim.storage.folders import Folder, read_folder, save_folder
+from sim.storage.policies import Team, TrainedPolicy, read_policy
+from sim.storage.saving import claim_folder, prepare_folder
+from sim.storage.spreadsheets import write_csv
+from sim.storage.tables.columns import read_table
+from sim.support.arguments import check_count
+from sim.support.decorators import compilable, in_python, in_python_apart, kernel
+from sim.support.files import atomic_write
+from sim.support.intervals import Interval, mean_interval
+from sim.support.progress import progress_bar
+from sim.support.text_tables import text_table
+from sim.testing.engines import check
+from sim.testing.learners import check_learner
+
+__all__ = [
+    "Account",
+    "Agent",
+    "CheckFailed",
+    "Diverged",
+    "Emitted",
+    "Environment",
+    "Experiment",
+    "Folder",
+    "FollowedPolicy",
+    "InputError",
+    "Interrupted",
+    "Interval",
+    "Learner",
+    "Model",
+    "ModelError",
+    "OmniscientWaits",
+    "OnlineWaits",
+    "PoissonArrivals",
+    "Policy",
+    "Precision",
+    "Runs",
+    "SojournError",
+    "Space",
+    "Team",
+    "Trained",
+    "TrainedPolicy",
+    "Transition",
+    "Unsupported",
+    "accelerate",
+    "atomic_write",
+    "check",
+    "check_count",
+    "check_learner",
+    "claim_folder",
+    "compilable",
+    "experiment",
+    "in_python",
+    "in_python_apart",
+    "kernel",
+    "mean_interval",
+    "prepare_folder",
+    "progress_bar",
+    "read_folder",
+    "read_policy",
+    "read_table",
+    "run",
+    "save_folder",
+    "text_table",
+    "train",
+    "watch",
+    "write_csv",
+]

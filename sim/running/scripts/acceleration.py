@@ -1,0 +1,72 @@
+"""Have the SimPy environments of this process, and of the processes that it starts, run on a faster engine."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from sim.errors import InputError, Unsupported
+from sim.native import is_built
+from sim.running.scripts.imports import AfterImport, own_packages
+from sim.support.code.origins import HOME
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import ModuleType
+    from typing import Any
+
+ENGINES = ("auto", "simpy", "native", "compiled")
+NOT_BUILT = "the native engine was not built, because there was no C compiler when Sojourn was installed"
+_SPAWNERS = ("multiprocessing.spawn", "joblib.externals.loky.backend.spawn", "loky.backend.spawn")
+
+_chosen: list[str] = []
+
+
+def accelerate(engine: str = "auto") -> None:
+    """Run every SimPy environment that is made from now on sooner, with the same results.
+
+    Call it at the top of a script or a notebook. `engine="simpy"` goes back to SimPy itself.
+    """
+    check_engine(engine)
+    is_first = not _chosen
+    _chosen[:] = [engine]
+    if is_first:
+        AfterImport("simpy", _take_over)
+        for name in _SPAWNERS:
+            AfterImport(name, _pass_on)
+    elif "simpy" in sys.modules:
+        _take_over(sys.modules["simpy"])
+
+
+def check_engine(engine: str) -> None:
+    if engine not in ENGINES:
+        raise InputError(f"engine must be 'auto', 'simpy', 'native' or 'compiled', not {engine!r}")
+    if engine == "native" and not is_built():
+        raise Unsupported(NOT_BUILT)
+
+
+def _take_over(simpy: ModuleType) -> None:
+    if is_built() and hasattr(simpy, "core"):  # and not a file of the user's with that name
+        with own_packages():
+            from sim.native import install
+
+            install.uninstall() if _chosen == ["simpy"] else install.install()
+
+
+def _pass_on(spawner: Any) -> None:
+    """A worker that is not forked begins by unpickling what this function of its parent's gives."""
+    prepare = spawner.get_preparation_data
+    spawner.get_preparation_data = lambda *given, **named: prepare(*given, **named) | {"sojourn": _InWorker()}
+
+
+class _InWorker:
+    def __reduce__(self) -> tuple[Any, ...]:
+        path = [entry or os.getcwd() for entry in sys.path]
+        start = f"""if True:
+            import sys
+            sys.path.insert(0, {HOME!r})
+            from sim.running.scripts import acceleration, imports
+            sys.path[:] = {path!r}
+            imports.give_way()
+            acceleration.accelerate({_chosen[0]!r})"""
+        return exec, (start, {})

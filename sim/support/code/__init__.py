@@ -1,0 +1,1 @@
+"""Looking into users' code: whose it is, what it depends on, and its fingerprint."""
