@@ -7,6 +7,7 @@ import types
 from collections.abc import Iterator
 from typing import Any
 
+from sim.support.code.origins import package_of
 from sim.support.patches import Patch
 
 _method_patches: list[Patch] = []
@@ -91,16 +92,18 @@ def patched_class() -> str | None:
 
     for cls in ORIGINALS.values():
         for name, member in vars(cls).items():
-            code = getattr(getattr(member, "fget", None) or getattr(member, "__func__", member), "__code__", None)
-            home = code.co_filename if code else getattr(getattr(member, "cls", None), "__module__", None)
-            is_stock = name in ("_value", "usage_since", "_abc_impl", "_is_protocol") or (name[:2] == "__" and not code)
-            if (
-                not is_stock
-                and name != "__new__"
-                and home not in (sys.modules[cls.__module__].__file__, "simpy.events")
-            ):
+            if not _is_simpys(name, member):
                 return f"{cls.__name__}.{name}"
     return None
+
+
+def _is_simpys(name: str, member: Any) -> bool:
+    """Sojourn's own patches count as SimPy's, and so do the methods that `typing` gives to a class."""
+    code = getattr(member, "fget", None) or getattr(member, "cls", None) or getattr(member, "__func__", member)
+    if hasattr(code, "__globals__") or isinstance(code, type):
+        home = code.__module__ if isinstance(code, type) else code.__globals__.get("__name__")
+        return package_of(home) in ("simpy", "sim", "typing")
+    return name in ("_value", "usage_since", "_abc_impl", "_is_protocol") or name.startswith("__")
 
 
 def _rebind(replacements: dict[int, type]) -> None:

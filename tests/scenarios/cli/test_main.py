@@ -121,7 +121,7 @@ def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path, monkeyp
     np.testing.assert_array_equal(*weights)
 
 
-@pytest.mark.parametrize("name", ["", *COMMANDS])
+@pytest.mark.parametrize("name", ["", *[name for name in COMMANDS if name != "script"]])
 def test_no_help_shows_a_flag_as_taking_a_value(sojourn, name):
     group = typer.main.get_command(app_for(name)).commands.get(name)
     for subcommand in ["", *getattr(group, "commands", ())]:

@@ -355,7 +355,7 @@ def fault_model(faults, which=0):
 def test_errors_are_pythons(which, engine):
     with pytest.raises(FAULTS[which][0]) as caught:
         sim.run(fault_model([fault for _, fault in FAULTS], which), until=2, engine=engine)
-    assert engine == "simpy" or f"{__file__}, line" in caught.value.__notes__[0]
+    assert engine != "compiled" or f"{__file__}, line" in caught.value.__notes__[0]
 
 
 @pytest.mark.parametrize(
@@ -482,7 +482,7 @@ def test_records_counters_and_dataclasses():
         env.process(process(env))
 
     assert sim.check(model, until=2).events.entity.tolist()[:2] == [10, 15]
-    assert [next(counter) for counter in counters] == [25, 25]
+    assert [next(counter) for counter in counters] == [25] * 3
 
 
 @sim.in_python

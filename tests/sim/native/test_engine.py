@@ -52,7 +52,7 @@ def test_a_model_runs_natively_by_default_whatever_it_imported():
     def model(env):
         turn = Desk(env).request()
         assert isinstance(env, sim.Environment) and isinstance(turn, simpy.resources.resource.Request)
-        env.tally("native", type(turn) is not turn.__class__)
+        env.tally("native", hasattr(turn, "_fields"))
 
     assert [sim.run(model, until=1, **how).rows[0]["native"] for how in ({}, {"engine": "simpy"})] == [1, 0]
 

@@ -67,7 +67,7 @@ def test_a_folder_says_how_to_repeat_the_run(tmp_path):
     run(out=tmp_path, seed=7, log=False, replications=1)
     saved = json.loads((tmp_path / "run.json").read_text())
     assert saved["model"].endswith(":clock") and saved["parameters"] == {"count": 5000}
-    assert (saved["seed"], saved["until"], saved["replications"], saved["engine"]) == (7, "inf", 1, "simpy")
+    assert (saved["seed"], saved["until"], saved["replications"], saved["engine"]) == (7, "inf", 1, "auto")
     assert {"python", "sojourn", "simpy", "numpy"} <= set(saved["versions"])
 
 
