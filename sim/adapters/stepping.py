@@ -140,8 +140,9 @@ class Stepper:
             with contextlib.suppress(_Abandoned):
                 episode.enter(episode.throw, _Abandoned)
 
-    def __del__(self) -> None:
-        if hasattr(self, "_episode") and not sys.is_finalizing():  # greenlet has shut down by then
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        """At exit, greenlet has shut down, and this module's globals may be gone."""
+        if hasattr(self, "_episode") and not is_exiting():
             self.close()
 
     def __getstate__(self) -> dict[str, Any]:

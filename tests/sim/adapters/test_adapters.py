@@ -247,7 +247,7 @@ def test_a_registered_model_is_made_as_any_other_environment():
 
 def test_episodes_left_open_are_silent_at_exit(engine):
     program = f"""
-import threading
+import sys, threading
 from examples.admission import clinic
 from sim.adapters import GymEnv, PettingZooEnv
 envs = [kind(clinic, until=99, discount_rate=0.1, engine="{engine}") for kind in (GymEnv, PettingZooEnv, GymEnv)]
@@ -255,6 +255,7 @@ for env in envs:
     env.reset()
     env.step(0)
 del env
+sys.kept = envs, sys.modules["sim.adapters.stepping"]
 threading.Thread(target=envs.pop).start()
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, cwd=Path(__file__).parents[3])
