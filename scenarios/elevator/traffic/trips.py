@@ -114,7 +114,9 @@ class OriginDestination:
 
     @classmethod
     def from_matrix(cls, rates: ArrayLike) -> OriginDestination:
-        """A row for each origin and a column for each destination, from floor 1."""
+        """A row for each origin and a column for each destination, from floor 1, or as a frame labels them."""
+        if all(str(label).isdecimal() and int(label) for label in getattr(rates, "columns", [0])) and np.size(rates):
+            return cls.read(rates)  # type: ignore[arg-type]
         matrix = np.array(rates, float)
         if matrix.ndim != 2 or len(matrix) != len(matrix.T):
             raise sim.InputError(f"an origin-destination matrix must be square, not of shape {matrix.shape}")

@@ -1,7 +1,7 @@
 """Networks from tables of roads, as people, pgRouting and OSMnx write them."""
 
-import functools
 import math
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -101,8 +101,7 @@ def _is_one_direction(table: Table, tail: np.ndarray, head: np.ndarray, ways: np
 
 
 def _screen(rows: Iterator[Sequence[Any]]) -> None:
-    plain = functools.cache(lambda cell: str(cell).strip().removesuffix(".0"))
-    numbered((plain(a), plain(b)) for a, b, _ in rows)
+    numbered(map(operator.itemgetter(0, 1), rows), lambda cell: str(cell).strip().removesuffix(".0"))
 
 
 def _way_back(table: Table, heading: str) -> str | None:

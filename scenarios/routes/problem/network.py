@@ -9,8 +9,9 @@ import functools
 import itertools
 import math
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -180,11 +181,14 @@ class Network:
         return f"<Network of {len(self.ids):,} nodes and {self.roads:,} roads>"
 
 
-def numbered(roads: Iterable[tuple[Node, Node]]) -> tuple[list[Node], np.ndarray, np.ndarray]:
+def numbered(
+    roads: Iterable[Iterable[Node]], id_of: Callable[[Node], Node] | None = None
+) -> tuple[list[Node], np.ndarray, np.ndarray]:
     """The ids, and each road's ends as places in them. It stops soon after any limit is passed."""
     numbers: dict[Node, int] = collections.defaultdict(itertools.count().__next__)
+    number: Any = functools.cache(lambda end: numbers[id_of(end)]) if id_of else numbers.__getitem__
     ends, given, next_check = array.array("q"), itertools.chain.from_iterable(roads), MAX_ROADS
-    while batch := list(map(numbers.__getitem__, itertools.islice(given, 20_000))):
+    while batch := list(map(number, itertools.islice(given, 20_000))):
         ends.extend(batch)
         check_size(len(numbers))
         if len(ends) > 2 * next_check:

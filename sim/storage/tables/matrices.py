@@ -33,7 +33,7 @@ def read_matrix(path: str | os.PathLike[str] | pd.DataFrame, most: int) -> Matri
     if not isinstance(path, str | os.PathLike):
         if abs(len(path) - len(path.columns)) > 2:
             return None
-        text = path.to_csv(index=path.index.dtype.kind != "i" or path.index.name is not None)
+        text = path.to_csv(index=list(path.index) != list(range(len(path))))
         return _read(Rows("the data frame", io.BytesIO(text.encode())), most)
     if Path(path).exists() and not Path(path).is_file():  # a pipe is empty once it has been tried as another table
         return None

@@ -1,6 +1,7 @@
 """Traffic against its expected counts, and the engineer's figures against the log."""
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import sim
@@ -138,3 +139,8 @@ def test_an_origin_destination_matrix_from_a_spreadsheet(tmp_path):
         (5, 1): 45.5,
         (5, 3): 1,
     }
+
+
+def test_a_frame_of_rates_goes_by_its_labels():
+    flows = OriginDestination.from_matrix(pd.DataFrame([[9, 0], [0, 0]], index=[1, 5], columns=[5, 1]))
+    assert (flows.origins[flows.rates > 0].tolist(), flows.destinations[flows.rates > 0].tolist()) == ([1], [5])
