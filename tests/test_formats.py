@@ -73,13 +73,15 @@ def priced(env, price=1.0):
     env.cost.charge(price * env.stream("noise").random())
 
 
-def test_batches_of_version_1_are_used_if_they_repeat(tmp_path):
+@pytest.mark.parametrize("is_watched", [False, True])
+def test_batches_of_version_1_are_used_if_they_repeat(tmp_path, is_watched):
     def study(price):
         model = functools.partial(priced, price=price)
         return sim.experiment(model, len, until=1, replications=3, out=tmp_path).summary.cost.tolist()
 
     rows = sim.run(priced, len, until=1, replications=2).rows
-    rows[0]["cost"] = 99.0  # shows whether the batch is used
+    first, rows[0]["cost"] = rows[0]["cost"], 99.0  # shows whether the batch is used
+    rows[1] |= {"desk_mean_wait": 1.0} if is_watched else {}
     study(1.0)
     content = json.loads((tmp_path / "pieces" / "settings.json").read_text()) | {"version": 1, "cells": {"{}": {}}}
     shutil.rmtree(tmp_path / "pieces")
@@ -89,7 +91,7 @@ def test_batches_of_version_1_are_used_if_they_repeat(tmp_path):
     (tmp_path / "pieces" / "settings.json").write_text(json.dumps(content))
     with pytest.raises(sim.InputError, match="do not repeat"):
         study(2.0)
-    assert study(1.0)[:2] == study(1.0)[:2] == [99.0, rows[1]["cost"]]
+    assert study(1.0)[:2] == study(1.0)[:2] == [first if is_watched else 99.0, rows[1]["cost"]]
 
 
 def test_a_checkpoint_of_version_1_is_refused_unless_it_repeats(tmp_path):

@@ -114,6 +114,8 @@ class ResourceMonitor:
     def _offer(self, request: Any) -> Any:
         goes_on = self.offer(request)
         if request.triggered:
+            if len(self.resource.queue) > 1:  # a newcomer behind it may leave again at this instant
+                self._follow_queue(False)
             wait = float(self.env.now - self.asked_at.pop(request, self.env.now))
             self.granted.add(wait)
             self.env.emit(self.wait_event, value=wait)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 import traceback
+import weakref
 from collections.abc import Collection, Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,7 +38,7 @@ class Batch(NamedTuple):
     inputs: Collection[Input] = ()
 
 
-@dataclass
+@dataclass(eq=False)
 class Job:
     """`scratch` is a folder for long logs. A job that `keeps_going` sets aside the replications that raise."""
 
@@ -70,9 +71,13 @@ class Job:
 
     def batch(self, numbers: Sequence[int]) -> Batch:
         records, failures, started = [], [], time.perf_counter()
-        bindings, inputs = Bindings(self.policy), set[Input]()
-        noted = inputs if self.is_saved else None
-        with Isolation(self.model, bindings.members(), self._collectors(), self.engine, inputs=noted) as isolation:
+        bindings = Bindings(self.policy)
+        if (isolation := _latest.get(self)) is None:
+            _latest.clear()
+            inputs = set[Input]() if self.is_saved else None
+            isolation = Isolation(self.model, bindings.members(), self._collectors(), self.engine, inputs=inputs)
+            _latest[self], started = isolation, time.perf_counter()
+        with isolation:
             for number in numbers:
                 try:
                     records.append(self._replicate(number, bindings, isolation))
@@ -81,7 +86,7 @@ class Job:
                         raise
                     cause = f"{type(error).__name__}: {error}"
                     failures.append(Failure(number, self.seed, cause, traceback.format_exc()))
-        return Batch(records, failures, time.perf_counter() - started, inputs)
+        return Batch(records, failures, time.perf_counter() - started, set(isolation.inputs or ()))
 
     def lost(self, number: int) -> Batch:
         """For a replication that ends any process that plays it."""
@@ -118,6 +123,10 @@ class Job:
             raise
         bindings.check_all_bound()
         return record
+
+
+# Looking over a model's data can take much longer than a batch, so the job in hand keeps what it has found.
+_latest = weakref.WeakKeyDictionary[Job, Isolation]()
 
 
 def own_discount_rate(policies: list[Any]) -> float:

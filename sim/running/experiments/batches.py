@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from sim.errors import InputError
+from sim.model.monitors import COLUMN_ENDINGS
 from sim.running.episode import Record, is_same_summary
 from sim.running.experiments.grid import Cell
 from sim.running.isolation.identity import Identity
-from sim.running.isolation.inputs import Inputs, first_changed
+from sim.running.isolation.inputs import first_changed
 from sim.running.job import Batch, Job
 from sim.storage.log_files import Parts, Source, is_readable
 from sim.storage.saving import may_overwrite
@@ -39,14 +40,12 @@ class SavedBatches:
             }
             for cell in cells
         }
-        self._names, self._inputs = identity.names(), Inputs(out, identity.files)
+        self._names, self._inputs = identity.names(), identity.inputs(out)
         self._is_described, self._outdated = False, list[Path]()
-        try:
-            self._check(self._earlier(), jobs)
-        except InputError:
-            if not may_overwrite(out):
-                raise
+        if may_overwrite(out):  # even if all seems the same: the user may know of a change that cannot be seen
             self._outdated = [*self.folder.glob("[0-9a-f]" * 16)]
+        else:
+            self._check(self._earlier(), jobs)
 
     def load(self, cell: int) -> Iterator[Record]:
         """A batch that is damaged, or that overlaps another, is left out, and so is done again."""
@@ -112,17 +111,21 @@ class SavedBatches:
             if batches := {path: rows for path in home.glob("*.json") if (rows := _read_rows(path))}:
                 last = max((rows[-1] for rows in batches.values()), key=lambda row: row["replication"])
                 again = job.batch([last["replication"]])
-                if not again.records or not is_same_summary(again.records[0].summary, last):
+                unwatched = [name for name in last if not name.endswith(COLUMN_ENDINGS)]
+                if not again.records or not is_same_summary(again.records[0].summary, last, unwatched):
                     self._refuse("from an earlier Sojourn, whose results this model and this Sojourn do not repeat")
                 self._inputs.add(again.inputs)
-                kept += [(path, self._home(number) / path.name, rows) for path, rows in batches.items()]
+                self._outdated.append(home)
+                if is_same_summary(
+                    again.records[0].summary, last
+                ):  # monitors now report more, so theirs are done again
+                    kept += [(path, self._home(number) / path.name, rows) for path, rows in batches.items()]
         for old, new, rows in kept:
             new.parent.mkdir(exist_ok=True)
             if all(is_readable(_log(old, kind)) for kind in self.kinds):
                 for kind in self.kinds:
                     shutil.copyfile(_log(old, kind), _log(new, kind))
                 self._write_batch(new, rows, self._inputs.digests)
-        self._outdated = list({old.parent for old, _, _ in kept})
         self._describe()
 
     def _describe(self) -> None:

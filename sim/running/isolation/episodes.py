@@ -35,12 +35,13 @@ class Isolation(contextlib.ExitStack):
         seeds_always: bool = True,
     ) -> None:
         super().__init__()
-        self._model, self._inputs, self._engine = model, inputs, engine
+        self._model, self.inputs, self._engine = model, inputs, engine
         self.survey = Survey(model, others, write_only or (), learners)
         self.environment = environment_class(engine, self.survey.names)
         self.seeding = Seeding(self.survey, seeds_always)
         self._memory = None if write_only is None else Memory(self.survey)
         self._imported: list[tuple[Any, Any, Any]] = []
+        self._cached_draws = list(filter(_holds_draws, self.survey.caches))
 
     def __enter__(self) -> Self:
         self.callback(self.seeding.set_states, self.seeding.states())
@@ -56,8 +57,6 @@ class Isolation(contextlib.ExitStack):
             for patch in self.seeding.patches
             if value is patch.original or (inspect.ismethod(value) and value == patch.original)
         ]
-        for cache in self.survey.caches if self._inputs is not None else ():
-            cache.cache_clear()  # or the files behind it would go unnoticed
         if self._memory:
             self.callback(self._memory.release)
         return self
@@ -77,16 +76,23 @@ class Isolation(contextlib.ExitStack):
             if self._memory:
                 stack.callback(self._memory.restore)
                 self._memory.renew_iterators()
+            for cache in self._cached_draws:
+                cache.cache_clear()
             for variable, original, replacement in self._imported:
                 stack.callback(variable.write, original)
                 variable.write(replacement)
-            if self._inputs is not None:
-                stack.enter_context(noting_inputs(self._inputs))
+            if self.inputs is not None:
+                stack.enter_context(noting_inputs(self.inputs))
             seeds = stack.enter_context(self.seeding.episode(env._key, as_written=env._is_first_run))
             with strays.refusing_strays(env, self.survey.environments):
                 set_up(self._model, env)
             seeds.end_set_up()
             yield
+
+
+def _holds_draws(cache: Any) -> bool:
+    survey = Survey(cache.__wrapped__, (), (), ())
+    return bool(survey.generators) or survey.uses_global_generators or survey.has_streams
 
 
 def collectors_of(model: Any, others: Iterable[Any]) -> frozenset[str]:

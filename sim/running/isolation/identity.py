@@ -1,15 +1,19 @@
 """Fingerprints of models, policies and learners, by which saved work is known to be theirs."""
 
+import contextlib
 import dis
+import inspect
+import io
 import os
 import types
 from collections.abc import Container, Iterable, Mapping
 from pathlib import PurePath
 from typing import Any
 
+from sim.running.isolation.inputs import Inputs
 from sim.support.code.dependencies import ATOMS, MISSING, Opened, codes_in, packages_of
 from sim.support.code.fingerprint import Fingerprint, Shallow
-from sim.support.code.origins import is_ours
+from sim.support.code.origins import is_ours, package_of
 
 LONGEST_PATH, MOST_PATHS = 1000, 1000
 
@@ -31,6 +35,12 @@ class Identity(Fingerprint):
             self._known[key] = super().of(thing), thing
         return self._known[key][0]
 
+    def inputs(self, out: str | os.PathLike[str]) -> Inputs:
+        """For the work that is to be saved in `out`."""
+        for cache in self.caches:
+            cache.cache_clear()  # or the files behind it would go unnoticed
+        return Inputs(out, self.files)
+
     def names(self) -> dict[str, str]:
         named: dict[str, Any] = {function.__qualname__: function for function in self.functions}
         for holder, name, value in self.variables:
@@ -43,6 +53,31 @@ class Identity(Fingerprint):
             for constant in (constant for code in codes_in(function.__code__) for constant in code.co_consts):
                 self._note_path(constant)
         return super().function(function)
+
+    def is_namespace(self, thing: Any, attribute: str) -> bool:
+        """A class of parameters often holds settings that the model does not read, such as the number of runs."""
+        if isinstance(thing, types.ModuleType) or is_ours(thing):
+            return super().is_namespace(thing, attribute)
+        cls = type(thing)
+        is_plain = self.follows_class(thing) if cls is type else cls.__getattribute__ is object.__getattribute__
+        value = (
+            getattr(thing, "__dict__", {}).get(attribute, MISSING)
+            if is_plain and all(thing is not x for x in self._learners)
+            else MISSING
+        )
+        is_computed = hasattr(value, "__get__") or hasattr(inspect.getattr_static(cls, attribute, None), "__get__")
+        return value is not MISSING and not is_computed and not attribute.startswith("__")
+
+    def instance(self, thing: Any) -> Opened:
+        """A file or a database that was opened before the run is an input too."""
+        with contextlib.suppress(Exception):  # it has been closed, or has no name
+            if isinstance(thing, io.IOBase) and not thing.writable():
+                self.files.add(os.fsdecode(getattr(thing, "name", "")))
+            elif package_of(type(thing).__module__) == "sqlite3":
+                self.files.update(
+                    path for _, _, path in getattr(thing, "connection", thing).execute("pragma database_list")
+                )
+        return super().instance(thing)
 
     def _open(self, thing: Any) -> Opened:
         self._note_path(thing)

@@ -18,7 +18,7 @@ READ, WRITTEN, LISTED, VARIABLE = "file", "output", "folder", "environment varia
 Input = tuple[str, str]  # one of those four, and a name
 
 _CODE = (".py", ".pyc", ".so", ".pyd")
-_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/")
+_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib/", "/usr/share/")
 _used: contextvars.ContextVar[set[Input] | None] = contextvars.ContextVar("inputs", default=None)
 
 
@@ -27,7 +27,7 @@ def noting_inputs(used: set[Input]) -> Iterator[None]:
     _listen()
     token = _used.set(used)
     try:
-        with _VARIABLES:
+        with _VARIABLES, _STATUS, _parquet_patch() if "pyarrow" in sys.modules else contextlib.nullcontext():
             yield
     finally:
         _used.reset(token)
@@ -112,9 +112,13 @@ def _audit(event: str, arguments: tuple[Any, ...]) -> None:
     path = os.path.abspath(os.fsdecode(arguments[0] or "."))
     if event.startswith("os."):
         used.update([(LISTED, path)] if _is_asked_by_user(through=("glob", "pathlib", "os")) else [])
-    elif not path.endswith(_CODE) and not path.startswith((*_SYSTEM, str(code_cache.folder()))) and is_users(path):
+    elif _is_data(path):
         writes = event == "open" and arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_APPEND | os.O_EXCL)
         used.add((WRITTEN if writes else READ, path))
+
+
+def _is_data(path: str) -> bool:
+    return not path.endswith(_CODE) and not path.startswith((*_SYSTEM, str(code_cache.folder()))) and is_users(path)
 
 
 def _is_asked_by_user(through: tuple[str, ...]) -> bool:
@@ -134,4 +138,40 @@ def _noting(get: Any) -> Any:
     return __getitem__
 
 
-_VARIABLES = Patch(type(os.environ), "__getitem__", _noting)
+def _noting_status(stat: Any) -> Any:
+    """A model may read a file only if it is there."""
+
+    def noting(path: Any, **options: Any) -> Any:
+        if (used := _used.get()) is not None and _is_asked_by_user(through=("genericpath", "pathlib")):
+            used.update((READ, file) for file in _data_at(path))
+        return stat(path, **options)
+
+    return noting
+
+
+def _noting_table(read: Any) -> Any:
+    """Arrow opens Parquet files for pandas without Python, so there is no audit event."""
+
+    def noting(source: Any, *arguments: Any, **options: Any) -> Any:
+        if (used := _used.get()) is not None:
+            for path in _data_at(source):
+                used.add((READ, path))
+                for folder, _, names in os.walk(path):
+                    used.update([(LISTED, folder), *((READ, os.path.join(folder, name)) for name in names)])
+        return read(source, *arguments, **options)
+
+    return noting
+
+
+def _data_at(path: Any) -> list[str]:
+    return list(filter(_is_data, [os.path.abspath(path)])) if isinstance(path, str | os.PathLike) else []
+
+
+@functools.cache
+def _parquet_patch() -> Patch:
+    import pyarrow.parquet
+
+    return Patch(pyarrow.parquet, "read_table", _noting_table)
+
+
+_VARIABLES, _STATUS = Patch(type(os.environ), "__getitem__", _noting), Patch(os, "stat", _noting_status)

@@ -1,6 +1,7 @@
 """Put back, in place, whatever an episode has changed in the objects that outlive it."""
 
 import ast
+import contextlib
 import functools
 import gc
 import itertools
@@ -23,29 +24,39 @@ class Memory:
     def __init__(self, survey: Survey) -> None:
         self._survey = survey
         self._variables = [(variable, variable.read()) for variable in survey.variables.values()]
-        self._attributes = [(thing, dict(vars(thing))) for thing in survey.attributes]
+        self._classes = [(cls, dict(vars(cls))) for cls in survey.attributes if isinstance(cls, type)]
         self._arrays = [(array, array.copy()) for array in survey.arrays]
-        self._frames = [(frame, frame.copy()) for frame in survey.frames]
-        things = survey.collections
-        self._blocks = [_Block(things[first : first + BLOCK]) for first in range(0, len(things), BLOCK)]
+        self._frames = [(frame, frame.copy(deep=False)) for frame in survey.frames]  # pandas copies on writing
+        self._sequences = [(sequence, sequence.state) for sequence in survey.seed_sequences]
+        self._files = [(file, place) for file in survey.files for place in _place_in(file)]
+        namespaces = [vars(thing) for thing in survey.attributes if not isinstance(thing, type)]
+        self._blocks = [
+            _Block(things[first : first + BLOCK], refill)
+            for things, refill in [(survey.collections, _refill), (namespaces, self._refill_namespace)]
+            for first in range(0, len(things), BLOCK)
+        ]
         self._renewals = list(self._find_iterators()) if survey.iterators else []
 
     def restore(self) -> None:
         for variable, value in self._variables:
             if variable.read() is not value:
                 variable.write(value)
-        for thing, saved in self._attributes:
-            now = vars(thing)
+        for cls, saved in self._classes:
+            now = vars(cls)
             if len(now) != len(saved) or not all(map(is_, now.values(), saved.values())):
-                self._restore_attributes(thing, saved)
+                self._restore_attributes(cls, saved)
         for block in self._blocks:
             block.restore(trust_a_glance=len(self._blocks) > 4)
         for array, saved_array in self._arrays:
             if array.flags.writeable:
                 np.copyto(array, saved_array)
         for frame, saved_frame in self._frames:
-            if not (frame.equals(saved_frame) and frame.index.equals(saved_frame.index)):
-                frame._update_inplace(saved_frame.copy())
+            frame._update_inplace(saved_frame.copy(deep=False))
+        for sequence, state in self._sequences:  # it counts its children
+            type(sequence).__init__(sequence, **state)
+        for file, place in self._files:
+            if not file.closed:
+                file.seek(place)
 
     def renew_iterators(self) -> None:
         """An iterator cannot be wound back, so each episode is given another in its place."""
@@ -60,11 +71,14 @@ class Memory:
             if not isinstance(value, tuple) and _is_unrepeatable(_iterator_in(value)):
                 write(value)
 
-    def _restore_attributes(self, thing: Any, saved: dict[str, Any]) -> None:
-        now = vars(thing)
+    def _refill_namespace(self, namespace: dict[str, Any], items: list[Any]) -> None:
+        self._restore_attributes(namespace, dict(zip(items, items[len(items) // 2 :], strict=False)))
+
+    def _restore_attributes(self, holder: Any, saved: dict[str, Any]) -> None:
+        now = vars(holder) if isinstance(holder, type) else holder
         for name in self._survey.read_values(saved | now):
             if now.get(name, MISSING) is not saved.get(name, MISSING) and not name.startswith(("__", "_abc_")):
-                Variable(thing if isinstance(thing, type) else now, name).write(saved.get(name, MISSING))
+                Variable(holder, name).write(saved.get(name, MISSING))
 
     def _find_iterators(self) -> Iterator[tuple[Callable[[Any], None], Any, Callable[[Any, dict[int, Any]], Any]]]:
         sources = {id(iterator): _source_of(iterator) for iterator in self._survey.iterators}
@@ -100,8 +114,8 @@ class Memory:
 class _Block:
     """Some lists, dicts and sets. A trace may be a great many of them, which one call can show to be unchanged."""
 
-    def __init__(self, things: Sequence[Any]) -> None:
-        self.things, self.saved = things, [_items(thing) for thing in things]
+    def __init__(self, things: Sequence[Any], refill: Callable[[Any, list[Any]], None]) -> None:
+        self.things, self.saved, self.refill = things, [_items(thing) for thing in things], refill
         self.glance = self._glance()
 
     def restore(self, trust_a_glance: bool) -> None:
@@ -110,7 +124,7 @@ class _Block:
         for thing, saved in zip(self.things, self.saved, strict=True):
             now_items = _items(thing)
             if len(now_items) != len(saved) or not all(map(is_, now_items, saved)):
-                _refill(thing, saved)
+                self.refill(thing, saved)
 
     def _glance(self) -> tuple[list[int], list[Any]]:
         return list(map(len, self.things)), gc.get_referents(*self.things)
@@ -132,6 +146,12 @@ def _refill(thing: Any, items: list[Any]) -> None:
     else:
         del thing[:]
         thing.extend(items)
+
+
+def _place_in(file: Any) -> Iterator[int]:
+    """Nothing for a file that is being written, or that cannot be wound back."""
+    with contextlib.suppress(OSError, ValueError):
+        yield from [] if file.writable() else [file.tell()]
 
 
 def _iterator_in(value: Any) -> Any:

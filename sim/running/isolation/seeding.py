@@ -2,6 +2,7 @@
 
 import contextlib
 import contextvars
+import functools
 import random
 import sys
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from sim.running.isolation.survey import GLOBAL_GENERATORS, Survey
+from sim.support.code.fingerprint import chosen_seed
 from sim.support.code.origins import OUR_PACKAGES, package_of
 from sim.support.names import digest
 from sim.support.patches import Patch
@@ -26,13 +28,21 @@ class Seeding:
     def __init__(self, survey: Survey, always: bool) -> None:
         """Unless `always`, the global generators are left alone if the model shows no sign of using them."""
         self._generators = dict(enumerate([*GLOBAL_GENERATORS, *survey.generators]))
-        uses_numpys = "numpy" in survey.libraries and "random" in survey.names
-        if not (always or uses_numpys or survey.libraries & {"random", "scipy"}):
+        packages = survey.libraries | {package_of(name) for name in survey.names}
+        if not (always or survey.uses_global_generators or "scipy" in packages):
             del self._generators[0], self._generators[1]
+        elif not (always or packages & {"numpy", "scipy", "pandas"}):
+            del self._generators[1]  # whose state is slow to read and to write
+        # Given a number as `random_state=`, SciPy and pandas make a RandomState.
+        words = survey.names | survey.keywords
+        classes = words | ({"RandomState"} if words & {"random_state", "seed"} else set())
+        self.patches = [*_PATCHES, *(patch for name, patch in _CLASS_PATCHES.items() if name in classes)]
         if "torch" in survey.libraries:
             self._generators[-1] = sys.modules["torch"].default_generator
-        self._has_streams = "stream" in survey.names or not survey.functions
-        self.patches = [*_PATCHES, *(_CLASS_PATCHES[name] for name in _GENERATOR_CLASSES if name in survey.names)]
+            self.patches.append(_torch_patch())
+        self._chosen = {place: chosen_seed(generator) for place, generator in self._generators.items()}
+        self._has_streams = survey.has_streams or not survey.functions
+        self._legacy = [x for x in survey.generators if isinstance(x, _RandomState) and "seed" in survey.names]
 
     def states(self) -> list[Any]:
         return [_state_of(generator) for generator in self._generators.values()]
@@ -44,8 +54,8 @@ class Seeding:
     @contextlib.contextmanager
     def episode(self, key: int, *, as_written: bool) -> Iterator["_Episode"]:
         for place, generator in self._generators.items():
-            _seed(generator, digest(f"{key}/{place}"))
-        token = _episode.set(episode := _Episode(key, as_written, self._has_streams))
+            _seed(generator, digest(f"{key}/{place}{self._chosen[place]}"))
+        token = _episode.set(episode := _Episode(key, as_written, self._has_streams, self._legacy))
         try:
             yield episode
         finally:
@@ -56,12 +66,14 @@ class _Episode:
     """A seed that the model sets for itself is mixed with the episode's key, unless it is to be `as_written`.
 
     A model that has streams gets its variety from them. Any seed in its set-up is then for something that is to be
-    the same each time, such as a map, so mixing waits until the set-up is over.
+    the same each time, such as a map, so mixing waits until the set-up is over. It does so too for the `legacy`
+    generators, whose `seed` method cannot be listened to.
     """
 
-    def __init__(self, key: int, as_written: bool, has_streams: bool) -> None:
+    def __init__(self, key: int, as_written: bool, has_streams: bool, legacy: list[Any]) -> None:
         self._key, self._as_written, self._unseeded = key, as_written, 0
-        self._waiting: list[Any] | None = [] if has_streams else None
+        self._waiting: list[Any] | None = list(legacy)
+        self._has_streams = has_streams
 
     def end_set_up(self) -> None:
         waiting, self._waiting = self._waiting or [], None
@@ -72,15 +84,17 @@ class _Episode:
         if seed is None:
             self._unseeded += 1
             _seed(generator, digest(f"{self._key}/unseeded/{self._unseeded}"))
-        elif self._waiting is not None:
+            if self._waiting is not None and isinstance(generator, _RandomState):
+                self._waiting.append(generator)
+        elif self._waiting is not None and self._has_streams:
             self._waiting.append(generator)
         else:
             self._mix(generator)
 
     def _mix(self, generator: Any) -> None:
         if not self._as_written:
-            own = np.random.Generator(generator) if isinstance(generator, np.random.BitGenerator) else generator
-            _seed(generator, digest(f"{self._key}/{own.random()}"))
+            own: Any = np.random.Generator(generator) if isinstance(generator, np.random.BitGenerator) else generator
+            _seed(generator, digest(f"{self._key}/{own.initial_seed() if _is_torchs(own) else own.random()}"))
 
 
 def _seed(generator: Any, number: int) -> None:
@@ -90,11 +104,10 @@ def _seed(generator: Any, number: int) -> None:
         generator.seed([number >> 32, number & 0xFFFFFFFF])  # several times as quick as the general way
     elif isinstance(generator, _RandomState):
         generator.set_state(dict(type(generator._bit_generator)(number).state))
-    elif hasattr(generator, "manual_seed"):
+    elif _is_torchs(generator):
         generator.manual_seed(number)
-    else:
-        bits = getattr(generator, "bit_generator", generator)
-        bits.state = type(bits)(number).state
+    else:  # with the sequence of seeds, from which `spawn` makes other generators
+        _set_state(generator, _state_of(type(_bits(generator))(number)))
 
 
 def _state_of(generator: Any) -> Any:
@@ -102,7 +115,7 @@ def _state_of(generator: Any) -> Any:
         return generator.getstate()
     if isinstance(generator, _RandomState):
         return generator.get_state(legacy=False)
-    return generator.get_state() if hasattr(generator, "manual_seed") else _bits(generator).state
+    return generator.get_state() if _is_torchs(generator) else _bits(generator).__getstate__()
 
 
 def _set_state(generator: Any, state: Any) -> None:
@@ -111,7 +124,11 @@ def _set_state(generator: Any, state: Any) -> None:
     elif hasattr(generator, "set_state"):
         generator.set_state(state)
     else:
-        _bits(generator).state = state
+        _bits(generator).__setstate__(state)
+
+
+def _is_torchs(generator: Any) -> bool:
+    return hasattr(generator, "manual_seed")
 
 
 def _bits(generator: Any) -> Any:
@@ -157,6 +174,11 @@ def _reporting_class(cls: type) -> type:
             return isinstance(thing, cls)
 
     return Passing(cls.__name__, (cls,), {})
+
+
+@functools.cache
+def _torch_patch() -> Patch:
+    return Patch(sys.modules["torch"], "manual_seed", _reporting_function)
 
 
 _RandomState, _MT19937 = np.random.RandomState, np.random.MT19937

@@ -2,8 +2,10 @@
 
 import array
 import dataclasses
+import dis
 import functools
 import io
+import itertools
 import random
 import sys
 import threading
@@ -84,13 +86,38 @@ class Survey(Walk):
         self.iterators: list[Any] = []
         self.environments: list[simpy.Environment] = []
         self.caches: list[Any] = []
+        self.seed_sequences: list[np.random.SeedSequence] = []
+        self.files: list[io.IOBase] = []
         for root in roots:
             deque(self.over(_Ours(root) if is_ours(root) else root), 0)
 
     @functools.cached_property
     def names(self) -> set[str]:
         """All the globals and attributes that the user's code mentions."""
-        return {name for function in self.functions for code in codes_in(function.__code__) for name in code.co_names}
+        return {name for code in self._codes() for name in code.co_names}
+
+    @property
+    def keywords(self) -> set[Any]:
+        """The names by which the user's code passes arguments, among other constants."""
+        return {name for code in self._codes() for names in code.co_consts if type(names) is tuple for name in names}
+
+    @property
+    def has_streams(self) -> bool:
+        """Whether the code uses `env.stream`, and not just something like `patient.stream`."""
+        codes = (code for code in self._codes() if "stream" in code.co_names)
+        return any(
+            step.opname == "LOAD_METHOD" or "NULL" in step.argrepr or owner.argval == "env"
+            for code in codes
+            for owner, step in itertools.pairwise(dis.get_instructions(code))
+            if step.argval == "stream" and step.opname in ("LOAD_ATTR", "LOAD_METHOD")
+        )
+
+    @property
+    def uses_global_generators(self) -> bool:
+        return "random" in self.libraries or bool(self.names & {"random", "rvs", "sample", "resample"})
+
+    def _codes(self) -> Iterator[types.CodeType]:
+        return (code for function in self.functions for code in codes_in(function.__code__))
 
     def _open(self, thing: Any) -> Opened:
         self._is_users: bool = type(thing) is not _Ours
@@ -148,6 +175,8 @@ class Survey(Walk):
             is_global = thing is GLOBAL_GENERATORS[0] or thing is GLOBAL_GENERATORS[1]
             self.libraries.update(["random"] if is_global else [])
             return () if is_global or isinstance(thing, random.SystemRandom) else self._note(self.generators, thing)
+        if isinstance(thing, np.random.SeedSequence):
+            return self._note(self.seed_sequences, thing)
         if isinstance(thing, np.ndarray):
             if thing.flags.writeable and not isinstance(thing, np.memmap):
                 self._note(self.arrays, thing)
@@ -155,9 +184,11 @@ class Survey(Walk):
         if package == "torch" and hasattr(thing, "detach"):
             return [thing.detach().numpy()] if thing.device.type == "cpu" and thing.element_size() > 2 else ()
         if package == "pandas":
-            return self._note(self.frames, thing) if hasattr(thing, "iloc") else ()
+            return self._frame(thing) if hasattr(thing, "iloc") else ()
         if isinstance(thing, simpy.Environment):
             return self._note(self.environments, thing)
+        if isinstance(thing, io.IOBase):
+            return self._note(self.files, thing)
         if isinstance(thing, _HANDLES) or package in _OUTSIDE:
             return ()
         if isinstance(thing, Iterator):
@@ -169,6 +200,11 @@ class Survey(Walk):
         if package in sys.stdlib_module_names:
             return None if package in _PLAIN_IN_THE_STANDARD_LIBRARY or isinstance(thing, COLLECTIONS) else ()
         return () if any(isinstance(value, _HANDLES) for value in getattr(thing, "__dict__", {}).values()) else None
+
+    def _frame(self, frame: Any) -> Iterable[Any]:
+        self._note(self.frames, frame)
+        table = frame if frame.ndim == 2 else frame.to_frame()
+        return table.loc[:, [dtype == np.dtype(object) for dtype in table.dtypes]].to_numpy().ravel().tolist()
 
     def _note(self, things: list[Any], thing: Any) -> Iterable[Any]:
         things += [thing] if self._is_users else []

@@ -12,7 +12,7 @@ from sim.errors import InputError
 from sim.model.monitors import COLUMN_ENDINGS
 from sim.running.episode import Record, is_same_summary, summary_columns
 from sim.running.isolation.identity import Identity, LearnerIdentity
-from sim.running.isolation.inputs import Input, Inputs, first_changed
+from sim.running.isolation.inputs import Input, first_changed
 from sim.running.training.trials import Course
 from sim.storage.archive import read_archive, write_archive
 from sim.storage.description import without_addresses
@@ -39,22 +39,14 @@ class Checkpoint:
             "fixed policy": identity.of([member for member in bindings.members() if not hasattr(member, "learn")]),
             "learner": [LearnerIdentity(course.collectors).of(learner) for learner in self.learners],
         }
-        self._course, self._names, self._inputs = course, identity.names(), Inputs(path, identity.files)
+        self._course, self._names, self._inputs = course, identity.names(), identity.inputs(path)
         self._due = 0.0
 
     def restore(self, replay_first: Callable[[], Record]) -> list[dict[str, Any]]:
         """Load the learners, if the file exists, and return the rows of the curve so far."""
         self._settings = self._describe()
-        if not os.path.exists(self.path):
+        if not os.path.exists(self.path) or may_overwrite(os.path.dirname(self.path)):
             return []
-        try:
-            return self._load(replay_first)
-        except InputError:
-            if not may_overwrite(os.path.dirname(self.path)):
-                raise
-            return []
-
-    def _load(self, replay_first: Callable[[], Record]) -> list[dict[str, Any]]:
         content = read_archive(self.path, "checkpoint", VERSION)
         for name, value in self._settings.items():
             if _without_modules(before := content["settings"].get(name)) != _without_modules(value):

@@ -33,6 +33,7 @@ _GLOBAL_GENERATORS = [(random, "_inst", vars(random)["_inst"]), (np.random.mtran
 _one_at_a_time = threading.Lock()  # a Dask worker has threads, which would share a policy and the standard output
 _opened: dict[uuid.UUID, list[Job]] = {}
 _imported_at: dict[str, int] = {}
+_given_variables: set[str] = set()
 
 
 class Payload(NamedTuple):
@@ -69,7 +70,13 @@ class _Pickler(cloudpickle.Pickler):
             return marshal.loads, (marshal.dumps(thing),)
         if isinstance(thing, functools.cached_property):  # it holds a lock
             return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
+        if hasattr(type(thing), "cache_clear") and hasattr(thing, "__wrapped__") and not _is_importable(thing):
+            return _cached, (thing.__wrapped__, thing.cache_parameters())
         return super().reducer_override(thing)
+
+
+def _cached(function: Any, parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
 
 
 class _Unpickler(pickle.Unpickler):
@@ -83,8 +90,9 @@ def pack(jobs: list[Job], *, local: bool) -> Payload:
     walk.of([(job.model, job.policy) for job in jobs])
     variables = [variable for variable in _variables(walk) if _can_be_sent(variable)]
     shared = [(owner, name, value) for owner, name, value in variables if not callable(value) and name[:2] != "__"]
+    caches = list(filter(_is_importable, walk.caches))
     try:
-        content = _dumps(variables, _GLOBAL_GENERATORS), _dumps(jobs, [*_GLOBAL_GENERATORS, *shared])
+        content = _dumps((variables, caches), _GLOBAL_GENERATORS), _dumps(jobs, [*_GLOBAL_GENERATORS, *shared])
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"workers need a copy of the model and the policy, but {error}") from None
     homes = [sys.modules.get(getattr(owner, "__module__", owner.__name__)) for owner, _, _ in _variables(walk)]
@@ -121,6 +129,9 @@ def _unpack(payload: Payload) -> list[Job]:
             raise InputError(f"a worker has {package} {here}, not {payload.versions[package]}: its results may differ")
     if payload.surroundings:
         os.chdir(payload.surroundings[0])
+        for name in _given_variables - payload.surroundings[1].keys():  # unset since this worker's last job
+            os.environ.pop(name, None)
+        _given_variables.update(payload.surroundings[1])
         os.environ.update(payload.surroundings[1])
         sys.path[:] = payload.path
     sys.path += [entry for entry in payload.path if entry not in sys.path]
@@ -131,7 +142,10 @@ def _unpack(payload: Payload) -> list[Job]:
         _imported_at.update(payload.modules)
     linecache.cache.update({file: (0, None, lines, file) for file, lines in payload.sources.items() if lines})
     try:
-        for owner, name, value in _Unpickler(io.BytesIO(payload.variables)).load():
+        variables, caches = _Unpickler(io.BytesIO(payload.variables)).load()
+        for cache in caches:  # of this worker's last job
+            cache.cache_clear()
+        for owner, name, value in variables:
             if Shallow().of(getattr(owner, name, None)) != Shallow().of(value):
                 setattr(owner, name, value)
         return list(_Unpickler(io.BytesIO(payload.jobs)).load())

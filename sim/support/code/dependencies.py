@@ -6,6 +6,7 @@ import enum
 import functools
 import importlib
 import os
+import re
 import sys
 import types
 from collections import deque
@@ -51,6 +52,10 @@ class Walk:
 
     def follows(self, module: str | None, file: str | None) -> bool:
         return is_users(file) or package_of(module) in self.packages
+
+    def is_namespace(self, thing: Any, attribute: str) -> bool:
+        """Whether code that takes `attribute` from `thing` depends on nothing else in it."""
+        return isinstance(thing, types.ModuleType) and self._follows_module(thing)
 
     def variable(self, holder: Any, name: str, value: Any) -> None:
         """Called for each global (held by a namespace), enclosed variable (by a cell) and attribute of a class."""
@@ -122,9 +127,10 @@ class Walk:
         """A path is a name, and the attributes that are taken from it."""
         found = []
         for name, *attributes in paths:
-            holder, value = namespace, namespace.get(name, MISSING)
-            while attributes and isinstance(value, types.ModuleType) and self._follows_module(value):
-                holder, name = vars(value), attributes.pop(0)
+            holder: Any = namespace
+            value = namespace.get(name, MISSING)
+            while attributes and self.is_namespace(value, attributes[0]):
+                holder, name = value if isinstance(value, type) else vars(value), attributes.pop(0)
                 value = getattr(value, name, MISSING)
             found += [sys.argv] if value is sys and attributes[:1] == ["argv"] else []
             found += self._variables(holder, {name: value}) if not name.startswith("__") else []
@@ -143,7 +149,7 @@ class Walk:
         members = {
             name: value
             for name, value in vars(cls).items()
-            if not name.startswith(hidden) or isinstance(value, types.FunctionType)
+            if not name.startswith(hidden) or isinstance(value, types.FunctionType) or name == "__pydantic_fields__"
         }
         return (cls.__qualname__, list(members)), [*cls.__bases__, *self._variables(cls, members)]
 
@@ -204,7 +210,15 @@ def _mentions(code: types.CodeType) -> tuple[list[tuple[str, ...]], list[str]]:
         elif step.opname != "EXTENDED_ARG":
             following = False
             imports += [step.argval] if step.opname == "IMPORT_NAME" else []
+    paths += [[name] for inner in codes_in(code) for name in names_in_text(inner)]
     return list(dict.fromkeys(map(tuple, paths))), imports
+
+
+def names_in_text(code: types.CodeType) -> list[str]:
+    """The variables that the code may name in strings, as in `eval("rate")` or `frame.query("age > @limit")`."""
+    names = set(code.co_names)
+    pattern = r"\w+" if names & {"eval", "exec", "globals"} else r"(?<=@)\w+" if "query" in names else None
+    return re.findall(pattern, " ".join(x for x in code.co_consts if isinstance(x, str))) if pattern else []
 
 
 def _own_module(name: str) -> types.ModuleType | None:

@@ -17,11 +17,15 @@ GENERATORS = random.Random, np.random.Generator, np.random.BitGenerator, np.rand
 
 
 class Fingerprint(Walk):
-    """`variables` has the globals and class attributes that were met, by name, with what holds each."""
+    """`variables` has the globals and class attributes that were met, by name, with what holds each.
+
+    `caches` has the functions that remember their results.
+    """
 
     def __init__(self, write_only: Container[str] = (), packages: Container[str] = ()) -> None:
         super().__init__(write_only, packages)
         self.variables: list[tuple[Any, str, Any]] = []
+        self.caches: list[Any] = []
 
     def of(self, thing: Any) -> str:
         total = hashlib.blake2b(digest_size=16)
@@ -45,13 +49,13 @@ class Fingerprint(Walk):
             content = thing.tolist() if thing.dtype.hasobject else hashlib.sha256(thing.tobytes()).digest()
             return (str(thing.dtype), thing.shape), [content]
         if isinstance(thing, GENERATORS):  # each replication seeds them
-            return "generator", [cls]
+            return "generator", [cls, chosen_seed(thing)]
         if isinstance(thing, weakref.WeakKeyDictionary | weakref.WeakValueDictionary | weakref.WeakSet):
             return "cache", ()
         if package == "pandas" and hasattr(thing, "iloc"):  # its layout in memory changes with use
             columns = [column for _, column in thing.items()] if thing.ndim == 2 else [thing]
             labels = [(column.name, str(column.dtype)) for column in columns]
-            return labels, [part.to_numpy() for part in (thing.index, *columns)]
+            return labels, map(_values_of, (thing.index, *columns))
         if package == "torch" and hasattr(thing, "detach"):  # its pickle holds an address
             return "tensor", [thing.detach().cpu().numpy()]
         if package == "numba":
@@ -63,6 +67,7 @@ class Fingerprint(Walk):
             values = {field: getattr(thing, field.name) for field in dataclasses.fields(thing)}
             return cls.__qualname__, [(field.name, x) for field, x in values.items() if not _is_default(field, x)]
         if callable(thing) and not is_ours(thing) and inspect.getattr_static(thing, "__wrapped__", None) is not None:
+            self.caches += [thing] if hasattr(cls, "cache_clear") else []
             return cls.__qualname__, [cls, thing.__wrapped__]
         try:
             reduced = thing.__reduce_ex__(4)
@@ -89,6 +94,23 @@ class Shallow(Fingerprint):
 
     def _globals(self, namespace: dict[str, Any], paths: Any) -> list[Any]:
         return []
+
+
+def chosen_seed(generator: Any) -> str:
+    """The seed that the user gave to one of NumPy's generators. Other generators do not keep theirs."""
+    sequence = getattr(getattr(generator, "bit_generator", generator), "seed_seq", None)
+    if not isinstance(sequence, np.random.SeedSequence):
+        return ""
+    is_from_the_system = isinstance(sequence.entropy, int) and sequence.entropy >= 2**80  # which gives 128 bits
+    return "" if is_from_the_system else f"{np.array(sequence.entropy).tolist()}{sequence.spawn_key}"
+
+
+def _values_of(column: Any) -> Any:
+    """As an array, text or times in a zone would be an object for each row."""
+    from pandas.util import hash_pandas_object
+
+    has_objects = column.dtype == object and getattr(column, "nlevels", 1) == 1
+    return (column if has_objects else hash_pandas_object(column, index=False)).to_numpy()
 
 
 def _is_default(field: dataclasses.Field[Any], value: Any) -> bool:

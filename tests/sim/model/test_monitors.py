@@ -135,6 +135,20 @@ def test_utilisation_is_of_the_capacity_over_time(later, length, utilisation):
     assert figures(model, 15, "utilisation") == [pytest.approx(utilisation)]
 
 
+def test_one_who_leaves_at_once_counts_though_another_is_let_in_at_that_instant():
+    def baulk(env, desk):
+        yield env.timeout(2)
+        desk._capacity = 2
+        desk.request().cancel()
+
+    def model(env):
+        sim.watch(env, "desk", desk := simpy.Resource(env))
+        for process in (visit(env, desk, 0, 9), visit(env, desk, 1, 9), baulk(env, desk)):
+            env.process(process)
+
+    assert figures(model, 5, "requests_granted requests_abandoned") == [2, 1]
+
+
 def test_a_subclass_keeps_its_own_request():
     class Theatre(simpy.PreemptiveResource):
         def request(self, urgency, *, preempt=False):

@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import functools
 import importlib
+import io
 import itertools
 import os
 import random
@@ -24,7 +25,7 @@ import learners
 import sim
 
 HABITS = """
-import itertools, random
+import functools, itertools, random
 from random import expovariate, seed
 import numpy as np
 from scipy import stats
@@ -32,7 +33,11 @@ from scipy import stats
 RNG, OWN = np.random.default_rng(42), random.Random(42)
 UNSEEDED, LEGACY = np.random.default_rng(), np.random.RandomState(1)
 DRAW, FROZEN, STOCK, IDS = RNG.exponential, stats.expon(), {"left": 10}, itertools.count(1)
-served = 0
+SEQUENCE, served = np.random.SeedSequence(5), 0
+
+@functools.cache
+def need(patient):
+    return random.random()
 
 def later(env, draw):
     yield env.timeout(1)
@@ -63,6 +68,13 @@ MODELS = {
     "own Random": lambda env: env.cost.charge(random.Random(42).random()),
     "own RandomState": lambda env: env.cost.charge(stats.norm.rvs(random_state=np.random.RandomState(42))),
     "own bits": lambda env: env.cost.charge(np.random.Generator(np.random.PCG64(42)).random()),
+    "random_state": lambda env: env.cost.charge(stats.norm.rvs(random_state=42)),
+    "seed method": lambda env: (LEGACY.seed(42), env.process(later(env, LEGACY.rand))),
+    "spawned": lambda env: env.cost.charge(RNG.spawn(1)[0].random()),
+    "own spawned": lambda env: env.cost.charge(np.random.default_rng(42).spawn(1)[0].random()),
+    "sequence": lambda env: env.cost.charge(np.random.default_rng(SEQUENCE.spawn(1)[0]).random()),
+    "cached": lambda env: env.cost.charge(need(1)),
+    "other stream": lambda env: (seed(42), env.cost.charge(random.random()), served and served.stream),
 }
 """
 
@@ -97,6 +109,18 @@ def test_any_source_of_random_numbers_follows_the_seed(habits):
 def test_draws_from_the_global_generator_have_the_right_distribution():
     drawn = costs(lambda env: (random.seed(42), env.cost.charge(random.expovariate(1))), replications=500, log=False)
     assert stats.kstest(drawn, "expon").pvalue > 0.01
+
+
+def test_the_seed_of_a_generator_made_before_the_run_counts():
+    def drawn(rng):
+        return tuple(costs(lambda env: env.cost.charge(rng.random())))
+
+    assert len({drawn(np.random.default_rng(seed)) for seed in (1, 1, 2, None, None)}) == 3
+
+
+def test_a_seed_given_to_torch_is_mixed():
+    torch = pytest.importorskip("torch")
+    assert len(set(costs(lambda env: (torch.manual_seed(1), env.cost.charge(torch.rand(1).item()))))) == 6
 
 
 def test_the_first_replication_of_seed_0_is_the_script_as_written():
@@ -158,6 +182,12 @@ def bump_frame(frame):
     return frame.a.sum() * (len(frame) - 1)
 
 
+class Ward(list):
+    def add(self, env):
+        self.append(env)
+        env.cost.charge(len(self))
+
+
 def bump_trace(rows):
     rows[-1]["seen"] += 1
     return rows[-1]["seen"]
@@ -176,6 +206,10 @@ def bump_trace(rows):
         (collections.deque([0]), bump_item),
         (set(), lambda items: items.add(len(items)) or len(items)),
         (pd.DataFrame({"a": [0]}), bump_frame),
+        (pd.Series([0]), bump_item),
+        (pd.DataFrame({"a": [[0]]}), lambda frame: bump_item(frame.a[0])),
+        ([Counted() for _ in range(3000)], lambda things: bump_attribute(things[-1])),
+        (io.BufferedReader(io.BytesIO(b"12")), lambda file: int(file.read(1))),
         ([{"seen": 0} for _ in range(3000)], bump_trace),
         (iter([1, 2, 3]), next),
         (itertools.cycle([1, 2]), next),
@@ -185,6 +219,36 @@ def bump_trace(rows):
 )
 def test_memory_of_any_type_does_not_carry_over(thing, bump):
     assert costs(lambda env: env.cost.charge(bump(thing))) == [1] * 6
+
+
+def test_a_method_of_the_users_own_is_not_taken_for_collecting():
+    wards = {"a": Ward()}
+    assert costs(lambda env: wards["a"].add(env)) == [1] * 6
+
+
+COLLECTING = """
+import sim
+waits, seen, by_number, count, level = [], [], {}, 0, 0
+class g: rate = 1
+def model(env):
+    global count, level
+    waits.append(getattr(g, "rate"))
+    by_number[env.replication] = 0
+    count += 1
+    level += 1
+    seen.append(level)
+    env.cost.charge(len(seen) + level)
+runs = sim.run(model, until=1, replications=3)
+assert (waits, len(by_number), count, runs.columns["cost"].tolist()) == ([1] * 3, 3, 3, [2] * 3)
+"""
+
+
+def test_results_are_collected_by_code_that_has_no_file():
+    exec(COLLECTING, {})
+    passed_on = COLLECTING.replace("waits.append(", "note(waits, ").replace(
+        "class g", "def note(log, x): log.append(x)\nclass g"
+    )
+    subprocess.run([sys.executable, "-c", passed_on], check=True)
 
 
 def test_a_generator_that_replications_would_share_is_refused():
@@ -249,6 +313,19 @@ def test_what_a_model_only_adds_to_keeps_every_replication(tmp_path):
     for count in (2, 3):  # nor does it stand in the way of going on
         sim.experiment(model, until=2, replications=count, out=tmp_path)
     assert (waits, results) == ([0, 1, 2], Results(3, {0: [1], 1: [1], 2: [1]}))
+
+
+def test_a_worker_keeps_no_cache_or_variable_from_its_last_job(tmp_path, monkeypatch):
+    source = (
+        "import functools, os\nrate = functools.cache(lambda: float(os.getenv('RATE', 1)))\nrate.__qualname__ = 'rate'"
+    )
+    (tmp_path / "rates.py").write_text(source)
+    monkeypatch.syspath_prepend(tmp_path)
+    rate = importlib.import_module("rates").rate
+    monkeypatch.setenv("RATE", "2")
+    assert costs(lambda env: env.cost.charge(rate()), workers=2) == [2] * 6
+    monkeypatch.delenv("RATE")
+    assert costs(lambda env: env.cost.charge(rate()), workers=2) == [1] * 6
 
 
 def test_a_learner_keeps_what_it_shares_with_the_model():

@@ -1,6 +1,8 @@
 """Going on from saved work gives what starting afresh would, or is refused."""
 
+import argparse
 import functools
+import math
 import os
 import sqlite3
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 import pandas as pd
 import pyarrow.parquet as pq
 import pytest
+import simpy
 
 import learners
 import sim
@@ -55,6 +58,11 @@ INPUTS = {
         lambda: pq.read_table("r.pq")["a"][0].as_py(),
         lambda rate: pd.DataFrame({"a": [rate]}).to_parquet("r.pq"),
     ),
+    "parquet": (
+        lambda: pd.read_parquet(Path("days", "r")).a[0],
+        lambda rate: Path("days").mkdir(exist_ok=True) or pd.DataFrame({"a": [rate]}).to_parquet("days/r"),
+    ),
+    "presence": (lambda: 1 + os.path.exists("2"), lambda rate: Path(str(rate)).touch()),
     "sqlite": (lambda: sqlite3.connect("rates").execute("pragma user_version").fetchone()[0], store),
     "folder": (lambda: len(list(Path("days").glob("*"))), lambda rate: Path("days", str(rate)).mkdir(parents=True)),
     "variable": (lambda: os.getenv("RATE"), lambda rate: os.environ.update(RATE=str(rate))),
@@ -81,6 +89,66 @@ def test_workers_report_their_inputs_and_overwrite_starts_afresh():
     with pytest.raises(sim.InputError, match="the file rate changed"):
         experiment(read)
     assert experiment(read, overwrite=True) == experiment(read) == 2
+
+
+def test_overwrite_starts_afresh_after_a_change_that_cannot_be_seen(monkeypatch):
+    for rate in (1, 2):
+        monkeypatch.setattr(math, "rate", rate, raising=False)
+        with sim.claim_folder(".", overwrite=True):
+            assert experiment(lambda: math.rate, overwrite=True) == train(lambda: math.rate) == rate
+
+
+def test_a_file_or_a_database_that_is_already_open_is_an_input():
+    Path("rate").write_text("1")
+    with open("rate") as file, sqlite3.connect("rates") as database:
+        store(1)
+
+        def read():
+            return float(file.read()) * database.execute("pragma user_version").fetchone()[0]
+
+        assert experiment(read) == experiment(read) == 1
+        for name, write in [("rate", INPUTS["file"][1]), ("rates", store)]:
+            write(2)
+            with pytest.raises(sim.InputError, match=f"the file {name} changed"):
+                experiment(read)
+            write(1)
+
+
+def test_a_saved_experiment_fills_a_cache_once():
+    loads = []
+    load = functools.cache(lambda: loads.append(1))
+    sim.experiment(lambda env, staff: load(), grid={"staff": [1, 2]}, until=1, out="saved")
+    assert loads == [1]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "desk = simpy.Resource(None); desk._capacity = STAFF; return desk.capacity",
+        "return eval('STAFF')",
+        "return globals()['STAFF']",
+        "return len(pd.DataFrame({'a': [1, 2]}).query('a <= @STAFF'))",
+        "limit = STAFF; return len(pd.DataFrame({'a': [1, 2]}).query('a <= @limit'))",
+    ],
+)
+def test_a_value_that_only_a_library_reads_counts(body):
+    Path("staffing.py").write_text(source := f"def read(): {body}")
+    exec(compile(source, os.path.abspath("staffing.py"), "exec"), names := {"STAFF": 1, "pd": pd, "simpy": simpy})
+    assert experiment(names["read"]) == 1
+    names["STAFF"] = 2
+    with pytest.raises(sim.InputError, match="differed"):
+        experiment(names["read"])
+
+
+@pytest.mark.parametrize("settings", [type("g", (), {}), argparse.Namespace()])
+def test_only_the_settings_that_the_model_reads_count(settings):
+    exec("read = lambda: g.rate", names := {"g": settings})
+    settings.rate = 1
+    for settings.number_of_runs in (10, 20):
+        assert experiment(names["read"]) == 1
+    settings.rate = 2
+    with pytest.raises(sim.InputError, match="differed"):
+        experiment(names["read"])
 
 
 def test_a_file_that_the_model_writes_is_no_input():
