@@ -3,6 +3,7 @@
 import contextlib
 import enum
 import functools
+import inspect
 import io
 import linecache
 import marshal
@@ -13,6 +14,7 @@ import sys
 import threading
 import types
 import uuid
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -44,8 +46,7 @@ class Payload(NamedTuple):
     surroundings: tuple[str, dict[str, str]] | None  # the folder and the variables, since a local worker is reused
     modules: dict[str, int]  # the user's own, with the times of their files
     sources: dict[str, list[str]]  # for the compiled engine: a worker has no notebook, and may have no script
-    variables: bytes
-    jobs: bytes
+    content: bytes  # the variables, and then the jobs, which may hold parts of them
 
 
 class Reply(NamedTuple):
@@ -57,9 +58,9 @@ class Reply(NamedTuple):
 class _Pickler(cloudpickle.Pickler):
     """What a worker has under a name is sent as that name, so that it stays one object."""
 
-    def __init__(self, file: io.BytesIO, variables: Sequence[Variable]) -> None:
-        super().__init__(file)
-        self._names = {id(value): (owner, name) for owner, name, value in variables if type(value) not in ATOMS}
+    def send(self, thing: Any, by_name: Sequence[Variable] = ()) -> None:
+        self._names = {id(value): (owner, name) for owner, name, value in by_name if type(value) not in ATOMS}
+        self.dump(thing)
 
     def persistent_id(self, thing: Any) -> Any:
         return self._names.get(id(thing))
@@ -91,8 +92,10 @@ def pack(jobs: list[Job], *, local: bool) -> Payload:
     variables = [variable for variable in _variables(walk) if _can_be_sent(variable)]
     shared = [(owner, name, value) for owner, name, value in variables if not callable(value) and name[:2] != "__"]
     caches = list(filter(_is_importable, walk.caches))
+    pickler = _Pickler(content := io.BytesIO())
     try:
-        content = _dumps((variables, caches), _GLOBAL_GENERATORS), _dumps(jobs, [*_GLOBAL_GENERATORS, *shared])
+        pickler.send((variables, _fingerprints(variables, jobs, shared), caches), _GLOBAL_GENERATORS)
+        pickler.send(jobs, [*_GLOBAL_GENERATORS, *shared])
     except (TypeError, pickle.PicklingError) as error:
         raise InputError(f"workers need a copy of the model and the policy, but {error}") from None
     homes = [sys.modules.get(getattr(owner, "__module__", owner.__name__)) for owner, _, _ in _variables(walk)]
@@ -101,7 +104,20 @@ def pack(jobs: list[Job], *, local: bool) -> Payload:
     sources = {file: linecache.getlines(file) for file in {each.__code__.co_filename for each in walk.functions}}
     surroundings = (os.getcwd(), dict(os.environ)) if local else None
     path = list(map(os.path.abspath, sys.path))
-    return Payload(uuid.uuid4(), versions(), path, current_folder(), surroundings, modules, sources, *content)
+    return Payload(uuid.uuid4(), versions(), path, current_folder(), surroundings, modules, sources, content.getvalue())
+
+
+def _fingerprints(variables: list[Variable], jobs: list[Job], shared: list[Variable]) -> list[str | None]:
+    """A worker keeps its own value if that has this fingerprint. Values with a part in common must all be replaced."""
+    walks, rest = [Shallow() for _ in variables], Fingerprint()
+    fingerprints = [walk.of(value) for walk, (_, _, value) in zip(walks, variables, strict=True)]
+    rest.leave_out(value for _, _, value in shared)
+    rest.of([(job.model, job.policy) for job in jobs])
+    holders = Counter(id(part) for walk in (*walks, rest) for part in walk.objects())
+    return [
+        None if not inspect.isfunction(value) and any(holders[id(part)] > 1 for part in walk.objects()) else fingerprint
+        for walk, (_, _, value), fingerprint in zip(walks, variables, fingerprints, strict=True)
+    ]
 
 
 def _variables(walk: Fingerprint) -> Iterator[Variable]:
@@ -142,20 +158,15 @@ def _unpack(payload: Payload) -> list[Job]:
         _imported_at.update(payload.modules)
     linecache.cache.update({file: (0, None, lines, file) for file, lines in payload.sources.items() if lines})
     try:
-        variables, caches = _Unpickler(io.BytesIO(payload.variables)).load()
+        variables, fingerprints, caches = (unpickler := _Unpickler(io.BytesIO(payload.content))).load()
         for cache in caches:  # of this worker's last job
             cache.cache_clear()
-        for owner, name, value in variables:
-            if Shallow().of(getattr(owner, name, None)) != Shallow().of(value):
+        for (owner, name, value), fingerprint in zip(variables, fingerprints, strict=True):
+            if fingerprint is None or Shallow().of(getattr(owner, name, None)) != fingerprint:
                 setattr(owner, name, value)
-        return list(_Unpickler(io.BytesIO(payload.jobs)).load())
+        return list(unpickler.load())
     except ImportError as error:
         raise InputError(f"a worker cannot import {error.name}: install it there, or use client.upload_file") from None
-
-
-def _dumps(thing: Any, by_name: Sequence[Variable] = ()) -> bytes:
-    _Pickler(file := io.BytesIO(), by_name).dump(thing)
-    return file.getvalue()
 
 
 def _can_be_sent(variable: Variable) -> bool:
@@ -164,7 +175,7 @@ def _can_be_sent(variable: Variable) -> bool:
     if not isinstance(owner, types.ModuleType) and not _is_importable(owner):
         return False
     try:
-        _dumps(value)
+        _Pickler(io.BytesIO()).send(value)
     except Exception:
         return False
     return True

@@ -50,6 +50,11 @@ class Walk:
     def leave_out(self, things: Iterable[Any]) -> None:
         self._seen |= {id(thing): (-1, thing) for thing in things}
 
+    def objects(self) -> list[Any]:
+        """Those that have been met and could be changed, apart from code."""
+        code = type, types.FunctionType, types.BuiltinFunctionType, types.ModuleType
+        return [thing for place, thing in self._seen.values() if place >= 0 and not isinstance(thing, code)]
+
     def follows(self, module: str | None, file: str | None) -> bool:
         return is_users(file) or package_of(module) in self.packages
 

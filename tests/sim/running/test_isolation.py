@@ -315,6 +315,23 @@ def test_what_a_model_only_adds_to_keeps_every_replication(tmp_path):
     assert (waits, results) == ([0, 1, 2], Results(3, {0: [1], 1: [1], 2: [1]}))
 
 
+def test_an_object_with_two_holders_is_one_object_on_a_worker(tmp_path, monkeypatch):
+    source = """
+        STOCK = {"price": 1, "shelf": [0], "store": [0]}
+        SHELF = STOCK["shelf"]
+        def sell(env):
+            SHELF[0] += 10
+            env.cost.charge(STOCK["price"] + STOCK["shelf"][0] + STOCK["store"][0])
+    """
+    (tmp_path / "stocks.py").write_text(textwrap.dedent(source))
+    monkeypatch.syspath_prepend(tmp_path)
+    stocks = importlib.import_module("stocks")
+    store, sell = stocks.STOCK["store"], stocks.sell
+    assert costs(lambda env: (bump_item(store), sell(env)), workers=2) == [12] * 6
+    stocks.STOCK["price"] = 2
+    assert costs(sell, workers=2) == [12] * 6
+
+
 def test_a_worker_keeps_no_cache_or_variable_from_its_last_job(tmp_path, monkeypatch):
     source = (
         "import functools, os\nrate = functools.cache(lambda: float(os.getenv('RATE', 1)))\nrate.__qualname__ = 'rate'"
