@@ -1,7 +1,11 @@
 """Frames in; tables, plots and reports out. Nothing here knows any learner or scenario."""
 
+from analysis.inputs.arrival_rates import ArrivalRates, arrival_rates
+from analysis.inputs.fitting import Fit, Fits, fit
+from analysis.inputs.records import read_records
 from analysis.plots.charts import plot_comparison, plot_curve, plot_distribution, plot_levels, plot_sweep
 from analysis.plots.drawing import new_axes
+from analysis.plots.inputs import plot_arrival_rates, plot_fit
 from analysis.plots.policy_maps import plot_policy
 from analysis.reports.page import report, write_page
 from analysis.reports.standard import differences_table, means_table
@@ -14,8 +18,9 @@ from analysis.stats.steady_state import batch_means, warm_up
 from sim import Interval, mean_interval
 
 __all__ = [
-    "Interval", "Replay", "View", "batch_means", "differences", "differences_table", "durations", "intervals", "levels",
-    "mean_interval", "means_table", "new_axes", "percentiles", "plot_comparison", "plot_curve", "plot_distribution",
-    "plot_levels", "plot_policy", "plot_sweep", "report", "throughput", "time_average", "utilisation", "warm_up",
-    "write_page",
+    "ArrivalRates", "Fit", "Fits", "Interval", "Replay", "View", "arrival_rates", "batch_means", "differences",
+    "differences_table", "durations", "fit", "intervals", "levels", "mean_interval", "means_table", "new_axes",
+    "percentiles", "plot_arrival_rates", "plot_comparison", "plot_curve", "plot_distribution", "plot_fit",
+    "plot_levels", "plot_policy", "plot_sweep", "read_records", "report", "throughput", "time_average", "utilisation",
+    "warm_up", "write_page",
 ]  # fmt: skip

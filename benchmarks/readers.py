@@ -12,6 +12,7 @@ import time
 import warnings
 from pathlib import Path
 
+import analysis
 import learners
 import sim
 from benchmarks.timing import report
@@ -72,6 +73,10 @@ READERS = {
     "floor.map": (routes.read, "type octile\nheight 2\nwidth 3\nmap\n.@.\n...\n"),
     "floor.txt": (routes.read, "S.#\n..G\n"),
     "lakes.csv": (_among, "obstacle,x,y\npond,3,-9\npond,5,-9\npond,5,4\npond,3,4\n"),
+    "calls.csv": (
+        functools.partial(analysis.read_records, times="arrived", numbers=["talk", "hold"]),
+        "arrived,talk,hold\n2024-01-31 08:00:05,41.5,0:00:10\n2024-01-31 08:01:00,,0:01:00\n",
+    ),
     "policy.npz": (learners.load, FORMATS / "table.npz"),
     "run.json": (_folder, FORMATS / "run" / "run.json"),
 }

@@ -7,8 +7,10 @@ from sim.agents.space import Space
 from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
 from sim.model.arrivals import PoissonArrivals
 from sim.model.cost import Account
+from sim.model.distributions import Distribution, distribution, empirical, lognormal
 from sim.model.environment import Environment, Model
 from sim.model.monitors import watch
+from sim.model.traces import Trace
 from sim.model.waiting import OmniscientWaits, OnlineWaits
 from sim.running.experiments.experiment import experiment
 from sim.running.experiments.precision import Precision
@@ -34,6 +36,7 @@ __all__ = [
     "Account",
     "Agent",
     "CheckFailed",
+    "Distribution",
     "Diverged",
     "Emitted",
     "Environment",
@@ -55,6 +58,7 @@ __all__ = [
     "SojournError",
     "Space",
     "Team",
+    "Trace",
     "Trained",
     "TrainedPolicy",
     "Transition",
@@ -66,10 +70,13 @@ __all__ = [
     "check_learner",
     "claim_folder",
     "compilable",
+    "distribution",
+    "empirical",
     "experiment",
     "in_python",
     "in_python_apart",
     "kernel",
+    "lognormal",
     "mean_interval",
     "prepare_folder",
     "progress_bar",

@@ -22,6 +22,12 @@ def engine(request):
     return request.param
 
 
+@pytest.fixture(params=["simpy", "native"])
+def study_engine(request):
+    """For rosters, machines, observations, warm-up, distributions and traces."""
+    return request.param
+
+
 @pytest.fixture(scope="session")
 def chromium():
     from selenium import webdriver

@@ -13,7 +13,7 @@ from sim.storage.tables import cells
 
 SECOND = 1e6  # stamps are counted in microseconds, which a float holds exactly for centuries
 _MICROSECOND: Any = pd.Timedelta(1, "us")
-_SEVERAL_ZONES = datetime.timezone(datetime.timedelta(0), "UTC, from several offsets")
+SEVERAL_ZONES = datetime.timezone(datetime.timedelta(0), "UTC, from several offsets")
 
 
 def tidy(frame: pd.DataFrame) -> pd.DataFrame:
@@ -61,12 +61,12 @@ def typed(column: pd.Series) -> pd.Series:
         return pd.Series(index, column.index, name=column.name)
     codes, distinct = pd.factorize(column.astype(object).mask(column.isin(["", "NaT"])))
     try:
-        parsed = _parsed(distinct.tolist())
+        values = parsed(distinct.tolist())
     except cells.BadCell as fault:
         raise InputError(f"the column '{column.name}' {fault}") from None
     except (ValueError, TypeError) as error:
         raise InputError(f"the column '{column.name}' does not hold numbers or times: {error}") from None
-    return pd.Series(parsed.array.take(codes, allow_fill=True), column.index, name=column.name)
+    return pd.Series(values.array.take(codes, allow_fill=True), column.index, name=column.name)
 
 
 class Clock:
@@ -96,7 +96,7 @@ class Clock:
         if not self.has_dates:
             raise InputError(f"{name} is a date, but the times of the log are not")
         zone = self.origin.tzinfo
-        if times.dt.tz is None and zone is not None and str(zone) != str(_SEVERAL_ZONES):
+        if times.dt.tz is None and zone is not None and str(zone) != str(SEVERAL_ZONES):
             times = times.dt.tz_localize(zone, ambiguous="NaT", nonexistent="NaT")
         if (times.dt.tz is None) != (zone is None) or times.isna().any():
             lack = "has a time zone, but the log has none" if zone is None else "needs a time with its offset from UTC"
@@ -127,7 +127,8 @@ def _numbers_rows(frame: pd.DataFrame, name: Any) -> bool:
     return str(name).startswith("Unnamed: ") or (name in ("index", "level_0", "") and frame[name].is_unique)
 
 
-def _parsed(values: list[Any]) -> pd.Index:
+def parsed(values: list[Any], *, local: bool = False) -> pd.Index:
+    """With `local`, timestamps keep the reading of their own clock, and lose their offset from UTC."""
     first = values[0] if values else 0
     if isinstance(first, pd.Period):
         return pd.PeriodIndex(values).to_timestamp()
@@ -135,8 +136,9 @@ def _parsed(values: list[Any]) -> pd.Index:
         return pd.to_timedelta(values)
     if cells.is_date(str(first).strip()):
         moments = cells.moments([str(value).strip() for value in values], list)
+        moments = [moment.replace(tzinfo=None) for moment in moments] if local else moments
         if len({moment.utcoffset() for moment in moments}) > 1:
-            return pd.to_datetime(moments, utc=True).tz_convert(_SEVERAL_ZONES)
+            return pd.to_datetime(moments, utc=True).tz_convert(SEVERAL_ZONES)
         return pd.DatetimeIndex(moments)
     if cells.is_clock(str(first).strip()):
         return pd.to_timedelta(cells.clock_times([str(value).strip() for value in values]), unit="s")

@@ -14,6 +14,8 @@ COMMANDS = {
     "demo": ("demo", "demo", "Train elevator cars briefly, compare them with others, and make a report."),
     "run": ("run", "run", "Run or train a model of your own."),
     "experiment": ("experiment", "experiment", "Compare policies and parameters of a model of your own."),
+    "fit": ("inputs", "fit", "Rank distributions for a column of a CSV file."),
+    "arrivals": ("inputs", "arrivals", "Count arrivals by the hour and the weekday, from a CSV file."),
     "report": ("report", "report", "Make an HTML page from a saved folder."),
     "export": ("export", "export", "Write a table of a saved folder as CSV."),
     "elevator": ("elevator.commands", "app", "Simulate a group of elevator cars, and train its controllers."),

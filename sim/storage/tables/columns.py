@@ -108,7 +108,7 @@ def _find_header(rows: Rows, wanted: _Wanted, headless: bool) -> _Header:
     for separator in SEPARATORS + " " * headless:
         first = True
         for line, cells in rows.beginning(separator):
-            labels = [_label(cell) for cell in cells]
+            labels = [heading_of(cell) for cell in cells]
             if line in rows.bare:
                 labels[0] = labels[0].lstrip("# ")
                 commented.append((line, separator, labels[separator == " " and not labels[0] :]))
@@ -156,7 +156,7 @@ def _data(rows: Rows, header: _Header) -> Iterator[Row]:
         if not (cell := cells[key].strip()):
             if not "".join(cells).strip():
                 continue
-        elif heading in cell.lower() and [_label(cell) for cell in cells[:width]] == header.labels:
+        elif heading in cell.lower() and [heading_of(cell) for cell in cells[:width]] == header.labels:
             continue
         yield row
 
@@ -166,7 +166,7 @@ def _from_frame(frame: Any, wanted: _Wanted, screen: Screen | None) -> tuple[_He
     series = [frame.iloc[:, place] for place in range(frame.shape[1])]
     levels = [frame.index.get_level_values(place) for place in range(frame.index.nlevels)]
     for given in (series, series + levels):
-        if header := wanted.header(0, "", [_label(str(column.name)) for column in given]):
+        if header := wanted.header(0, "", [heading_of(str(column.name)) for column in given]):
             break
     else:
         raise wanted.missing()
@@ -177,7 +177,7 @@ def _from_frame(frame: Any, wanted: _Wanted, screen: Screen | None) -> tuple[_He
     for column in series + levels:
         if column.dtype.kind in "OU":
             labels = totals.labels_in([[cell] for cell in column.tolist()]) | labels
-    headings = [_label(str(column.name)) for column in series + levels if column.name is not None]
+    headings = [heading_of(str(column.name)) for column in series + levels if column.name is not None]
     return header, Table(wanted.source, "", headings, columns, list(range(len(frame)))), labels
 
 
@@ -188,7 +188,7 @@ def _values(column: Any) -> list[Any]:
     return values
 
 
-def _label(cell: str) -> str:
+def heading_of(cell: str) -> str:
     """A heading, less any note that it is in seconds. Other units stay, so that they are never misread."""
     label = " ".join(cell[:200].lower().split())
     return re.sub(r"\s*[(\[](s|sec|secs|seconds)[)\]]$", "", label) if label.endswith((")", "]")) else label

@@ -1,0 +1,1 @@
+"""From recorded data to the inputs of a model."""
