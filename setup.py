@@ -10,6 +10,7 @@ from setuptools import Extension, setup
 # A fused multiply and add rounds once where Python rounds twice.
 FLAGS = [] if sys.platform == "win32" else ["-O2", "-g0", "-ffp-contract=off"]
 DIRECTIVES = {"annotation_typing": False, "infer_types": True, "binding": False, "auto_pickle": False}
+DIRECTIVES |= {"embedsignature": True, "embedsignature.format": "clinic"}  # for `inspect.signature`
 
 declared = [path.with_suffix("") for path in sorted(Path("sim").rglob("*.pxd")) if path.with_suffix(".py").exists()]
 extensions = cythonize(

@@ -17,7 +17,8 @@ cdef struct Entry:
 
 @cython.final
 cdef class Verdicts:
-    cdef object judge
+    cdef object judge, safe
+    cdef dict known  # by the address of a class
     cdef unsigned int[64] tags
     cdef int[64] verdicts
     cdef int judge_now(self, type cls) except -1
@@ -31,8 +32,10 @@ cdef inline int verdict_on(Verdicts verdicts, PyTypeObject* cls) except -1:
     return verdicts.verdicts[tag & 63] if tag and verdicts.tags[tag & 63] == tag else verdicts.judge_now(<type>cls)
 
 
+@cython.trashcan(True)  # for its subclasses, so that freeing a long chain of events does not overflow the stack
 cdef class Referable:
     cdef object __weakref__
+    cdef object unused  # without a field, Cython ignores that directive, which it does not take in a .py file
 
 
 cdef class Agenda(Referable):

@@ -1,8 +1,10 @@
 """The clock, and the events that are due. They are kept as `heapq` would keep them, so `env._queue` can be shown."""
 
+import functools
 import heapq
 import itertools
 import math
+import weakref
 from collections.abc import Callable
 from typing import Any
 
@@ -14,14 +16,24 @@ from cython.cimports.sim.native.cpython import PyLong_AsLongLongAndOverflow, PyO
 
 
 class Verdicts:
-    """What `judge` says of each class. CPython gives a class a new tag whenever it or a base of it is changed."""
+    """What `judge` says of each class. CPython gives a class a new tag whenever it or a base of it is changed.
 
-    def __init__(self, judge: Callable[[type], int]) -> None:
-        self.judge = judge
+    A class that keeps changing, as when it counts its instances, gets the verdict that is `safe` for any class.
+    """
+
+    def __init__(self, judge: Callable[[type], int], safe: int = 0) -> None:
+        self.judge, self.safe, self.known = judge, safe, {}
 
     def judge_now(self, cls: type) -> int:
-        judged = cython.declare(cython.int, self.judge(cls))
+        defined(cls, "__init__")  # which makes CPython give it a tag, if it has any left
         tag = cython.cast(cython.pointer(PyTypeObject), cls).tp_version_tag
+        key = cython.cast(object, cython.cast(cython.size_t, cython.cast(cython.p_void, cls)))
+        if key not in self.known:
+            self.known[key] = weakref.ref(cls, functools.partial(self.known.pop, key)), 0, self.safe, 0
+        watcher, known_tag, judged, changes = self.known[key]
+        if tag != known_tag:
+            judged = self.judge(cls) if tag and changes < _MOST_CHANGES else self.safe
+            self.known[key] = watcher, tag, judged, changes + 1
         self.tags[tag & 63], self.verdicts[tag & 63] = tag, judged
         return judged
 
@@ -154,7 +166,7 @@ class Agenda(Referable):
 
     def expose(self) -> int:
         if self.entries is None:
-            self.entries, self.ids = self._due(), itertools.count(self.count)
+            self.entries, self.ids = Agenda._due(self), itertools.count(self.count)
             self.held, self.size, self.room = [], 0, 0
         return 0
 
@@ -170,6 +182,7 @@ def rise(heap: Any, place: int, entry: Any) -> None:
     heap[place] = entry
 
 
+_MOST_CHANGES = 1000
 _NO_DELAY = cython.declare(object, 0)
 _RANKS = cython.declare(cython.longlong, 2**52)  # a float holds every integer up to that
 _NAN = cython.declare(cython.double, math.nan)

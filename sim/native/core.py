@@ -75,7 +75,8 @@ class Environment(Agenda):
         if not self.advance():
             raise EmptySchedule from None
 
-    def _run(self, until: Any = None) -> Any:
+    def _run_natively(self, until: Any = None) -> Any:
+        self.attributes = -1
         if until is not None:
             if not isinstance(until, (Event, _SimPyEvent)):
                 at = until if isinstance(until, int) else float(until)
@@ -113,7 +114,7 @@ class Environment(Agenda):
 
     def overridden(self) -> int:
         """An instance can override a method only by getting another attribute."""
-        if PyDict_GET_SIZE(self.own) != self.attributes:
+        if PyDict_GET_SIZE(self.own) != self.attributes or self.overrides:
             self.attributes = PyDict_GET_SIZE(self.own)
             self.overrides = ("schedule" in self.own) * SCHEDULE + ("step" in self.own) * STEP
         return self.overrides | verdict(_OVERRIDES, self)
@@ -167,6 +168,10 @@ class Environment(Agenda):
     def __class__(self) -> type:  # type: ignore[override]
         return ORIGINALS.get(type(self), type(self))
 
+    @__class__.setter
+    def __class__(self, cls: type) -> None:
+        vars(object)["__class__"].__set__(self, cls)
+
     def __reduce_ex__(self, protocol: Any) -> Any:
         return copyreg.__newobj__, (self.__class__,), state_of(self)
 
@@ -182,7 +187,7 @@ def _overrides(cls: type) -> int:
     return bool(changed & {"schedule", "now", "active_process"}) * SCHEDULE + ("step" in changed) * STEP
 
 
-_OVERRIDES = cython.declare(Verdicts, Verdicts(_overrides))
+_OVERRIDES = cython.declare(Verdicts, Verdicts(_overrides, SCHEDULE | STEP))
 # A process reads the clock more often than anything else, and CPython reads a slot in line.
 _clock = cython.declare(PyMemberDef, PyMemberDef(b"now", T_OBJECT_EX, offset_of_clock(Environment()), READONLY))
 cython.cast(object, Environment).now = PyDescr_NewMember(Environment, cython.address(_clock))

@@ -20,6 +20,9 @@ cdef extern from "Python.h":
     bint PyGen_CheckExact(object)
     PyObject* _PyType_Lookup(type, object)
     object PyObject_GenericGetDict(object, void*)
+    bint PyObject_GC_IsTracked(object)
+    void PyObject_GC_Track(void*)
+    void PyObject_GC_UnTrack(void*)
     Py_ssize_t Py_REFCNT(object)
     Py_ssize_t PyDict_GET_SIZE(object)
     long long PyLong_AsLongLongAndOverflow(object, int*) except? -1

@@ -32,8 +32,15 @@ _LOG_4 = cython.declare(cython.double, math.log(4.0))
 
 
 def is_plain(generator: Any) -> bool:
-    """Whether neither its class nor the generator itself replaces any method. Its one attribute is `gauss_next`."""
-    return verdict(_IS_PLAIN, generator) and PyDict_GET_SIZE(PyObject_GenericGetDict(generator, cython.NULL)) == 1
+    """Whether neither its class nor the generator itself replaces any method. Most have only `gauss_next`."""
+    if not verdict(_IS_PLAIN, generator):
+        return False
+    own = cython.cast(dict, PyObject_GenericGetDict(generator, cython.NULL))
+    if PyDict_GET_SIZE(own) > 1:
+        for name in own:
+            if name in PYTHONS:
+                return False
+    return True
 
 
 def is_number(value: Any) -> bool:
@@ -92,15 +99,15 @@ def standard_gamma(generator: Any, shape: float) -> float:
             return value
 
 
-def as_written(name: str, generator: Any, arguments: tuple[Any, ...]) -> Any:
+def as_written(name: str, arguments: tuple[Any, ...]) -> Any:
     """Which arguments have defaults depends on the version of Python."""
-    return PYTHONS[name](generator, *[argument for argument in arguments if argument is not _ABSENT])
+    return PYTHONS[name](*arguments) if arguments[-1] is not _ABSENT else PYTHONS[name](*arguments[:-1])
 
 
 @cython.binding(True)
 def uniform(self: Any, a: Any, b: Any) -> Any:
     if not (is_plain(self) and is_number(a) and is_number(b)):
-        return as_written("uniform", self, (a, b))
+        return as_written("uniform", (self, a, b))
     low = cython.declare(cython.double, a)
     return low + (cython.cast(cython.double, b) - low) * draw(self)
 
@@ -108,16 +115,17 @@ def uniform(self: Any, a: Any, b: Any) -> Any:
 @cython.binding(True)
 def expovariate(self: Any, lambd: Any = _ABSENT) -> Any:
     if not (is_plain(self) and is_number(lambd) and lambd):
-        return as_written("expovariate", self, (lambd,))
+        return as_written("expovariate", (self, lambd))
     return -log(1.0 - draw(self)) / cython.cast(cython.double, lambd)
 
 
 @cython.binding(True)
 def triangular(self: Any, low: Any = 0.0, high: Any = 1.0, mode: Any = None) -> Any:
-    if not (is_plain(self) and is_number(low) and is_number(high) and is_number(mode) and low <= mode <= high != low):
-        return as_written("triangular", self, (low, high, mode))
+    is_usual = is_plain(self) and is_number(low) and is_number(high) and low < high
+    if not (is_usual and (mode is None or (is_number(mode) and low <= mode <= high))):
+        return as_written("triangular", (self, low, high, mode))
     left, right = cython.cast(cython.double, low), cython.cast(cython.double, high)
-    share, peak = draw(self), (cython.cast(cython.double, mode) - left) / (right - left)
+    share, peak = draw(self), 0.5 if mode is None else (cython.cast(cython.double, mode) - left) / (right - left)
     if share > peak:
         return right + (left - right) * sqrt((1.0 - share) * (1.0 - peak))
     return left + (right - left) * sqrt(share * peak)
@@ -126,14 +134,14 @@ def triangular(self: Any, low: Any = 0.0, high: Any = 1.0, mode: Any = None) -> 
 @cython.binding(True)
 def normalvariate(self: Any, mu: Any = 0.0, sigma: Any = 1.0) -> Any:
     if not (is_plain(self) and is_number(mu) and is_number(sigma)):
-        return as_written("normalvariate", self, (mu, sigma))
+        return as_written("normalvariate", (self, mu, sigma))
     return cython.cast(cython.double, mu) + standard_normal(self) * cython.cast(cython.double, sigma)
 
 
 @cython.binding(True)
 def lognormvariate(self: Any, mu: Any, sigma: Any) -> Any:
     if not (is_plain(self) and is_number(mu) and is_number(sigma)):
-        return as_written("lognormvariate", self, (mu, sigma))
+        return as_written("lognormvariate", (self, mu, sigma))
     power = cython.cast(cython.double, mu) + standard_normal(self) * cython.cast(cython.double, sigma)
     return exp(power) if power < 700.0 else math.exp(power)
 
@@ -142,7 +150,7 @@ def lognormvariate(self: Any, mu: Any, sigma: Any) -> Any:
 def gauss(self: Any, mu: Any = 0.0, sigma: Any = 1.0) -> Any:
     """Box and Muller's method gives two at a time."""
     if not (is_plain(self) and is_number(mu) and is_number(sigma) and type(self.gauss_next or 0.0) is float):
-        return as_written("gauss", self, (mu, sigma))
+        return as_written("gauss", (self, mu, sigma))
     spare, self.gauss_next = self.gauss_next, None
     if spare is None:
         angle = draw(self) * _TAU
@@ -154,14 +162,14 @@ def gauss(self: Any, mu: Any = 0.0, sigma: Any = 1.0) -> Any:
 @cython.binding(True)
 def gammavariate(self: Any, alpha: Any, beta: Any) -> Any:
     if not (is_plain(self) and is_number(alpha) and is_number(beta) and alpha > 0.01 and beta > 0.0):
-        return as_written("gammavariate", self, (alpha, beta))
+        return as_written("gammavariate", (self, alpha, beta))
     return standard_gamma(self, alpha) * cython.cast(cython.double, beta)
 
 
 @cython.binding(True)
 def betavariate(self: Any, alpha: Any, beta: Any) -> Any:
     if not (is_plain(self) and is_number(alpha) and is_number(beta) and alpha > 0.01 and beta > 0.01):
-        return as_written("betavariate", self, (alpha, beta))
+        return as_written("betavariate", (self, alpha, beta))
     part = standard_gamma(self, alpha)
     return part / (part + standard_gamma(self, beta)) if part else 0.0
 
@@ -169,14 +177,14 @@ def betavariate(self: Any, alpha: Any, beta: Any) -> Any:
 @cython.binding(True)
 def weibullvariate(self: Any, alpha: Any, beta: Any) -> Any:
     if not (is_plain(self) and is_number(alpha) and is_number(beta) and beta > 0.01):
-        return as_written("weibullvariate", self, (alpha, beta))
+        return as_written("weibullvariate", (self, alpha, beta))
     return cython.cast(cython.double, alpha) * pow(-log(1.0 - draw(self)), 1.0 / cython.cast(cython.double, beta))
 
 
 @cython.binding(True)
 def randint(self: Any, a: Any, b: Any) -> Any:
     if not (is_plain(self) and is_small(a) and is_small(b) and a <= b):
-        return as_written("randint", self, (a, b))
+        return as_written("randint", (self, a, b))
     low = cython.declare(cython.longlong, a)
     return low + below(self, cython.cast(cython.longlong, b) - low + 1)
 
@@ -185,7 +193,7 @@ def randint(self: Any, a: Any, b: Any) -> Any:
 def randrange(self: Any, start: Any, stop: Any = None, step: Any = _ABSENT) -> Any:
     low, high = (0, start) if stop is None else (start, stop)
     if not (is_plain(self) and step is _ABSENT and is_small(low) and is_small(high) and low < high):
-        return as_written("randrange", self, (start, stop, step))
+        return as_written("randrange", (self, start, stop, step))
     first = cython.declare(cython.longlong, low)
     return first + below(self, cython.cast(cython.longlong, high) - first)
 
@@ -193,12 +201,15 @@ def randrange(self: Any, start: Any, stop: Any = None, step: Any = _ABSENT) -> A
 @cython.binding(True)
 def choice(self: Any, seq: Sequence[Any]) -> Any:
     if not (is_plain(self) and type(seq) in (list, tuple, range, str) and len(seq)):
-        return as_written("choice", self, (seq,))
+        return as_written("choice", (self, seq))
     return seq[below(self, len(seq))]
 
 
 @cython.binding(True)
 def choices(self: Any, population: Any, weights: Any = None, *, cum_weights: Any = None, k: Any = 1) -> Any:
+    if is_plain(self) and cum_weights is None is weights and type(k) is int and len(population):
+        size = cython.declare(cython.double, len(population))
+        return [population[int(draw(self) * size)] for _ in range(k)]
     if is_plain(self) and cum_weights is None and type(weights) in (list, tuple) and type(k) is int:
         total = cython.declare(cython.double, 0.0)
         for weight in weights:
@@ -219,7 +230,7 @@ def choices(self: Any, population: Any, weights: Any = None, *, cum_weights: Any
 @cython.binding(True)
 def _randbelow(self: Any, n: Any) -> Any:
     """It lies under `shuffle` and `sample`."""
-    return below(self, n) if is_plain(self) and is_small(n) and n > 0 else as_written("_randbelow", self, (n,))
+    return below(self, n) if is_plain(self) and is_small(n) and n > 0 else as_written("_randbelow", (self, n))
 
 
 _OURS = [uniform, expovariate, triangular, normalvariate, lognormvariate, gauss, gammavariate, betavariate]

@@ -33,7 +33,11 @@ cdef class Event(Referable):
     cdef char outcome, is_defused, is_plain, is_unlisted, has_hook
 
     @cython.final
-    cdef inline void begin(self, env) noexcept
+    cdef inline int begin(self, env) except -1
+    @cython.final
+    cdef int show(self, name) except -1
+    @cython.final
+    cdef inline int add_hook(self) except -1
     cdef object hook(self)
     cdef int run_hook(self) except -1
     cdef int retire(self) except -1
@@ -74,7 +78,7 @@ cdef class Process(Event):
     cdef int end(self, bint succeeded, value) except -1
 
 
-cdef class ConditionValue:
+cdef class ConditionValue(Referable):
     cdef dict __dict__
     cdef public object events
 
@@ -121,4 +125,5 @@ cdef object new_timeout(env, delay, value)
 cdef object new_process(env, generator)
 cdef object new_condition(type cls, env, evaluate, events)
 cdef object new_event(type cls, Spares* spares)
-cdef bint keep_spare(Event event, Spares* spares) noexcept
+cdef bint wipe(Event event) noexcept
+cdef void keep_spare(Event event, Spares* spares) noexcept

@@ -7,6 +7,7 @@ overrides something, or one of SimPy's own, is handled through its attributes as
 
 import copyreg
 from collections.abc import Callable, Iterator
+from types import WrapperDescriptorType
 from typing import Any
 
 import cython
@@ -32,9 +33,28 @@ class Event(Referable):
     def __init__(self, env: Any) -> None:
         self.begin(env)
 
-    def begin(self, env: Any) -> None:
+    def begin(self, env: Any) -> int:
+        if self.is_unlisted or self.listed is not None:  # it is being used again
+            self.waiter, self.listed, self.has_hook = None, None, False
         self.env, self.is_unlisted = env, True
         self.is_plain = verdict(FAITHFULNESS, self) & SAME_MEMBERS
+        return 0 if self.is_plain else self.show("env")
+
+    def show(self, name: str) -> int:
+        """Set the attribute too, if a subclass hides the field, as by `env = None`."""
+        for cls in type(self).__mro__:
+            if cls in STOCK and name in STOCK[cls]:
+                if defined(type(self), name) is not STOCK[cls][name]:
+                    setattr(self, name, STOCK[cls][name].__get__(self))
+                break
+        return 0
+
+    def add_hook(self) -> int:
+        if self.is_unlisted:
+            self.has_hook = True
+        else:
+            self.listed.append(self.hook())
+        return 0
 
     def hook(self) -> Any:
         """The callback that `run_hook` stands for."""
@@ -44,9 +64,9 @@ class Event(Referable):
 
     def retire(self) -> int:
         """Called once it has been processed."""
-        if type(self) is Timeout:
+        if type(self) is Timeout and wipe(self):
             keep_spare(self, cython.address(_timeouts))
-        elif type(self) is Initialize:
+        elif type(self) is Initialize and wipe(self):
             keep_spare(self, cython.address(_initializations))
         return 0
 
@@ -181,6 +201,11 @@ class Event(Referable):
     @property
     def __class__(self) -> type:  # type: ignore[override]
         return ORIGINALS.get(type(self), type(self))
+
+    @__class__.setter
+    def __class__(self, cls: type) -> None:
+        vars(object)["__class__"].__set__(self, cls)
+        self.is_plain = False
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return copyreg.__newobj__, (self.__class__,), state_of(self)
@@ -352,7 +377,7 @@ class Process(Event):
         return 0
 
 
-class ConditionValue:
+class ConditionValue(Referable):
     def __init__(self) -> None:
         self.events = []
 
@@ -397,10 +422,12 @@ class ConditionValue:
 
 class Condition(Event):
     def __init__(self, env: Any, evaluate: Callable[[tuple[Any, ...], int], bool], events: Any) -> None:
+        super().__init__(env)
         self.start(env, evaluate, events)
 
     def start(self, env: Any, evaluate: Any, events: Any) -> int:
-        self.begin(env)
+        if self.env is None:
+            self.begin(env)
         self._evaluate, self._events, self._count = evaluate, tuple(events), 0
         if not self._events:
             return self.finish(ConditionValue())
@@ -415,11 +442,7 @@ class Condition(Event):
                 self._check(event)
             else:
                 event.callbacks.append(self._check)
-        if self.is_unlisted:
-            self.has_hook = True
-        else:
-            self.listed.append(self._build_value)
-        return 0
+        return self.add_hook()
 
     def _desc(self) -> str:
         return f"{self.__class__.__name__}({self._evaluate.__name__}, {self._events})"
@@ -493,12 +516,18 @@ class Condition(Event):
 
 class AllOf(Condition):
     def __init__(self, env: Any, events: Any) -> None:
-        self.start(env, _all_events, events)
+        if is_stock(type(self)):
+            self.start(env, _all_events, events)
+        else:
+            super().__init__(env, Condition.all_events, events)
 
 
 class AnyOf(Condition):
     def __init__(self, env: Any, events: Any) -> None:
-        self.start(env, _any_events, events)
+        if is_stock(type(self)):
+            self.start(env, _any_events, events)
+        else:
+            super().__init__(env, Condition.any_events, events)
 
 
 def schedule(env: Any, event: Any, priority: int, delay: Any) -> int:
@@ -551,16 +580,21 @@ def new_event(cls: type, spares: Any) -> Any:
     return event
 
 
-def keep_spare(event: Event, spares: Any) -> bool:
-    """Take an event that only the caller still has, since making one is a good part of its cost."""
-    if Py_REFCNT(event) > 1 or spares.count == MOST_SPARES or not is_bare(event):
+def wipe(event: Event) -> bool:
+    """Make an event as new, if only the caller still has it. That can run any code, and so other threads."""
+    if Py_REFCNT(event) > 1 or not is_bare(event):
         return False
     event.env, event._value, event.outcome, event.is_defused = None, PENDING, UNDECIDED, False
     event.waiter, event.listed, event.has_hook = None, None, False
-    Py_INCREF(event)
-    spares.events[spares.count] = cython.cast(Reference, event)
-    spares.count += 1
     return True
+
+
+def keep_spare(event: Event, spares: Any) -> None:
+    """Making an event is a good part of its cost."""
+    if spares.count < MOST_SPARES:
+        Py_INCREF(event)
+        spares.events[spares.count] = cython.cast(Reference, event)
+        spares.count += 1
 
 
 def register(cls: type, original: type, fields: str = "") -> None:
@@ -568,15 +602,14 @@ def register(cls: type, original: type, fields: str = "") -> None:
     cls.__module__, cls.__doc__, cls._fields = original.__module__, original.__doc__, fields.split()
     ORIGINALS[cls] = original
     names = {name for base in cls.__mro__[:-1] for name in vars(base) if name[:2] != "__"} - _ONLY_USERS_CALL
-    STOCK[cls] = {
-        name: defined(cls, name) for name in (*names, "__init__", "__eq__", "__getattribute__", "__setattr__")
-    }
+    STOCK[cls] = {name: defined(cls, name) for name in (*names, "__eq__", "__getattribute__", "__setattr__")}
 
 
 def _faithfulness(cls: type) -> int:
     members = next(STOCK[base] for base in cls.__mro__ if base in STOCK)
-    changed = {name for name, member in members.items() if defined(cls, name) is not member}
-    return (changed <= {"__init__"}) * SAME_MEMBERS + ("__init__" not in changed) * SAME_CONSTRUCTOR
+    same_members = all(defined(cls, name) is member for name, member in members.items())
+    same_constructor = all(type(defined(base, "__init__")) is WrapperDescriptorType for base in cls.__mro__)
+    return same_members * SAME_MEMBERS + same_constructor * SAME_CONSTRUCTOR
 
 
 _ONLY_USERS_CALL = {"_desc", "_fields", "name", "interrupt", "trigger"}

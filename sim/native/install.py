@@ -1,6 +1,8 @@
 """Put the native engine in SimPy's place: for good, or for as long as Sojourn runs a model."""
 
+import atexit
 import contextlib
+import gc
 import importlib
 import sys
 import types
@@ -18,6 +20,8 @@ def install() -> None:
     """Make every environment that is created from now on a native one."""
     if is_installed():
         return
+    import random
+
     import simpy
 
     from sim.native import core, events
@@ -26,19 +30,29 @@ def install() -> None:
     _installed.callback(setattr, install, "done", False)
     vars(install)["done"] = True
     originals = dict(events.ORIGINALS)
-    ours = {*originals.values(), simpy.rt.RealtimeEnvironment}
-    if not all(ours.issuperset(cls.__subclasses__()) for cls in ours):
-        # Classes that were derived from SimPy's cannot be moved, so SimPy's stay, and the native ones pass for them.
-        _installed.callback(setattr, simpy.Environment, "__new__", lambda cls, *_, **__: object.__new__(cls))
-        simpy.Environment.__new__ = _making(core.Environment)  # type: ignore[method-assign]
+    draws = [patch for patch in _method_patches if patch.owner is random and patch.original]
+    replacements = {id(patch.original): vars(random)[patch.name] for patch in draws}
+    _installed.callback(setattr, simpy.Environment, "__new__", lambda cls, *_, **__: object.__new__(cls))
+    simpy.Environment.__new__ = _making(core.Environment)  # type: ignore[method-assign]
+    if _are_in_use({*originals.values(), simpy.rt.RealtimeEnvironment}):  # so they stay, and ours pass for them
+        _rebind(replacements)
         return
     _installed.callback(events.ORIGINALS.update, originals)
     events.ORIGINALS.clear()
-    replacements = {id(original): cls for cls, original in originals.items()}
-    _rebind(replacements)
+    _rebind(replacements | {id(original): cls for cls, original in originals.items()})
     real_time = simpy.RealtimeEnvironment
     _rebind({id(real_time): importlib.reload(simpy.rt).RealtimeEnvironment})
     _installed.callback(setattr, simpy.rt, "RealtimeEnvironment", real_time)
+
+
+def _are_in_use(classes: set[type]) -> bool:
+    """Whether any of SimPy's classes has been derived from or changed, or there is an environment already."""
+    environments = [cls for cls in classes if hasattr(cls, "run")]
+    return (
+        not all(classes.issuperset(cls.__subclasses__()) for cls in classes)
+        or patched_class() is not None
+        or any(type(thing) in environments for thing in gc.get_referrers(*environments))
+    )
 
 
 def uninstall() -> None:
@@ -65,8 +79,22 @@ def native_methods() -> Iterator[None]:
         _method_patches.extend(Patch(*place, _unless_patched(method)) for place, method in methods.items())
     with contextlib.ExitStack() as stack:
         for patch in _method_patches:
-            stack.enter_context(patch)
+            if patch.owner is not random or "numba" not in sys.modules:  # which knows those functions by identity
+                stack.enter_context(patch)
         yield
+
+
+@atexit.register
+def _let_files_be_flushed() -> None:
+    """An extension never lets go of SimPy's classes, so a function patched into one keeps its globals for ever.
+
+    Python would then not close the files among them, unless their module is alive too.
+    """
+    for name, module in list(sys.modules.items()):
+        if type(module) is types.ModuleType and package_of(name) not in sys.stdlib_module_names:
+            is_installed_package = "-packages" in str(vars(module).get("__file__"))
+            if not is_installed_package and sys.getrefcount(vars(module)) > 2:
+                vars(module)["__this_module__"] = module
 
 
 def _unless_patched(ours: Any) -> Any:
@@ -106,11 +134,16 @@ def _is_simpys(name: str, member: Any) -> bool:
     return name in ("_value", "usage_since", "_abc_impl", "_is_protocol") or name.startswith("__")
 
 
-def _rebind(replacements: dict[int, type]) -> None:
-    """Wherever the classes have been imported by name."""
+def _rebind(replacements: dict[int, Any]) -> None:
+    """Wherever the classes and functions have been imported by name."""
     for module in list(sys.modules.values()):
         names = getattr(module, "__dict__", {}) if type(module) is types.ModuleType else {}
         if not replacements.keys().isdisjoint(map(id, names.values())) and not module.__name__.startswith("sim.native"):
             for name, value in [(name, value) for name, value in names.items() if id(value) in replacements]:
-                _installed.callback(names.__setitem__, name, value)
+                _installed.callback(_bind, module.__name__, name, value)
                 names[name] = replacements[id(value)]
+
+
+def _bind(module: str, name: str, value: Any) -> None:
+    if module in sys.modules:
+        setattr(sys.modules[module], name, value)

@@ -43,7 +43,7 @@ cdef class PriorityRequest(Request):
     cdef object numeric_key  # the key that `numbers` holds
     cdef double[3] numbers
     @cython.final
-    cdef int start(self, resource, priority, preempt) except -1
+    cdef int rank(self, resource, priority, preempt) except -1
 
 
 cdef class ContainerPut(Put):

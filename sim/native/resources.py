@@ -19,6 +19,9 @@ from cython.cimports.sim.native.agenda import SCHEDULE, Agenda, Verdicts, define
 from cython.cimports.sim.native.cpython import (
     Py_SET_SIZE,
     PyDictObject,
+    PyObject_GC_IsTracked,
+    PyObject_GC_Track,
+    PyObject_GC_UnTrack,
     PyObject_GenericGetDict,
     PySequence_Fast_ITEMS,
     PyVarObject,
@@ -32,6 +35,7 @@ from cython.cimports.sim.native.events import (
     is_stock,
     keep_spare,
     new_event,
+    wipe,
 )
 from simpy.resources import base, container, resource, store
 
@@ -51,12 +55,17 @@ class Claim(Event):
     def join(self, resource: Any, is_put: bool) -> int:
         state = state_in(resource)
         env = field(resource, state, "_env", 0)
-        self.begin(env)
-        self.resource, self.is_put, self.has_hook = resource, is_put, True
+        if self.env is None:
+            self.begin(env)
+        self.resource, self.is_put = resource, is_put
         if isinstance(env, Agenda) and not cython.cast(Agenda, env).overridden() & SCHEDULE:
             self.proc = cython.cast(Agenda, env)._active_proc
         else:
             self.proc = env.active_process
+        if not self.is_plain:
+            for name in ("resource", "proc", "request", "amount", "item", "filter"):
+                self.show(name)
+        self.add_hook()
         queue = queue_of(resource, state, is_put)
         is_sorted = type(queue) is _SortedQueue and verdict(_SORTS_PLAINLY, queue) and queue.maxlen is None
         if not (type(queue) is list or is_sorted):
@@ -104,11 +113,13 @@ class Claim(Event):
 
 class Put(Claim):
     def __init__(self, resource: Any) -> None:
+        super().__init__(resource._env)
         self.join(resource, True)
 
 
 class Get(Claim):
     def __init__(self, resource: Any) -> None:
+        super().__init__(resource._env)
         self.join(resource, False)
 
 
@@ -122,22 +133,25 @@ class Request(Put):
 class Release(Get):
     def __init__(self, resource: Any, request: Any) -> None:
         self.request = request
-        self.join(resource, False)
+        super().__init__(resource)
 
     def retire(self) -> int:
-        if type(self) is Release and keep_spare(self, cython.address(_releases)):
+        if type(self) is Release and wipe(self):
             request, self.request, self.resource, self.proc = self.request, None, None, None
-            if type(request) is Request and keep_spare(cython.cast(Request, request), cython.address(_requests)):
+            if type(request) is Request and wipe(cython.cast(Request, request)):
                 cython.cast(Request, request).resource = cython.cast(Request, request).proc = None
                 cython.cast(Request, request).usage_since = None
+                keep_spare(cython.cast(Request, request), cython.address(_requests))
+            keep_spare(self, cython.address(_releases))
         return 0
 
 
 class PriorityRequest(Request):
     def __init__(self, resource: Any, priority: Any = 0, preempt: Any = True) -> None:
-        self.start(resource, priority, preempt)
+        self.rank(resource, priority, preempt)
+        super().__init__(resource)
 
-    def start(self, resource: Any, priority: Any, preempt: Any) -> int:
+    def rank(self, resource: Any, priority: Any, preempt: Any) -> int:
         self.priority, self.preempt, self.time = priority, preempt, time_in(resource._env)
         if is_stock(type(self)):
             self.key = priority, self.time, not preempt
@@ -148,25 +162,25 @@ class PriorityRequest(Request):
             own = cython.cast(object, self)
             own.priority, own.preempt, own.time = priority, preempt, self.time
             own.key = own.priority, own.time, not own.preempt
-        return self.join(resource, True)
+        return 0
 
 
 class ContainerPut(Put):
     def __init__(self, container: Any, amount: Any) -> None:
         self.amount = positive(amount)
-        self.join(container, True)
+        super().__init__(container)
 
 
 class ContainerGet(Get):
     def __init__(self, container: Any, amount: Any) -> None:
         self.amount = positive(amount)
-        self.join(container, False)
+        super().__init__(container)
 
 
 class StorePut(Put):
     def __init__(self, store: Any, item: Any) -> None:
         self.item = item
-        self.join(store, True)
+        super().__init__(store)
 
 
 class StoreGet(Get):
@@ -176,7 +190,7 @@ class StoreGet(Get):
 class FilterStoreGet(StoreGet):
     def __init__(self, resource: Any, filter: Callable[[Any], bool] = _any_item) -> None:
         self.filter = filter
-        self.join(resource, False)
+        super().__init__(resource)
 
 
 def state_in(resource: Any) -> Any:
@@ -189,6 +203,11 @@ def state_in(resource: Any) -> Any:
         items = list(state.items())
         state.clear()
         state.update(items)
+        # The garbage collector closes unfinished processes in order of age, if it finds the queues after their dict.
+        for _, value in items:
+            if isinstance(value, list) and PyObject_GC_IsTracked(value):
+                PyObject_GC_UnTrack(cython.cast(cython.p_void, value))
+                PyObject_GC_Track(cython.cast(cython.p_void, value))
     return state
 
 
@@ -405,7 +424,8 @@ def priority_request(resource: Any, priority: Any = 0, preempt: Any = True) -> A
     if not (is_stock(PriorityRequest) and is_on_native(resource)):
         return _class_for(resource, PriorityRequest)(resource, priority, preempt)
     claim = cython.declare(PriorityRequest, PriorityRequest.__new__(PriorityRequest))
-    claim.start(resource, priority, preempt)
+    claim.rank(resource, priority, preempt)
+    claim.join(resource, True)
     return claim
 
 
@@ -451,12 +471,21 @@ def store_put(store: Any, item: Any) -> Any:
 
 @cython.binding(True)
 def store_get(resource: Any) -> Any:
-    return _class_for(resource, StoreGet)(resource)
+    if not (is_stock(StoreGet) and is_on_native(resource)):
+        return _class_for(resource, StoreGet)(resource)
+    claim = cython.declare(StoreGet, StoreGet.__new__(StoreGet))
+    claim.join(resource, False)
+    return claim
 
 
 @cython.binding(True)
 def filter_store_get(resource: Any, filter: Callable[[Any], bool] = _any_item) -> Any:
-    return _class_for(resource, FilterStoreGet)(resource, filter)
+    if not (is_stock(FilterStoreGet) and is_on_native(resource)):
+        return _class_for(resource, FilterStoreGet)(resource, filter)
+    claim = cython.declare(FilterStoreGet, FilterStoreGet.__new__(FilterStoreGet))
+    claim.filter = filter
+    claim.join(resource, False)
+    return claim
 
 
 @cython.cfunc

@@ -13,7 +13,7 @@ _SimPyEnvironment, _SimPyEvent = simpy.core.Environment, simpy.core.Event
 @functools.wraps(_SimPyEnvironment.run)
 def run(self: Any, until: Any = None) -> Any:
     try:
-        return self._run(until)
+        return self._run_natively(until)
     except BaseException as error:
         steps = [step for step in _steps(error.__traceback__)[1:] if not _is_native(step)]
         if not steps and error.__cause__ is not None:

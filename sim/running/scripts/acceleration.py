@@ -46,11 +46,24 @@ def check_engine(engine: str) -> None:
 
 
 def _take_over(simpy: ModuleType) -> None:
-    if is_built() and hasattr(simpy, "core"):  # and not a file of the user's with that name
+    if not (reason := obstacle(simpy)):
         with own_packages():
             from sim.native import install
 
             install.uninstall() if _chosen == ["simpy"] else install.install()
+    elif _chosen == ["native"]:
+        raise Unsupported(reason)
+
+
+def obstacle(simpy: ModuleType) -> str | None:
+    """Why the native engine cannot stand in for what was imported, such as a project's own copy of an old SimPy."""
+    if not is_built():
+        return NOT_BUILT
+    folder = os.path.dirname(os.path.dirname(simpy.__file__ or ""))
+    beside = os.listdir(folder) if os.path.isdir(folder) else []
+    if any(name.startswith("simpy-4.1.") and name[10:12] not in ("0.", "1.") for name in beside):
+        return None
+    return f"the native engine follows SimPy 4.1.2, and {simpy.__file__} is another version, or a copy"
 
 
 def _pass_on(spawner: Any) -> None:

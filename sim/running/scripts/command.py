@@ -10,7 +10,7 @@ from importlib.machinery import BuiltinImporter, SourceFileLoader
 
 from sim.errors import InputError, SojournError
 from sim.running.scripts.acceleration import accelerate, check_engine
-from sim.running.scripts.imports import give_way
+from sim.running.scripts.imports import forget_modules_named_in, give_way
 
 USAGE = """\
 Usage: sojourn script [--engine E] [--explain] FILE [ARGS]
@@ -42,6 +42,7 @@ def main(arguments: list[str]) -> None:
         folder = "" if target == "-" else os.path.dirname(os.path.realpath(target))
         sys.path[0] = os.getcwd() if is_module else os.path.abspath(target) if is_archive else folder
     give_way()
+    forget_modules_named_in(sys.path[0])
     accelerate(engine)
     _launcher.append(sys.modules["__main__"])
     program = sys.modules["__main__"] = types.ModuleType("__main__")

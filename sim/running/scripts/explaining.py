@@ -2,6 +2,7 @@
 
 import atexit
 import collections
+import contextlib
 import dis
 import linecache
 import os
@@ -10,8 +11,8 @@ import sys
 import time
 import types
 
-from sim.native import install, is_built
-from sim.running.scripts.acceleration import NOT_BUILT
+from sim.native import install
+from sim.running.scripts.acceleration import obstacle
 from sim.support.code.origins import is_users, package_of
 
 SECONDS_A_SAMPLE, MOST_LINES = 0.001, 10
@@ -39,6 +40,7 @@ class _Profile:
         self.seconds: dict[Line | str, float] = collections.defaultdict(float)
         self.in_pandas: dict[Line, float] = collections.defaultdict(float)
         self.started = self.sampled = time.process_time()
+        self.in_children = _seconds_in_children()
 
     def sample(self, number: int, frame: types.FrameType | None) -> None:
         """A signal waits for Python code to run, so each sample stands for all the time since the last."""
@@ -71,7 +73,10 @@ class _Profile:
         if sum(self.in_pandas.values()) > total / 3:
             worst = max(self.in_pandas, key=self.in_pandas.__getitem__)
             lines.append(PANDAS_ADVICE.format(share=sum(self.in_pandas.values()) / total, place=_name(worst)))
-        sys.stdout.flush()
+        if (in_workers := _seconds_in_children() - self.in_children) >= 0.1:
+            lines.append(f"Other processes took {in_workers:.2f} s more. To see where, run the model in one process.")
+        with contextlib.suppress(AttributeError, OSError, ValueError):  # the program may have closed it
+            sys.stdout.flush()
         print(*lines, sep="\n", file=sys.stderr)
 
 
@@ -80,7 +85,12 @@ def _engine_that_ran(wanted: str) -> str:
         return "none, because the program did not import SimPy"
     if install.is_installed():
         return "native, " + ("as asked" if wanted == "native" else "which runs any SimPy program")
-    return "simpy, " + ("as asked" if wanted == "simpy" or is_built() else f"since {NOT_BUILT}")
+    reason = obstacle(sys.modules["simpy"])
+    return "simpy, " + (f"since {reason}" if wanted != "simpy" and reason else "as asked")
+
+
+def _seconds_in_children() -> float:
+    return os.times().children_user + os.times().children_system
 
 
 def _is_process(frame: types.FrameType) -> bool:

@@ -6,19 +6,17 @@ import contextlib
 import importlib
 import os
 import sys
-from importlib.machinery import PathFinder
+from importlib.machinery import ModuleSpec, PathFinder
 
-from sim.support.code.origins import HOME, OUR_PACKAGES
+from sim.support.code.origins import OUR_PACKAGES
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable, Iterator
-    from importlib.machinery import ModuleSpec
+    from collections.abc import Callable, Container, Iterator
     from types import ModuleType
     from typing import Any
 
-_hidden: dict[str, ModuleType] = {}  # ours, while the program has its own under those names
-_taken: list[str] = []
+_hidden: dict[str, ModuleType] = {}  # ours, until the program asks for them
 
 
 class AfterImport:
@@ -80,30 +78,49 @@ def _without_metadata(simpy: ModuleType) -> Iterator[None]:
 
 
 def give_way() -> None:
-    """Forget those of Sojourn's packages whose names would find something else on the path, such as a `sim.py`."""
-    for package in OUR_PACKAGES:
-        found = PathFinder.find_spec(package)
-        places = [found.origin] if found and found.origin else found and found.submodule_search_locations
-        if places and not any(place.startswith(os.path.join(HOME, package) + os.sep) for place in places):
-            _taken.append(package)
-    _hidden.update(_take_out())
+    """Put Sojourn's packages aside, so that a program which imports `sim`, say, gets its own if it has one."""
+    _hidden.update(_take_out(sys.modules, OUR_PACKAGES))
+    sys.meta_path.insert(0, _PutBack())
+
+
+class _PutBack:
+    """A finder that brings a package back if the program turns out to mean Sojourn's."""
+
+    def find_spec(self, name: str, path: Any = None, target: Any = None) -> ModuleSpec | None:
+        if name not in OUR_PACKAGES or name not in _hidden:
+            return None
+        found, ours = PathFinder.find_spec(name), str(_hidden[name].__file__)
+        if found and not (found.origin and os.path.samefile(found.origin, ours)):
+            return None
+        return ModuleSpec(name, self, origin=ours)  # type: ignore[arg-type]
+
+    def create_module(self, specification: ModuleSpec) -> None:
+        """The default will do, since it is replaced."""
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules.update(_take_out(_hidden, [module.__name__]))
+
+
+def forget_modules_named_in(folder: str) -> None:
+    """Sojourn may have imported `signal`, say, where the program has a `signal.py`."""
+    for name, module in list(sys.modules.items()):
+        is_from_a_file = getattr(getattr(module, "__spec__", None), "has_location", False)
+        if is_from_a_file and name != "__main__" and os.path.isfile(os.path.join(folder, f"{name}.py")):
+            del sys.modules[name]
 
 
 @contextlib.contextmanager
 def own_packages() -> Iterator[None]:
-    """For running Sojourn's code, which may import more of itself, inside such a program."""
-    if "sim" not in _hidden:
-        yield
-        return
-    programs = _take_out()
-    sys.modules.update(_hidden)
-    _hidden.clear()
+    """For running Sojourn's code, which may import more of itself, inside a program that it has given way to."""
+    aside = [package for package in OUR_PACKAGES if package in _hidden]
+    programs = _take_out(sys.modules, aside)
+    sys.modules.update(_take_out(_hidden, aside))
     try:
         yield
     finally:
-        _hidden.update(_take_out())
+        _hidden.update(_take_out(sys.modules, aside))
         sys.modules.update(programs)
 
 
-def _take_out() -> dict[str, ModuleType]:
-    return {name: sys.modules.pop(name) for name in list(sys.modules) if name.partition(".")[0] in _taken}
+def _take_out(modules: dict[str, ModuleType], packages: Container[str]) -> dict[str, ModuleType]:
+    return {name: modules.pop(name) for name in list(modules) if name.partition(".")[0] in packages}

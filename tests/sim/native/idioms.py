@@ -5,17 +5,20 @@ import fractions
 import functools
 import gc
 import heapq
+import inspect
 import math
 import random
 import re
 import sys
 import traceback
 import weakref
+from unittest import mock
 
 import numpy as np
 import simpy
 from simpy import Resource
 from simpy.core import BoundClass, StopSimulation
+from simpy.resources.base import Get, Put
 from simpy.resources.resource import PriorityRequest, Request
 from simpy.util import start_delayed
 
@@ -274,12 +277,76 @@ def a_patched_class(env):
 
 
 @IDIOMS.append
+def patched_constructors(env):
+    for cls in (simpy.Event, Put, Get, Request, simpy.events.Condition):
+        original = cls.__init__
+        cls.__init__ = lambda self, *given, original=original: show(self.__class__) or original(self, *given)
+        env = simpy.Environment()
+        desk, shelf, tank = simpy.PriorityResource(env), simpy.FilterStore(env), simpy.Container(env)
+        claims = [desk.release(desk.request()), shelf.get(), shelf.put(1), tank.get(1), tank.put(1)]
+        show(env.run(env.all_of(claims) & env.any_of([Resource(env).request()])))
+        cls.__init__ = original
+
+
+@IDIOMS.append
+def names_that_a_subclass_takes(env):
+    class Plant(simpy.Environment):
+        _run = _due = "mine"
+
+    class Machine(simpy.Process):
+        env = None
+
+    class Delivery(simpy.resources.store.StorePut):
+        item = resource = None
+
+    class Early(simpy.Event):
+        def __init__(self, env):
+            self.callbacks = []
+            super().__init__(env)
+
+    env = Plant()
+    shelf = simpy.Store(env)
+    events = [Machine(env, ticker(env, [1])), Delivery(shelf, 5), Early(env).succeed()]
+    env.run(len(env._queue))
+    show(shelf.items, [(event.env is env, event.processed) for event in events])
+
+
+@IDIOMS.append
+def one_patch_after_another(env):
+    for name in ("step", "schedule"):
+        with mock.patch.object(env, name, wraps=getattr(env, name)) as spy:
+            env.run(env.timeout(1))
+        show(spy.call_count)
+    show(list(inspect.signature(env.timeout).parameters))
+
+
+@IDIOMS.append
+def a_class_that_keeps_changing(env):
+    class Counted(Resource):
+        made = 0
+
+        def request(self):
+            Counted.made += 1
+            return super().request()
+
+    desk = Counted(env, 3)
+    env.run(env.all_of([desk.release(desk.request()) for _ in range(1500)]))
+    Counted._do_put = lambda self, request: request.succeed("at once")
+    show(desk.request().value, desk.count)
+
+
+@IDIOMS.append
 def own_generator(env):
     class Halves(random.Random):
         def random(self):
             return super().random() / 2
 
     show(Halves(1).uniform(0, 1), Halves(1).randint(1, 9), random.Random(1).gauss())
+    named = random.Random(1)
+    named.name = "arrivals"
+    show(named.expovariate(2), named.choices("abc", k=3), named.triangular(1, 2))
+    named.random = lambda: 0.5
+    show(named.expovariate(2))
 
 
 if __name__ == "__main__":

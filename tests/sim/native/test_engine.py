@@ -20,7 +20,7 @@ LATE = "import simpy, sim, runpy; Own = type('Own', (simpy.Event,), {}); sim.acc
 
 def output(*arguments):
     done = subprocess.run([sys.executable, "-W", "ignore", *map(str, arguments)], capture_output=True, text=True)
-    assert not done.stderr
+    assert (done.returncode, done.stderr) == (0, "")
     return done.stdout.splitlines()
 
 
@@ -43,6 +43,51 @@ def test_the_types_are_native():
     assert output("-c", f"import sim, simpy; sim.accelerate(); sim.accelerate('simpy'); {flags}{check}") == [
         "False False"
     ]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("env = simpy.Environment(); end = env.timeout(1, 7)", "print(env.run(end))"),
+        ("held = [simpy.Environment]", "env = held[0](); print(env.run(env.timeout(1, 7)))"),
+        ("simpy.Environment.peek = lambda env: 7", "print(simpy.Environment().peek())"),
+    ],
+)
+def test_accelerating_late_keeps_what_came_before(before, after):
+    assert output("-c", f"import sim, simpy; {before}; sim.accelerate('native'); {after}") == ["7"]
+
+
+@pytest.mark.parametrize("imports", ["import numba, simpy", "import simpy, numba"])
+def test_numba_still_knows_the_functions_of_random(imports):
+    start = f"import sim; sim.accelerate('native'); import random; from random import expovariate; {imports}; "
+    assert output("-c", f"{start}print(numba.njit(lambda: expovariate(1.0) + random.uniform(0, 1))() > 0)") == ["True"]
+
+
+def test_freeing_events_cannot_crash():
+    program = """if True:
+        import sim, simpy, threading, time
+        sim.accelerate("native")
+        env, last = simpy.Environment(), None
+        for _ in range(300_000):
+            last = env.timeout(0, last)
+        env.run()
+        del last
+
+        class Yielding:
+            def __del__(self):
+                time.sleep(0)
+
+        def work():
+            for _ in range(20):
+                env = simpy.Environment()
+                for _ in range(100):
+                    env.timeout(1, Yielding())
+                env.run()
+
+        for _ in range(6):
+            threading.Thread(target=work).start()
+    """
+    assert output("-c", program) == []
 
 
 def test_a_model_runs_natively_by_default_whatever_it_imported():
@@ -114,6 +159,7 @@ def test_draws_are_pythons(seed, numbers, weights, count):
     calls = [(name, numbers[:size], {}) for name in distributions.METHODS if (size := ARITY.get(name, 2))]
     calls = [call for call in calls if call[0] not in ("gammavariate", "betavariate") or all(x == x for x in call[1])]
     calls += [("choice", [weights], {}), ("choices", ["abc", weights], {"k": count}), ("_randbelow", [count + 1], {})]
+    calls += [("choices", [weights], {"k": count}), ("triangular", numbers[:2], {})]
     for name, arguments, keywords in [*calls, ("randrange", numbers[:1], {}), ("randrange", numbers, {})]:
         ours, pythons = distributions.METHODS[name], distributions.PYTHONS[name]
         assert outcomes(ours, seed, *arguments, **keywords) == outcomes(pythons, seed, *arguments, **keywords), name

@@ -1,12 +1,14 @@
 """`sojourn script` does what `python` does."""
 
 import pathlib
+import shutil
 import signal
 import subprocess
 import sys
 import textwrap
 
 import pytest
+import simpy
 
 SOJOURN = [str(pathlib.Path(sys.executable).with_name("sojourn")), "script"]
 SCRIPTS = sorted((pathlib.Path(__file__).parents[4] / "benchmarks" / "scripts").glob("*.py"))
@@ -60,6 +62,68 @@ def test_the_users_own_modules_win(both):
     main = "import sim, analysis, scenarios, simpy\nprint(sim.A, analysis.A, scenarios.A, simpy.Environment().run(1))"
     files = {"m.py": main, "sim.py": "A = 1", "analysis/__init__.py": "A = 2", "scenarios.py": "A = 3"}
     assert both(files, "m.py").stdout == "1 2 3 None\n"
+
+
+def test_the_users_own_modules_win_wherever_they_are(both):
+    main = """
+        import sys, simpy, signal
+        sys.path.insert(0, "src")
+        import sim, scenarios
+        print(sim.A, scenarios.A, signal.A)
+    """
+    files = {"m.py": main, "src/sim.py": "A = 1", "src/scenarios.py": "A = 2", "signal.py": "A = 3"}
+    assert both(files, "m.py", options=["--explain"]).stdout == "1 2 3\n"
+
+
+def test_a_script_can_use_sojourn(both):
+    main = """
+        import simpy, sim
+        print(sim.run(lambda env: env.tally("n", simpy.Store(env).put(1).ok), until=1).rows[0]["n"])
+    """
+    assert both({"m.py": main}, "m.py").stdout == "1.0\n"
+
+
+def test_a_projects_own_simpy_is_left_alone(both, tmp_path):
+    shutil.copytree(pathlib.Path(simpy.__file__).parent, tmp_path / "simpy")
+    with (tmp_path / "simpy" / "core.py").open("a") as file:
+        file.write("del Environment.peek")
+    done = both({"m.py": "import simpy\nprint(hasattr(simpy.Environment(), 'peek'))"}, "m.py", options=["--explain"])
+    assert done.stdout == "False\n" and "Engine: simpy, since the native engine follows SimPy 4.1.2" in done.stderr
+    refused = subprocess.run([*SOJOURN, "--engine", "native", "m.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert refused.returncode and "another version, or a copy" in refused.stderr
+
+
+def test_unfinished_processes_are_closed_at_exit(both):
+    main = """
+        from random import expovariate
+        import simpy
+        env = simpy.Environment()
+        desk = simpy.Resource(env)
+        def customer(number):
+            try:
+                yield desk.request()
+                yield env.timeout(2 + expovariate(1))
+            finally:
+                print(number, env.now)
+        for number in range(8):
+            env.process(customer(number))
+        env.run(1)
+    """
+    assert len(both({"m.py": main}, "m.py").stdout.splitlines()) == 8
+
+
+def test_a_file_left_open_is_flushed_though_simpy_was_patched(both, tmp_path):
+    both({"m.py": "import simpy\nsimpy.Event.own = lambda _: 0\nout = open('out', 'w')\nout.write('kept')"}, "m.py")
+    assert (tmp_path / "out").read_text() == "kept"
+
+
+def test_explain_counts_workers_and_survives_a_closed_output(both):
+    main = """
+        import subprocess, sys
+        subprocess.run([sys.executable, "-c", "import time\\nwhile time.process_time() < 0.2: pass"])
+        sys.stdout.close()
+    """
+    assert "Other processes took" in both({"m.py": main}, "m.py", options=["--explain"]).stderr
 
 
 def test_worker_processes_are_native_too(tmp_path):
