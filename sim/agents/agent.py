@@ -41,7 +41,7 @@ class Agent:
         self._binding, self._learning = binding, binding if learns else None
         self._rng = env.stream("sim.explore/" + name)
         self._open: tuple[Any, np.ndarray, int] | None = None
-        self._decided_at, self.named_account = env.now, True
+        self._decided_at, self.named_account = float(env.now), True
         # Agents that differ in this hold states of different types, so the compiled engine keeps them apart.
         self._compiled_kind = space, type(binding), type(binding.policy), learns, lend
 
@@ -76,7 +76,8 @@ class Agent:
     def since(self) -> Since:
         """The discounted cost, the discount factor and the time since this agent's last decision."""
         self.account.settle()
-        return Since(self._meter.cost, self._meter.discount, self.env.now - self._decided_at, self.env.now)
+        now = float(self.env.now)
+        return Since(self._meter.cost, self._meter.discount, now - self._decided_at, now)
 
     def finish(self) -> None:
         """End this agent's own episode, with no bootstrap. Its next decision starts another."""

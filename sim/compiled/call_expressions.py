@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from typing import Any
 
-from sim.compiled import calls, expressions, intrinsics, loops, objects, records, standins, variables
+from sim.compiled import calls, clock, expressions, intrinsics, loops, objects, records, standins, variables
 from sim.compiled.kinds import STR, Const, Ref
 from sim.compiled.shapes import Shape
 from sim.compiled.source import Source, is_super, names_read, parameters
@@ -48,6 +48,10 @@ def call(t: Translator, node: ast.Call) -> Value:
 
 def _call_value(t: Translator, node: ast.Call, callee: Value, receiver: Value | None) -> Value:
     known = callee.kind.value if isinstance(callee.kind, Const) else None
+    if any(known is shower for shower in (print, str, repr)):
+        clock.refuse_if_shown(t, node.args)
+    elif known is isinstance:
+        clock.refuse_if_shown(t, node.args[:1])
     if (known is any or known is all) and len(node.args) == 1 and isinstance(node.args[0], ast.GeneratorExp):
         return _search(t, node.args[0], known is any)
     if known is next and node.args and isinstance(node.args[0], ast.GeneratorExp):

@@ -36,7 +36,7 @@ def run(env: Any, until: float) -> None:
     """Run to `until` or to the end. Afterwards the model's objects are as SimPy would have left them."""
     if "step" in vars(env):
         raise Unsupported("the compiled engine cannot run a patched env.step; use env.emit or sim.watch instead")
-    env._until = until
+    env._now, env._until = float(env._now), float(until)
     machine = _loaded_machine(env)
     try:
         machine.run()
@@ -44,6 +44,8 @@ def run(env: Any, until: float) -> None:
         with _idle_lock:
             _idle.insert(0, machine)
             del _idle[MACHINES_KEPT:]
+    if env._now == until and isinstance(until, int):
+        env._now = until
 
 
 def _loaded_machine(env: Any) -> Machine:

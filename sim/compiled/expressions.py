@@ -11,6 +11,7 @@ from typing import Any
 from sim.compiled import (
     call_expressions,
     calls,
+    clock,
     closures,
     generators,
     loops,
@@ -264,6 +265,7 @@ def _formatted(node: ast.JoinedStr, t: Translator) -> Value:
     template, values = "", []
     for part in node.values:
         if isinstance(part, ast.FormattedValue):
+            clock.refuse_if_shown(t, [] if part.format_spec else [part.value])
             values += [evaluate(t, part.value), evaluate(t, part.format_spec or ast.Constant(""))]
             template += "{" + (f"!{chr(part.conversion)}" if part.conversion > 0 else "") + ":{}}"
         else:

@@ -75,7 +75,7 @@ class Account:
     def __init__(self, env: AccountHolder, name: str) -> None:
         self.env, self.name = env, name
         self._discount_rate = env.discount_rate
-        self._time = env.now
+        self._time = float(env.now)
         self._c0 = self._c1 = self._c2 = self._c3 = 0.0  # the rate is their polynomial in (t - self._time)
         self._held, self._holders = 0.0, 0
         self._total = 0.0
@@ -155,7 +155,7 @@ class Account:
         self._held = self._held + change * rate if self._holders else 0.0
 
     def _advance(self) -> None:
-        now = self.env.now
+        now = float(self.env.now)
         if now > self._time:
             self._integrate(now - self._time)
             self._time = now

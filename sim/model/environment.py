@@ -44,7 +44,7 @@ class Environment(simpy.Environment):
         bindings: Bindings | None = None,
         spill: Spill | None = None,
     ) -> None:
-        super().__init__(0.0)  # a float clock, even when every delay is an integer
+        super().__init__()
         self._leftovers = Leftovers()
         self.replication, self.discount_rate, self.finished = replication, float(discount_rate), False
         self.agents: dict[str, Agent] = {}
@@ -86,7 +86,7 @@ class Environment(simpy.Environment):
             self._events.add(self.now, event, _entity(entity), float(value), fields)
         handlers = self._subscribers.get(event)
         if handlers is not None:
-            emitted = Emitted(event, self.now, _entity(entity), float(value), fields)
+            emitted = Emitted(event, float(self.now), _entity(entity), float(value), fields)
             for handler in handlers:
                 handler(emitted)
 

@@ -71,9 +71,9 @@ def play(env: Environment, until: float, engine: str) -> Record:
         if engine == "compiled":
             from sim.compiled.engine import run
 
-            run(env, float(until))
+            run(env, until)
         else:
-            env._run_to(float(until))
+            env._run_to(until)
         # With no time limit, the episode stopped because nothing more could happen: that is an end too.
         env.finished = env.finished or (until == math.inf and not env._stopped)
         if env.finished:

@@ -632,7 +632,7 @@ def waits_in_expressions(env, ledger, desk):
     ledger.names.append((yield after("name")))
     show(env, old[1], len(ledger.items), env.now or (yield after(0)), 0 if env.now < 0 else (yield after(7)))
     show(env, sum(item * 2 for item in (yield after([1, 2]))), {"a": env.now, "b": (yield after(1.5))}["a"])
-    show(env, old[(yield after(1)) :][0], f"{(yield after(1))}/{env.now}" == "1/13.0", [env.now, (yield after(1))][0])
+    show(env, old[(yield after(1)) :][0], f"{(yield after(1))}/{env.now:g}" == "1/13", [env.now, (yield after(1))][0])
     with desk.request() as first, desk.request() as second:
         show(env, first in (yield first | after(0)), second in (yield second | after(0)))
     try:

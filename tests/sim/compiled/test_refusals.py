@@ -81,7 +81,7 @@ def yield_after_a_star(env):
 
 @refused("a line of its own")
 def yield_after_a_formatted_field(env):
-    print(f"{env.now} {(yield env.timeout(1, 2))}")  # here
+    print(f"{env.now:g} {(yield env.timeout(1, 2))}")  # here
 
 
 @refused("use a list")
@@ -148,6 +148,20 @@ def late_agent(env):
 @refused("an int is needed")
 def float_index(env):
     yield env.timeout([1, 2][env.now])  # here
+
+
+@refused("show float(env.now)")
+def prints_the_clock(env):
+    yield env.timeout(1)
+    print("at", env.now)  # here
+
+
+@refused("show float(wait)")
+def prints_a_wait(env):
+    start = env.now
+    yield env.timeout(1)
+    wait = round(env.now - start, 2)
+    print(f"waited {wait}")  # here
 
 
 @refused("cannot have a decorator")

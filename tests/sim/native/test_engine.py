@@ -5,7 +5,9 @@ import random
 import subprocess
 import sys
 import tracemalloc
+from fractions import Fraction
 
+import numpy as np
 import pytest
 import simpy
 from hypothesis import given, settings
@@ -100,6 +102,28 @@ def test_a_model_runs_natively_by_default_whatever_it_imported():
         env.tally("native", hasattr(turn, "_fields"))
 
     assert [sim.run(model, until=1, **how).rows[0]["native"] for how in ({}, {"engine": "simpy"})] == [1, 0]
+
+
+@pytest.mark.parametrize("engine", ["simpy", "native"])
+@pytest.mark.parametrize("until", [4, 4.0])
+@pytest.mark.parametrize("delay", [1, 1.5, np.int64(1), Fraction(1, 3)])
+def test_the_clock_keeps_simpys_types(engine, until, delay):
+    def ticks(env, times):
+        while True:
+            times.append(repr(env.now))
+            yield env.timeout(delay)
+
+    def model(env):
+        envs.append(env)
+        env.cost.add_rate(1)
+        env.process(ticks(env, times))
+
+    bare, expected, times, envs = simpy.Environment(), [], [], []
+    bare.process(ticks(bare, expected))
+    bare.run(until)
+    summary = sim.run(model, until=until, engine=engine).summary
+    assert (times, repr(envs[0].now)) == (expected, repr(bare.now))
+    assert summary[["time", "cost"]].to_numpy().tolist() == [[4.0, 4.0]] and summary.time.dtype == float
 
 
 def test_a_patch_to_simpy_is_honoured_or_refused(monkeypatch):
