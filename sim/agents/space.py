@@ -1,6 +1,7 @@
 """What an agent sees and may do, and the checked copies of it that learners receive."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -19,15 +20,20 @@ class Space:
     - `features` and `actions`: the state is a vector of that many floats.
     - `features` alone: the state is a matrix with a row for each candidate, and the action is a row's number.
 
-    `meaning` says what the numbers describe. A saved policy is refused by an agent whose space differs in any way.
+    For reports and plots, `states` may be a dict of sizes by name, and `features` and `actions` may be lists of names.
+    Those become `state_names` and `action_names`. `meaning` says what the numbers describe. A saved policy is refused
+    by an agent whose space differs in anything but its names.
     """
 
     states: tuple[int, ...] | None = None
     features: int | None = None
     actions: int | None = None
     meaning: str = ""
+    state_names: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    action_names: tuple[str, ...] = field(default=(), compare=False, repr=False)
 
     def __post_init__(self) -> None:
+        self._take_names()
         if (self.states is None) == (self.features is None):
             raise InputError("give an agent either states=(sizes of its integer parts) or features=(a number)")
         if self.states is not None:
@@ -38,6 +44,15 @@ class Space:
         for name in ("features", "actions"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, check_count(name, getattr(self, name)))
+
+    def _take_names(self) -> None:
+        given = vars(self)
+        given.update(state_names=tuple(self.state_names), action_names=tuple(self.action_names))
+        if isinstance(given["states"], Mapping):
+            given.update(state_names=_names("states", given["states"]), states=tuple(given["states"].values()))
+        for counted, named in (("features", "state_names"), ("actions", "action_names")):
+            if isinstance(names := given[counted], list | tuple) and any(isinstance(name, str) for name in names):
+                given.update({named: _names(counted, names), counted: len(names)})
 
     def __str__(self) -> str:
         seen = f"states {self.states}" if self.states else f"{self.features} features"
@@ -51,6 +66,12 @@ class Space:
         if self.actions is not None:
             return VectorReader(self.features or 0, self.actions)
         return (CandidateLender if lend else CandidateReader)(self.features or 0)
+
+
+def _names(argument: str, names: Any) -> tuple[str, ...]:
+    if not all(isinstance(name, str) for name in names) or len(set(names)) < len(names):
+        raise InputError(f"the names in {argument}= must be strings that all differ, not {list(names)}")
+    return tuple(names)
 
 
 class SpacePolicy:

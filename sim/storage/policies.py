@@ -10,7 +10,7 @@ from sim.agents.space import Space, SpacePolicy
 from sim.errors import InputError
 from sim.storage.archive import read_archive, write_archive
 
-POLICY_VERSION = 1
+POLICY_VERSION = 2
 
 
 class TrainedPolicy(SpacePolicy):

@@ -69,14 +69,14 @@ def test_damage_is_reported_or_harmless(saved, where, cut):
 
 
 def test_other_files(saved, tmp_path):
-    path, content = tmp_path / "file", read_archive(saved, "policy", 1)
+    path, content = tmp_path / "file", read_archive(saved, "policy", 2)
     with pytest.raises(sim.InputError, match="no such policy file"):
         learners.load(path)
     path.write_bytes(pickle.dumps(content))
     with pytest.raises(sim.InputError, match="not a Sojourn policy"):
         learners.load(path)
-    write_archive(path, "policy", 2, content)
-    with pytest.raises(sim.InputError, match="format version 2"):
+    write_archive(path, "policy", 3, content)
+    with pytest.raises(sim.InputError, match="format version 3"):
         learners.load(path)
     content["policies"][0]["rule"]["state"]["weights"] = np.zeros(3)
     write_archive(path, "policy", 1, content)

@@ -15,9 +15,12 @@ from sim.running.episode import Record, check_settings, summary_columns
 from sim.running.isolation.episodes import collectors_of
 from sim.running.run import Runs
 from sim.running.training.checkpoint import Checkpoint
+from sim.running.training.folder import prepare_training, save_training
 from sim.running.training.trials import Course, check_can_share, play_upcoming
 from sim.running.workers.pools import Workers, is_local
+from sim.storage.folders import Folder
 from sim.storage.policies import Team, TrainedPolicy
+from sim.storage.saving import claim_folder
 from sim.support.arguments import check_count
 from sim.support.progress import Progress, reporting
 
@@ -27,6 +30,9 @@ if TYPE_CHECKING:
 
 class Trained:
     """The outcome of `sim.train`. `runs` has the logs of the episodes, if they were asked for."""
+
+    folder: Folder | None = None
+    """Where `out` saved it."""
 
     def __init__(self, policy: Any, rows: list[dict[str, Any]], runs: Runs | None) -> None:
         self.policy, self.episodes, self.runs = policy, len(rows), runs
@@ -63,13 +69,16 @@ def train(
     workers: Workers = 1,
     log: Logging = False,
     checkpoint: str | os.PathLike[str] | None = None,
+    out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     progress: Progress = None,
 ) -> Trained:
     """Train `learner`, in place, to minimise cost discounted by e^(-`discount_rate` × time).
 
     One learner is shared by all of the model's agents. A dict by agent name may mix learners and fixed policies. With a
-    `checkpoint` file, the same call goes on from where an earlier one stopped. `progress` and `workers` are as
-    for `run`, but only policy search can use workers.
+    `checkpoint` file, the same call goes on from where an earlier one stopped. With a folder `out`, the curve and
+    the policy are saved there. `overwrite`, `progress` and `workers` are as for `run`, but only policy search can use
+    workers.
     """
     check_settings(model, until, discount_rate, engine)
     episodes = check_count("episodes", episodes)
@@ -77,11 +86,26 @@ def train(
     learners = bindings.learners()
     if not learners:
         raise InputError(f"there is nothing to train: {learner!r} has no learn(transition) method")
+    collectors = collectors_of(model, bindings.members())
+    course = Course(model, discount_rate, until, episodes, _cycle(learners, episodes), seed, engine, log, collectors)
+    if out is None:
+        return _follow(course, bindings, workers, checkpoint, progress)
+    with claim_folder(out, overwrite=overwrite):
+        description = prepare_training(out, course, learner)
+        try:
+            trained = _follow(course, bindings, workers, checkpoint, progress)
+        except Interrupted as interruption:
+            save_training(out, description, interruption.trained)
+            raise
+        save_training(out, description, trained)
+        return trained
+
+
+def _follow(course: Course, bindings: Bindings, workers: Workers, checkpoint: Any, progress: Progress) -> Trained:
+    learners, episodes = bindings.learners(), course.episodes
     alone = is_local(workers) and check_count("workers", workers) == 1
     if not alone:
         check_can_share(learners)
-    collectors = collectors_of(model, bindings.members())
-    course = Course(model, discount_rate, until, episodes, _cycle(learners, episodes), seed, engine, log, collectors)
     saver = Checkpoint(checkpoint, course, bindings) if checkpoint else None
     inputs = saver.used if saver else None
     isolation = course.isolation(bindings, inputs)
@@ -99,13 +123,13 @@ def train(
             if hasattr(learner, "end_episode"):
                 learner.end_episode(record.summary)
         rows.append(record.summary)
-        if log:
+        if course.log:
             records.append(record)
         if saver and (saver.is_due() or len(rows) == episodes):
             saver.save(rows)
 
     def outcome() -> Trained:
-        return Trained(_snapshot(bindings, discount_rate), rows, Runs(records) if records else None)
+        return Trained(_snapshot(bindings, course.discount_rate), rows, Runs(records) if records else None)
 
     if saver or not alone:
         with isolation:
