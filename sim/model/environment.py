@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -104,17 +104,17 @@ class Environment(simpy.Environment):
         self,
         name: str,
         *,
-        states: int | Sequence[int] | None = None,
-        features: int | None = None,
-        actions: int | None = None,
+        states: int | Sequence[int] | Mapping[str, int] | None = None,
+        features: int | Sequence[str] | None = None,
+        actions: int | Sequence[str] | None = None,
         account: Account | None = None,
         meaning: str = "",
     ) -> Agent:
         """Declare a decision maker that minimises `account`, by default `env.cost`. `Space` explains the rest."""
         if name in self.agents:
             raise InputError(f"there is already an agent called '{name}'")
-        sizes: Any = states
-        space = Space(sizes, features, actions, meaning)
+        declared: Any = states, features, actions, meaning
+        space = Space(*declared)
         binding, learns = self._bindings.bind(name, space, lambda: starting_stream(self._seed, name))
         for event in binding.subscriptions():
             self.subscribe(event, binding.observe)
