@@ -57,6 +57,7 @@ class Environment(simpy.Environment):
         self._subscribers: dict[str, list[Callable[[Emitted], None]]] = {}
         self._stopped = False
         self._monitors: list[Any] = []
+        self._visitors: Any = None  # once something is watched, and the log is on
         self._tallies: dict[str, float] = {}
         self._events = EventRecorder(replication, spill) if log else None
         self._decisions = DecisionRecorder(replication, spill) if log and log != "events" else None
@@ -84,6 +85,8 @@ class Environment(simpy.Environment):
         """Add a row to the log, if it is on, and tell the event's subscribers."""
         if self._events is not None:
             self._events.add(self.now, event, _entity(entity), float(value), fields)
+            if self._visitors is not None and entity >= 0:
+                self._visitors.of(self.active_process).known_as = float(entity)
         handlers = self._subscribers.get(event)
         if handlers is not None:
             emitted = Emitted(event, float(self.now), _entity(entity), float(value), fields)

@@ -10,6 +10,7 @@ import simpy
 from simpy.resources.base import BaseResource
 
 from sim.errors import InputError, ModelError
+from sim.model.visits import follow
 
 if TYPE_CHECKING:
     from sim.model.environment import Environment
@@ -49,6 +50,7 @@ def watch(env: Environment, name: str, thing: Any) -> None:
         raise InputError(
             f"watch takes a Resource, a Container, a Store, or a function that gives a level, not {thing!r}"
         )
+    follow(env, name, thing)
 
 
 class Level:
