@@ -17,6 +17,8 @@ from sim.running.experiments.precision import Precision
 from sim.running.experiments.results import Experiment
 from sim.running.run import Runs, run
 from sim.running.scripts.acceleration import accelerate
+from sim.running.studies.optimisation import Optimisation
+from sim.running.studies.optimise import optimise
 from sim.running.training.train import Interrupted, Trained, train
 from sim.storage.folders import Folder, read_folder, save_folder
 from sim.storage.policies import Team, TrainedPolicy, read_policy
@@ -51,6 +53,7 @@ __all__ = [
     "ModelError",
     "OmniscientWaits",
     "OnlineWaits",
+    "Optimisation",
     "PoissonArrivals",
     "Policy",
     "Precision",
@@ -78,6 +81,7 @@ __all__ = [
     "kernel",
     "lognormal",
     "mean_interval",
+    "optimise",
     "prepare_folder",
     "progress_bar",
     "read_folder",

@@ -18,6 +18,7 @@ from sim.model.streams import episode_key
 from sim.running.episode import Record, check_settings
 from sim.running.isolation.episodes import Isolation, collectors_of
 from sim.running.isolation.inputs import Input
+from sim.storage.description import plain
 
 
 class Failure(NamedTuple):
@@ -60,6 +61,10 @@ class Job:
         episode_key(self.seed, "run", 0)  # refuses a bad seed now, and not in each replication
         if self.log and self.log not in (True, "events"):
             raise InputError(f"log must be True, False or 'events', not {self.log!r}")
+
+    def settings(self) -> dict[str, Any]:
+        """Those that its results depend on, for a folder's description."""
+        return {"until": plain(float(self.until)), "seed": int(self.seed), "discount_rate": float(self.rate)}
 
     def records(self, numbers: Sequence[int]) -> Generator[Record]:
         """Play the replications here. A single one leaves the model's objects as they end, for the caller to see."""

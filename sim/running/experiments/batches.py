@@ -18,7 +18,7 @@ from sim.running.isolation.identity import Identity
 from sim.running.isolation.inputs import first_changed
 from sim.running.job import Batch, Job
 from sim.storage.log_files import Parts, Source, is_readable
-from sim.storage.saving import may_overwrite
+from sim.storage.saving import may_overwrite, versions
 from sim.support.files import atomic_write, checksum_of
 from sim.support.names import digest
 
@@ -27,8 +27,16 @@ VERSION = 2
 
 class SavedBatches:
     def __init__(
-        self, out: Path, settings: dict[str, Any], cells: Sequence[Cell], jobs: Sequence[Job], scratch: Path
+        self,
+        out: Path,
+        settings: dict[str, Any],
+        cells: Sequence[Cell],
+        jobs: Sequence[Job],
+        scratch: Path,
+        whole: str = "an experiment",
     ) -> None:
+        settings = settings | {package: ".".join(version.split(".")[:2]) for package, version in versions().items()}
+        self._whole = whole
         self.folder, self.cells, self.kinds, self.scratch = out / "pieces", cells, settings["log"], scratch
         self._settings, self._batches = settings, [dict[int, Path]() for _ in cells]
         identity = Identity(jobs[0].model, jobs[0].collectors or ())
@@ -163,7 +171,7 @@ class SavedBatches:
 
     def _refuse(self, difference: str) -> NoReturn:
         raise InputError(
-            f"{self.folder.parent} holds an experiment {difference}: repeat that, use another folder, or pass "
+            f"{self.folder.parent} holds {self._whole} {difference}: repeat that, use another folder, or pass "
             "overwrite=True (--overwrite)"
         )
 

@@ -21,7 +21,7 @@ from sim.running.job import Job, own_discount_rate
 from sim.running.workers.pools import Perform, Workers, is_local, working_on
 from sim.storage.description import identity_of, name_of, parameters_of, plain
 from sim.storage.folders import save_folder
-from sim.storage.saving import claim_folder, prepare_folder, scratch_in, versions
+from sim.storage.saving import claim_folder, prepare_folder, scratch_in
 from sim.support.arguments import check_count
 from sim.support.names import digest
 from sim.support.progress import Progress, reporting
@@ -105,8 +105,7 @@ def experiment(
 def _opened(out: Path, settings: dict[str, Any], cells: list[Cell], jobs: list[Job], scratch: Path) -> SavedBatches:
     from sim.running.experiments.batches import SavedBatches
 
-    releases = {package: ".".join(version.split(".")[:2]) for package, version in versions().items()}
-    return SavedBatches(out, settings | releases, cells, jobs, scratch)
+    return SavedBatches(out, settings, cells, jobs, scratch)
 
 
 def _extend(

@@ -37,7 +37,7 @@ def cells_of(model: Any, policies: Any, grid: Grid) -> list[Cell]:
     named, points = _named(policies), _points(grid)
     _check_size(len(named) * len(points))
     labels = _labels(points)
-    models = [_with(model, {name: value for name, (_, value) in point.items()}) for point in points]
+    models = [with_parameters(model, {name: value for name, (_, value) in point.items()}) for point in points]
     return [
         Cell(({} if name is None else {"policy": name}) | label, varied, policy)
         for label, varied in zip(labels, models, strict=True)
@@ -80,7 +80,7 @@ def _axis(name: str, values: Any) -> list[tuple[Any, Any]]:
 def _labels(points: list[dict[str, tuple[Any, Any]]]) -> list[dict[str, Any]]:
     for name in points[0].keys() & TAKEN:
         raise InputError(f"a parameter cannot be called '{name}': the results have that column")
-    columns = {name: _one_type([point[name][0] for point in points]) for name in points[0]}
+    columns = {name: one_type([point[name][0] for point in points]) for name in points[0]}
     labels = [{name: column[place] for name, column in columns.items()} for place in range(len(points))]
     seen = set()
     for label in labels:
@@ -90,7 +90,7 @@ def _labels(points: list[dict[str, tuple[Any, Any]]]) -> list[dict[str, Any]]:
     return labels
 
 
-def _one_type(values: list[Any]) -> list[Any]:
+def one_type(values: list[Any]) -> list[Any]:
     """A column is whole numbers, numbers, truth values, or else text."""
     values = [value.item() if isinstance(value, np.generic) else value for value in values]
     types = set(map(type, values))
@@ -101,7 +101,7 @@ def _one_type(values: list[Any]) -> list[Any]:
     return [str(value) if isinstance(value, str) else text_of(value) for value in values]
 
 
-def _with(model: Any, parameters: dict[str, Any]) -> functools.partial[Any]:
+def with_parameters(model: Any, parameters: dict[str, Any]) -> functools.partial[Any]:
     """A function takes them as keywords, and a dataclass as fields."""
     if dataclasses.is_dataclass(model) and not isinstance(model, type):
         fields = parameters.keys() & {field.name for field in dataclasses.fields(model)}

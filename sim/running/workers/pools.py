@@ -50,7 +50,7 @@ def working_on(jobs: list[Job], workers: Workers) -> Iterator[Perform]:
     with contextlib.ExitStack() as stack:
         pool: Pool = _Here(jobs)
         if not is_local(workers):
-            pool = _Cluster(jobs, workers if hasattr(workers, "submit") else stack.enter_context(_connected(workers)))
+            pool = _Cluster(jobs, stack.enter_context(connected(workers)))
         elif check_count("workers", workers) > 1:
             pool = _Processes(jobs, int(workers))
         yield lambda wanted: stack.enter_context(contextlib.closing(_batches(jobs, pool, Schedule(wanted))))
@@ -168,12 +168,15 @@ class _Cluster:
             self.client.cancel(list(running.futures))
 
 
-def _connected(cluster: Any) -> Any:
+def connected(cluster: Workers) -> Any:
+    """A context that gives a client in place of a cluster or its address, and any other workers as they are."""
+    if is_local(cluster) or hasattr(cluster, "submit"):
+        return contextlib.nullcontext(cluster)
     try:
         from distributed import Client
     except ImportError:
         raise InputError('a cluster needs Dask: in Sojourn\'s folder, run pip install ".[dask]"') from None
-    address = getattr(cluster, "scheduler_address", cluster)
+    address: Any = getattr(cluster, "scheduler_address", cluster)
     if ":" not in address:
         raise InputError(f"workers must be a number, or a Dask address such as tcp://host:8786, not {address!r}")
     try:
