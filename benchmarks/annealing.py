@@ -56,13 +56,13 @@ def overheads(size, evaluations=20_000):
 
 def main():
     results = [solve_corana(seed) for seed in range(100)]
-    report("Corana, seeds solved of 100", sum(result.fun <= SOLVED for result in results), "100")
-    report("Corana, median evaluations", f"{statistics.median(r.nfev for r in results):,.0f}", "at most 3,500")
+    report("Corana, seeds solved of 100", sum(result.fun <= SOLVED for result in results))
+    report("Corana, median evaluations", f"{statistics.median(r.nfev for r in results):,.0f}")
     for size in 4, 30:
         ours, theirs = overheads(size)
         report(f"{size} parameters: overhead per evaluation, µs", f"{ours:.1f}")
         report(f"{size} parameters: dual_annealing's, µs", f"{theirs:.1f}")
-        report(f"{size} parameters: ratio", f"{ours / theirs:.2f}", "at most 0.5")
+        report(f"{size} parameters: ratio", f"{ours / theirs:.2f}")
 
 
 if __name__ == "__main__":

@@ -14,16 +14,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.command import answer
-from benchmarks.queues import LOAD, bare_simpy
 from benchmarks.timing import best_seconds, report
 from scenarios import ants
 from scenarios.ants import study
 from scenarios.ants.problem.distances import measure
 
-# Half the gap of the best published ant code, in percent, after 1 s and after 10 s.
-TARGETS = {"pcb442": (0.14, 0.005), "rat783": (0.17, 0.02), "pr2392": (0.50, 0.30), "rl11849": (0.78, 0.45)}
-GENERATED = {"uniform:2000:2": 0.2, "clustered:3000:2": 0.28, "lattice:1500:2": 0.04}  # tuning used other seeds
-ACOTSP = {"d198": 69_000, "rat783": 13_000}  # tours a second, where SimPy serves 166,000 customers a second
+SYMMETRIC = ("pcb442", "rat783", "pr2392", "rl11849")
+GENERATED = ("uniform:2000:2", "clustered:3000:2", "lattice:1500:2")  # tuning used other seeds
 ASYMMETRIC = ("br17", "ry48p", "ft70", "kro124p", "ftv170", "rbg323")
 
 
@@ -60,31 +57,31 @@ def peer_length(name, seconds):
 
 def quality(seeds):
     """4 minutes."""
-    for place, seconds in enumerate((1, 10)):
-        for name, targets in TARGETS.items():
+    for seconds in (1, 10):
+        for name in SYMMETRIC:
             found = lengths(name, seconds, seeds)
-            report(f"{name}, {seconds} s, % above the optimum", gap(found, optimum(name)), f"at most {targets[place]}")
+            report(f"{name}, {seconds} s, % above the optimum", gap(found, optimum(name)))
 
 
 def generated(seeds):
     """6 minutes."""
-    for name, target in GENERATED.items():
+    for name in GENERATED:
         ours, peer = lengths(name, 10, seeds), peer_length(name, 10)
         best = min(*ours, peer)
-        report(f"{name}, 10 s, % above the best of all, {best:.0f}", gap(ours, best), f"at most {target}")
+        report(f"{name}, 10 s, % above the best of all, {best:.0f}", gap(ours, best))
         report("    fast-tsp", gap([peer], best))
 
 
 def peer(seeds):
     """1 minute."""
-    for name in TARGETS:
+    for name in SYMMETRIC:
         for seconds in (1, 10):
             report(f"fast-tsp, {name}, {seconds} s", gap([peer_length(name, seconds)], optimum(name)))
 
 
 def trails(seeds):
     """4 minutes: the default colony with its trails left level, and iterated local search."""
-    for name in TARGETS:
+    for name in SYMMETRIC:
         for seconds in (1, 10):
             report(
                 f"{name}, {seconds} s, no learning", gap(lengths(name, seconds, seeds, learning=False), optimum(name))
@@ -97,10 +94,8 @@ def speed(seeds):
     for name, iterations in (("d198", 4000), ("rat783", 1000)):
         run = functools.partial(ants.solve, problem(name), "acs", ants=10, candidates=20, iterations=iterations)
         run(iterations=1)
-        ours, simpy = best_seconds(run, lambda: bare_simpy(20_000 / LOAD), repeats=3)
-        rate, scaled = 10 * iterations / ours, ACOTSP[name] * 20_000 / simpy / 166_000
-        report(f"ACS on {name}, tours a second", f"{rate:,.0f}", f"at least {2 * ACOTSP[name]:,}")
-        report("    times ACOTSP's recorded figure, scaled by SimPy's speed", f"{rate / scaled:.1f}", "at least 2")
+        rate = 10 * iterations / best_seconds(run, repeats=3)[0]
+        report(f"ACS on {name}, tours a second", f"{rate:,.0f}")
 
 
 def tables(seeds, names=("9.7", "9.8", "9.9"), share=0.0):
@@ -127,7 +122,7 @@ def sweeps(seeds):
 def other(seeds):
     """20 seconds: asymmetric problems, and a Hamiltonian cycle."""
     for name in ASYMMETRIC:
-        report(f"{name}, 10 s, % above the optimum", gap(lengths(name, 10, seeds), optimum(name)), "at most 1")
+        report(f"{name}, 10 s, % above the optimum", gap(lengths(name, 10, seeds), optimum(name)))
     runs = [ants.solve(problem("alb1000"), seconds=10, workers=1, seed=seed) for seed in range(seeds)]
     report("alb1000, most seconds to find its cycle", f"{max(run.seconds for run in runs):.2f}")
 
@@ -136,8 +131,8 @@ def large(seeds):
     """1 minute, on every core."""
     result = answer("tsp", "solve", "uniform:100000", "--seconds", 60)
     expected = 0.7124 * math.sqrt(100_000) * 1e6
-    report("100,000 cities, 60 s, % above the expected optimum", gap([result["length"]], expected), "at most 3")
-    report("    peak memory, MB", f"{result['megabytes']:.0f}", "under 1,000")
+    report("100,000 cities, 60 s, % above the expected optimum", gap([result["length"]], expected))
+    report("    peak memory, MB", f"{result['megabytes']:.0f}")
     report("    seconds used", f"{result['seconds']:.2f}")
 
 

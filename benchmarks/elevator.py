@@ -3,13 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from benchmarks import queues
 from benchmarks.command import sojourn
 from benchmarks.timing import best_seconds, report
 from scenarios import elevator
 
 HOURS, TEST_HOURS, TEST_SEED = 60_000, 1000, 100
-REFERENCE_CUSTOMERS = 160_000  # a second, for bare SimPy on the machine that the absolute targets are for
 
 
 def against_torch():
@@ -23,12 +21,9 @@ def against_torch():
         elevator.train(model, 10, elevator.paper_learner(model.building, approximator=network), engine="simpy")
 
     elevator.train(model, 1)
-    slow, fast, bare = best_seconds(
-        with_torch, lambda: elevator.train(model, 4000), lambda: queues.bare_simpy(1e5), repeats=3
-    )
+    slow, fast = best_seconds(with_torch, lambda: elevator.train(model, 4000), repeats=3)
     report("an hour of training on SimPy and torch", f"{slow / 10 * 1000:.0f} ms")
-    report("  compiled, times faster", f"{slow / 10 / (fast / 4000):.0f}", "at least 100")
-    report("60 s, scaled by SimPy on this machine", f"{60 * REFERENCE_CUSTOMERS / (queues.LOAD * 1e5 / bare):.0f} s")
+    report("  compiled, times faster", f"{slow / 10 / (fast / 4000):.0f}")
 
 
 def results(folder):

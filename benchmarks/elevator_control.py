@@ -13,9 +13,8 @@ from pathlib import Path
 import numpy as np
 
 import analysis
-from benchmarks import queues
 from benchmarks.command import sojourn
-from benchmarks.elevator import REFERENCE_CUSTOMERS, TEST_HOURS, TEST_SEED
+from benchmarks.elevator import TEST_HOURS, TEST_SEED
 from benchmarks.timing import best_seconds, report
 from scenarios import elevator
 from scenarios.elevator import Building, DownPeak, Elevators
@@ -41,7 +40,9 @@ def formula():
         highest = floors - np.sum((np.arange(floors) / floors) ** riders)
         expected = 2 * highest * floor_time + (stops + 1) * lost + 2 * riders + 2 * building.turn_time
         found = elevator.handling_capacity(building)["round_trip_time"]
-        report(f"round trip, {name}", f"{found:.2f} s", f"{expected:.2f} s, within 1%: {found / expected - 1:+.2%}")
+        report(
+            f"round trip, {name}", f"{found:.2f} s", f"the formula gives {expected:.2f} s: {found / expected - 1:+.2%}"
+        )
 
 
 def _job(model, name, hours):
@@ -52,12 +53,9 @@ def _job(model, name, hours):
 def speed():
     hours = {name: 20 if name in SEARCHING else 300 for name in elevator.CONTROLLERS}
     jobs = [_job(Elevators(), name, count) for name, count in hours.items()]
-    bare, *seconds = best_seconds(lambda: queues.bare_simpy(3e4), *jobs, repeats=3)
-    scale = queues.LOAD * 3e4 / bare / REFERENCE_CUSTOMERS
-    report("SimPy here, against the machine of the targets", f"{scale:.2f}")
+    seconds = best_seconds(*jobs, repeats=3)
     for (name, count), took in zip(hours.items(), seconds, strict=True):
-        target = 20 if name in SEARCHING else 2000
-        report(f"hours a second, {name}", f"{count / took:,.0f}", f"{target:,}; scaled, {target * scale:,.0f}")
+        report(f"hours a second, {name}", f"{count / took:,.0f}")
 
 
 def scaling():
@@ -67,7 +65,7 @@ def scaling():
         building = Building(floors, cars)
         demand = 0.6 * elevator.handling_capacity(building)["percent"]
         models.append(Elevators(building, dataclasses.replace(elevator.LUNCH, demand=demand), hours=10))
-    report("microseconds a passenger, at floors × cars of", "40 200 400 1600", "growth at most 40-fold")
+    report("microseconds a passenger, at floors × cars of", "40 200 400 1600")
     for name in SIMPLE:
         seconds = best_seconds(*(_job(model, name, 1) for model in models), repeats=3)
         counts = [elevator.figures(elevator.run(model, name, 1, log=False))["passengers"] for model in models]
@@ -90,15 +88,15 @@ def _compare(model, controllers, hours):
 def rivals(paper=None):
     paper = paper or elevator.train(Elevators(), seed=1).policy
     controllers = {"best": "best", "paper": paper} | {name: name for name in elevator.CONTROLLERS}
-    for up, target in ((0, 280), (2, 420), (4, 525)):
-        report(f"{up} up a minute", "", f"best at most {target}, and 10% under paper")
+    for up in (0, 2, 4):
+        report(f"{up} up a minute", "")
         _compare(Elevators(traffic=DownPeak(up_per_minute=up)), controllers, TEST_HOURS)
 
 
 def training():
     with tempfile.TemporaryDirectory() as folder:
         seconds = sojourn("elevator", "train", "--learner", "best", "--out", folder).seconds
-        report("training best", f"{seconds:.0f} s", "at most 600 s on two cores")
+        report("training best", f"{seconds:.0f} s")
         _compare(Elevators(), {"trained now": folder, "shipped": "best"}, 100)
 
 

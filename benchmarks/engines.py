@@ -16,14 +16,14 @@ def job(model, until, engine="compiled", log=False, **settings):
     return functools.partial(run, until=until)
 
 
-def yardstick():
+def against_simpy():
     short, long = 3e4, 3e6
     jobs = lambda: queues.bare_simpy(short), job(queues.mm1, short, "simpy"), job(queues.mm1, long)
     bare, ours, compiled, with_numpy = best_seconds(*jobs, lambda: queues.bare_simpy(short, numpy=True), repeats=15)
     report("M/M/1 on bare SimPy, customers/s", f"{queues.LOAD * short / bare:,.0f}")
     report("M/M/1 compiled, customers/s", f"{queues.LOAD * long / compiled:,.0f}")
-    report("  times bare SimPy", f"{bare / short / (compiled / long):.0f}", "at least 50")
-    report("our SimPy engine, time over bare SimPy", f"{ours / bare - 1:+.0%}", "at most +15%")
+    report("  times bare SimPy", f"{bare / short / (compiled / long):.0f}")
+    report("our SimPy engine, time over bare SimPy", f"{ours / bare - 1:+.0%}")
     report("  over bare SimPy that also draws from NumPy", f"{ours / with_numpy - 1:+.0%}")
 
 
@@ -35,7 +35,7 @@ def against_cimba():
     cimba(1)
     ours, theirs = best_seconds(job(queues.two_processes, until), lambda: cimba(until))
     report("M/M/1 as two processes, on cimba, customers/s", f"{queues.LOAD * until / theirs:,.0f}")
-    report("  compiled, times cimba", f"{theirs / ours:.2f}", "at least 2")
+    report("  compiled, times cimba", f"{theirs / ours:.2f}")
 
 
 def classic_models():
@@ -44,7 +44,7 @@ def classic_models():
         for log in (False, True):
             slow, fast = best_seconds(job(model, until, "simpy", log), job(model, 30 * until, log=log))
             ratios.append(f"{30 * slow / fast:.0f}")
-        report(f"{model.__name__}: compiled, times SimPy; log off / on", " / ".join(ratios), "at least 20")
+        report(f"{model.__name__}: compiled, times SimPy; log off / on", " / ".join(ratios))
 
 
 def learning():
@@ -60,7 +60,7 @@ def learning():
         job(admission.clinic, until / 10, policy=lambda state: rule(state), discount_rate=0.05),
     )
     report("clinic under a compiled rule, customers/s", f"{3.5 * until / fixed:,.0f}")
-    report("  time that Q-learning adds", f"{learned / fixed - 1:+.0%}", "at most +50%")
+    report("  time that Q-learning adds", f"{learned / fixed - 1:+.0%}")
     report("  a Python policy adds, for each decision", f"{(10 * python - fixed) / (3.5 * until) * 1e6:.1f} µs")
     (episodes,) = best_seconds(job(admission.clinic, 1e-9, policy=rule, replications=1000))
     report("  setting up an episode", f"{episodes:.2f} ms")
@@ -70,11 +70,10 @@ def crowds():
     sizes = 10, 1000, 100_000, 1_000_000
     times = best_seconds(*(job(queues.crowd(size), 1e7) for size in sizes), repeats=2)
     for size, seconds in zip(sizes[1:], times[1:], strict=True):
-        target = "at most 3" if size == sizes[-1] else ""
-        report(f"{size:,} live processes, time over that with 10", f"{seconds / times[0]:.1f}", target)
+        report(f"{size:,} live processes, time over that with 10", f"{seconds / times[0]:.1f}")
 
 
 if __name__ == "__main__":
-    for benchmark in (yardstick, against_cimba, classic_models, learning, crowds):
+    for benchmark in (against_simpy, against_cimba, classic_models, learning, crowds):
         if benchmark.__name__ in sys.argv or not sys.argv[1:]:
             benchmark()

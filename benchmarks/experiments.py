@@ -41,8 +41,8 @@ def logging():
         lambda: analysis.throughput(events, "out", 1e7, window=1e3),
         repeats=3,
     )
-    report("events a second, from the model to a frame", f"{len(events) / seconds[0]:,.0f}", "5,000,000")
-    report(f"durations of {len(events):,} events (s)", f"{seconds[1]:.2f}", "2")
+    report("events a second, from the model to a frame", f"{len(events) / seconds[0]:,.0f}")
+    report(f"durations of {len(events):,} events (s)", f"{seconds[1]:.2f}")
     report("their levels and time average (s)", f"{seconds[2]:.2f}")
     report("their throughput in 10,000 windows (s)", f"{seconds[3]:.2f}")
 
@@ -51,7 +51,7 @@ def disk():
     with tempfile.TemporaryDirectory(dir=".") as folder:
         run = sojourn("run", f"{__file__}:door", "--until", 1e8, "--engine", "compiled", "--out", folder)
         rows = sum(map(len, sim.read_folder(folder).batches("events", ["event"])))
-        report(f"{rows:,} events to disk: peak MB", f"{run.megabytes:.0f}", "1,000")
+        report(f"{rows:,} events to disk: peak MB", f"{run.megabytes:.0f}")
         report("  seconds; MB on disk", f"{run.seconds:.1f}; {os.path.getsize(f'{folder}/events.parquet') / 1e6:,.0f}")
         page = sojourn("report", folder)
         report("  its report: seconds; peak MB", f"{page.seconds:.1f}; {page.megabytes:.0f}")
@@ -70,7 +70,7 @@ def workers():
         frames.append(sim.experiment(staffing.centre, policies, workers=count, **options).summary)
         seconds.append(time.perf_counter() - started)
     assert frames[0].equals(frames[1])
-    report(f"two workers over one, on {seconds[0]:.0f} s of work", f"{seconds[0] / seconds[1]:.2f}", "1.8")
+    report(f"two workers over one, on {seconds[0]:.0f} s of work", f"{seconds[0] / seconds[1]:.2f}")
 
 
 def pairing():

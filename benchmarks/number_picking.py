@@ -18,15 +18,15 @@ def main(sources=MILLION // SETS):
     results = study.compare(SETS, sources)
     for name, training, fresh, lead, wins in map(dict.values, study.comparison_table(results)):
         report(f"{name}: training score", training)
-        report(f"{name}: fresh score", fresh, "at least 0.72" if name == "asa" else f"asa leads by {lead}, in {wins}")
+        report(f"{name}: fresh score", fresh, "" if name == "asa" else f"asa leads by {lead}, in {wins}")
     seconds = results["asa"]["seconds"]
     report("asa: median seconds to train", f"{statistics.median(seconds):.2f}")
-    report("asa: most seconds to train", f"{max(seconds):.2f}", "under 1")
+    report("asa: most seconds to train", f"{max(seconds):.2f}")
     best = study.train("best")
     report("best: seconds to train, with compiling", f"{best.seconds:.1f}")
     report("best: training score", f"{best.training_score:.4f}")
     fresh = study.fresh_score(best.model, best.trained.policy, MILLION)
-    report("best: fresh score", fresh, "at least 0.757")
+    report("best: fresh score", fresh)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The queues that the benchmarks time. M/M/1 at load 0.9, with a process for each customer, is the yardstick."""
+"""The queues that the benchmarks time. Most are M/M/1 at load 0.9."""
 
 import random
 

@@ -42,9 +42,9 @@ def check(network, route, closed=()):
     assert math.isclose(network.length[edges].sum(), route.length) and not set(closed) & set(edges)
 
 
-def show(label, results, target=""):
+def show(label, results):
     over, seconds = np.transpose([(route.percent_over, seconds) for route, seconds in results])
-    report(f"{label}: % over, mean / most", f"{over.mean():.3f} / {over.max():.3f}", target)
+    report(f"{label}: % over, mean / most", f"{over.mean():.3f} / {over.max():.3f}")
     report(f"{label}: CPU s, median / most", f"{np.median(seconds):.3f} / {seconds.max():.3f}")
 
 
@@ -82,9 +82,9 @@ def accuracy():
             for again, seconds in after_a_closure(network, plain[-1][0]):
                 closed.append((again, seconds))
                 work.append(again.steps / plain[-1][0].steps - 1)
-        show(f"100 networks, {label}", plain, "within 1 / 2")
-        show("  from edge lists", listed, "within 1 / 2")
-        show(f"  {len(closed)} after a closure", closed, "most 2")
+        show(f"100 networks, {label}", plain)
+        show("  from edge lists", listed)
+        show(f"  {len(closed)} after a closure", closed)
         report("  steps after the closure, against those before", f"{np.mean(work):.2f}")
 
 
@@ -173,7 +173,7 @@ def peer():
     show("5 networks of 200 nodes", ours)
     over, seconds = np.transpose(theirs)
     report("aco-routing: % over", " ".join(f"{value:.0f}" for value in over), f"no route in {lost}")
-    report("aco-routing's CPU time against ours", f"{seconds.sum() / sum(s for _, s in ours):.0f}x", "at least 2x")
+    report("aco-routing's CPU time against ours", f"{seconds.sum() / sum(s for _, s in ours):.0f}x")
 
 
 PARTS = {part.__name__: part for part in (accuracy, colonies, pheromone, trips, large, command, peer)}

@@ -8,7 +8,6 @@ import numpy as np
 from scipy import sparse
 
 import sim
-from benchmarks import queues
 from benchmarks.timing import best_seconds, report
 from learners import EpsilonGreedy, QLearning, exact
 
@@ -83,7 +82,7 @@ def against_quantecon():
         seconds, *others = best_seconds(ours, *jobs.values(), repeats=3 if direct else 25)
         theirs, method = min(zip(others, jobs, strict=True))
         report(f"20,000 states, {name}, discount {discount}", f"{seconds * 1e3:.1f} ms")
-        report(f"  times QuantEcon's fastest ({method})", f"{theirs / seconds:.1f}", "at least 2")
+        report(f"  times QuantEcon's fastest ({method})", f"{theirs / seconds:.1f}")
 
 
 def million_states():
@@ -117,11 +116,9 @@ def taxi():
         return sim.train(walk, learner, discount_rate=rate, until=long, episodes=1, engine="compiled")
 
     learned = exact.evaluate(model, train().policy, discount=0.99).start_value
-    ours, plain, bare = best_seconds(train, lambda: plain_q_learning(env, short), lambda: queues.bare_simpy(short))
+    ours, plain = best_seconds(train, lambda: plain_q_learning(env, short))
     report("Q-learning on Taxi, steps/s", f"{long / ours:,.0f}")
-    scale = 160_000 / (queues.LOAD * short / bare)
-    report("  where bare SimPy serves 160,000 customers/s", f"{long / ours * scale:,.0f}", "at least 7,000,000")
-    report("  times a Python loop on Gymnasium", f"{plain / short / (ours / long):.0f}", "at least 50")
+    report("  times a Python loop on Gymnasium", f"{plain / short / (ours / long):.0f}")
     report("  its policy's cost over the optimum", f"{learned - exact.solve(model, discount=0.99).start_value:.4f}")
 
 

@@ -7,22 +7,20 @@ from benchmarks.command import sojourn
 from benchmarks.timing import report
 
 
-def cold_and_warm(label, target, cache, *arguments):
+def cold_and_warm(label, cache, *arguments):
     cold = sojourn(*arguments, cache=cache).seconds
     warm = min(sojourn(*arguments, cache=cache).seconds for _ in range(3))
-    report(f"{label}, cold / warm", f"{cold:.1f} / {warm:.1f} s", target)
+    report(f"{label}, cold / warm", f"{cold:.1f} / {warm:.1f} s")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        report("sojourn --help", f"{min(sojourn('--help').seconds for _ in range(5)):.2f} s", "under 0.5")
-        report(
-            "sojourn demo, cold", f"{sojourn('demo', '--out', folder, cache=folder / 'demo').seconds:.0f} s", "under 60"
-        )
+        report("sojourn --help", f"{min(sojourn('--help').seconds for _ in range(5)):.2f} s")
+        report("sojourn demo, cold", f"{sojourn('demo', '--out', folder, cache=folder / 'demo').seconds:.0f} s")
         for name, controller in [("learned", folder / "learned-0"), ("huff", "huff")]:
             arguments = "elevator", "run", "--controller", controller
-            cold_and_warm(f"one elevator hour, {name}", "warm under 2", folder / name, *arguments)
-            cold_and_warm("  with --out", "", folder / name, *arguments, "--out", folder / "out")
+            cold_and_warm(f"one elevator hour, {name}", folder / name, *arguments)
+            cold_and_warm("  with --out", folder / name, *arguments, "--out", folder / "out")
         arguments = "run", "examples/classics.py:bank", "--engine", "compiled", "--until", 100
-        cold_and_warm("a small model", "at most 5 / 1.5", folder / "small", *arguments)
+        cold_and_warm("a small model", folder / "small", *arguments)

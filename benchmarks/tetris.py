@@ -7,14 +7,12 @@ import tempfile
 import numpy as np
 
 import sim
-from benchmarks import queues
 from benchmarks.command import answer
 from benchmarks.timing import best_seconds, report
 from scenarios.tetris import controllers
 from scenarios.tetris.ladder import Ladder
 from scenarios.tetris.model import Tetris
 
-C_ENGINE, ITS_YARDSTICK = 205_000, 160_000  # recorded pieces a second, and SimPy's M/M/1 customers a second beside them
 FRESH_SEED = 1000
 
 
@@ -24,10 +22,6 @@ def sojourn(command, cache=None):
 
 def score(figures):
     return f"{sim.Interval(figures['mean_lines'], figures['half_width'])}" + " (capped)" * figures["capped"]
-
-
-def yardstick(until=3e4):
-    return queues.LOAD * until / best_seconds(lambda: queues.bare_simpy(until))[0]
 
 
 def rate(tetris, policy, pieces, engine="compiled"):
@@ -40,10 +34,9 @@ def rate(tetris, policy, pieces, engine="compiled"):
 
 def speed():
     """About 40 s."""
-    peer, dt10 = C_ENGINE * yardstick() / ITS_YARDSTICK, controllers.resolve("dt10")[1]
+    dt10 = controllers.resolve("dt10")[1]
     ours = rate(Tetris(restart=True), dt10, 500_000)
-    report("pieces a second, nine features, 10x10", f"{ours:,.0f}", "at least 1,000,000")
-    report("  times the C engine's recorded rate, scaled by SimPy's", f"{ours / peer:.1f}")
+    report("pieces a second, nine features, 10x10", f"{ours:,.0f}")
     report("  on SimPy", f"{rate(Tetris(restart=True), dt10, 10_000, 'simpy'):,.0f}")
     for width, height in (6, 8), (10, 20), (30, 40), (100, 56):
         report(f"  {width}x{height}", f"{rate(Tetris(width, height, restart=True), dt10, 2_000_000 // width):,.0f}")
@@ -68,10 +61,8 @@ def speed():
 
 def published():
     """About 3 core-minutes."""
-    for name, target in ("dt10", "4,700 to 5,300"), ("dellacherie", "2,100 to 2,600"):
-        report(
-            f"{name}, 10,000 games on 10x10", score(sojourn(f"play --weights {name} --games 10000 --workers 2")), target
-        )
+    for name in "dt10", "dellacherie":
+        report(f"{name}, 10,000 games on 10x10", score(sojourn(f"play --weights {name} --games 10000 --workers 2")))
 
 
 def ladder():
@@ -87,21 +78,21 @@ def ladder():
         )
 
 
-def trained(options, games, target=""):
+def trained(options, games):
     with tempfile.TemporaryDirectory() as out:
         wall = sojourn(f"train {options} --workers 2 --out {out}")["wall"]
         fresh = sojourn(f"play --weights {out} --games {games} --workers 2 --seed {FRESH_SEED}")
-    report(f"{options}: {wall:.0f} s, {games:,} games", score(fresh), target)
+    report(f"{options}: {wall:.0f} s, {games:,} games", score(fresh))
 
 
 def train():
     """About 10 core-minutes, half of it the games."""
-    trained("--board 10x10", 10_000, "over 5,000, in 15 minutes")
+    trained("--board 10x10", 10_000)
 
 
 def policy_iteration():
     """About 2 core-minutes."""
-    trained("--board 10x20 --learner lambda", 2000, "at least 2,500")
+    trained("--board 10x20 --learner lambda", 2000)
 
 
 def others():

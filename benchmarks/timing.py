@@ -14,5 +14,5 @@ def best_seconds(*jobs, repeats=5):
     return best
 
 
-def report(label, value, target=""):
-    print(f"{label:58}{value!s:>16}   {target}", flush=True)
+def report(label, value, note=""):
+    print(f"{label:58}{value!s:>16}   {note}", flush=True)
