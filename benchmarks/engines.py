@@ -1,10 +1,13 @@
-"""The speed of both engines, beside SimPy and cimba. Run `python -m benchmarks.engines` on an idle machine."""
+"""The speed of the engines, beside SimPy and cimba. Run `python -m benchmarks.engines` on an idle machine."""
 
 import functools
 import sys
 
+import simpy
+
 import sim
 from benchmarks import queues
+from benchmarks.command import python
 from benchmarks.timing import best_seconds, report
 from examples import admission, classics
 from learners import QLearning
@@ -25,6 +28,41 @@ def against_simpy():
     report("  times bare SimPy", f"{bare / short / (compiled / long):.0f}")
     report("our SimPy engine, time over bare SimPy", f"{ours / bare - 1:+.0%}")
     report("  over bare SimPy that also draws from NumPy", f"{ours / with_numpy - 1:+.0%}")
+
+
+@sim.compilable
+def rule(state):
+    return state[1] == 0 or state[0] < 4
+
+
+def native():
+    def watched(env):
+        server = simpy.Resource(env)
+        sim.watch(env, "server", server)
+        env.process(queues.source(env, server))
+
+    def training(engine):
+        return lambda: sim.train(
+            admission.clinic, QLearning(), discount_rate=0.05, until=5e3, episodes=1, engine=engine
+        )
+
+    jobs = {
+        "M/M/1 with streams": lambda engine: job(queues.mm1, 3e4, engine),
+        "  watched, with the log on": lambda engine: job(watched, 2e4, engine, log=True),
+        "clinic under a rule, with the log on": lambda engine: job(admission.clinic, 5e3, engine, True, policy=rule),
+        "  trained by Q-learning": training,
+    }
+    for label, on in jobs.items():
+        slow, fast = best_seconds(on("simpy"), on("native"))
+        report(f"{label}: native, times SimPy", f"{slow / fast:.1f}")
+
+
+def native_memory():
+    """Run it first, since a child's peak memory starts from this process's own."""
+    for customers in (10**5, 10**7):
+        run = f"sim.run(queues.mm1, until={customers / queues.LOAD}, engine='native', progress=False)"
+        peak = python("-c", f"import sim; from benchmarks import queues; {run}").megabytes
+        report(f"{customers:,} customers on the native engine, peak memory", f"{peak:.1f} MB")
 
 
 def against_cimba():
@@ -48,10 +86,6 @@ def classic_models():
 
 
 def learning():
-    @sim.compilable
-    def rule(state):
-        return state[1] == 0 or state[0] < 4
-
     until, settings = 5e5, {"discount_rate": 0.05, "engine": "compiled", "episodes": 1}
     sim.train(admission.clinic, QLearning(), until=1, **settings)
     fixed, learned, python = best_seconds(
@@ -74,6 +108,6 @@ def crowds():
 
 
 if __name__ == "__main__":
-    for benchmark in (against_simpy, against_cimba, classic_models, learning, crowds):
+    for benchmark in (native_memory, native, against_simpy, against_cimba, classic_models, learning, crowds):
         if benchmark.__name__ in sys.argv or not sys.argv[1:]:
             benchmark()

@@ -2,41 +2,41 @@
 
     python -m benchmarks.whole_scripts [--scale 1] [--pypy PATH] [FILE ...]
 
-PyPy needs SimPy installed for it. Every run must print the same bytes as CPython's.
+PyPy needs SimPy installed for it. Times are CPU times, starting up included. Every engine must print the
+same bytes as CPython.
 """
 
 import argparse
+import os
 import re
 import statistics
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-
-from benchmarks.command import python
 
 SCRIPTS = sorted(Path(__file__).with_name("scripts").glob("*.py"))
 ENGINES = ("native",)
 
 
-def on_pypy(pypy, script, scale):
-    started = time.perf_counter()
-    subprocess.run([pypy, script, scale], check=True, capture_output=True)
-    return time.perf_counter() - started
+def measured(command, cache):
+    """What it prints, and its CPU time."""
+    before = sum(os.times()[2:4])
+    output = subprocess.check_output(command, env=os.environ | {"SOJOURN_CACHE": cache})
+    return output, sum(os.times()[2:4]) - before
 
 
 def seconds_for(script, scale, pypy, cache):
     """The least of three runs. The programs take turns, so that a slow spell of the machine hits all alike."""
-    times = {}
+    commands = {"CPython": [sys.executable]} | ({"PyPy": [pypy]} if pypy else {})
+    commands |= {engine: [sys.executable, "-m", "scenarios.cli", "script", "--engine", engine] for engine in ENGINES}
+    times, outputs = {}, {}
     for _ in range(3):
-        plain = python(script, scale)
-        found = {"CPython": plain.seconds} | ({"PyPy": on_pypy(pypy, script, scale)} if pypy else {})
+        for name, command in commands.items():
+            outputs[name], seconds = measured([*command, script, scale], cache)
+            times[name] = min(seconds, times.get(name, seconds))
         for engine in ENGINES:
-            ours = python("-m", "scenarios.cli", "script", "--engine", engine, script, scale, cache=cache)
-            assert ours.output == plain.output, f"{script.name} prints something else on {engine}"
-            found[engine] = ours.seconds
-        times = {name: min(seconds, times.get(name, seconds)) for name, seconds in found.items()}
+            assert outputs[engine] == outputs["CPython"], f"{script.name} prints something else on {engine}"
     return times
 
 

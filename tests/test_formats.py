@@ -1,9 +1,11 @@
 """Files in `formats/N` were written in format version N. Every later release must open them, so never rewrite them."""
 
 import functools
+import importlib
 import json
 import pathlib
 import shutil
+import sys
 
 import numpy as np
 import pytest
@@ -14,6 +16,7 @@ from examples.admission import clinic
 from scenarios import elevator
 from scenarios.elevator.controllers import LookAhead
 from scenarios.reports import write_report
+from sim.running.job import Job
 from sim.storage.archive import read_archive, write_archive
 from sim.support.names import digest
 
@@ -101,3 +104,45 @@ def test_a_checkpoint_of_version_1_is_refused_unless_it_repeats(tmp_path):
     write_archive(path, "checkpoint", 1, content)
     with pytest.raises(sim.InputError, match="do not repeat"):
         elevator.train(elevator.Elevators(), 2, out=path.parent)
+
+
+@pytest.fixture
+def shop(tmp_path, monkeypatch):
+    """The model of the unfinished work of version 2, a copy of which is now the current folder."""
+    if sys.version_info[:2] != (3, 11):
+        pytest.skip("fingerprints are of bytecode, so work goes on only on the Python that began it")
+    monkeypatch.chdir(shutil.copytree(FOLDER.with_name("2") / "unfinished", tmp_path / "a"))
+    monkeypatch.syspath_prepend(tmp_path / "a")
+    yield importlib.import_module("shop")
+    del sys.modules["shop"]
+
+
+def test_a_checkpoint_of_version_2_goes_on_unless_the_model_has_changed(shop):
+    def train(**options):
+        return sim.train(shop.shop, learners.QLearning(), discount_rate=0.1, until=5, episodes=6, **options)
+
+    done = []
+    resumed, unbroken = train(checkpoint="checkpoint.npz", progress=done.append), train()
+    assert done == [4, 5, 6]
+    assert resumed.policy.rule.q.values((0,)).tolist() == unbroken.policy.rule.q.values((0,)).tolist()
+    shop.PRICE = 3.0
+    with pytest.raises(sim.InputError, match="PRICE"):
+        train(checkpoint="checkpoint.npz")
+
+
+def test_batches_of_version_2_are_used_unless_the_model_has_changed(shop, monkeypatch):
+    def study(**options):
+        return sim.experiment(shop.shop, shop.always, until=5, replications=3, log="events", **options)
+
+    assert len(sim.read_folder("experiment").frame("events")) == 10
+    versions = json.loads(pathlib.Path("experiment", "experiment.json").read_text())["versions"]
+    monkeypatch.setattr("sim.running.experiments.experiment.versions", lambda: versions)  # others are refused
+    unbroken, played, batch = study(), [], Job.batch
+    monkeypatch.setattr(Job, "batch", lambda job, numbers: played.extend(numbers) or batch(job, numbers))
+    resumed = study(out="experiment")
+    assert played == [2]
+    assert resumed.summary.equals(unbroken.summary)
+    assert resumed.events.time.tolist() == unbroken.events.time.tolist()
+    shop.PRICE = 3.0
+    with pytest.raises(sim.InputError, match="PRICE"):
+        study(out="experiment")
