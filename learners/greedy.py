@@ -23,6 +23,8 @@ _APPROXIMATORS: dict[str, Any] = {"table": Table, "linear": Linear, "network": N
 class Greedy:
     """Takes the allowed action whose estimated cost is least. `q` is `approximator`, fitted to the agent's states."""
 
+    gives_values = False
+
     def __init__(self, approximator: Any, q: Any) -> None:
         self.approximator, self.q = approximator, q
         self.compilable = getattr(approximator, "compilable", False)

@@ -129,6 +129,7 @@ class Evaluation(Estimating):
 
     def __init__(self, estimate: Estimate, policy: Any, **options: Any) -> None:
         super().__init__(estimate, FollowedPolicy(policy), **options)
+        self.gives_values = self.chooser.gives_values
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
         self.chooser.check(space)
@@ -157,7 +158,7 @@ def check_same(trained_for: Space, space: Space) -> None:
 def one_output(space: Space) -> Space:
     if space.actions is None:
         raise InputError("a choice among candidates has no state to put a value on: use Sarsa or QLearning")
-    return replace(space, actions=1)
+    return replace(space, actions=1, parts=(), several=False)
 
 
 def future(learner: Any, transition: Transition) -> float:

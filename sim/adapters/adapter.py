@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from sim.adapters.stepping import Stepper
+from sim.agents.actions import as_numbers
 from sim.agents.space import Space
 from sim.errors import InputError, ModelError
 from sim.model.environment import Model
@@ -59,7 +60,12 @@ class View:
             )
         self.agent, self.space, self.strict = agent, space, strict
         self.size = space.actions or max_candidates or 0
-        self.actions: gymnasium.spaces.Discrete[Any] = gymnasium.spaces.Discrete(self.size)
+        self._converter = converter = space.converter()
+        self.actions: gymnasium.Space[Any] = gymnasium.spaces.Discrete(self.size)
+        if space.continuous:
+            self.actions = gymnasium.spaces.Box(converter.lows, converter.highs, dtype=np.float64)
+        elif space.several:
+            self.actions = gymnasium.spaces.MultiDiscrete(converter.levels)
         shape = (space.features or 0,) if space.actions else (self.size, space.features or 0)
         self.observations: gymnasium.Space[Any] = (
             gymnasium.spaces.MultiDiscrete(list(space.states))
@@ -83,8 +89,34 @@ class View:
             self.observation, self.mask = np.zeros_like(self.observation), np.zeros_like(self.mask)
             self.observation[: len(state)], self.mask[: len(allowed)] = state, allowed
 
-    def permitted(self, action: Any) -> int:
-        """Most learners for Gymnasium know no masks, so unless `strict`, a masked action means the first allowed."""
+    def permitted(self, action: Any) -> Any:
+        """What the agent is given. Most learners for Gymnasium know no masks or limits, so unless `strict`, a masked
+        action means the first allowed, and one past a limit means that limit."""
+        if self.space.continuous:
+            return self._limited(action)
+        return self.numbered(self._number(self._joined(action) if self.space.several else action))
+
+    def numbered(self, number: int) -> Any:
+        if not self.space.parts:
+            return number
+        self._converter.take_number(number)
+        return self._converter.given()
+
+    def _limited(self, action: Any) -> Any:
+        converter, values = self._converter, as_numbers(action)
+        if len(values) == len(converter.values) and not np.isnan(values).any():
+            converter.values[:] = values.clip(converter.lows, converter.highs)
+            if not self.strict or (converter.values == values).all():
+                return converter.given()
+        raise InputError(f"agent '{self.agent}' has actions in {self.actions}, not {action!r}")
+
+    def _joined(self, action: Any) -> int:
+        try:
+            return int(np.ravel_multi_index(tuple(action), self._converter.levels.tolist()))
+        except (TypeError, ValueError):
+            raise InputError(f"agent '{self.agent}' has actions in {self.actions}, not {action!r}") from None
+
+    def _number(self, action: Any) -> int:
         if np.ndim(action) or action is None or action not in range(self.size):
             raise InputError(f"agent '{self.agent}' has actions 0 to {self.size - 1}, not {action!r}")
         if self.strict and not self.mask[int(action)]:

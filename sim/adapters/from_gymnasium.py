@@ -21,7 +21,7 @@ GOING, TERMINATED, TRUNCATED = range(3)
 class GymModel:
     """Each step takes one unit of time, so a factor γ is `discount_rate=-math.log(γ)`. The cost is minus the reward.
 
-    `environment` is an id or an instance, with discrete actions. Discrete observations, and tuples of them, become one
+    `environment` is an id or an instance, whose actions are Discrete, MultiDiscrete or a Box. Discrete observations, and tuples of them, become one
     integer state; any other kind is flattened into features. Masks of the actions are obeyed, whether they are in
     `info`, in a dict observation, or given by `action_masks()`. Truncation is a time limit, like `until`, so the agent
     is shown the last state for one more decision.
@@ -30,11 +30,10 @@ class GymModel:
     def __init__(self, environment: str | gymnasium.Env[Any, Any]) -> None:
         self.environment = gymnasium.make(environment) if isinstance(environment, str) else environment
         actions, seen = self.environment.action_space, self.environment.observation_space
-        if not isinstance(actions, spaces.Discrete):
-            raise InputError(f"the environment's actions must be Discrete, not {actions}")
-        self._first_action, self._counts = int(actions.start), _discrete_parts(seen)
+        self._declared, self._counts = _declared(actions), _discrete_parts(seen)
+        self._is_masked = isinstance(actions, spaces.Discrete)
         # Python writes into these arrays, which compiled code shares, so that it needs only one call a step.
-        self._mask, self._reward = np.ones(int(actions.n), bool), np.zeros(1)
+        self._mask, self._reward = np.ones(int(getattr(actions, "n", 1)), bool), np.zeros(1)
         self._state = np.zeros(1, np.int64) if self._counts else np.zeros(spaces.flatdim(seen))
 
     def __call__(self, env: Environment) -> None:
@@ -42,9 +41,9 @@ class GymModel:
         self._see(observation, info)
         if self._counts:
             states = math.prod(size for _, size in self._counts)
-            env.process(self._play(env, env.agent("agent", states=states, actions=len(self._mask)), _only_item))
+            env.process(self._play(env, env.agent("agent", states=states, **self._declared), _only_item))
         else:
-            agent = env.agent("agent", features=len(self._state), actions=len(self._mask))
+            agent = env.agent("agent", features=len(self._state), **self._declared)
             env.process(self._play(env, agent, _whole))
 
     def state(self, observation: Any) -> Any:
@@ -59,18 +58,25 @@ class GymModel:
     def _play(self, env: Environment, agent: Agent, show: Callable[[np.ndarray], Any]) -> ProcessGenerator:
         status = GOING
         while status == GOING:
-            status = self._step(agent.decide(show(self._state), self._mask))
+            status = self._step(self._decide(agent, show))
             env.cost.charge(-self._reward[0])
             yield env.timeout(1)
         if status == TERMINATED:
             env.finish()
         else:
-            agent.decide(show(self._state), self._mask)
+            self._decide(agent, show)
             env.stop()
 
+    def _decide(self, agent: Agent, show: Callable[[np.ndarray], Any]) -> Any:
+        if self._is_masked:
+            return agent.decide(show(self._state), self._mask)
+        return agent.decide(show(self._state))
+
     @in_python_apart
-    def _step(self, action: int) -> int:
-        observation, reward, terminated, truncated, info = self.environment.step(action + self._first_action)
+    def _step(self, action: Any) -> int:
+        space: Any = self.environment.action_space
+        action = action + int(space.start) if self._is_masked else np.array(action, space.dtype).reshape(space.shape)
+        observation, reward, terminated, truncated, info = self.environment.step(action)
         self._reward[0] = float(reward)
         if terminated:
             return TERMINATED
@@ -80,10 +86,23 @@ class GymModel:
         return TRUNCATED if truncated else GOING
 
     def _see(self, observation: Any, info: dict[str, Any]) -> None:
-        self._state[:], self._mask[:] = self.state(observation), allowed_actions(self.environment, observation, info)
+        self._state[:] = self.state(observation)
+        if self._is_masked:
+            self._mask[:] = allowed_actions(self.environment, observation, info)
 
     def __repr__(self) -> str:
         return f"GymModel({self.environment})"
+
+
+def _declared(actions: gymnasium.Space[Any]) -> dict[str, Any]:
+    """The arguments of `env.agent`."""
+    if isinstance(actions, spaces.Discrete):
+        return {"actions": int(actions.n)}
+    if isinstance(actions, spaces.MultiDiscrete):
+        return {"actions": [range(first, first + size) for first, size in _discrete_parts(actions)]}
+    if isinstance(actions, spaces.Box) and actions.is_bounded() and np.issubdtype(actions.dtype, np.floating):
+        return {"low": actions.low.ravel().tolist(), "high": actions.high.ravel().tolist()}
+    raise InputError(f"the environment's actions must be Discrete, MultiDiscrete or a bounded Box of floats, not {actions}")
 
 
 def _only_item(state: np.ndarray) -> Any:

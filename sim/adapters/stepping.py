@@ -98,7 +98,7 @@ class Stepper:
         self._others = dict(others or {})
         self._bindings, self._replication = _OpenBindings(dict(self._others)), 0
         self._episode: _Episode | None = None
-        self._actions: list[int] = []
+        self._actions: list[Any] = []
         self._waiting: tuple[str, Since] | None = None  # the decision that the episode has paused at
         with self._isolation() as isolation, isolation.episode(env := self._environment(isolation)):
             self._env = env
@@ -116,7 +116,7 @@ class Stepper:
                 return turn
         raise ModelError(f"the model asked for no decision in {EMPTY_EPISODES} episodes")
 
-    def step(self, action: int) -> Turn | None:
+    def step(self, action: Any) -> Turn | None:
         """Give the action, and return the next turn, or None if the episode is over."""
         if self._waiting is None:
             raise InputError("the episode is over, or has not begun: call reset()")

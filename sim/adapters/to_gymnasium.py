@@ -48,11 +48,11 @@ class GymEnv(Adapter, gymnasium.Env[np.ndarray, Any]):
         """The mask, by the name that sb3-contrib's MaskablePPO looks for."""
         return self._view.mask.astype(bool)
 
-    def as_policy(self, predict: Callable[[np.ndarray], Any]) -> Callable[[Any, np.ndarray], int]:
+    def as_policy(self, predict: Callable[[np.ndarray], Any]) -> Callable[[Any, np.ndarray], Any]:
         """A policy for `sim.run`, from a function that maps this environment's observations to its actions."""
         view = copy.copy(self._view)
 
-        def policy(state: Any, allowed: np.ndarray) -> int:
+        def policy(state: Any, allowed: np.ndarray) -> Any:
             view.see(state, allowed)
             return view.permitted(predict(view.observation))
 

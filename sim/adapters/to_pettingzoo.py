@@ -60,7 +60,7 @@ class PettingZooEnv(Adapter, AECEnv):
         agent = self.agent_selection
         if self.terminations[agent] or self.truncations[agent]:
             self._was_dead_step(action)
-            taken = int(self._views[agent].mask.argmax())
+            taken = self._views[agent].numbered(int(self._views[agent].mask.argmax()))
         else:
             taken = self._views[agent].permitted(action)
             self._cumulative_rewards[agent] = 0.0
@@ -73,7 +73,7 @@ class PettingZooEnv(Adapter, AECEnv):
         else:
             turn = self._stepper.step(taken)
             while turn and turn.agent not in self.agents:
-                turn = self._stepper.step(int(turn.allowed.argmax()))
+                turn = self._stepper.step(self._views[turn.agent].numbered(int(turn.allowed.argmax())))
             self._hand_over(turn)
 
     def _hand_over(self, turn: Turn | None) -> None:

@@ -43,19 +43,31 @@ class Agent:
         self._open: tuple[Any, np.ndarray, int] | None = None
         self._decided_at, self.named_account = float(env.now), True
         # Agents that differ in this hold states of different types, so the compiled engine keeps them apart.
-        self._compiled_kind = space, type(binding), type(binding.policy), learns, lend
+        self._compiled_kind: Any = space, type(binding), type(binding.policy), learns, lend
 
-    def decide(self, state: Any, allowed: Any = None) -> int:
+    def decide(self, state: Any, allowed: Any = None) -> Any:
         """Return the action to take in `state`. `allowed` is a boolean mask; by default all actions are."""
         seen = self._reader.state(state)
         mask = self._reader.mask(seen, allowed)
-        cost, discount, elapsed, now = since = self.since()
-        picked = self._binding.pick(seen, mask, self._rng, since)
+        since = self.since()
+        action = self._checked(self._binding.pick(seen, mask, self._rng, since), mask)
+        self._close(seen, mask, action, since)
+        if self.env._decisions is not None:
+            logged = self._reader.logged(state, action)
+            self.env._decisions.add(since.time, self.name, logged, action, since.cost, since.discount)
+        return action
+
+    def _checked(self, picked: float, mask: np.ndarray) -> int:
         if not (0 <= picked < len(mask) and int(picked) == picked):
             raise ModelError(f"agent '{self.name}' was given action {picked:g}, but has actions 0 to {len(mask) - 1}")
         action = int(picked)
         if not mask[action]:
             raise ModelError(f"agent '{self.name}' was given action {action}, which its mask does not allow")
+        return action
+
+    def _close(self, seen: Any, mask: np.ndarray, action: Any, since: Since) -> None:
+        """End the transition from the last decision, and open the next."""
+        cost, discount, elapsed, now = since
         if self._learning is not None:
             if self._open is not None:
                 last, _, taken = self._open
@@ -63,11 +75,8 @@ class Agent:
                     Transition(last, taken, cost, discount, elapsed, seen, mask, action, False, self.index)
                 )
             self._open = seen, mask, action
-        if self.env._decisions is not None:
-            self.env._decisions.add(now, self.name, self._reader.logged(state, action), action, cost, discount)
         self._meter.take()
         self._decided_at = now
-        return action
 
     def choose(self, candidates: Any, allowed: Any = None) -> int:
         """Return the number of one of `candidates`: rows of features, as many as there are this time."""

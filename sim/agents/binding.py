@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.agents.actions import as_numbers, fill
 from sim.agents.protocols import Emitted, Transition
 from sim.agents.space import Space, SpacePolicy
 from sim.errors import InputError, ModelError
@@ -24,13 +25,22 @@ class Since(NamedTuple):
 
 
 class Binding:
-    """A policy object that acts greedily."""
+    """A policy object that acts greedily. If an action has both a number and values, it `gives_values` or not."""
 
-    def __init__(self, policy: Any) -> None:
-        self.policy = policy
+    def __init__(self, policy: Any, gives_values: bool) -> None:
+        self.policy, self.gives_values = policy, gives_values
+
+    def ask(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
+        return self.policy.act(state, allowed)
 
     def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
-        return _number(self.policy.act(state, allowed))
+        return _number(self.ask(state, allowed, rng, since))
+
+    def fill(self, values: np.ndarray, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> None:
+        fill(values, self.ask(state, allowed, rng, since))
+
+    def temporal_difference(self, transition: Transition) -> float:
+        return float(self.policy.temporal_difference(transition))
 
     def learn(self, transition: Transition) -> None:
         self.policy.learn(transition)
@@ -44,25 +54,25 @@ class Binding:
 
 
 class ExploringBinding(Binding):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
-        return _number(self.policy.explore(state, allowed, rng))
+    def ask(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
+        return self.policy.explore(state, allowed, rng)
 
 
 class FunctionBinding(Binding):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
-        return _number(self.policy(state))
+    def ask(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
+        return self.policy(state)
 
 
 class MaskedFunctionBinding(Binding):
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
-        return _number(self.policy(state, allowed))
+    def ask(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
+        return self.policy(state, allowed)
 
 
 class RespondingBinding(Binding):
     """For the adapters, whose users expect the last reward before they give the next action."""
 
-    def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
-        return _number(self.policy.respond(state, allowed, since))
+    def ask(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> Any:
+        return self.policy.respond(state, allowed, since)
 
 
 def _number(action: Any) -> float:
@@ -85,9 +95,13 @@ def _left_to_python(binding: type[Binding]) -> type[Binding]:
         twin = types.FunctionType(method.__code__, method.__globals__)
         return in_python_apart(functools.update_wrapper(twin, method))
 
-    return type(
-        binding.__name__, (binding,), {name: marked(getattr(binding, name)) for name in ("pick", "learn", "observe")}
-    )
+    methods = {name: getattr(binding, name) for name in ("pick", "temporal_difference", "learn", "observe")}
+    methods["fill"] = _fill_in_python
+    return type(binding.__name__, (binding,), {name: marked(method) for name, method in methods.items()})
+
+
+def _fill_in_python(self: Binding, values: np.ndarray, state: Any, allowed: Any, rng: Any, since: Since) -> None:
+    fill(values, as_numbers(self.ask(state, allowed, rng, since)))
 
 
 class Bindings:
@@ -113,7 +127,7 @@ class Bindings:
         if id(policy) not in self._bound:
             if learns and hasattr(policy, "start"):
                 policy.start(space, starting_stream())
-            self._bound[id(policy)] = _binding_for(_rule(policy), learns), space
+            self._bound[id(policy)] = _binding_for(policy, learns), space
         binding, first_space = self._bound[id(policy)]
         if learns and space != first_space:
             raise InputError(
@@ -121,6 +135,8 @@ class Bindings:
                 "pass a dict with a learner for each agent"
             )
         _check_space(policy, space, f"agent '{name}'")
+        if space.continuous and space.actions == 1 and not binding.gives_values:
+            raise InputError(f"agent '{name}' has too many continuous parts for a grid: leave the learner to sim.train")
         self.names.add(name)
         return binding, learns
 
@@ -146,12 +162,10 @@ class Bindings:
         return self.policies[name]
 
 
-def _rule(policy: Any) -> Any:
-    """An agent checks its own states, so it skips the checks that a trained policy adds."""
-    return policy.rule if isinstance(policy, SpacePolicy) else policy
-
-
 def _binding_for(policy: Any, learns: bool) -> Binding:
+    is_learned = isinstance(policy, SpacePolicy) or hasattr(policy, "learn")
+    if isinstance(policy, SpacePolicy):  # an agent checks its own states, so it skips the checks that this adds
+        policy = policy.rule
     if isinstance(policy, type):
         raise InputError(f"pass an instance, {policy.__name__}(), and not the class itself")
     if hasattr(policy, "act"):
@@ -162,7 +176,8 @@ def _binding_for(policy: Any, learns: bool) -> Binding:
         binding = MaskedFunctionBinding if _wants_mask(policy) else FunctionBinding
     else:
         raise InputError(f"a policy is a function of the state, or has act(state, allowed); {policy!r} is neither")
-    return (binding if getattr(policy, "compilable", False) else _left_to_python(binding))(policy)
+    binding = binding if getattr(policy, "compilable", False) else _left_to_python(binding)
+    return binding(policy, bool(getattr(policy, "gives_values", not is_learned)))
 
 
 def _wants_mask(function: Any) -> bool:
@@ -176,7 +191,8 @@ class FollowedPolicy:
     """Any form of policy, behind `act(state, allowed)`, for learners that follow a given one."""
 
     def __init__(self, policy: Any) -> None:
-        self.policy, self._binding = policy, _binding_for(_rule(policy), learns=False)
+        self.policy, self._binding = policy, _binding_for(policy, learns=False)
+        self.gives_values = self._binding.gives_values
         self.compilable = True  # the binding calls back into Python if it has to
 
     def check(self, space: Space) -> None:

@@ -26,13 +26,13 @@ class Transition(NamedTuple):
     """
 
     state: Any
-    action: int
+    action: Any
     cost: float  # discounted to the moment of the decision
     discount: float
     elapsed: float
     next_state: Any
     next_allowed: np.ndarray
-    next_action: int
+    next_action: Any
     ended: bool
     agent: int  # counts the model's agents from 0, for learners that keep something for each
 
@@ -44,7 +44,7 @@ class Policy(Protocol):
     `borrows_candidates`. That spares the agent from copying and checking them.
     """
 
-    def act(self, state: Any, allowed: np.ndarray) -> int: ...
+    def act(self, state: Any, allowed: np.ndarray) -> Any: ...
 
 
 class Learner:
@@ -56,6 +56,8 @@ class Learner:
 
     compilable: bool = False
     """Whether the compiled engine compiles the learner, instead of calling back into Python."""
+    gives_values: bool = False
+    """Whether it gives and receives the values of an action that is a quantity or continuous, and not its number."""
     subscriptions: Sequence[str] = ()
     """The names of the emitted events that `observe` receives."""
     fixed_episodes: int
@@ -68,7 +70,7 @@ class Learner:
     """If defined, with `load_state_dict`, it gives the numbers and arrays that a checkpoint keeps."""
     load_state_dict: Callable[[dict[str, Any]], None]
 
-    def act(self, state: Any, allowed: np.ndarray) -> int:
+    def act(self, state: Any, allowed: np.ndarray) -> Any:
         """Return the best action that the mask `allowed` permits."""
         raise NotImplementedError
 
@@ -79,7 +81,7 @@ class Learner:
     def start(self, space: Space, rng: np.random.Generator) -> None:
         """Called before training, with the agent's space and a generator for initial weights."""
 
-    def explore(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> int:
+    def explore(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> Any:
         """Return the action to take while training."""
         return self.act(state, allowed)
 

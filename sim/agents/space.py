@@ -1,11 +1,13 @@
 """What an agent sees and may do, and the checked copies of it that learners receive."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import InitVar, dataclass, field
 from typing import Any
 
 import numpy as np
 
+from sim.agents.actions import Actions, Part, Quantities, Quantity, Real, Reals, fill, real_parts, whole_parts
 from sim.errors import InputError, ModelError
 from sim.support.arguments import check_count
 
@@ -20,6 +22,10 @@ class Space:
     - `features` and `actions`: the state is a vector of that many floats.
     - `features` alone: the state is a matrix with a row for each candidate, and the action is a row's number.
 
+    `actions` may also be a range of quantities, or a count or a range for each of `several` parts. `low` and `high`
+    make the action a real number, or with lists several. `parts` then describes it, and `actions` counts the
+    combinations, or the points of a grid, for learners that pick by number.
+
     For reports and plots, `states` may be a dict of sizes by name, and `features` and `actions` may be lists of names.
     Those become `state_names` and `action_names`. `meaning` says what the numbers describe. A saved policy is refused
     by an agent whose space differs in anything but its names.
@@ -31,9 +37,14 @@ class Space:
     meaning: str = ""
     state_names: tuple[str, ...] = field(default=(), compare=False, repr=False)
     action_names: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    parts: tuple[Part, ...] = field(default=(), repr=False)
+    several: bool = field(default=False, repr=False)
+    low: InitVar[Any] = None
+    high: InitVar[Any] = None
 
-    def __post_init__(self) -> None:
+    def __post_init__(self, low: Any, high: Any) -> None:
         self._take_names()
+        self._take_parts(low, high)
         if (self.states is None) == (self.features is None):
             raise InputError("give an agent either states=(sizes of its integer parts) or features=(a number)")
         if self.states is not None:
@@ -54,9 +65,35 @@ class Space:
             if isinstance(names := given[counted], list | tuple) and any(isinstance(name, str) for name in names):
                 given.update({named: _names(counted, names), counted: len(names)})
 
+    def _take_parts(self, low: Any, high: Any) -> None:
+        given = vars(self)
+        if low is not None or high is not None:
+            if self.actions is not None:
+                raise InputError("give an agent either actions= or low= and high=, not both")
+            given.update(parts=real_parts(low, high), several=bool(np.ndim(low) or np.ndim(high)))
+        elif isinstance(actions := given["actions"], range | list | tuple):
+            given.update(parts=whole_parts(actions), several=not isinstance(actions, range))
+        else:
+            given["parts"] = tuple(Part(*part) for part in self.parts)  # as read from a file
+            return
+        given["actions"] = math.prod(part.levels for part in self.parts)
+
+    @property
+    def continuous(self) -> bool:
+        return any(part.continuous for part in self.parts)
+
+    def converter(self) -> Actions:
+        """Between the numbers of actions and their values."""
+        kinds = (Real, Reals) if self.continuous else (Quantity, Quantities)
+        return kinds[self.several](self.parts or whole_parts(range(self.actions or 1)))
+
     def __str__(self) -> str:
         seen = f"states {self.states}" if self.states else f"{self.features} features"
         done = f" and {self.actions} actions" if self.actions else " for each candidate"
+        if self.parts:
+            steps = ["" if part.continuous else f" in steps of {part.step:g}" for part in self.parts]
+            spans = [f"{part.low:g} to {part.high:g}{step}" for part, step in zip(self.parts, steps, strict=True)]
+            done = f" and an action from {', and '.join(spans)}"
         return seen + done + (f" ({self.meaning})" if self.meaning else "")
 
     def reader(self, lend: bool = False) -> "Reader":
@@ -79,11 +116,19 @@ class SpacePolicy:
 
     def __init__(self, rule: Any, space: Space) -> None:
         self.rule, self.space, self._reader = rule, space, space.reader()
+        self._actions = space.converter()
 
-    def act(self, state: Any, allowed: Any = None) -> int:
+    def act(self, state: Any, allowed: Any = None) -> Any:
         """The best action in `state`, among those that the mask `allowed` permits."""
         seen = self._reader.state(state)
-        return int(self.rule.act(seen, self._reader.mask(seen, allowed)))
+        action = self.rule.act(seen, self._reader.mask(seen, allowed))
+        if not self.space.parts:
+            return int(action)
+        if getattr(self.rule, "gives_values", False):
+            fill(self._actions.values, np.ravel(action))
+        else:
+            self._actions.take_number(int(action))
+        return self._actions.given()
 
 
 def whole(number: Any) -> int:
