@@ -2,7 +2,6 @@
 
 import copy
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -158,7 +157,7 @@ def check_same(trained_for: Space, space: Space) -> None:
 def one_output(space: Space) -> Space:
     if space.actions is None:
         raise InputError("a choice among candidates has no state to put a value on: use Sarsa or QLearning")
-    return replace(space, actions=1, parts=(), several=False)
+    return Space(space.states, space.features, 1, space.meaning)
 
 
 def future(learner: Any, transition: Transition) -> float:

@@ -21,10 +21,10 @@ GOING, TERMINATED, TRUNCATED = range(3)
 class GymModel:
     """Each step takes one unit of time, so a factor γ is `discount_rate=-math.log(γ)`. The cost is minus the reward.
 
-    `environment` is an id or an instance, whose actions are Discrete, MultiDiscrete or a Box. Discrete observations, and tuples of them, become one
-    integer state; any other kind is flattened into features. Masks of the actions are obeyed, whether they are in
-    `info`, in a dict observation, or given by `action_masks()`. Truncation is a time limit, like `until`, so the agent
-    is shown the last state for one more decision.
+    `environment` is an id or an instance, whose actions are Discrete, MultiDiscrete or a Box. Discrete observations,
+    and tuples of them, become one integer state; any other kind is flattened into features. Masks of the actions are
+    obeyed, whether they are in `info`, in a dict observation, or given by `action_masks()`. Truncation is a time limit,
+    like `until`, so the agent is shown the last state for one more decision.
     """
 
     def __init__(self, environment: str | gymnasium.Env[Any, Any]) -> None:
@@ -102,7 +102,9 @@ def _declared(actions: gymnasium.Space[Any]) -> dict[str, Any]:
         return {"actions": [range(first, first + size) for first, size in _discrete_parts(actions)]}
     if isinstance(actions, spaces.Box) and actions.is_bounded() and np.issubdtype(actions.dtype, np.floating):
         return {"low": actions.low.ravel().tolist(), "high": actions.high.ravel().tolist()}
-    raise InputError(f"the environment's actions must be Discrete, MultiDiscrete or a bounded Box of floats, not {actions}")
+    raise InputError(
+        f"the environment's actions must be Discrete, MultiDiscrete or a bounded Box of floats, not {actions}"
+    )
 
 
 def _only_item(state: np.ndarray) -> Any:

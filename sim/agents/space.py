@@ -45,6 +45,9 @@ class Space:
     def __post_init__(self, low: Any, high: Any) -> None:
         self._take_names()
         self._take_parts(low, high)
+        for name in ("low", "high") if self.parts else ():
+            limits = tuple(getattr(part, name) for part in self.parts)
+            vars(self)[name] = limits if self.several else limits[0]
         if (self.states is None) == (self.features is None):
             raise InputError("give an agent either states=(sizes of its integer parts) or features=(a number)")
         if self.states is not None:

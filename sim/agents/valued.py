@@ -14,7 +14,7 @@ class NumberingAgent(Agent):
         self._actions = self.space.converter()
         self._compiled_kind = self._compiled_kind, type(self)
         if self.env._decisions is not None:
-            self.env._decisions.log.actions[self.name] = len(self.space.parts), self.space.several, self.space.continuous
+            self.env._decisions.log.valued[self.name] = self.space
 
     def decide(self, state: Any, allowed: Any = None) -> Any:
         seen, since = self._reader.state(state), self.since()
@@ -46,7 +46,9 @@ class ValuedAgent(NumberingAgent):
         self._binding.fill(self._actions.values, seen, mask, self._rng, since)
         number = self._actions.number()
         if not mask[number]:
-            raise ModelError(f"agent '{self.name}' was given action {self._actions.given()}, which its mask does not allow")
+            raise ModelError(
+                f"agent '{self.name}' was given action {self._actions.given()}, which its mask does not allow"
+            )
         self._close(seen, mask, self._actions.given(), since)
         return self._given(state, number, since)
 

@@ -16,6 +16,7 @@ from sim.agents.agent import Agent
 from sim.agents.binding import Bindings
 from sim.agents.protocols import Emitted
 from sim.agents.space import Space
+from sim.agents.valued import agent_class
 from sim.errors import InputError, ModelError
 from sim.model.cost import Account
 from sim.model.recorder import DecisionRecorder, EventRecorder, Spill
@@ -109,7 +110,9 @@ class Environment(simpy.Environment):
         *,
         states: int | Sequence[int] | Mapping[str, int] | None = None,
         features: int | Sequence[str] | None = None,
-        actions: int | Sequence[str] | None = None,
+        actions: int | Sequence[str] | Sequence[int | range] | None = None,
+        low: float | Sequence[float] | None = None,
+        high: float | Sequence[float] | None = None,
         account: Account | None = None,
         meaning: str = "",
     ) -> Agent:
@@ -117,11 +120,12 @@ class Environment(simpy.Environment):
         if name in self.agents:
             raise InputError(f"there is already an agent called '{name}'")
         declared: Any = states, features, actions, meaning
-        space = Space(*declared)
+        space = Space(*declared, low=low, high=high)  # type: ignore[misc]
         binding, learns = self._bindings.bind(name, space, lambda: starting_stream(self._seed, name))
         for event in binding.subscriptions():
             self.subscribe(event, binding.observe)
-        self.agents[name] = Agent(self, name, len(self.agents), space, account or self.cost, binding, learns)
+        make = agent_class(space, binding)
+        self.agents[name] = make(self, name, len(self.agents), space, account or self.cost, binding, learns)
         self.agents[name].named_account = account is not None
         return self.agents[name]
 

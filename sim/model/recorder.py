@@ -11,6 +11,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sim.agents.space import Space
 from sim.errors import ModelError
 from sim.support.decorators import in_python_apart
 from sim.support.names import code_of
@@ -26,6 +27,7 @@ class Log:
         self.kind, self.replication, self.spill = kind, replication, spill
         self.columns: dict[str, array] = {}
         self.parts: list[Path] = []
+        self.valued: dict[str, Space] = {}  # the agents whose actions' values follow their states
 
     def __len__(self) -> int:
         """The number of rows that are in memory."""

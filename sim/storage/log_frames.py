@@ -54,6 +54,15 @@ def _decisions(logs: Sequence[Log]) -> dict[str, Any]:
     }
     states, widths = _joined(logs, "states"), _joined(logs, "width")
     starts = widths.cumsum() - widths
+    for agent, space in {agent: space for log in logs for agent, space in log.valued.items()}.items():
+        own = np.asarray(columns["agent"] == agent)
+        widths = widths - own * len(space.parts)
+        for part in range(len(space.parts)):
+            name = f"action_{part}" if space.several else "action"
+            values = states[(starts + widths)[own] + part]
+            column = columns.get(name, np.full(len(own), np.nan))
+            columns[name] = column.astype(float if space.continuous else column.dtype)
+            columns[name][own] = values
     for part in range(widths.max(initial=0)):
         columns[f"state_{part}"] = np.where(part < widths, states.take(starts + part, mode="clip"), np.nan)
     return columns

@@ -1,5 +1,6 @@
 """What training returns, and the policy file."""
 
+import dataclasses
 import os
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -30,7 +31,11 @@ class TrainedPolicy(SpacePolicy):
     def to_dict(self) -> dict[str, Any]:
         if not hasattr(self.rule, "to_dict"):
             raise InputError(f"{type(self.rule).__name__} is not one of Sojourn's learners, so save it yourself")
-        return {"space": vars(self.space), "discount_rate": self.discount_rate, "rule": self.rule.to_dict()}
+        return {
+            "space": dataclasses.asdict(self.space),
+            "discount_rate": self.discount_rate,
+            "rule": self.rule.to_dict(),
+        }
 
     def __repr__(self) -> str:
         return f"<TrainedPolicy for {self.space}>"
