@@ -5,6 +5,7 @@ from learners.approximators.bases import GaussianBases, Tiles
 from learners.approximators.linear import Linear
 from learners.approximators.network import Network
 from learners.approximators.table import Table
+from learners.colonies import AntColony, AntColonySystem, AntQ, AntSystem, Colony, ImprovedMaxMin, MaxMin
 from learners.deep import DQN, PPO
 from learners.exploration import Boltzmann, EpsilonGreedy
 from learners.greedy import greedy_policy, load
@@ -29,15 +30,22 @@ __all__ = [
     "TD",
     "ActorCritic",
     "Annealing",
+    "AntColony",
+    "AntColonySystem",
+    "AntQ",
+    "AntSystem",
     "Approximator",
     "Bandit",
     "Boltzmann",
+    "Colony",
     "CrossEntropy",
     "EpsilonGreedy",
     "GaussianBases",
     "Geometric",
+    "ImprovedMaxMin",
     "LambdaPolicyIteration",
     "Linear",
+    "MaxMin",
     "MonteCarloControl",
     "MonteCarloEvaluation",
     "NStepTD",

@@ -13,6 +13,7 @@ from learners.approximators.linear_rows import LinearRows
 from learners.approximators.network import Network
 from learners.approximators.table import Table
 from learners.approximators.torch_module import TorchModule
+from learners.colonies.choices import Replay
 from learners.exploration import cheapest
 from sim import InputError, Space, TrainedPolicy, read_policy
 
@@ -63,7 +64,9 @@ def load(path: str | os.PathLike[str], *, module: Any = None) -> Any:
     `module` is needed only for a policy over a torch module of your own. A copy of it receives the weights.
     """
 
-    def rule(saved: dict[str, Any], space: Space) -> Greedy:
+    def rule(saved: dict[str, Any], space: Space) -> Any:
+        if saved["kind"] == "replay":
+            return Replay(space, **saved["arrays"])
         if saved["kind"] != "greedy":
             raise KeyError(saved["kind"])
         kind = _APPROXIMATORS[saved["approximator"]]

@@ -3,6 +3,7 @@
 from scenarios.exports import lazy_exports
 
 _HOMES = {
+    "FEATURES": "colonies.stepwise",
     "Problem": "problem.problem",
     "Solution": "result",
     "generate": "problem.generated",

@@ -8,8 +8,8 @@ import numpy as np
 from simpy.events import ProcessGenerator
 
 import sim
-from scenarios.ants.kernels import new_dice
-from scenarios.ants.trails import choose, deposit, new_trails, rescale
+from learners.colonies.kernels import new_dice
+from learners.colonies.trails import choose, deposit, new_trails, rescale
 
 NEST, FOOD = SHORT, LONG = 0, 1
 # As in Deneubourg's fit to Argentine ants: a bridge is chosen in proportion to (20 + its crossings) squared.

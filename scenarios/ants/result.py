@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import dataclasses
 import functools
 import gzip
 import math
@@ -12,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+import learners
 import sim
 from scenarios.ants.problem.distances import NO_CITY
 from scenarios.ants.problem.problem import Problem
@@ -41,6 +41,8 @@ class Solution:
         length = math.fsum(self._legs)
         self.length = int(length) if length < 2**53 and (self._legs == np.floor(self._legs)).all() else length
         self.iterations, self.stopped, self.seconds = tracker.iterations, tracker.stopped, tracker.seconds
+        self.learner = options.learner
+        self._settings = self.learner.settings() if isinstance(self.learner, learners.Colony) else {}
         self._tracker, self._labels, self._runs = tracker, circuit.labels, runs
 
     def __repr__(self) -> str:
@@ -50,9 +52,8 @@ class Solution:
         """The result and the settings, less the tour, as plain data."""
         options, problem = self.options, self.problem
         settings = {"learning": options.learning, "workers": options.workers}
-        if options.classic:
-            settings = {"candidates": options.candidates, **dataclasses.asdict(options.classic)}
-            del settings["name"]
+        if options.ants:
+            settings = {"candidates": options.candidates, "ants": options.ants, **self._settings}
         return {
             **{"problem": problem.name, "cities": len(problem), "metric": problem.metric, "closed": problem.closed},
             **{"length": self.length, "colony": options.colony, "local_search": options.local_search, **settings},

@@ -10,18 +10,20 @@ from typing import Any
 import numpy as np
 
 import sim
+from learners.colonies.kernels import Index
+from learners.colonies.rules import RULES
 from scenarios.ants.colonies.classic import Nest
 from scenarios.ants.colonies.focused import FocusedNest
 from scenarios.ants.colonies.options import Options, limits_for, options_for
-from scenarios.ants.colonies.rules import colony_named
+from scenarios.ants.colonies.stepwise import AgentNest
 from scenarios.ants.colonies.stopping import Limits, Tracker
-from scenarios.ants.kernels import Index
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import NO_CITY
 from scenarios.ants.problem.generated import generate
 from scenarios.ants.problem.inputs import as_problem
 from scenarios.ants.problem.problem import Problem
 from scenarios.ants.result import Solution
+from scenarios.walking import catching_interrupts
 
 FEWEST_CITIES = 5  # fewer have at most six tours, and too few edges to exchange
 MOST_LOGGED_STEPS = 20_000_000
@@ -29,7 +31,7 @@ MOST_LOGGED_STEPS = 20_000_000
 
 def solve(
     problem: Any,
-    colony: str = "focused",
+    colony: Any = "focused",
     *,
     seconds: float | None = None,
     iterations: int | None = None,
@@ -48,27 +50,35 @@ def solve(
     It stops after `seconds` (counted once it has compiled), after `iterations`, at a length of `target`, or on Ctrl-C,
     whichever is first. `closed`, `start`, `end`, `forbidden` and `fixed` are as in `Problem.where`.
 
-    The `settings` of every colony are `local_search`, `workers` and `walk`. The focused one also has `learning`. Jain's
-    have `candidates`, `engine`, and the fields of `Colony`.
+    `colony` is a name, a `learners.Colony`, any other learner, or a torch module. An object is trained in place. The
+    `settings` are `local_search`, `workers` and `walk`. With a learner there are also `ants`, `candidates`, `engine`
+    and `sees`, and with a colony its own settings.
     """
     problem = as_problem(problem).where(closed=closed, start=start, end=end, forbidden=forbidden, fixed=fixed)
     options = options_for(problem, colony, settings)
     tracker = Tracker(limits_for(problem, options, seconds, iterations, target))
     if log and options.walk:
         _check_log_size(problem, options, tracker.limits)
-    with tracker.catching_interrupts():
+    with catching_interrupts(lambda: tracker.stop("interrupted")):
         if len(problem) + (not problem.closed) >= FEWEST_CITIES:
-            classic = options.classic and colony_named(options.colony)
-            _warm_up(replace(options, classic=classic, candidates=5, workers=1), log)
+            _warm_up(replace(options, learner=None, ants=min(options.ants, 2), candidates=5, workers=1), log)
         with tracker.timing():
             solution = _search(problem, options, tracker, seed, log)
     _check_feasible(solution)
     return solution
 
 
+class _First:
+    def act(self, state: Any, allowed: np.ndarray) -> int:
+        return int(allowed.argmax())
+
+
 @functools.cache
 def _warm_up(options: Options, log: bool) -> None:
     """Compile what this colony needs, or load it, before the clock starts."""
+    if options.ants:  # a stand-in, since the user's learner must not meet another problem
+        learner = _First() if options.sees else RULES.get(options.colony, RULES["mmas"])(ants=2)
+        options = replace(options, learner=learner)
     # Cities in a row have many equally short tours, so the crossover is needed too.
     _search(generate("lattice", 12), options, Tracker(Limits(iterations=3)), 0, log)
 
@@ -82,12 +92,12 @@ def _search(problem: Problem, options: Options, tracker: Tracker, seed: int, log
         tracker.note(circuit.length(order))
         return Solution(circuit, order, options, tracker, seed, 0, None)
     _check_reachable(circuit)
-    nests: list[Nest | FocusedNest] = []
+    nests: list[Nest | AgentNest | FocusedNest] = []
     with ThreadPoolExecutor(options.workers) as pool:
 
         def model(env: sim.Environment) -> None:
-            if options.classic:
-                nests.append(Nest(env, circuit, options.classic, tracker, options))
+            if options.ants:
+                nests.append((AgentNest if options.sees else Nest)(env, circuit, tracker, options))
             else:
                 nests.append(FocusedNest(env, circuit, tracker, options, pool))
 
@@ -110,7 +120,7 @@ def _shortest_of_all(circuit: Circuit) -> np.ndarray:
 
 
 def _check_log_size(problem: Problem, options: Options, limits: Limits) -> None:
-    each = len(problem) * options.classic.ants if options.classic else 120 * max(len(problem), 500) * options.workers
+    each = len(problem) * options.ants or 120 * max(len(problem), 500) * options.workers
     if each * limits.iterations > MOST_LOGGED_STEPS:
         raise sim.InputError(f"to log every step, limit the iterations to at most {MOST_LOGGED_STEPS // each:,}")
 

@@ -46,7 +46,7 @@ def solve(
     seconds: Annotated[float | None, option("At most, after compiling or a change.", panel=STOP, default="120")] = None,
     iterations: Annotated[int | None, option("At most, after the start or a change.", panel=STOP)] = None,
     patience: Annotated[int | None, option("Iterations with no news.", panel=STOP, default="the colony's")] = None,
-    colony: Annotated[str, option("focused, as, acs, antq, mmas or immas.", panel=COLONY)] = "focused",
+    colony: Annotated[str, option("scouts, as, acs, antq, mmas, immas or gradient.", panel=COLONY)] = "scouts",
     plot: Plot = None,
     out: Out = None,
     seed: Seed = 0,

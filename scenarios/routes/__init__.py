@@ -4,6 +4,7 @@ from scenarios.exports import lazy_exports
 
 _HOMES = {
     "Close": "problem.closures",
+    "FEATURES": "colonies.stepwise",
     "Network": "problem.network",
     "Open": "problem.closures",
     "Route": "result",

@@ -3,26 +3,24 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import simpy
 
 import sim
-from scenarios.ants.colonies.rules import LEARNERS, Colony, colony_named
 from scenarios.routes.colonies.foragers import Foragers
-from scenarios.routes.colonies.scouts import FOCUSED, Process, Scouts
+from scenarios.routes.colonies.options import SCOUTS, options_for
+from scenarios.routes.colonies.scouts import Process, Scouts
 from scenarios.routes.colonies.signposts import new_signposts, take_down
+from scenarios.routes.colonies.stepwise import Agents
 from scenarios.routes.problem.closures import Change, Close
 from scenarios.routes.problem.itinerary import Itinerary
 from scenarios.routes.problem.network import Network, Node
 from scenarios.routes.stage import Stage, stage_of
 
 SECONDS = 120.0
-MAX_ANTS = 10_000  # each is a process, and all are made before the clock is next read
 PATIENCE_WHEN_LOST = 5  # times the usual, for scouts with no route at all
-FOCUSED_SETTINGS = ("ants", "alpha", "greed", "evaporation", "patience")
 
 
 class Search:
@@ -41,7 +39,7 @@ class Search:
         *,
         stops: Sequence[Node] = (),
         in_order: bool = False,
-        colony: str = "focused",
+        colony: Any = SCOUTS,
         seconds: float | None = None,
         iterations: int | None = None,
         halt: Sequence[bool] | np.ndarray = (False,),
@@ -51,13 +49,11 @@ class Search:
             raise sim.InputError(f"seconds must be above 0, not {seconds}")
         self.most_iterations = math.inf if iterations is None else sim.check_count("iterations", iterations)
         self.most_seconds = seconds or (SECONDS if iterations is None else math.inf)
-        self.env, self.network, self.halt, self.colony = env, network, halt, _colony(colony, settings)
-        if self.colony.ants > MAX_ANTS:
-            raise sim.InputError(f"ants must be at most {MAX_ANTS:,}, not {self.colony.ants:,}")
+        self.env, self.network, self.halt, self.colony = env, network, halt, options_for(colony, settings)
         self.itinerary = Itinerary(network, start, goal, stops, in_order)
         self.signs = new_signposts(network, self.itinerary)
-        kind = Scouts if self.colony.name == FOCUSED.name else Foragers
-        self.party: Scouts | Foragers = kind(env, network, self.itinerary, self.signs, self.colony)
+        kind = Scouts if self.colony.learner is None else Agents if self.colony.sees else Foragers
+        self.party: Scouts | Foragers | Agents = kind(env, network, self.itinerary, self.signs, self.colony)
         self.iterations, self.history = 0, [(0.0, self.signs.shortest.copy())]  # the time, and each leg's length
         self._closures: set[tuple[int, ...]] = set()
         self._rest, self._wake = env.event(), env.event()
@@ -99,7 +95,9 @@ class Search:
     def _work(self) -> Process:
         while True:
             while not self.stopped:
-                yield self.env.all_of([self.env.process(self._ant(walk)) for walk in self.party.ants()])
+                planned = self.most_iterations if self.most_iterations < math.inf else self.colony.patience
+                walks = self.party.ants((self.iterations - self._first_iteration) / max(planned - 1, 1))
+                yield self.env.all_of([self.env.process(self._ant(walk)) for walk in walks])
                 self.iterations += 1
                 if self.party.end_iteration():
                     self._last_news = self.iterations
@@ -129,14 +127,3 @@ class Search:
         if self.iterations - self._last_news >= self.colony.patience * (PATIENCE_WHEN_LOST if lost else 1):
             return "settled"
         return "iterations" if self.iterations - self._first_iteration >= self.most_iterations else ""
-
-
-def _colony(name: str, settings: dict[str, Any]) -> Colony:
-    name, given = name.lower(), {setting: value for setting, value in settings.items() if value is not None}
-    if name in LEARNERS:
-        return colony_named(name, **given)
-    if name != FOCUSED.name:
-        raise sim.InputError(f"the colony must be one of {', '.join([FOCUSED.name, *LEARNERS])}, not {name!r}")
-    for setting in given.keys() - FOCUSED_SETTINGS:
-        raise sim.InputError(f"the focused colony has no setting {setting!r}, only {', '.join(FOCUSED_SETTINGS)}")
-    return replace(FOCUSED, **given)

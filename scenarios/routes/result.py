@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import functools
 import os
-from dataclasses import asdict
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -75,7 +74,7 @@ class Route:
             **identity_of(self.network),
             "seed": self.seed,
             **self.figures(),
-            "settings": asdict(self.colony),
+            "settings": self.colony.settings(),
         }
         return sim.save_folder(folder, "route", description | {"map": self.network.walls is not None}, **self.frames)
 

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 import sim
-from scenarios.ants.colonies.stopping import Limits, Tracker
 from scenarios.routes import exact
+from scenarios.routes.colonies.options import SCOUTS
 from scenarios.routes.colonies.scouts import Process
 from scenarios.routes.model import Search
 from scenarios.routes.problem.closures import Change, Close, Open
@@ -20,6 +20,7 @@ from scenarios.routes.problem.itinerary import Itinerary
 from scenarios.routes.problem.network import Network, Node, name_of
 from scenarios.routes.result import Route
 from scenarios.routes.stage import Stage
+from scenarios.walking import catching_interrupts
 
 MOST_UNPACKED = 10_000  # nodes; with more, ants spend half of their time waiting for memory
 
@@ -32,29 +33,30 @@ def solve(
     stops: Sequence[Node] = (),
     in_order: bool = False,
     changes: Iterable[Change] = (),
-    colony: str = "focused",
+    colony: Any = SCOUTS,
     seed: int = 0,
     **settings: Any,
 ) -> Route:
     """Find a short route through a `Network`, a file, or (from, to, length) triples. Ctrl-C gives the best so far.
 
-    With `stops` and no `goal` it is a round trip. The `settings` are those of `Search`: `seconds`, `iterations`, and
-    the fields of `Colony`.
+    With `stops` and no `goal` it is a round trip. `colony` is a name, a `learners.Colony`, any other learner, or a
+    torch module. An object is trained in place. The `settings` are `seconds`, `iterations`, `ants`, `patience`, `sees`
+    and the colony's own.
     """
     network, changes = as_network(network), list(changes)
     network = network.packed() if len(network.ids) > MOST_UNPACKED else network
     _check_changes(network, changes)
     _check_reachable(network, Itinerary(network, start, goal, stops, in_order))
-    _warm_up(colony)
+    _warm_up(SCOUTS if colony in (SCOUTS, "focused") else "acs")
     settings |= {"stops": stops, "in_order": in_order, "colony": colony}
-    runs, tracker = [], Tracker(Limits())
+    runs, halt, started = [], np.zeros(1, bool), time.monotonic()
 
     def model(env: sim.Environment) -> None:
-        runs.append(_Run(Search(env, network, start, goal, halt=tracker.halt, **settings), changes))
+        runs.append(_Run(Search(env, network, start, goal, halt=halt, **settings), changes))
 
-    with tracker.catching_interrupts():
+    with catching_interrupts(lambda: halt.fill(True)):
         sim.run(model, until=math.inf, seed=seed, log=False, progress=False)
-    run, seconds = runs[0], time.monotonic() - tracker.started
+    run, seconds = runs[0], time.monotonic() - started
     run.end_stage()
     _check_found(run.stages[-1])
     return Route(run.search, run.stages, seconds, seed)

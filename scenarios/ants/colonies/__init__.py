@@ -1,5 +1,5 @@
-"""The colonies: their rules for laying trails, and the ants that follow them."""
+"""The ants that build tours. Their rules are those of `learners.colonies`."""
 
-from scenarios.ants.colonies.rules import AntColonySystem, AntQ, AntSystem, Colony, ImprovedMaxMin, MaxMin
+from learners.colonies import AntColonySystem, AntQ, AntSystem, Colony, ImprovedMaxMin, MaxMin
 
 __all__ = ["AntColonySystem", "AntQ", "AntSystem", "Colony", "ImprovedMaxMin", "MaxMin"]

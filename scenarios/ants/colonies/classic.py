@@ -1,9 +1,11 @@
-"""Jain's colonies on a tour: each ant is a process, and takes as long as its tour."""
+"""A colony on a tour: each ant is a process, and takes as long as its tour."""
 
 import numpy as np
 from simpy.events import ProcessGenerator
 
 import sim
+from learners.colonies.rules import RULES
+from learners.colonies.trails import NO_EDGE, Manner
 from scenarios.ants.colonies.construction import (
     Ant,
     build_tour,
@@ -15,15 +17,13 @@ from scenarios.ants.colonies.construction import (
     trace,
 )
 from scenarios.ants.colonies.options import Options
-from scenarios.ants.colonies.rules import Colony
 from scenarios.ants.colonies.stopping import Tracker
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import tour_length
-from scenarios.ants.search.candidates import by_length, typical
+from scenarios.ants.search.candidates import Candidates, by_length, typical
 from scenarios.ants.search.local_search import PLAIN_WIDTH, Search, improve, new_search, new_stack
 from scenarios.ants.search.moves import Editor, link_up, new_editor
 from scenarios.ants.search.neighbours import candidate_edges, promising_edges
-from scenarios.ants.trails import Manner
 
 CITIES_BETWEEN_LOOKS = 20_000  # at the clock, within an iteration
 
@@ -57,21 +57,20 @@ class SearchingWorker(Worker):
 class Nest:
     """Set it up in an environment, and run that. `best` is then the shortest tour, and `tours` counts them all."""
 
-    def __init__(
-        self, env: sim.Environment, circuit: Circuit, colony: Colony, tracker: Tracker, options: Options
-    ) -> None:
-        self.env, self.tracker, self.size = env, tracker, circuit.size
+    def __init__(self, env: sim.Environment, circuit: Circuit, tracker: Tracker, options: Options) -> None:
+        self.env, self.tracker, self.size, colony = env, tracker, circuit.size, options.learner
         candidates = by_length(circuit, candidate_edges(circuit, options.candidates))
-        usual = typical(candidates.badness, circuit)
-        appeal = (usual / candidates.badness.clip(usual / 1000, usual * 1e9)) ** colony.beta
+        appeal = appeal_of(circuit, candidates, colony.beta)
         self.ground = new_ground(circuit, candidates.trails(circuit, appeal, colony.alpha))
-        self.workers = _workers(env, circuit, colony.ants, options, tracker)
+        self.workers = new_workers(env, circuit, colony.ants, options, tracker)
         greedy = new_ant(circuit.size, env.stream("greedy ant"))
         self.shortest, self.best = build_tour(greedy, self.ground, Manner(1.0, 0.0, 0.0, 0.0)), greedy.order
-        self.least = 1e-9 * usual  # trails need a length above 0
-        self.learner = colony.learner(self.ground.trails, max(self.shortest, self.least), circuit.size)
+        self.least = 1e-9 * typical(candidates.badness, circuit)  # trails need a length above 0
+        self.learner, colony.progress = colony, 0.0
+        colony.lay(self.ground.trails, max(self.shortest, self.least), circuit.size)
         self.edges, self.tours, self.built = np.zeros(circuit.size, np.int64), 0, 0
         self.positions, self.walks = circuit.labels, options.walk
+        self.has_schedule = options.colony not in RULES
         tracker.trails = self.ground.trails
         tracker.note(self.shortest)
         env.process(self._queen())
@@ -80,6 +79,8 @@ class Nest:
         going = self.tracker.goes_on()
         while going:
             yield self.env.all_of([self.env.process(self._ant(worker)) for worker in self.workers])
+            if self.has_schedule:
+                self.learner.progress = self.tracker.progress()
             self.learner.update()
             self.env.emit("iteration", value=self.shortest)
             going = self.tracker.goes_on_after(self.shortest)
@@ -105,7 +106,7 @@ class Nest:
     def _walk(self, worker: Worker) -> ProcessGenerator:
         length, city = 0.0, set_out(worker.ant, self.ground)
         for visited in range(1, self.size + 1):
-            onward, leg = take_step(worker.ant, self.ground, self.learner.manner, city, visited)
+            onward, leg = take_step(worker.ant, self.ground, self.learner.manner, city, visited, NO_EDGE)
             yield self.env.timeout(leg)
             self.env.emit("step", worker.number, leg, origin=self.positions[city], destination=self.positions[onward])
             length, city = length + leg, onward
@@ -120,7 +121,13 @@ class Nest:
         return late
 
 
-def _workers(env: sim.Environment, circuit: Circuit, count: int, options: Options, tracker: Tracker) -> list[Worker]:
+def appeal_of(circuit: Circuit, candidates: Candidates, beta: float) -> np.ndarray:
+    """η^β, which is 1 for a usual edge."""
+    usual = typical(candidates.badness, circuit)
+    return (usual / candidates.badness.clip(usual / 1000, usual * 1e9)) ** beta
+
+
+def new_workers(env: sim.Environment, circuit: Circuit, count: int, options: Options, tracker: Tracker) -> list[Worker]:
     ants = [new_ant(circuit.size, env.stream("ant", number)) for number in range(count)]
     if options.local_search == "none":
         return [Worker(number, ant) for number, ant in enumerate(ants)]

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, inlined, kernel, new_dice, roll, signed
+from learners.colonies.kernels import Index, inlined, kernel, new_dice, roll, signed
+from learners.colonies.trails import NO_EDGE, Manner, Trails, choose, cross
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import NO_CITY, Distances, distance
-from scenarios.ants.trails import NO_EDGE, Manner, Trails, choose, cross
 
 LOYALTY = 0.9
 
@@ -49,7 +49,7 @@ def build_tour(ant: Ant, ground: Ground, manner: Manner) -> float:
     """Fill `ant.order`, and return the tour's length."""
     length, city = 0.0, set_out(ant, ground)
     for visited in range(1, len(ant.order) + 1):
-        city, leg = take_step(ant, ground, manner, city, visited)
+        city, leg = take_step(ant, ground, manner, city, visited, signed(NO_EDGE))
         length += leg
     return length
 
@@ -67,23 +67,34 @@ def set_out(ant: Ant, ground: Ground) -> int:
 
 
 @inlined
-def take_step(ant: Ant, ground: Ground, manner: Manner, city: int, visited: int) -> tuple[int, float]:
-    """Go on from `city`, the last of the `visited` so far; from the last of all, go home. Return where, and how far."""
-    onward, edge = signed(NO_CITY), signed(NO_EDGE)
-    for side in range(ground.bound_for.shape[1] if len(ground.bound_for) else 0):
-        if ground.bound_for[city, side] != NO_CITY and ant.place[ground.bound_for[city, side]] >= visited:
-            onward = ground.bound_for[city, side]
+def take_step(ant: Ant, ground: Ground, manner: Manner, city: int, visited: int, edge: int) -> tuple[int, float]:
+    """Go on from `city`, the last of the `visited` so far; from the last of all, go home. Return where, and how far.
+
+    The ant chooses by the trails if `edge` is NO_EDGE.
+    """
+    onward = led_to(ant, ground, city, visited)
     if visited == len(ant.order):
         onward = signed(ant.order[0])
         edge = edge_between(ground.trails, city, onward)
     else:
         if onward == NO_CITY:
-            edge = choose(ground.trails, city, ant.barred, manner.greed, ant.dice)
+            if edge == NO_EDGE:
+                edge = choose(ground.trails, city, ant.barred, manner.greed, ant.dice)
             onward = _farther(ant, ground, city, visited) if edge == NO_EDGE else ground.trails.head[Index(edge)]
         _visit(ant, onward, visited)
     if edge != NO_EDGE:
         cross(ground.trails, edge, ant.barred, manner)
     return onward, distance(ground.distances, city, onward)
+
+
+@inlined
+def led_to(ant: Ant, ground: Ground, city: int, visited: int) -> int:
+    """The unvisited city that a fixed edge leads to from here, or NO_CITY."""
+    onward = signed(NO_CITY)
+    for side in range(ground.bound_for.shape[1] if len(ground.bound_for) else 0):
+        if ground.bound_for[city, side] != NO_CITY and ant.place[ground.bound_for[city, side]] >= visited:
+            onward = ground.bound_for[city, side]
+    return onward
 
 
 @kernel

@@ -12,6 +12,7 @@ import numpy as np
 from simpy.events import ProcessGenerator
 
 import sim
+from learners.colonies.trails import NO_EDGE, deposit, rescale
 from scenarios.ants.colonies.construction import trace
 from scenarios.ants.colonies.focused_ant import Outing
 from scenarios.ants.colonies.options import Options
@@ -25,7 +26,6 @@ from scenarios.ants.search.local_search import PLAIN_WIDTH, new_search
 from scenarios.ants.search.moves import link_up, new_editor
 from scenarios.ants.search.neighbours import promising_edges
 from scenarios.ants.search.tours import Tour, copy_tour
-from scenarios.ants.trails import NO_EDGE, deposit, rescale
 
 ASCENT_STEPS, ASCENT_SHARE = 200, 0.15  # the most steps, and the most of the time limit
 WIDTH, DEEPER_WIDTH = 8, 6  # of the neighbour lists

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import inlined, kernel, roll, signed
+from learners.colonies.kernels import inlined, kernel, roll, signed
+from learners.colonies.trails import NO_EDGE, Trails, choose
 from scenarios.ants.search.local_search import Search, Stack, improve
 from scenarios.ants.search.moves import Editor, exchange, pop
 from scenarios.ants.search.tours import FIXED, Links, Tour, adopt, copy_links
-from scenarios.ants.trails import NO_EDGE, Trails, choose
 
 CUTS = 4
 

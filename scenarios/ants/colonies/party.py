@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from learners.colonies.kernels import new_dice
+from learners.colonies.trails import NO_EDGE, Manner, Trails
 from scenarios.ants.colonies.construction import Ground, build_tour, new_ant, new_ground, trace
 from scenarios.ants.colonies.focused_ant import CUTS, Kit, Outing, forage
-from scenarios.ants.kernels import new_dice
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import NO_CITY, measure
 from scenarios.ants.search.candidates import Candidates
@@ -16,7 +17,6 @@ from scenarios.ants.search.local_search import Search, new_stack
 from scenarios.ants.search.moves import link_up, new_editor
 from scenarios.ants.search.nearness import rising
 from scenarios.ants.search.tours import FIXED, Tour, copy_of, copy_tour, new_links
-from scenarios.ants.trails import NO_EDGE, Manner, Trails
 
 STRIDES = (10, 20, 40)  # steps between an ant's cuts
 SCOUTS_MANNER = Manner(greed=0.0, wear=0.0, rest=0.0, foresight=0.0)

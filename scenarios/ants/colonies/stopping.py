@@ -2,7 +2,6 @@
 
 import contextlib
 import math
-import signal
 import threading
 import time
 from collections.abc import Iterator
@@ -11,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 import sim
-from scenarios.ants.trails import Trails
+from learners.colonies.trails import Trails
 
 MOST_FILMED_EDGES = 100_000  # beyond this only the last trails are kept
 SECONDS_A_CITY = 40e-6
@@ -45,6 +44,11 @@ class Tracker:
         if self.stopped:
             return math.inf
         return 0.0 if self.limits.iterations < math.inf else self.seconds / self.limits.seconds
+
+    @sim.in_python_apart
+    def progress(self) -> float:
+        """From 0 to 1, once the iteration in hand is done."""
+        return min(max((self.iterations + 1) / self.limits.iterations, self.share_used()), 1.0)
 
     def has_time_for(self, cities: int) -> bool:
         """Whether to triangulate them, which cannot be cut short."""
@@ -96,20 +100,3 @@ class Tracker:
             yield
         finally:
             timer.cancel()
-
-    @contextlib.contextmanager
-    def catching_interrupts(self) -> Iterator[None]:
-        """The first Ctrl-C stops the search, and a second has its usual effect. Only the main thread gets either."""
-        if threading.current_thread() is not threading.main_thread():
-            yield
-            return
-
-        def interrupt(*_: object) -> None:
-            signal.signal(signal.SIGINT, usual)
-            self.stop("interrupted")
-
-        usual = signal.signal(signal.SIGINT, interrupt)
-        try:
-            yield
-        finally:
-            signal.signal(signal.SIGINT, usual)

@@ -8,9 +8,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 import sim
+from learners.colonies.edges import edge_keys
 from scenarios.ants.problem import distances as metrics
 from scenarios.ants.problem.assignment import Assignment, assign
-from scenarios.ants.problem.distances import NO_CITY, Distances, edge_keys, measure, tour_length
+from scenarios.ants.problem.distances import NO_CITY, Distances, measure, tour_length
 from scenarios.ants.problem.problem import Problem
 
 TABULATED_CITIES = 600  # up to here, a matrix is quicker than all but the simplest metrics

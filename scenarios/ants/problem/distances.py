@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, inlined, kernel, signed
+from learners.colonies.kernels import Index, inlined, kernel, signed
 
 PLANE, ROUNDED, MATRIX, CEILING, ATT, MANHATTAN, MAXIMUM, GEO, GEOM, GLOBE, GRAPH, UNUSUAL = range(12)
 ON_A_SPHERE = GEO, GEOM, GLOBE
@@ -21,17 +21,6 @@ class Distances(NamedTuple):
     listed: np.ndarray  # sorted `edge_keys`: the edges of a GRAPH, or else the forbidden ones
     penalty: float  # the length of a forbidden edge: more than any tour without one
     depot: int  # the city, at no distance from any other, that turns an open path into a tour
-
-
-def edge_keys(tails: np.ndarray, heads: np.ndarray) -> np.ndarray:
-    return tails.astype(np.int64) << 32 | heads.astype(np.int64)
-
-
-def distinct_edges(tails: np.ndarray, heads: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """In order, with no loops."""
-    keys = np.sort(edge_keys(tails, heads)[tails != heads])
-    keys = keys[np.diff(keys, prepend=-1) != 0]
-    return keys >> 32, keys & 0xFFFFFFFF
 
 
 def measure(distances: Distances, tails: np.ndarray, heads: np.ndarray) -> np.ndarray:

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 import sim
+from learners.colonies.edges import edge_keys
 from scenarios.ants.problem import distances as metrics
-from scenarios.ants.problem.distances import NO_CITY, Distances, edge_keys, measure
+from scenarios.ants.problem.distances import NO_CITY, Distances, measure
 
 MAX_CITIES, MAX_MATRIX_CITIES, LARGEST_NUMBER = 2_000_000, 15_000, 1e30
 POINT_METRICS = {

@@ -5,11 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from learners.colonies.edges import twins_of
+from learners.colonies.trails import Trails, new_trails
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import NO_CITY, measure
 from scenarios.ants.search.nearness import penalties_and_nearness, rising
 from scenarios.ants.search.neighbours import Edges, joined
-from scenarios.ants.trails import Trails, new_trails, twins_of
 
 
 class Candidates(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from scenarios.ants.kernels import Index
+from learners.colonies.kernels import Index
 from scenarios.ants.search.moves import Editor
 from scenarios.ants.search.tours import Links, Tour, adopt, copy_of, copy_tour
 

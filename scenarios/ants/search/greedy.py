@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, kernel, signed
+from learners.colonies.kernels import Index, kernel, signed
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import NO_CITY, measure
 from scenarios.ants.search.candidates import Candidates

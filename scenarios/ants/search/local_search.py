@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, inlined, kernel, signed
+from learners.colonies.kernels import Index, inlined, kernel, signed
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.search.candidates import Candidates, typical
 from scenarios.ants.search.moves import MOST_EDGES, Costs, Editor, Move, closes, cost_of, exchange, pop

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, inlined, kernel, signed
+from learners.colonies.kernels import Index, inlined, kernel, signed
 from scenarios.ants.problem.distances import Distances, distance
 from scenarios.ants.search.tours import FIXED, Splice, Tour, new_splice, new_tour, reorder
 

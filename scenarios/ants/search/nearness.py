@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
-from scenarios.ants.kernels import Index, kernel
+from learners.colonies.kernels import Index, kernel
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import measure
 from scenarios.ants.search.neighbours import Edges

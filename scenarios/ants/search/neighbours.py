@@ -3,9 +3,9 @@
 import numpy as np
 from scipy.spatial import Delaunay, KDTree
 
+from learners.colonies.edges import distinct_edges
 from scenarios.ants.problem import distances as metrics
 from scenarios.ants.problem.circuit import Circuit
-from scenarios.ants.problem.distances import distinct_edges
 
 ROWS_AT_ONCE = 256
 DIRECTIONS = 6

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import Index, inlined, kernel, signed
+from learners.colonies.kernels import Index, inlined, kernel, signed
 
 FIXED = -np.inf  # the cost of an edge that must stay: removing it would lose more than any move gains
 

@@ -1,14 +1,16 @@
-"""Jain's five colonies on roads: each ant walks a whole leg, and the colony's own rule lays the trails."""
+"""A colony on roads: each ant walks a whole leg, and the colony's own rule lays the trails."""
 
+import copy
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 import sim
-from scenarios.ants.colonies.rules import Colony, TrailLearner
-from scenarios.ants.kernels import kernel, new_dice, signed
-from scenarios.ants.trails import NO_EDGE, Manner, Trails, choose, cross, new_trails, rescale
+from learners import Colony, MaxMin
+from learners.colonies.kernels import kernel, new_dice, signed
+from learners.colonies.trails import NO_EDGE, Manner, Trails, choose, cross, new_trails, rescale
+from scenarios.routes.colonies.options import Options
 from scenarios.routes.colonies.scouts import Process
 from scenarios.routes.colonies.signposts import Signposts, note_crossing, retrace, signposted
 from scenarios.routes.problem.itinerary import Itinerary, Leg
@@ -23,29 +25,30 @@ LOST = -1
 
 @dataclass
 class Nest:
-    """Each leg has trails of its own. The first ant to arrive gives the learner its scale."""
+    """Each leg has a colony and trails of its own. The first ant to arrive gives them their scale."""
 
     leg: Leg
     trails: Trails
-    learner: TrailLearner | None = None
+    colony: Colony
+    is_laid: bool = False
 
 
 class Foragers:
     def __init__(
-        self, env: sim.Environment, network: Network, itinerary: Itinerary, signs: Signposts, colony: Colony
+        self, env: sim.Environment, network: Network, itinerary: Itinerary, signs: Signposts, options: Options
     ) -> None:
         if len(itinerary.legs) * network.roads > MAX_LEGS_TIMES_ROADS:
             raise sim.InputError(
-                f"{colony.name} keeps trails for each leg, and {len(itinerary.legs):,} legs of {network.roads:,} roads "
-                f"are over its limit of {MAX_LEGS_TIMES_ROADS:,}; use the focused colony"
+                f"{options.name} has trails for each leg, and {len(itinerary.legs):,} legs of {network.roads:,} roads "
+                f"are over its limit of {MAX_LEGS_TIMES_ROADS:,}; use scouts"
             )
         self.env, self.itinerary, self.signs = env, itinerary, signs
-        self.colony = replace(colony, patience=math.ceil(RESTART * colony.patience))
-        nodes, usable = len(network.ids), network.length[network.length < math.inf]
-        self.unit = float(usable.sum() / max(len(usable), 1)) or 1.0
+        self.colony: Colony = options.learner
+        nodes, self.unit = len(network.ids), mean_road(network)
+        colonies = [self.colony, *(copy.deepcopy(self.colony) for _ in itinerary.legs[1:])]
         self.nests = [
-            Nest(leg, new_trails(nodes, network.tail, network.head, self._appeal(), None, colony.alpha))
-            for leg in itinerary.legs
+            Nest(leg, new_trails(nodes, network.tail, network.head, self._appeal(), None, colony.alpha), colony)
+            for leg, colony in zip(itinerary.legs, colonies, strict=True)
         ]
         self.dice, self.steps = new_dice(env.stream("foragers")), 0
         self._path, self._barred = np.zeros(nodes, np.int64), np.zeros(nodes, bool)
@@ -56,7 +59,7 @@ class Foragers:
         above = [nest.trails.level - nest.trails.level.min(initial=math.inf) for nest in self.nests]
         return np.max([level / (level.max(initial=0) or 1) for level in above], axis=0)
 
-    def ants(self) -> list[Process]:
+    def ants(self, progress: float) -> list[Process]:
         """The walks of one iteration. One ant of each leg follows the signposts, unless it is the only one."""
         leader = self.colony.ants - 1 or None
         return [self._walk(nest, ant == leader) for nest in self.nests for ant in range(self.colony.ants)]
@@ -64,8 +67,10 @@ class Foragers:
     def end_iteration(self) -> bool:
         """Only a shorter route is news to these colonies."""
         for nest in self.nests:
-            if nest.learner:
-                nest.learner.update()
+            if nest.is_laid:
+                nest.colony.update()
+                if isinstance(nest.colony, MaxMin) and nest.colony.idle >= RESTART * nest.colony.patience:
+                    nest.colony.restart()
         return False
 
     def adapt(self) -> None:
@@ -75,8 +80,8 @@ class Foragers:
             opened = (appeal > nest.trails.appeal).any()
             nest.trails.appeal[:] = appeal
             rescale(nest.trails, 1.0, opened * AFTER_OPENING * nest.trails.level.max(initial=0), math.inf)
-            if nest.learner:
-                nest.learner.forget()
+            if nest.is_laid:
+                nest.colony.forget()
 
     def _appeal(self) -> np.ndarray:
         shares = np.maximum(self.signs.length / self.unit, LEAST_SHARE)
@@ -87,7 +92,7 @@ class Foragers:
             path = signposted(self.signs, nest.leg)
             kept, distance = len(path), self.signs.length[path].sum()
         else:
-            manner = nest.learner.manner if nest.learner else Manner(0.0, 0.0, 0.0, 0.0)
+            manner = nest.colony.manner if nest.is_laid else Manner(0.0, 0.0, 0.0, 0.0)
             self._barred.fill(False)
             kept, steps, distance = _forage(
                 nest.trails, self.signs, manner, self.itinerary.ends(nest.leg), self._path, self._barred, self.dice
@@ -97,8 +102,15 @@ class Foragers:
         length = self.signs.length[path].sum() + LEAST_SHARE * self.unit
         if kept > 0 and length < math.inf:  # and so no road closed under it
             retrace(self.signs, path)
-            nest.learner = nest.learner or self.colony.learner(nest.trails, length, kept)
-            nest.learner.observe_path(path, length)
+            if not nest.is_laid:
+                nest.is_laid, nest.colony.progress = True, 0.0
+                nest.colony.lay(nest.trails, length, kept)
+            nest.colony.observe_path(path, length)
+
+
+def mean_road(network: Network) -> float:
+    usable = network.length[network.length < math.inf]
+    return float(usable.sum() / max(len(usable), 1)) or 1.0
 
 
 @kernel

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenarios.ants.kernels import inlined, kernel
-from scenarios.ants.trails import NO_EDGE
+from learners.colonies.kernels import inlined, kernel
+from learners.colonies.trails import NO_EDGE
 from scenarios.routes.problem.itinerary import Itinerary, Leg
 from scenarios.routes.problem.network import Network
 
@@ -109,6 +109,16 @@ def signposted(signs: Signposts, leg: Leg) -> np.ndarray:
     if len(at_back):  # the two halves touch: join them at the shared node that is nearest the source
         back, on = back[at_back.max() + 1 :], on[at_on[at_back.argmax()] + 1 :]
     return np.concatenate([signs.twin[back[::-1]], on])
+
+
+def closeness(signs: Signposts, legs: list[Leg]) -> np.ndarray:
+    """For pictures: 1 on a best route, falling to 0 where the best signposted route along an edge is 10% longer."""
+    excess, tail = np.full(len(signs.head), math.inf), signs.head[signs.twin]
+    for source, target in legs:
+        if 0 < signs.shortest[source, target] < math.inf:
+            through = signs.behind.distance[tail, source] + signs.length + signs.ahead.distance[signs.head, target]
+            excess = np.minimum(excess, through / signs.shortest[source, target] - 1)
+    return (1 - 10 * excess).clip(0, 1) ** 2
 
 
 def take_down(signs: Signposts) -> None:

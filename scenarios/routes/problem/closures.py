@@ -8,7 +8,7 @@ from typing import ClassVar
 import numpy as np
 
 import sim
-from scenarios.ants.trails import NO_EDGE
+from learners.colonies.trails import NO_EDGE
 from scenarios.routes.problem.network import Network, Node, name_of
 
 SEPARATORS = ",->"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import sim
-from scenarios.ants.kernels import kernel
+from learners.colonies.kernels import kernel
 from scenarios.routes.problem.network import Network, Node, name_of
 
 MAX_POINTS_AND_CORNERS = 1_500

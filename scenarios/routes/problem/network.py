@@ -19,8 +19,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 import sim
-from scenarios.ants.problem.distances import distinct_edges
-from scenarios.ants.trails import NO_EDGE, twins_of
+from learners.colonies.edges import distinct_edges, twins_of
+from learners.colonies.trails import NO_EDGE
 
 MAX_NODES, MAX_ROADS, MAX_ROADS_AT_A_NODE = 300_000, 1_500_000, 5_000
 LONGEST_ROAD = 1e100

@@ -116,7 +116,7 @@ def test_a_seed_fixes_the_run():
     assert (first.path, first.time) == (again.path, again.time) and first.time != other.time
 
 
-def test_pheromone_gathers_on_short_routes():
+def test_pictures_shade_roads_by_how_short_a_route_they_lie_on():
     trails = routes.solve([*DIAMOND, ("a", "e", 1), ("e", "d", 1.05)], "a", "d").frames["roads"].groupby("length")
     assert trails["trail"].max()[1] == 1 > trails["trail"].max()[1.05] > trails["trail"].max()[2] == 0
 
@@ -138,10 +138,8 @@ def test_a_closure_keeps_what_it_does_not_touch():
     def works(env, search):
         yield search.settled()
         path, before = search.best().path, search.signs.behind.distance.copy()
-        levels = search.party.levels.copy()
         search.change(Close(*path[-4:-2]))
         seen["kept"] = (search.signs.behind.distance == before)[before < math.inf].mean()
-        assert (search.party.levels == levels).all()
         yield search.settled()
         seen["best"] = search.best()
         assert tuple(path[-4:-2]) not in itertools.pairwise(seen["best"].path)
@@ -222,7 +220,7 @@ def test_limits_and_interrupts(monkeypatch):
         ({"changes": [Open("a", "b")]}, "never closes"),
         ({"changes": [Open("b", at=1), Close("b", at=2)]}, "not closed then"),
         ({"stops": ["b"] * 51, "in_order": True}, "51 stops"),
-        ({"colony": "bees"}, "must be one of focused"),
+        ({"colony": "bees"}, "must be one of scouts"),
         ({"beta": 2}, "no setting 'beta'"),
         ({"seconds": 0}, "above 0"),
     ],

@@ -6,9 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import sim
-from scenarios.ants.colonies.rules import LEARNERS, colony_named
-from scenarios.ants.kernels import new_dice, roll
-from scenarios.ants.trails import NO_EDGE, Manner, choose, cross, deposit, new_trails, rescale, set_appeal, twins_of
+from learners.colonies.edges import twins_of
+from learners.colonies.kernels import new_dice, roll
+from learners.colonies.rules import RULES
+from learners.colonies.trails import NO_EDGE, Manner, choose, cross, deposit, new_trails, rescale, set_appeal
 
 # From node 0 to node 3: straight there in 5, by node 1 in 2, or by node 2 in 4.
 TAIL, HEAD = np.array([0, 0, 0, 1, 1, 2]), np.array([1, 2, 3, 0, 3, 3])
@@ -79,7 +80,8 @@ def test_crossing_wears_a_trail_toward_rest_and_what_lies_ahead():
 )
 def test_one_update_is_the_reports(name, short, long, unused):
     trails = diamond()
-    learner = colony_named(name, evaporation=0.2, initial_trail=1).learner(trails, 4, 2)
+    learner = RULES[name](evaporation=0.2, initial_trail=1)
+    learner.lay(trails, 4, 2)
     learner.observe_path(LONG, 4.0)
     learner.observe_path(SHORT, 2.0)
     learner.update()
@@ -88,7 +90,8 @@ def test_one_update_is_the_reports(name, short, long, unused):
 
 def test_max_min_keeps_to_its_bounds_and_then_starts_again():
     trails = diamond()
-    learner = colony_named("mmas", patience=200).learner(trails, 4, 2)
+    learner = RULES["mmas"](patience=200)
+    learner.lay(trails, 4, 2)
     levels = []
     for _ in range(201):
         learner.observe_path(SHORT, 2.0)
@@ -101,7 +104,7 @@ def test_max_min_keeps_to_its_bounds_and_then_starts_again():
 def forage(env, learner, state):
     barred, path = np.zeros(4, dtype=bool), np.zeros(4, dtype=np.int64)
     for _ in range(60):
-        for _ in range(learner.colony.ants):
+        for _ in range(learner.ants):
             barred.fill(False)
             node, steps, length = 0, 0, 0.0
             while node != 3:
@@ -117,11 +120,12 @@ def forage(env, learner, state):
     env.tally("lead", learner.trails.level[0] / learner.trails.level[1])
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", RULES)
 def test_every_colony_learns_a_path_that_is_no_tour(name):
     def model(env):
-        trails = new_trails(4, TAIL, HEAD, np.ones(6))
-        env.process(forage(env, colony_named(name).learner(trails, 4, 2), new_dice(env.stream("ants"))))
+        learner = RULES[name]()
+        learner.lay(new_trails(4, TAIL, HEAD, np.ones(6)), 4, 2)
+        env.process(forage(env, learner, new_dice(env.stream("ants"))))
 
     summary = sim.check(model, until=math.inf).rows[0]
     assert summary["best"] == 2
@@ -131,4 +135,4 @@ def test_every_colony_learns_a_path_that_is_no_tour(name):
 @pytest.mark.parametrize("settings", [{"greed": 2}, {"evaporation": 0}, {"ants": 0}, {"colour": 1}, {"beta": math.nan}])
 def test_bad_settings_are_refused(settings):
     with pytest.raises(sim.InputError, match=next(iter(settings))):
-        colony_named("acs", **settings)
+        RULES["acs"](**settings)
