@@ -70,7 +70,9 @@ class Walker:
         """A node has at most `width` edges. `nearness` is the heuristic of a colony that has none of its own."""
         self.learner, self.sees_edges, self.width, self.ants = learner, sees == "edges", width, 0
         seed = int(env.stream("walker").integers(2**63))
-        self._env = sim.Environment(seed=seed, discount_rate=discount_rate, log=False, bindings=Bindings(learner, training=True))
+        self._env = sim.Environment(
+            seed=seed, discount_rate=discount_rate, log=False, bindings=Bindings(learner, training=True)
+        )
         self.emit = self._env.emit
         space: Any = {"features": features} if self.sees_edges else {"states": nodes, "actions": width}
         with contextlib.ExitStack() as lent:

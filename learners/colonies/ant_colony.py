@@ -38,7 +38,8 @@ class AntColony(Colony):
 
     def forget(self) -> None:
         super().forget()
-        self._use, self._ties = np.zeros(0), 0
+        self._ties = 0
+        self._use: np.ndarray = np.zeros(0)
         self._scores: list[dict[str, Any]] = []
 
     def observe_path(self, edges: np.ndarray, length: float) -> None:

@@ -11,7 +11,7 @@ from sim.agents.actions import Actions, Part, Quantities, Quantity, Real, Reals,
 from sim.errors import InputError, ModelError
 from sim.support.arguments import check_count
 
-_FLOAT = np.dtype(np.float64)
+_FLOAT, _BOOL = np.dtype(np.float64), np.dtype(np.bool_)
 
 
 @dataclass(frozen=True)
@@ -238,6 +238,8 @@ def all_finite(values: np.ndarray) -> bool:
 def _copy_mask(allowed: Any, actions: int) -> np.ndarray:
     if len(allowed) != actions:
         raise ModelError(f"allowed has {len(allowed)} entries, but it must be a mask with one for each of {actions}")
+    if isinstance(allowed, np.ndarray) and allowed.dtype is _BOOL and allowed.ndim == 1 and allowed.any():
+        return allowed.copy()
     mask, any_allowed = np.empty(actions, np.bool_), False
     for action in range(actions):
         if allowed[action] != 0 and allowed[action] != 1:

@@ -36,9 +36,9 @@ def guessing(env, word=(2, 0, 0, 1, 2, 1), offset=0.0):
 
 @pytest.mark.parametrize("rule", [AntColony, *RULES.values()])
 def test_every_rule_learns_and_its_policy_replays_the_best(rule):
-    trained = train(SMALL, rule(ants=5, heuristic=lambda state: 1 / (1 + SMALL.costs[state])), 250)
+    trained = train(SMALL, rule(ants=5, greed=0.1, heuristic=lambda state: 1 / (1 + SMALL.costs[state])), 250)
     assert costs(SMALL, trained.policy) == [trained.curve["cost"].min()] * 2
-    assert trained.curve["cost"].min() == pytest.approx(SMALL.optimum(), rel=0.25)
+    assert trained.curve["cost"].min() == pytest.approx(SMALL.optimum(), rel=0.05)
     assert trained.curve["cost"][-80:].mean() < trained.curve["cost"][:10].mean()
 
 
