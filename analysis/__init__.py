@@ -7,6 +7,7 @@ from analysis.plots.charts import plot_comparison, plot_curve, plot_distribution
 from analysis.plots.drawing import new_axes
 from analysis.plots.inputs import plot_arrival_rates, plot_fit
 from analysis.plots.policy_maps import plot_policy
+from analysis.plots.studies import plot_sensitivity
 from analysis.reports.page import report, write_page
 from analysis.reports.standard import differences_table, means_table
 from analysis.reports.views import Replay, View
@@ -21,6 +22,6 @@ __all__ = [
     "ArrivalRates", "Fit", "Fits", "Interval", "Replay", "View", "arrival_rates", "batch_means", "differences",
     "differences_table", "durations", "fit", "intervals", "levels", "mean_interval", "means_table", "new_axes",
     "percentiles", "plot_arrival_rates", "plot_comparison", "plot_curve", "plot_distribution", "plot_fit",
-    "plot_levels", "plot_policy", "plot_sweep", "read_records", "report", "throughput", "time_average", "utilisation",
-    "warm_up", "write_page",
+    "plot_levels", "plot_policy", "plot_sensitivity", "plot_sweep", "read_records", "report", "throughput",
+    "time_average", "utilisation", "warm_up", "write_page",
 ]  # fmt: skip

@@ -22,6 +22,7 @@ WITH_MEMBERS = {
     "TrainedPolicy",
     "Experiment",
     "Folder",
+    "Roster",
 }
 OPENING = """# API reference
 

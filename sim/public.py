@@ -10,6 +10,8 @@ from sim.model.cost import Account
 from sim.model.distributions import Distribution, distribution, empirical, lognormal
 from sim.model.environment import Environment, Model
 from sim.model.monitors import watch
+from sim.model.observations import Observations
+from sim.model.rosters import Machines, Roster
 from sim.model.traces import Trace
 from sim.model.waiting import OmniscientWaits, OnlineWaits
 from sim.running.experiments.experiment import experiment
@@ -19,6 +21,7 @@ from sim.running.run import Runs, run
 from sim.running.scripts.acceleration import accelerate
 from sim.running.studies.optimisation import Optimisation
 from sim.running.studies.optimise import optimise
+from sim.running.studies.sensitivity import Sensitivity, sensitivity
 from sim.running.training.train import Interrupted, Trained, train
 from sim.storage.folders import Folder, read_folder, save_folder
 from sim.storage.policies import Team, TrainedPolicy, read_policy
@@ -49,15 +52,19 @@ __all__ = [
     "Interrupted",
     "Interval",
     "Learner",
+    "Machines",
     "Model",
     "ModelError",
+    "Observations",
     "OmniscientWaits",
     "OnlineWaits",
     "Optimisation",
     "PoissonArrivals",
     "Policy",
     "Precision",
+    "Roster",
     "Runs",
+    "Sensitivity",
     "SojournError",
     "Space",
     "Team",
@@ -89,6 +96,7 @@ __all__ = [
     "read_table",
     "run",
     "save_folder",
+    "sensitivity",
     "text_table",
     "train",
     "watch",

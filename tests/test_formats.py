@@ -136,7 +136,7 @@ def test_batches_of_version_2_are_used_unless_the_model_has_changed(shop, monkey
 
     assert len(sim.read_folder("experiment").frame("events")) == 10
     versions = json.loads(pathlib.Path("experiment", "experiment.json").read_text())["versions"]
-    monkeypatch.setattr("sim.running.experiments.experiment.versions", lambda: versions)  # others are refused
+    monkeypatch.setattr("sim.running.experiments.batches.versions", lambda: versions)  # others are refused
     unbroken, played, batch = study(), [], Job.batch
     monkeypatch.setattr(Job, "batch", lambda job, numbers: played.extend(numbers) or batch(job, numbers))
     resumed = study(out="experiment")

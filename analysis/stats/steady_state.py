@@ -10,6 +10,7 @@ from analysis.stats.estimates import bounds
 from analysis.stats.factors import keys_of
 from analysis.stats.grouping import Names, grouped, groups_of, row_of
 from sim import InputError, check_count, mean_interval
+from sim.support.truncation import mser
 
 MSER_BATCH, LEAST_BATCHES = 5, 4
 _OWN = ("_value", "_tick", "_end")
@@ -31,7 +32,8 @@ def warm_up(frame: pd.DataFrame, column: str = "duration", *, by: Names = None) 
         if length < LEAST_BATCHES * MSER_BATCH:
             raise InputError(f"a warm-up needs {LEAST_BATCHES * MSER_BATCH} values in each replication, not {length}")
         series = np.mean([run["_value"].to_numpy()[:length] for run in runs], axis=0)
-        drop, settled = _mser(series[: length - length % MSER_BATCH].reshape(-1, MSER_BATCH).mean(axis=1))
+        cut, settled = mser(series[: length - length % MSER_BATCH].reshape(-1, MSER_BATCH).mean(axis=1))
+        drop = cut * MSER_BATCH
         ticks = float(np.mean([run["_tick"].iloc[drop] for run in runs]))
         time = clock.shown([ticks])[0] if clock else math.nan
         found = {"drop": drop, "time": time, "settled": settled, "mean": series[drop:].mean(), "count": length}
@@ -51,15 +53,6 @@ def _in_order(run: pd.DataFrame) -> pd.DataFrame:
     """Stays that are in the order of their ends are left so."""
     ends = run["_end"].dropna()
     return run if ends.nunique() > 1 and ends.is_monotonic_increasing else run.sort_values("_tick", kind="stable")
-
-
-def _mser(means: np.ndarray) -> tuple[int, bool]:
-    """The last few batches are no candidates, since they can agree by chance."""
-    backwards, left = (means - means[-1])[::-1], np.arange(1, len(means) + 1)
-    squares = (backwards**2).cumsum() - backwards.cumsum() ** 2 / left
-    scores, half = (squares / left**2)[::-1], len(means) // 2
-    best = scores[: max(len(means) - max(len(means) // 10, 5), half + 1)].argmin()
-    return int(scores[: half + 1].argmin()) * MSER_BATCH, bool(best < half)
 
 
 def batch_means(

@@ -14,6 +14,8 @@ COMMANDS = {
     "demo": ("demo", "demo", "Train elevator cars briefly, compare them with others, and make a report."),
     "run": ("run", "run", "Run or train a model of your own."),
     "experiment": ("experiment", "experiment", "Compare policies and parameters of a model of your own."),
+    "optimise": ("studies", "optimise", "Find the best parameters for a model or a rule of your own."),
+    "sensitivity": ("studies", "sensitivity", "Find which parameters of a model of your own matter most."),
     "fit": ("inputs", "fit", "Rank distributions for a column of a CSV file."),
     "arrivals": ("inputs", "arrivals", "Count arrivals by the hour and the weekday, from a CSV file."),
     "report": ("report", "report", "Make an HTML page from a saved folder."),

@@ -7,7 +7,17 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.cli.model_options import AnyWorkers, DiscountRate, Target, Until, assignments, literal, model_output
+from scenarios.cli.model_options import (
+    AnyWorkers,
+    DiscountRate,
+    Target,
+    Until,
+    WarmUp,
+    assignments,
+    literal,
+    literals,
+    model_output,
+)
 from scenarios.cli.terminal import (
     AsJson,
     Engine,
@@ -23,6 +33,7 @@ from scenarios.cli.user_files import find, find_policy
 def experiment(
     target: Target,
     until: Until = 1000.0,
+    warm_up: WarmUp = "0",
     replications: Annotated[int, option("Of each combination; or, with --within, the least.", min=1)] = 30,
     policy: Annotated[
         list[str] | None, option("A saved policy, or the name of one in the file. Give one or more.")
@@ -45,15 +56,16 @@ def experiment(
 
     if log and not out:
         raise sim.InputError("--log needs --out")
-    grid = {name: _values(text) for name, text in assignments(vary).items()}
+    grid = {name: literals(text) for name, text in assignments(vary).items()}
     with model_output(as_json), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module=__name__)  # the result says the same
+        warnings.filterwarnings("ignore", "(?!In the pilot)", module=__name__)  # the result says the same
         module, model = find(target)
         result = sim.experiment(
             model,
             {name: find_policy(module, name) for name in policy} if policy else None,
             grid=grid,
             until=until,
+            warm_up=literal(warm_up),
             replications=replications,
             precision=_precision(measure, within) if within else None,
             seed=seed,
@@ -74,18 +86,19 @@ def experiment(
         frames = {"means": analysis.intervals(summary), "differences": paired if between else []}
         show(
             True,
-            {"replications": result.replications, "precise": result.precise, **frames, "failures": result.failures},
+            {
+                "replications": result.replications,
+                "precise": result.precise,
+                "warm_up": result.warm_up,
+                **frames,
+                "failures": result.failures,
+            },
         )
     elif between:
         print(f"\nDifferences in {measure}, with intervals that all hold together at 95%:")
         print(sim.text_table(analysis.differences_table(paired)))
     if len(result.failures):
         raise typer.Exit(1)
-
-
-def _values(text: str) -> list[Any]:
-    whole = literal(f"[{text}]")
-    return whole if isinstance(whole, list) else [literal(part.strip()) for part in text.split(",")]
 
 
 def _precision(measure: str, within: str) -> sim.Precision:

@@ -1,7 +1,8 @@
-"""What `sojourn run` and `sojourn experiment` share."""
+"""What the commands for a user's own model share."""
 
 import ast
 import contextlib
+import functools
 import math
 import sys
 from typing import Annotated, Any
@@ -13,6 +14,8 @@ from scenarios.cli.terminal import option
 
 Target = Annotated[str, typer.Argument(metavar="FILE.py:MODEL", help="A file, and its set-up function.")]
 Until = Annotated[float, option("The time limit; inf for a model that ends by itself.")]
+WarmUp = Annotated[str, option("Time to leave out of the summary; auto chooses it from a pilot.", metavar="TIME|auto")]
+Settings = Annotated[list[str] | None, option("A parameter of the model.", "--set", metavar="NAME=VALUE")]
 DiscountRate = Annotated[float | None, option("By default the policy's own, or 0.")]
 AnyWorkers = Annotated[str, option("Processes to use, or the address of a Dask scheduler. It changes no result.")]
 
@@ -38,3 +41,14 @@ def literal(text: str) -> Any:
         return ast.literal_eval(text.capitalize() if text.lower() in ("true", "false", "none") else text)
     except (ValueError, SyntaxError):
         return math.inf if text.lower() == "inf" else text
+
+
+def literals(text: str) -> list[Any]:
+    """Values with commas between them."""
+    whole = literal(f"[{text}]")
+    return whole if isinstance(whole, list) else [literal(part.strip()) for part in text.split(",")]
+
+
+def with_settings(model: Any, settings: list[str] | None) -> Any:
+    parameters = {name: literal(text) for name, text in assignments(settings).items()}
+    return functools.partial(model, **parameters) if parameters and callable(model) else model

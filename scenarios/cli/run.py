@@ -1,14 +1,23 @@
 """`sojourn run`."""
 
 import contextlib
-import functools
 from typing import Annotated, Any, Literal
 
 import numpy as np
 
 import learners
 import sim
-from scenarios.cli.model_options import AnyWorkers, DiscountRate, Target, Until, assignments, literal, model_output
+from scenarios.cli.model_options import (
+    AnyWorkers,
+    DiscountRate,
+    Settings,
+    Target,
+    Until,
+    WarmUp,
+    literal,
+    model_output,
+    with_settings,
+)
 from scenarios.cli.terminal import (
     AsJson,
     Engine,
@@ -26,8 +35,9 @@ from scenarios.training import POLICY_FILE
 def run(
     target: Target,
     until: Until = 1000.0,
+    warm_up: WarmUp = "0",
     replications: Annotated[int, option("Independent runs.", min=1)] = 1,
-    settings: Annotated[list[str] | None, option("A parameter of the model.", "--set", metavar="NAME=VALUE")] = None,
+    settings: Settings = None,
     policy: Annotated[str | None, option("A saved policy, or the name of one in the file.")] = None,
     train: Annotated[int, option("First train a learner for this many episodes.", min=0)] = 0,
     learner: Annotated[Literal["q", "sarsa", "dqn", "ppo"], option("For --train.")] = "q",
@@ -42,11 +52,10 @@ def run(
     """Run a model of your own, and show the means of its summary."""
     if train and (policy or discount_rate is None):
         raise sim.InputError("--train needs --discount-rate, and takes the place of --policy")
-    parameters = {name: literal(text) for name, text in assignments(settings).items()}
     common: dict[str, Any] = {"until": until, "seed": seed}
     with model_output(as_json):
         module, model = find(target)
-        model = functools.partial(model, **parameters) if parameters and callable(model) else model
+        model = with_settings(model, settings)
         chosen: Any = policy and find_policy(module, policy)
         if train and out and callable(model):
             sim.prepare_folder(out, "run", ["summary", "events", "decisions", "curve", POLICY_FILE], model)
@@ -57,7 +66,14 @@ def run(
             trained = sim.train(model, _learners(model, learner), episodes=train, **common)
             chosen = trained.policy
         runs = sim.run(
-            model, chosen, replications=replications, workers=literal(workers), log=bool(out), out=out, **common
+            model,
+            chosen,
+            warm_up=literal(warm_up),
+            replications=replications,
+            workers=literal(workers),
+            log=bool(out),
+            out=out,
+            **common,
         )
     if runs.folder:
         runs.folder.add(
@@ -67,6 +83,7 @@ def run(
         if train:
             chosen.save(runs.folder.path / POLICY_FILE)
     means = {name: _mean(values) for name, values in runs.columns.items() if name != "replication"}
+    means |= {"warm_up": runs.warm_up} if warm_up != "0" else {}
     show(as_json, means | {"replications": replications}, "" if as_json else str(runs))  # intervals wait for SciPy
 
 

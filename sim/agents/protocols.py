@@ -15,7 +15,7 @@ class Emitted(NamedTuple):
     time: float
     entity: int
     value: float
-    fields: dict[str, float]
+    fields: dict[str, Any]
 
 
 class Transition(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.errors import InputError
+from sim.model.distributions import first_above
 
 
 class PoissonArrivals:
@@ -48,11 +49,4 @@ class PoissonArrivals:
 
     def _period(self, bounds: np.ndarray, value: float) -> int:
         """The last period whose lower bound is at most `value`."""
-        low, high = 0, len(self.rates)
-        while high - low > 1:
-            middle = (low + high) >> 1
-            if bounds[middle] <= value:
-                low = middle
-            else:
-                high = middle
-        return low
+        return first_above(bounds, value, 1, len(self.rates)) - 1

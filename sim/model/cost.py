@@ -12,6 +12,7 @@ class AccountHolder(Protocol):
     """What an account needs of its environment."""
 
     discount_rate: float
+    _warm_up: float
 
     @property
     def now(self) -> float: ...
@@ -82,6 +83,7 @@ class Account:
         # Events touch only `_recent`, so they cost the same however many agents share the account.
         self._recent, self._whole = Meter(), Meter()
         self._meters = [self._whole]
+        self._warm_up, self._counted, self._fixed, self._uncounted = env._warm_up, self._whole, 0.0, 0.0
         env._open_account(self)
 
     @property
@@ -145,6 +147,22 @@ class Account:
     def settle(self) -> None:
         """Bring every meter up to now."""
         self._advance()
+        self._pass_on()
+
+    def _after_warm_up(self) -> tuple[float, float]:
+        """The set-up's charges and all cost since the warm-up: undiscounted, and discounted to its end."""
+        self.settle()
+        return self._total - self._uncounted, self._counted.cost
+
+    def _end_warm_up(self) -> None:
+        self._integrate(self._warm_up - self._time)
+        self._time, self._uncounted = self._warm_up, self._total - self._fixed
+        self._pass_on()
+        self._counted = Meter()
+        self._counted.cost = self._fixed
+        self._meters.append(self._counted)
+
+    def _pass_on(self) -> None:
         cost, discount = self._recent.take()
         for meter in self._meters:
             meter.add(cost, discount)
@@ -157,6 +175,8 @@ class Account:
     def _advance(self) -> None:
         now = float(self.env.now)
         if now > self._time:
+            if self._time < self._warm_up <= now:
+                self._end_warm_up()
             self._integrate(now - self._time)
             self._time = now
 

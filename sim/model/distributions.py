@@ -6,8 +6,7 @@ A draw therefore grows with its uniform number whatever the parameters, which ke
 from __future__ import annotations
 
 import math
-from bisect import bisect
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 import numpy as np
@@ -17,6 +16,7 @@ from sim.errors import InputError
 # The knots are evenly spaced in log(p / (1 - p)), so the tails are as accurate as the middle.
 KNOTS, LEAST_SHARE = 4001, 1e-13
 MOST_VALUES = 10**6
+GUIDES = 256
 
 
 @dataclass(frozen=True, repr=False)
@@ -26,6 +26,10 @@ class Distribution:
     name: str
     values: list[Any]
     shares: list[float]  # the probability of each value or an earlier one
+    _guides: list[int] = field(init=False, compare=False)  # where to search, for each of so many equal shares
+
+    def __post_init__(self) -> None:
+        vars(self)["_guides"] = np.searchsorted(self.shares, np.arange(GUIDES + 1) / GUIDES, "right").tolist()
 
     def draw(self, stream: np.random.Generator) -> Any:
         """One value, from one call of `stream.random()`."""
@@ -59,6 +63,10 @@ class Distribution:
         low, high, weights = self._pieces()
         return math.sqrt(weights @ (((low + high) / 2 - self.mean) ** 2 + (high - low) ** 2 / 12))
 
+    def _first_above(self, share: float) -> int:
+        guide = int(share * GUIDES)
+        return first_above(self.shares, share, self._guides[guide], self._guides[guide + 1])
+
     def _between(self, low: float, high: float) -> tuple[Any, Any]:
         raise NotImplementedError
 
@@ -73,7 +81,7 @@ class Distribution:
 class Continuous(Distribution):
     def draw(self, stream: np.random.Generator) -> float:
         share = stream.random()
-        above = bisect(self.shares, share)
+        above = self._first_above(share)
         low, start = self.values[above - 1], self.shares[above - 1]
         return low + (self.values[above] - low) * (share - start) / (self.shares[above] - start)
 
@@ -96,7 +104,7 @@ class Continuous(Distribution):
 
 class Discrete(Distribution):
     def draw(self, stream: np.random.Generator) -> Any:
-        return self.values[bisect(self.shares, stream.random())]
+        return self.values[self._first_above(stream.random())]
 
     def quantile(self, share: Any) -> Any:
         return np.array(self.values)[np.searchsorted(self.shares, share)]
@@ -116,6 +124,17 @@ class Discrete(Distribution):
         if isinstance(self.values[0], str):
             raise InputError("this distribution draws text, which has no order and no mean")
         return np.array(self.values)
+
+
+def first_above(bounds: Any, value: float, low: int, high: int) -> int:
+    """As `bisect.bisect`, for every engine."""
+    while low < high:
+        middle = (low + high) >> 1
+        if bounds[middle] <= value:
+            low = middle + 1
+        else:
+            high = middle
+    return low
 
 
 def distribution(frozen: Any) -> Distribution:

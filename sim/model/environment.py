@@ -44,6 +44,7 @@ class Environment(simpy.Environment):
         log: Logging = True,
         bindings: Bindings | None = None,
         spill: Spill | None = None,
+        warm_up: float = 0.0,
     ) -> None:
         super().__init__()
         self._leftovers = Leftovers()
@@ -59,7 +60,9 @@ class Environment(simpy.Environment):
         self._stopped = False
         self._monitors: list[Any] = []
         self._visitors: Any = None  # once something is watched, and the log is on
+        self._observations: list[Any] = []
         self._tallies: dict[str, float] = {}
+        self._warm_up, self._tallies_from = float(warm_up), 0.0
         self._events = EventRecorder(replication, spill) if log else None
         self._decisions = DecisionRecorder(replication, spill) if log and log != "events" else None
         self.cost = Account(self, "default")
@@ -82,8 +85,8 @@ class Environment(simpy.Environment):
             stream = self._streams[name, index] = open_stream(self._key, code_of(name), index)
         return stream
 
-    def emit(self, event: str, entity: int = -1, value: float = math.nan, **fields: float) -> None:
-        """Add a row to the log, if it is on, and tell the event's subscribers."""
+    def emit(self, event: str, entity: int = -1, value: float = math.nan, **fields: Any) -> None:
+        """Add a row to the log, if it is on, and tell the event's subscribers. A field is a number or text."""
         if self._events is not None:
             self._events.add(self.now, event, _entity(entity), float(value), fields)
             if self._visitors is not None and entity >= 0:
@@ -102,7 +105,7 @@ class Environment(simpy.Environment):
 
     def tally(self, name: str, amount: float = 1.0) -> None:
         """Add to a column of the run's summary. It works with the log off."""
-        self._tallies[name] = self._tallies.get(name, 0.0) + float(amount)
+        self._tallies[name] = self._tallies.get(name, 0.0) + (float(amount) if self.now >= self._tallies_from else 0.0)
 
     def agent(
         self,
@@ -138,6 +141,12 @@ class Environment(simpy.Environment):
         """Cut the episode short as a time limit would, once the event in hand has been processed."""
         self._stopped = True
         self._halt()
+
+    def _begin_warm_up(self) -> None:
+        """What the set-up function has charged or tallied, such as the price of a design, is no part of it."""
+        self._tallies_from = self._warm_up
+        for account in self.accounts.values():
+            account._fixed = account.total
 
     def _sample(self) -> None:
         for monitor in self._monitors:

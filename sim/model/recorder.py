@@ -8,6 +8,7 @@ from __future__ import annotations
 from array import array
 from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from sim.support.names import code_of
 
 BUFFER_ROWS = 4096
 PART_BYTES = 16 * 2**20
+NO_TEXT = -1  # in place of the code of its text, for a field that is a number
 
 
 class Log:
@@ -57,22 +59,23 @@ class EventRecorder:
         self.time, self.event, self.entity, self.value = _buffers(float, np.int64, np.int64, float)
         # Most events have few extra fields, so these are kept sparse.
         self.field_row, self.field_name, self.field_value = _buffers(np.int64, np.int64, float)
+        self.field_text = np.empty(BUFFER_ROWS, np.int64)
 
-    def add(self, time: float, event: str, entity: int, value: float, fields: dict[str, float]) -> None:
+    def add(self, time: float, event: str, entity: int, value: float, fields: dict[str, Any]) -> None:
         if self.rows == BUFFER_ROWS or self.fields + len(fields) > BUFFER_ROWS:
             self._hand_over(self.rows, self.fields)
             self.rows = self.fields = 0
         row, place = self.rows, self.fields
-        for name, number in fields.items():
+        for name, given in fields.items():
             if name == "time" or name == "replication":
                 raise ModelError(f"an event cannot have an extra field called '{name}': the log has that column")
-            if isinstance(number, str):
-                raise ModelError(
-                    f"the field '{name}' must be a number: log a code, or put the text in the event's name"
-                )
             self.field_row[place] = row
             self.field_name[place] = code_of(name)
-            self.field_value[place] = float(number)
+            if isinstance(given, str):
+                self.field_text[place] = code_of(given)
+            else:
+                self.field_text[place] = NO_TEXT
+                self.field_value[place] = float(given)
             place += 1
         self.time[row] = time
         self.event[row] = code_of(event)
@@ -88,7 +91,7 @@ class EventRecorder:
     def _hand_over(self, rows: int, fields: int) -> None:
         self.field_row[:fields] += len(self.log)
         self.log.extend(self, ("time", "event", "entity", "value"), rows)
-        self.log.extend(self, ("field_row", "field_name", "field_value"), fields)
+        self.log.extend(self, ("field_row", "field_name", "field_value", "field_text"), fields)
         self.log.spill_if_large()
 
 

@@ -108,18 +108,22 @@ def is_same_summary(one: Mapping[str, Any], other: Mapping[str, Any], names: Ite
 
 
 def _summary(env: Environment) -> dict[str, Any]:
-    costs = {name: (float(account.total), float(account.discounted)) for name, account in env.accounts.items()}
+    if env.now <= env._warm_up and env._warm_up:
+        raise ModelError(f"the episode ended at time {env.now:g}, within the warm-up of {env._warm_up:g}")
+    costs = {name: account._after_warm_up() for name, account in env.accounts.items()}
     summary: dict[str, Any] = {
         "replication": env.replication,
         "cost": sum(total for total, _ in costs.values()),
         "discounted_cost": sum(discounted for _, discounted in costs.values()),
-        "time": float(env.now),
+        "time": float(env.now) - env._warm_up,
         "finished": env.finished,
     }
     for name, (total, discounted) in list(costs.items())[1:]:
         summary |= {f"{name}_cost": total, f"{name}_discounted_cost": discounted}
     for monitor in env._monitors:
         summary |= monitor.summary()
+    for observations in env._observations:
+        summary |= observations.summary()
     for name in env._tallies.keys() & summary.keys():
         raise ModelError(f"a tally cannot be called '{name}': the summary has that column")
     return summary | env._tallies

@@ -54,6 +54,7 @@ class Job:
     keeps_going: bool = False
     is_saved: bool = False  # to go on from, so what the model reads is noted
     collectors: frozenset[str] | None = None  # by default, those of this model and policy
+    warm_up: float = 0.0
 
     def __post_init__(self) -> None:
         self.rate = own_discount_rate([self.policy]) if self.discount_rate is None else self.discount_rate
@@ -64,7 +65,8 @@ class Job:
 
     def settings(self) -> dict[str, Any]:
         """Those that its results depend on, for a folder's description."""
-        return {"until": plain(float(self.until)), "seed": int(self.seed), "discount_rate": float(self.rate)}
+        usual = {"until": plain(float(self.until)), "seed": int(self.seed), "discount_rate": float(self.rate)}
+        return usual | ({"warm_up": self.warm_up} if self.warm_up else {})
 
     def records(self, numbers: Sequence[int]) -> Generator[Record]:
         """Play the replications here. A single one leaves the model's objects as they end, for the caller to see."""
@@ -119,9 +121,10 @@ class Job:
             log=self.log,
             bindings=bindings,
             spill=self._spill if self.scratch else None,
+            warm_up=self.warm_up,
         )
         try:
-            record = isolation.play(env, self.until)
+            record = isolation.play(env, self.until, env._begin_warm_up)
         except Exception as error:
             if number or not isinstance(error, SojournError):
                 error.add_note(f"In replication {number} of seed {self.seed}")

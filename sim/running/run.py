@@ -12,6 +12,7 @@ from sim.errors import InputError
 from sim.model.environment import Logging, Model
 from sim.running.episode import Record, logged_kinds, summary_columns
 from sim.running.job import Job
+from sim.running.warm_up import WarmUp, set_warm_up
 from sim.running.workers.pools import Workers, is_local, working_on
 from sim.storage.description import identity_of, name_of, parameters_of, plain
 from sim.storage.folders import Folder, save_folder
@@ -19,7 +20,7 @@ from sim.storage.saving import claim_folder, prepare_folder, scratch_in
 from sim.support.arguments import check_count
 from sim.support.code.fingerprint import Fingerprint
 from sim.support.progress import Progress, reporting
-from sim.support.text_tables import Shown, means_table
+from sim.support.text_tables import Shown, means_table, warm_up_caption
 
 if TYPE_CHECKING:
     import numpy as np
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
 class Runs(Shown):
     """The replications of one `sim.run`. Each frame is built, or read from `folder`, when it is first asked for."""
 
-    def __init__(self, records: list[Record], folder: Folder | None = None) -> None:
-        self._records, self.folder = records, folder
+    def __init__(self, records: list[Record], folder: Folder | None = None, warm_up: float = 0.0) -> None:
+        self._records, self.folder, self.warm_up = records, folder, warm_up
 
     @functools.cached_property
     def events(self) -> pd.DataFrame:
@@ -73,7 +74,8 @@ class Runs(Shown):
         return log_frame(logs)
 
     def _shown(self) -> tuple[str, list[list[str]]]:
-        return means_table(self.columns)
+        caption, rows = means_table(self.columns)
+        return caption + warm_up_caption(self.warm_up), rows
 
 
 def run(
@@ -81,6 +83,7 @@ def run(
     policy: Any = None,
     *,
     until: float,
+    warm_up: WarmUp = 0.0,
     replications: int | range = 1,
     seed: int = 0,
     engine: str = "auto",
@@ -98,12 +101,14 @@ def run(
     processes, a Dask scheduler's address or a Dask client. `log` may be True, False or "events", which leaves out the
     decisions. With a folder `out`, the run is saved there, and its log is never all in memory. It replaces an earlier
     run of the same model, and anything else only with `overwrite`. `progress` is called with the number
-    of replications done; without it a long run shows a bar, unless it is False.
+    of replications done; without it a long run shows a bar, unless it is False. The summary leaves out the first
+    `warm_up` of the time; "auto" chooses that from a pilot.
     """
     job, numbers = Job(model, policy, until, seed, engine, discount_rate, log), _numbers(replications)
+    set_warm_up([job], warm_up, workers)
     with reporting(progress, "replications", len(numbers)) as report:
         if out is None:
-            return Runs(list(_records(job, numbers, workers, report)))
+            return Runs(list(_records(job, numbers, workers, report)), warm_up=job.warm_up)
         with claim_folder(out, overwrite=overwrite):
             return _saved(job, numbers, workers, report, out)
 
@@ -143,6 +148,7 @@ def _description(job: Job, out: str | os.PathLike[str]) -> dict[str, Any]:
         "parameters": {name: plain(value) for name, value in parameters_of(job.model).items()},
         "policy": None if job.policy is None else name_of(job.policy),
         "until": plain(job.until),
+        "warm_up": job.warm_up,
         "seed": int(job.seed),
         "engine": job.engine,
         "discount_rate": float(job.rate),
@@ -154,7 +160,7 @@ def _saved(job: Job, numbers: range, workers: Workers, report: Callable[[int], o
     from sim.storage.log_files import Parts
 
     counted = {"replications": len(numbers), "replication_range": [numbers.start, numbers.stop, numbers.step]}
-    description, runs = _description(job, out) | counted, Runs([])
+    description, runs = _description(job, out) | counted, Runs([], warm_up=job.warm_up)
     prepare_folder(out, "run", ["summary", *logged_kinds(job.log)], description)
     with scratch_in(out) as scratch:
         job.scratch = scratch if is_local(workers) else None

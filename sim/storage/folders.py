@@ -68,7 +68,7 @@ class Folder:
     def frame(self, name: str, /, columns: Sequence[str] | None = None, **filters: Any) -> pd.DataFrame:
         """The rows that match all `filters`. Each is a value, a list of values, or `slice(least, below)`."""
         with self._dataset(name, columns := _listed(columns), filters) as data:
-            return _to_pandas(data.to_table(columns or None, _condition(filters)))
+            return _to_pandas(data.to_table(columns or None, _condition(filters)), data.schema)
 
     def batches(self, name: str, /, columns: Sequence[str] | None = None, **filters: Any) -> Iterator[pd.DataFrame]:
         """As `frame`, in order and in pieces of about half a million rows. There is at least one."""
@@ -77,9 +77,9 @@ class Folder:
             # One row group at a time, since a scan of them all would read far ahead.
             groups = next(data.get_fragments()).split_by_row_group(condition)
             for group in groups:
-                yield _to_pandas(group.to_table(data.schema, wanted, condition))
+                yield _to_pandas(group.to_table(data.schema, wanted, condition), data.schema)
             if not groups:
-                yield _to_pandas(data.to_table(wanted, condition))
+                yield _to_pandas(data.to_table(wanted, condition), data.schema)
 
     def add(self, description: dict[str, Any], /, **frames: pd.DataFrame) -> Folder:
         """Save more settings and frames with these."""
@@ -149,8 +149,8 @@ def _condition(filters: dict[str, Any]) -> Any:
     return functools.reduce(operator.and_, terms) if terms else None
 
 
-def _to_pandas(table: Any) -> pd.DataFrame:
-    frame = table.to_pandas()
-    for name in {"event", "agent"} & set(frame.select_dtypes("category")):  # in a file they are in order of use
+def _to_pandas(table: Any, whole: Any) -> pd.DataFrame:
+    frame, logged = table.to_pandas(), whole.names[whole.names.index("event") :] if "event" in whole.names else []
+    for name in {*logged, "agent"} & set(frame.select_dtypes("category")):  # in a file they are in order of use
         frame[name] = frame[name].cat.reorder_categories(frame[name].cat.categories.sort_values())
     return frame

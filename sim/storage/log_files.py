@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from sim.model.recorder import PART_BYTES, Log
-from sim.storage.log_frames import beside_factors, factor_column, log_frame
+from sim.storage.log_frames import as_categories, beside_factors, factor_column, log_frame
 
 EVENT_COLUMNS = ["replication", "time", "event", "entity", "value"]
 NAMES = pa.dictionary(pa.int32(), pa.string())
@@ -82,7 +82,9 @@ class Parts:
 
     def _columns(self) -> dict[str, pa.DataType]:
         """In the order that they have in memory."""
-        found = {field.name: _stored(field.type) for source in self.sources for field in pq.read_schema(source.path)}
+        fields = [field for source in self.sources for field in pq.read_schema(source.path)]
+        found = {field.name: field.type for field in fields}
+        found |= {field.name: NAMES for field in fields if pa.types.is_dictionary(field.type)}
         if "event" not in found:
             return found
         return {name: found[name] for name in [*EVENT_COLUMNS, *sorted(found.keys() - EVENT_COLUMNS)]}
@@ -95,12 +97,17 @@ class Parts:
                     if source.replications is not None:
                         table = table.filter(pc.field("replication") < source.replications)
                     leading = [column.take(np.full(len(table), place)) for column in factors.values()]
-                    own = [
-                        table[name] if name in table.schema.names else np.full(len(table), np.nan) for name in columns
-                    ]
+                    own = [_column(table, name, kind) for name, kind in columns.items()]
                     yield pa.table(leading + own, schema.names).cast(schema)
             if source.path.parent == self.scratch:  # so that the log is never on the disk twice
                 source.path.unlink()
+
+
+def _column(table: pa.Table, name: str, kind: pa.DataType) -> Any:
+    """A part may lack a field, or have only numbers in one that is text elsewhere."""
+    column = table[name] if name in table.schema.names else pa.array(np.full(len(table), np.nan))
+    is_numbers = kind == NAMES and not pa.types.is_dictionary(column.type)
+    return pa.array(as_categories(column.to_numpy())) if is_numbers else column
 
 
 def _stored(kind: pa.DataType) -> pa.DataType:

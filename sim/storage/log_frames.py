@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.model.recorder import Log
+from sim.model.recorder import NO_TEXT, Log
 from sim.support.names import name_of
 
 STRETCH = 2**16
@@ -43,8 +43,24 @@ def _events(logs: Sequence[Log]) -> dict[str, Any]:
         first_rows = np.cumsum([0] + [len(log) for log in logs[:-1]])
         rows += np.repeat(first_rows, [len(log.columns["field_row"]) for log in logs])
     block = np.full((len(fields.categories), len(columns["value"])), np.nan)
-    block[fields.codes, rows] = _joined(logs, "field_value")
-    return columns | dict(zip(fields.categories, block, strict=True))
+    texts = _joined(logs, "field_text")
+    is_text = texts != NO_TEXT
+    block[fields.codes, rows] = np.where(is_text, np.nan, _joined(logs, "field_value"))
+    columns |= dict(zip(fields.categories, block, strict=True))
+    for code in np.unique(fields.codes[is_text]):
+        own = is_text & (fields.codes == code)
+        named, numbered = _names(texts[own]), as_categories(block[code])
+        categories = numbered.categories.union(named.categories).sort_values()
+        codes = numbered.set_categories(categories).codes.copy()
+        codes[rows[own]] = named.set_categories(categories).codes
+        columns[fields.categories[code]] = pd.Categorical.from_codes(codes, categories)
+    return columns
+
+
+def as_categories(numbers: np.ndarray) -> pd.Categorical:
+    """For a field that is text in other events."""
+    codes, found = pd.factorize(numbers)
+    return pd.Categorical.from_codes(codes, pd.Index([repr(x).removesuffix(".0") for x in found.tolist()], dtype="str"))
 
 
 def _decisions(logs: Sequence[Log]) -> dict[str, Any]:

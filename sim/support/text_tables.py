@@ -70,6 +70,10 @@ def means_caption(count: int) -> str:
     return f"Means over {count:,} replications, with 95% intervals." if count > 1 else "One replication."
 
 
+def warm_up_caption(warm_up: float) -> str:
+    return f" A warm-up of {cell(warm_up)} is left out." if warm_up else ""
+
+
 def mean_text(values: np.ndarray) -> str:
     """A replication with no requests has no mean wait: it is left out of that mean, and the cell says so."""
     known = values[~np.isnan(values)]

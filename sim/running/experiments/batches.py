@@ -93,7 +93,7 @@ class SavedBatches:
         return Parts(self.scratch, sources)
 
     def _check(self, earlier: dict[str, Any], jobs: Sequence[Job]) -> None:
-        for name, value in self._settings.items() if earlier else ():
+        for name, value in ({"warm_up": None} | self._settings).items() if earlier else ():
             if earlier["settings"].get(name) != value and not (earlier["version"] == 1 and name == "sojourn"):
                 self._refuse(f"with {name} {earlier['settings'].get(name)}, not {value}")
         if earlier.get("version") == 1:

@@ -18,6 +18,7 @@ from sim.running.experiments.precision import Precision
 from sim.running.experiments.results import Experiment
 from sim.running.isolation.episodes import collectors_of
 from sim.running.job import Job, own_discount_rate
+from sim.running.warm_up import WarmUp, set_warm_up
 from sim.running.workers.pools import Perform, Workers, is_local, working_on
 from sim.storage.description import identity_of, name_of, parameters_of, plain
 from sim.storage.folders import save_folder
@@ -36,6 +37,7 @@ def experiment(
     *,
     grid: Grid = None,
     until: float,
+    warm_up: WarmUp = 0.0,
     replications: int = 30,
     precision: Precision | None = None,
     seed: int = 0,
@@ -66,14 +68,12 @@ def experiment(
         raise InputError(f"precision must be such as sim.Precision('cost', relative=0.05), not {precision!r}")
     if precision and precision.differences and _group_size(cells) == 1:
         raise InputError("a precision for differences needs at least two policies, or two points of the grid")
-    settings = {
-        "until": plain(float(until)),
+    result = Experiment([cell.labels for cell in cells], set_warm_up(jobs, warm_up, workers))
+    settings = jobs[0].settings() | {
         "seed": int(seed),
         "common_random_numbers": bool(common_random_numbers),
-        "discount_rate": float(rate),
         "log": logged_kinds(log),
     }
-    result = Experiment([cell.labels for cell in cells])
     with contextlib.ExitStack() as stack:
         saved = None
         if out is not None:

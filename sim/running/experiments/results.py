@@ -11,7 +11,7 @@ from sim.errors import InputError
 from sim.running.episode import Record, summary_columns
 from sim.running.job import Failure
 from sim.storage.folders import Folder
-from sim.support.text_tables import Shown, mean_text, means_caption
+from sim.support.text_tables import Shown, mean_text, means_caption, warm_up_caption
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,8 +25,8 @@ class Experiment(Shown):
     `replications` is how many each combination had, and `precise` whether they gave the precision that was asked for.
     """
 
-    def __init__(self, labels: list[dict[str, Any]]) -> None:
-        self.labels, self.factors = labels, list(labels[0])
+    def __init__(self, labels: list[dict[str, Any]], warm_up: float = 0.0) -> None:
+        self.labels, self.factors, self.warm_up = labels, list(labels[0]), warm_up
         self.replications, self.precise = 0, True
         self.folder: Folder | None = None
         self.records: list[dict[int, Record]] = [{} for _ in labels]
@@ -107,7 +107,7 @@ class Experiment(Shown):
             [*map(str, labels.values()), *(mean_text(columns[name][end - len(own) : end]) for name in names)]
             for labels, own, end in zip(self.labels, cells, ends, strict=True)
         ]
-        caption = means_caption(self.replications)
+        caption = means_caption(self.replications) + warm_up_caption(self.warm_up)
         if len(varying) > len(names):
             caption += f" The summary also has {', '.join(varying[len(names) :])}."
         return f"{caption} {self.complaint()}".strip(), [[*self.factors, *names], *rows]

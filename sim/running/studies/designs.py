@@ -13,8 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from sim.agents.binding import Bindings
 from sim.errors import InputError
 from sim.running.experiments.grid import MAX_CELLS, TAKEN, one_type, with_parameters
+from sim.storage.description import parameters_of
 from sim.storage.policies import Team
 
 Design = tuple[float, ...]  # for each axis, a real number or the place of a value
@@ -35,6 +37,16 @@ class Axis(NamedTuple):
 
     def label(self, place: float) -> Any:
         return place if self.values is None else self.labels[int(place)]
+
+    def place_of(self, value: Any) -> float | None:
+        if self.values is None:
+            return float(value) if _is_number(value) and self.low <= value <= self.high else None
+        if isinstance(value, str | Real) and value in self.labels:
+            return float(self.labels.index(value))
+        is_listed = isinstance(self.values, list)
+        return next(
+            (float(x) for x, own in enumerate(self.values if is_listed else ()) if np.array_equal(own, value)), None
+        )
 
 
 class Designs:
@@ -100,6 +112,29 @@ class Designs:
 
     def every(self) -> list[Design]:
         return list(filter(self.allows, itertools.product(*(map(float, range(int(x) + 1)) for x in self.high))))
+
+    def base(self, given: Mapping[str, Any]) -> Design:
+        """These values, or else the keywords' own defaults where `over` allows them, or else the middles."""
+        for name in given.keys() - self._keywords:
+            raise InputError(f"base has '{name}', which is not in over")
+        members = [
+            member
+            for member in Bindings(self.policy).members()
+            if _signature(member) or dataclasses.is_dataclass(member)
+        ]
+        defaults = {name: x for thing in [*members, self.model] for name, x in parameters_of(thing).items()}
+        wanted = {**defaults, **given}
+        for name in self._vectors.keys() & wanted.keys():
+            wanted |= {f"{name}_{place}": x for place, x in enumerate(np.atleast_1d(wanted[name]).tolist())}
+        design = self.at(np.where(self.is_ordered, 0.5, 0.0)).tolist()
+        for number, axis in enumerate(self.axes):
+            if axis.name in wanted and (place := axis.place_of(wanted[axis.name])) is not None:
+                design[number] = place
+            elif axis.name in given or axis.name.rpartition("_")[0] in given.keys() & self._vectors.keys():
+                raise InputError(
+                    f"the base of '{axis.name}' must be one of its values, unlike {wanted.get(axis.name)!r}"
+                )
+        return tuple(design)
 
     def at(self, shares: np.ndarray) -> np.ndarray:
         """Rows of the unit cube as designs, with an equal part of it for each value."""

@@ -17,6 +17,7 @@ from sim.running.studies.goal import Goal
 from sim.running.studies.optimisation import FRAMES, KIND, Optimisation, Outcome, described
 from sim.running.studies.racing import DOUBT, FRESH, Standings, race, samples
 from sim.running.studies.trials import Budget, Trials
+from sim.running.warm_up import WarmUp
 from sim.running.workers.pools import Workers
 from sim.support.arguments import check_count
 from sim.support.progress import Progress, reporting
@@ -37,6 +38,7 @@ def optimise(
     subject_to: Mapping[str, tuple[float | None, float | None]] | None = None,
     where: Callable[..., object] | None = None,
     until: float,
+    warm_up: WarmUp = 0.0,
     seconds: float | None = None,
     replications: int | None = None,
     tolerance: float | None = None,
@@ -60,7 +62,7 @@ def optimise(
     designs, rng = Designs(model, policy, over, where), np.random.default_rng(episode_key(seed, "optimise", 0))
     first, is_every = _first_designs(designs, budget, rng)
     settings = {"until": until, "seed": seed, "engine": engine, "discount_rate": discount_rate}
-    with Trials(designs, first[0], workers, budget, **settings) as trials:
+    with Trials(designs, first, workers, budget, warm_up, **settings) as trials:
         if out is not None:
             trials.keep_in(out, KIND, FRAMES, overwrite)
         report = trials.enter_context(reporting(progress, "replications", 1))
@@ -86,8 +88,9 @@ def optimise(
         result = described(trials, goal, Outcome(best, ties, history, has_settled and is_over, untried))
         if out is not None:
             result.folder = trials.save(out, KIND, result.facts, **{name: getattr(result, name) for name in FRAMES})
-    if complaint := trials.complaint():
-        warnings.warn(complaint, stacklevel=2)
+    if trials.failed:
+        count = f"{len(trials.failed):,} of {len(trials.failed) + len(trials.rows):,}"
+        warnings.warn(f"{count} designs failed, and were set aside: {trials.first_failure()}", stacklevel=2)
     if not result.feasible:
         warnings.warn(result.verdict(), stacklevel=2)
     return result

@@ -19,6 +19,7 @@ from sim.running.experiments.grid import Cell
 from sim.running.isolation.episodes import collectors_of
 from sim.running.job import Batch, Failure, Job
 from sim.running.studies.designs import Design, Designs
+from sim.running.warm_up import MOST_PILOTED, WarmUp, set_warm_up
 from sim.running.workers.pools import SECONDS_A_BATCH, Workers, connected, working_on
 from sim.storage.description import identity_of, name_of, parameters_of, plain
 from sim.storage.folders import Folder, save_folder
@@ -56,19 +57,29 @@ class Budget:
 class Trials(contextlib.ExitStack):
     """Replication i meets the same randomness whatever the design. A design that raises is set aside, in `failed`.
 
-    `settings` are the arguments of a `Job`, and `first` is any one design.
+    `settings` are the arguments of a `Job`, and the `first` designs are those to choose a warm-up by.
     """
 
-    def __init__(self, designs: Designs, first: Design, workers: Workers, budget: Budget, **settings: Any) -> None:
+    def __init__(
+        self,
+        designs: Designs,
+        first: Sequence[Design],
+        workers: Workers,
+        budget: Budget,
+        warm_up: WarmUp,
+        **settings: Any,
+    ) -> None:
         super().__init__()
         self.designs, self.budget, self._workers = designs, budget, workers
         self.rows: dict[Design, dict[int, Row]] = {}
         self.failed: dict[Design, Failure] = {}
         self.report: Callable[[], object] = object
-        model, policy = designs.applied(first)
-        collectors = collectors_of(designs.model, [model, policy, designs.objects()])
-        self._job: Any = functools.partial(Job, log=False, keeps_going=True, collectors=collectors, **settings)
-        self.first_job: Job = self._job(model, policy)
+        applied = [designs.applied(design) for design in first[:MOST_PILOTED]]
+        collectors = collectors_of(designs.model, [*applied[0], designs.objects()])
+        settings |= {"log": False, "keeps_going": True, "collectors": collectors}
+        jobs = [Job(model, policy, **settings) for model, policy in applied]
+        settings["warm_up"] = set_warm_up(jobs, warm_up, workers)
+        self._settings, self.first_job = settings, jobs[0]
         self._saved: SavedBatches | None = None
         self._earlier: dict[str, dict[int, Row]] = defaultdict(dict)
         self._unsaved, self._serial, self._saved_at = Batch([], [], 0.0, set()), 0, time.monotonic()
@@ -87,7 +98,7 @@ class Trials(contextlib.ExitStack):
         # To `SavedBatches` the whole study is one cell, whose replications are ours in the order that they were done.
         cell = Cell({}, functools.partial(designs.model, **designs.objects()), designs.policy)
         self._saved = SavedBatches(Path(out), job.settings() | {"log": []}, [cell], [job], Path(out), "a study")
-        self._job = functools.partial(self._job, is_saved=True)
+        self._settings["is_saved"] = True
         for record in self._saved.load(0):
             entry = record.summary
             self._earlier[entry["design"]][entry["summary"]["replication"]] = entry["summary"]
@@ -106,11 +117,8 @@ class Trials(contextlib.ExitStack):
             self._do(waiting[:count])
             del waiting[:count]
         if self.failed and not self.rows:
-            design, first = next(iter(self.failed.items()))
-            error = ModelError(
-                f"every design failed, the first ({text_of(self.designs.labels(design))}) with {first.error}"
-            )
-            error.__cause__ = RuntimeError(f"\n{first.traceback}")
+            error = ModelError(f"every design failed: {self.first_failure()}")
+            error.__cause__ = RuntimeError(f"\n{next(iter(self.failed.values())).traceback}")
             raise error
         return True
 
@@ -141,13 +149,9 @@ class Trials(contextlib.ExitStack):
         columns = {name: [getattr(failure, name) for failure in self.failed.values()] for name in Failure._fields}
         return self.frame(list(self.failed), columns)
 
-    def complaint(self) -> str:
-        for design, first in self.failed.items():
-            return (
-                f"{len(self.failed):,} of {len(self.failed) + len(self.rows):,} designs failed, and were set aside. "
-                f"The first ({text_of(self.designs.labels(design))}) raised {first.error}"
-            )
-        return ""
+    def first_failure(self) -> str:
+        design, failure = next(iter(self.failed.items()))
+        return f"replication {failure.replication} at {text_of(self.designs.labels(design))} raised {failure.error}"
 
     def save(self, out: str | os.PathLike[str], kind: str, facts: dict[str, Any], **frames: pd.DataFrame) -> Folder:
         model, policy, names = self.designs.model, self.designs.policy, self.designs.names
@@ -183,7 +187,10 @@ class Trials(contextlib.ExitStack):
 
     def _simulate(self, wanted: Mapping[Design, list[int]]) -> Iterator[tuple[Design, Batch]]:
         designs, started = list(wanted), time.monotonic()
-        with working_on([self._job(*self.designs.applied(design)) for design in designs], self._workers) as perform:
+        with working_on(
+            [Job(model, policy, **self._settings) for model, policy in map(self.designs.applied, designs)],
+            self._workers,
+        ) as perform:
             for place, batch in perform(dict(enumerate(wanted.values()))):
                 yield designs[place], batch
         self.budget.seconds_each = max(time.monotonic() - started, 1e-9) / sum(map(len, wanted.values()))

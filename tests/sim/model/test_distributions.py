@@ -78,7 +78,7 @@ def test_bad_input(make, message):
         make()
 
 
-def test_a_process_draws_the_same_on_each_engine(study_engine):
+def test_a_process_draws_the_same_on_each_engine(engine):
     gaps, sizes = sim.lognormal(2, 1).truncated(1, 4), sim.empirical([1, 2, 5])
 
     def orders(env):
@@ -86,13 +86,13 @@ def test_a_process_draws_the_same_on_each_engine(study_engine):
             yield env.timeout(gaps.draw(env.stream("gaps")))
             env.emit("order", sizes.draw(env.stream("sizes")))
 
-    events = sim.run(lambda env: env.process(orders(env)), until=100, engine=study_engine).events
+    events = sim.run(lambda env: env.process(orders(env)), until=100, engine=engine).events
     stream = sim.Environment().stream
     assert events.time.tolist() == pytest.approx(gaps.quantile(stream("gaps").random(len(events))).cumsum())
     assert events.entity.tolist() == sizes.quantile(stream("sizes").random(len(events))).tolist()
 
 
-def test_a_trace_gives_lindleys_waits(study_engine):
+def test_a_trace_gives_lindleys_waits(engine):
     stamps = pd.Timestamp("2024-03-04 08:00", tz="Europe/Oslo") + pd.to_timedelta([30, 0, 0, 100], "s")
     trace = sim.Trace(stamps, pd.to_timedelta([5, 20, 25, 1], "s"), start="2024-03-04 08:00")
 
@@ -106,6 +106,6 @@ def test_a_trace_gives_lindleys_waits(study_engine):
         desk = simpy.Resource(env)
         trace.replay(env, lambda talk: call(env, desk, talk))
 
-    runs = sim.run(model, until=math.inf, replications=2, engine=study_engine)
+    runs = sim.run(model, until=math.inf, replications=2, engine=engine)
     assert runs.events.time.tolist() == [0, 20, 45, 100] * 2
     assert sim.Trace(stamps).times[0] == 8 * 3600

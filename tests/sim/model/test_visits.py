@@ -11,7 +11,7 @@ def visits(runs, *events):
     return [(row.time, row.event.split(".")[1], row.entity) for row in rows.itertuples()]
 
 
-def test_waiting_giving_up_and_being_pre_empted(study_engine):
+def test_waiting_giving_up_and_being_pre_empted(engine):
     def user(env, desk, number, start, priority, patience):
         yield env.timeout(start)
         env.emit("came", number)
@@ -27,7 +27,7 @@ def test_waiting_giving_up_and_being_pre_empted(study_engine):
         for number, plan in enumerate([(1.0, 1, 9.0), (2.0, 1, 1.0), (2.5, 1, 9.0), (4.0, 0, 9.0)]):
             env.process(user(env, desk, 10 + number, *plan))
 
-    runs = sim.run(model, until=20, engine=study_engine)
+    runs = sim.run(model, until=20, engine=engine)
     assert visits(runs, "desk.request") == [
         (1, "request", -2),
         (2, "request", -3),
@@ -62,7 +62,7 @@ def test_items_keep_their_identity_from_store_to_store(store, order):
     assert [who for *_, who in visits(runs, "first.get")] == [who for *_, who in visits(runs, "second.put")] == order
 
 
-def test_a_store_that_the_set_up_fills_lends_its_items(study_engine):
+def test_a_store_that_the_set_up_fills_lends_its_items(engine):
     def patient(env, nurses):
         nurse = yield nurses.get()
         yield env.timeout(2)
@@ -74,7 +74,7 @@ def test_a_store_that_the_set_up_fills_lends_its_items(study_engine):
         for _ in range(2):
             env.process(patient(env, nurses))
 
-    found = visits(sim.run(model, until=20, engine=study_engine), "nurses.request", "nurses.grant", "nurses.release")
+    found = visits(sim.run(model, until=20, engine=engine), "nurses.request", "nurses.grant", "nurses.release")
     assert found == [
         (0, "request", -2),
         (0, "grant", -2),

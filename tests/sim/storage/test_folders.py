@@ -144,11 +144,6 @@ def test_a_full_disk_loses_nothing(tmp_path, room):
     assert study(3).events.groupby("replication").size().to_dict() == {0: 2002, 2: 2002}
 
 
-def test_a_field_must_be_a_number():
-    with pytest.raises(sim.ModelError, match="the field 'priority' must be a number"):
-        sim.run(lambda env: env.emit("call", priority="routine"), until=1)
-
-
 def test_every_flipped_bit_is_noticed(tmp_path):
     path = sim.run(lambda env: env.emit("tick", 1, 2.5), until=1, out=tmp_path).folder.path / "events.parquet"
     whole = path.read_bytes()
