@@ -35,7 +35,7 @@ _GLOBAL_GENERATORS = [(random, "_inst", vars(random)["_inst"]), (np.random.mtran
 _one_at_a_time = threading.Lock()  # a Dask worker has threads, which would share a policy and the standard output
 _opened: dict[uuid.UUID, list[Job]] = {}
 _imported_at: dict[str, int] = {}
-_given_variables: set[str] = set()
+_SET_BY_JOBLIB = "_THREADS", "ENABLE_IPC"
 
 
 class Payload(NamedTuple):
@@ -145,9 +145,9 @@ def _unpack(payload: Payload) -> list[Job]:
             raise InputError(f"a worker has {package} {here}, not {payload.versions[package]}: its results may differ")
     if payload.surroundings:
         os.chdir(payload.surroundings[0])
-        for name in _given_variables - payload.surroundings[1].keys():  # unset since this worker's last job
-            os.environ.pop(name, None)
-        _given_variables.update(payload.surroundings[1])
+        for name in os.environ.keys() - payload.surroundings[1].keys():  # unset since this worker started
+            if not name.endswith(_SET_BY_JOBLIB):
+                del os.environ[name]
         os.environ.update(payload.surroundings[1])
         sys.path[:] = payload.path
     sys.path += [entry for entry in payload.path if entry not in sys.path]
