@@ -9,7 +9,7 @@ demo: .venv/installed
 	@$(BIN)/sojourn demo
 
 test: .venv/installed-all
-	$(BIN)/python -m pytest -q -n 2
+	$(BIN)/python -m pytest -q -n 2 --dist worksteal
 
 # SimPy's own tests come only with its source distribution.
 simpy-tests: .venv/installed-all

@@ -14,7 +14,13 @@ import cython
 import simpy.events
 from cython.cimports.cpython.ref import Py_DECREF, Py_INCREF
 from cython.cimports.sim.native.agenda import SCHEDULE, Agenda, Referable, Verdicts, defined, verdict
-from cython.cimports.sim.native.cpython import Py_REFCNT, PyGen_CheckExact, PyIter_Send
+from cython.cimports.sim.native.cpython import (
+    Py_REFCNT,
+    PyGen_CheckExact,
+    PyIter_Send,
+    PyObject_GC_Track,
+    PyObject_GC_UnTrack,
+)
 from simpy.exceptions import Interrupt
 
 PENDING = simpy.events.PENDING
@@ -577,6 +583,8 @@ def new_event(cls: type, spares: Any) -> Any:
     spares.count -= 1
     event = cython.cast(object, spares.events[spares.count])
     Py_DECREF(event)
+    PyObject_GC_UnTrack(spares.events[spares.count])  # young again, or it would keep a finished run alive
+    PyObject_GC_Track(spares.events[spares.count])
     return event
 
 
