@@ -1,41 +1,128 @@
-"""The HTML page of a saved folder, with the views of the scenario that made it."""
+"""What `analysis.report` cannot know by itself: a scenario's views, and what a saved policy does."""
 
 import importlib
-import math
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-import analysis
+import numpy as np
+import pandas as pd
+
 import learners
 import sim
+from analysis import Answer, View
+from analysis.plots.drawing import number_text
+from analysis.plots.policy_maps import MOST_THRESHOLDS, PolicyMap, part_name
+from analysis.reports.subject import Subject
+from analysis.reports.wording import listing
 from scenarios.training import POLICY_FILE
 
-WITH_VIEWS = ("ants", "elevator", "reproduce", "routes", "tetris")
-MOST_STATES_MAPPED = 20_000
+PACKAGES = {name: name for name in ("ants", "elevator", "reproduce", "routes", "tetris")} | {
+    "numbers": "number_picking"
+}
+MOST_VALUES, MOST_MAPS, FEATURE_STEPS = 140, 8, 30
+SELDOM, SELDOM_WITH_LOG = 0.03, 0.2  # the share of training that was spent in the states that are left grey
 
 
-def write_report(saved: Path, out: Path | None = None, views: Callable[[sim.Folder], Any] | None = None) -> Path:
-    def all_views(folder: sim.Folder) -> list[analysis.View]:
-        own = views(folder) if views else []
-        return [*(own if isinstance(own, Iterable) else [own]), *_scenario_views(folder)]
-
-    return analysis.report(saved, out, views=all_views)
+def scenario_views(folder: sim.Folder) -> list[View]:
+    package = PACKAGES.get(str(folder.description.get("scenario")))  # a folder never names other code to run
+    return list(importlib.import_module(f"scenarios.{package}.report").views(folder)) if package else []
 
 
-def _scenario_views(folder: sim.Folder) -> list[analysis.View]:
-    scenario = folder.description.get("scenario")
-    if scenario not in WITH_VIEWS:  # a folder's description never names other code to run
-        return list(_policy_map(folder))
-    return list(importlib.import_module(f"scenarios.{scenario}.report").views(folder))
+def policy_views(subject: Subject) -> list[View]:
+    """A map for each policy that was trained, or a line that says why there is none."""
+    if not subject.was_trained:
+        return []
+    try:
+        saved = learners.load(subject.folder.path / POLICY_FILE)
+    except (sim.InputError, ImportError) as error:
+        return [View("Policy", None, f"There is no map, since the policy cannot be loaded here: {error}")]
+    agents: dict[Any, list[str]] = {}
+    for agent, policy in saved.items() if isinstance(saved, Mapping) else [("", saved)]:
+        agents.setdefault(policy, []).extend(filter(None, [agent]))
+    found = [view for policy in list(agents)[:MOST_MAPS] for view in _maps(subject.folder, policy, agents[policy])]
+    if others := [name for names in list(agents.values())[MOST_MAPS:] for name in names]:
+        found.append(View("Other policies", None, f"There is no room for those of {listing(others)}."))
+    return found
 
 
-def _policy_map(folder: sim.Folder) -> Iterator[analysis.View]:
-    if folder.description.get("train") and (file := folder.path / POLICY_FILE).exists():
-        policy = learners.load(file)
-        sizes = isinstance(policy, sim.TrainedPolicy) and policy.space.states
-        if sizes and len(sizes) <= 2 and math.prod(sizes) <= MOST_STATES_MAPPED:
-            note = (
-                "The action in each state, where all are allowed. It means nothing in a state that training never met."
-            )
-            yield analysis.View("Policy", analysis.plot_policy(policy), note)
+def _maps(folder: sim.Folder, policy: sim.TrainedPolicy, agents: list[str]) -> Iterator[View]:
+    space, title = policy.space, "Policy" + f" of {listing(agents, 3)}" * bool(agents)
+    seen = _states_met(folder, policy, agents)
+    if not space.actions or (not space.states and seen is None):
+        why = (
+            "it needs the log of decisions, to know which states arise"
+            if space.actions
+            else "it picks among candidates"
+        )
+        yield View(title, None, f"There is no map, since {why}.")
+        return
+    options, note = _slice(space, seen)
+    for output in range(len(space.parts) if space.several else 1):
+        chart = PolicyMap(policy, output=output, **options)
+        if chart.is_line and not space.several and 0 < len(chart.stretches()) <= MOST_THRESHOLDS + 1:
+            yield Answer(_rule(chart, agents))
+        about = "The action in each state, where all are allowed."
+        yield View(title + f", {chart.what}" * space.several, chart.plot(), about + note)
+
+
+def _states_met(folder: sim.Folder, policy: sim.TrainedPolicy, agents: list[str]) -> pd.DataFrame | None:
+    """A column for each part of the state, and how often. A table counts them in training, and a log under the policy.
+
+    Exploring strays into states that the policy keeps away from, so the log is the better guide to those.
+    """
+    space, visits = policy.space, getattr(getattr(policy.rule, "approximator", None), "visits", None)
+    columns, found = [f"state_{part}" for part in range(len(space.states or ()) or space.features or 0)], []
+    if folder.has("decisions") and set(columns) <= set(folder.columns("decisions")):
+        decisions = next(folder.batches("decisions", ["agent", *columns]))
+        states = decisions[decisions["agent"].isin(agents) | (not agents)][columns].dropna()
+        found.append(pd.DataFrame(states.to_numpy(int if space.states else float)).assign(count=1))
+    if space.states and visits is not None and visits.any():
+        counts = visits.sum(axis=1).reshape(space.states)
+        rising = np.sort(counts, axis=None)
+        least = rising[np.searchsorted(rising.cumsum(), (SELDOM_WITH_LOG if found else SELDOM) * rising.sum())]
+        found.append(pd.DataFrame(np.argwhere(counts >= least)).assign(count=counts[counts >= least]))
+    return pd.concat(found) if any(map(len, found)) else None
+
+
+def _slice(space: sim.Space, seen: pd.DataFrame | None) -> tuple[dict[str, Any], str]:
+    """The arguments of a map over the two parts that vary most, with the others as they usually are, and its note."""
+    sizes, note = space.states or (), ""
+    count = len(sizes) or space.features or 0
+    spreads = list(sizes) if seen is None else seen.iloc[:, :count].nunique().tolist()
+    parts = sorted(np.argsort(np.negative(spreads), kind="stable")[:2].tolist())
+    others, state = [part for part in range(count) if part not in parts], [0] * count
+    if seen is not None and others:
+        usual: Any = seen.groupby(others)["count"].sum().idxmax() if sizes else seen[others].median()
+        state = [dict(zip(others, np.ravel(usual).tolist(), strict=True)).get(part, 0) for part in range(count)]
+        seen = seen[(seen[others] == [state[part] for part in others]).all(axis="columns")] if sizes else seen
+    if others:
+        fixed = [f"{part_name(space, part)} = {number_text(state[part])}" for part in others]
+        note += f" The other parts are fixed: {listing(fixed)}."
+    axes: list[Any] = []
+    for part in parts:
+        low, high = (0, sizes[part] - 1) if seen is None else seen[part].agg(["min", "max"])
+        if sizes:
+            low, high = (0, sizes[part] - 1) if sizes[part] <= MOST_VALUES else (int(low), int(high))
+            axes.append(range(low, high + 1, step := (high - low) // MOST_VALUES + 1))
+            note += f" One value of {part_name(space, part)} in {step} is drawn." * (step > 1)
+        elif seen is not None:
+            values = np.unique(seen[part])
+            axes.append(values if len(values) <= FEATURE_STEPS else np.linspace(low, high, FEATURE_STEPS))
+    options = {"x": axes[0], "y": axes[-1], "parts": (parts[0], parts[-1]), "state": state}
+    if seen is None:
+        return options, f"{note} With no log of decisions, the states that never arise cannot be marked."
+    nearest = [
+        np.asarray(axis)[np.abs(np.subtract.outer(seen[x].to_numpy(), axis)).argmin(axis=1)]
+        for x, axis in zip(parts, axes, strict=True)
+    ]
+    cells = set(zip(*nearest, strict=True))
+    return options | {"met": lambda state: tuple(state[part] for part in parts) in cells}, note
+
+
+def _rule(chart: PolicyMap, agents: list[str]) -> str:
+    spans = [
+        f"“{chart.name(action)}” where {chart.labels[0]} is {number_text(first)}"
+        + f" to {number_text(last)}" * bool(last > first)
+        for action, first, last in chart.stretches()
+    ]
+    return f"The policy{f' of {listing(agents, 3)}' * bool(agents)} chooses {listing(spans)}."

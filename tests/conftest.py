@@ -1,12 +1,12 @@
 import gc
 import os
-import shutil
 import signal
 import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.browsers import any_browser, browse  # noqa: F401
 
 settings.register_profile(
     "quick", max_examples=40, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -45,34 +45,3 @@ def engine(request):
 def study_engine(request):
     """For rosters, machines, observations, warm-up, distributions and traces."""
     return request.param
-
-
-@pytest.fixture(scope="session")
-def chromium():
-    from selenium import webdriver
-
-    program, driver = shutil.which("chromium") or shutil.which("chromium-browser"), shutil.which("chromedriver")
-    if not program or not driver:
-        pytest.skip("chromium and chromedriver are not on the PATH")
-    options = webdriver.ChromeOptions()
-    options.binary_location = program
-    quiet = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in [*quiet.split(), "disable-sync", "disable-dev-shm-usage"] + ["no-sandbox"] * (os.geteuid() == 0):
-        options.add_argument(f"--{flag}")
-    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
-    with webdriver.Chrome(options, webdriver.ChromeService(driver)) as session:
-        yield session
-
-
-@pytest.fixture
-def browse(chromium):
-    """Open a page in a headless browser, at some width. The test fails if the console has anything to say."""
-
-    def open_page(path, width=1200):
-        size = {"width": width, "height": 900, "deviceScaleFactor": 1, "mobile": False}
-        chromium.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
-        chromium.get(Path(path).resolve().as_uri())
-        return chromium
-
-    yield open_page
-    assert chromium.get_log("browser") == []

@@ -10,12 +10,12 @@ import sys
 import numpy as np
 import pytest
 
+import analysis
 import learners
 import sim
 from examples.admission import clinic
 from scenarios import elevator
 from scenarios.elevator.controllers import LookAhead
-from scenarios.reports import write_report
 from sim.running.job import Job
 from sim.storage.archive import read_archive, write_archive
 from sim.support.names import digest
@@ -67,7 +67,7 @@ def test_a_search_for_the_best_controller_goes_on(tmp_path):
 def test_folders(name, tmp_path):
     folder = sim.read_folder(FOLDER / name)
     assert sum(len(folder.frame(frame)) for frame in folder.frames) > 0
-    page = write_report(FOLDER / name, tmp_path / "page.html").read_text()
+    page = analysis.report(FOLDER / name, tmp_path / "page.html").read_text()
     assert "<img" in page or "<canvas" in page
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from analysis.plots.drawing import add_legend, label_of, new_axes, set_labels
+from analysis.plots.drawing import add_legend, label_of, new_axes, number_text, set_labels, short_names, value_text
 from analysis.stats.columns import Clock, listed, numbers_of, tidy, typed
 from analysis.stats.estimates import intervals
 from analysis.stats.factors import keys_of
@@ -27,16 +27,17 @@ _FIGURES = {
 
 
 def plot_curve(
-    curve: pd.DataFrame, y: str = "discounted_cost", x: str = "episode", *, by: Names = (), ax: Axes | None = None
+    curve: pd.DataFrame, y: str | None = None, x: str = "episode", *, by: Names = (), ax: Axes | None = None
 ) -> Axes:
     """A learning curve for each group of `by`: a running mean over a twentieth of the episodes, with a 95% band.
 
     If several trainings share each `x`, as with several seeds, the band is over those. For one training it is over the
-    episodes in the window, each of which is drawn faintly too.
+    episodes in the window, each of which is drawn faintly too. `y` is by default the cost, undiscounted.
     """
     from scipy.special import stdtrit
 
     curve = tidy(curve)
+    y = y or ("cost" if "cost" in curve else "discounted_cost")
     across = typed(curve[listed(curve, x)[0]])
     curve = curve.assign(**{x: across if across.dtype.kind != "m" else numbers_of(curve, x), y: numbers_of(curve, y)})
     curve = curve[curve[x].notna()]
@@ -59,13 +60,16 @@ def plot_comparison(
     intervals: Mapping[str, Interval] | pd.DataFrame, label: str | None = None, *, ax: Axes | None = None
 ) -> Axes:
     """A bar with its interval for each name, or for each row that `intervals` or `differences` gave."""
-    ax = ax or new_axes(height=min(1.2 + 0.4 * len(intervals), 12))
     names, means, half_widths, axis = _bars(intervals)
-    bars = ax.barh(range(len(means)), means, xerr=half_widths, capsize=3, color="#9cc3e4")
+    names, drawn = short_names(names, 26), np.where(np.isfinite(means), means, 0)
+    rows = len(names) * (0.24 + 0.16 * max(name.count("\n") + 1 for name in names))
+    ax = ax or new_axes(height=min(1.2 + rows, 18))
+    bars = ax.barh(range(len(means)), drawn, xerr=np.nan_to_num(half_widths, posinf=0), capsize=3, color="#9cc3e4")
     ax.set_yticks(range(len(means)), names, parse_math=False)
-    ax.bar_label(bars, [f"{mean:,.0f}" if abs(mean) >= 1e4 else f"{mean:.4g}" for mean in means], padding=4)
-    ax.use_sticky_edges = min(means) >= 0
-    ax.margins(x=0.22)
+    ax.bar_label(bars, list(map(number_text, means)), padding=4)
+    ax.use_sticky_edges = min(drawn) >= 0
+    ax.margins(x=0.35)
+    ax.locator_params("x", nbins=5)
     ax.axvline(0, color="black", linewidth=0.8)
     ax.invert_yaxis()
     return set_labels(ax, label or axis, "")
@@ -95,7 +99,10 @@ def plot_distribution(
 
 
 def plot_levels(steps: pd.DataFrame, *, by: Names = None, until: Any = None, ax: Axes | None = None) -> Axes:
-    """What `levels` gave: the steps of one replication, or the mean of several with a 95% band."""
+    """What `levels` gave: the steps of one replication, or the mean of several with a 95% band.
+
+    Steps that are too many to see are drawn faintly, under their averages over a hundred windows.
+    """
     steps = tidy(steps)
     clock, keys = Clock(steps[listed(steps, "time")[0]]), keys_of(steps)
     codes, replications = numbered(steps, keys)
@@ -114,7 +121,12 @@ def plot_levels(steps: pd.DataFrame, *, by: Names = None, until: Any = None, ax:
         times = np.append(runs[0][0][runs[0][0] < end], end) if exact else np.linspace(0, end, POINTS)
         samples = np.array([level[np.maximum(np.searchsorted(at, times, "right") - 1, 0)] for at, level in runs])
         across = clock.shown(times) if dated else times / clock.unit
-        if len(runs) == 1:
+        if len(runs) == 1 and len(rows) > POINTS:  # steps so close would be a blot
+            ax.step(across, samples[0], where="post", color=f"C{colour}", linewidth=0.6, alpha=0.2)
+            edges = np.linspace(0, end, POINTS // 4 + 1)
+            across = clock.shown(edges) if dated else edges / clock.unit
+            lines[label_of(labels)] = ax.step(across, _averages(*runs[0], edges), where="post", color=f"C{colour}")[0]
+        elif len(runs) == 1:
             (lines[label_of(labels)],) = ax.step(across, samples[0], where="post", color=f"C{colour}", linewidth=1)
         else:
             means, half_widths = np.transpose([mean_interval(at) for at in samples.T])
@@ -137,13 +149,22 @@ def plot_sweep(
     *groups, across = table.columns[: len(groups) + 1]
     if not pd.api.types.is_numeric_dtype(table[across]) or not np.isfinite(table[across]).all():
         table[across], names = pd.factorize(table[across])
-        ax.set_xticks(range(len(names)), list(map(str, names)), parse_math=False)
+        ax.set_xticks(
+            range(len(names)), short_names(map(value_text, names), max(60 // len(names), 6)), parse_math=False
+        )
     elif table[across].nunique() <= 10:
         ax.set_xticks(table[across].unique().astype(float))
     for labels, rows in grouped(table.sort_values(across, kind="stable"), groups):
         lines[label_of(labels)] = ax.errorbar(rows[across], rows["mean"], rows["half_width"], marker="o", capsize=3)
     add_legend(ax, lines)
     return set_labels(ax, x, f"{y} per {per}" if per else y)
+
+
+def _averages(times: np.ndarray, levels: np.ndarray, edges: np.ndarray) -> np.ndarray:
+    """Between each edge and the next, and the last once more."""
+    areas = np.r_[0, np.cumsum(levels * np.diff(times := np.r_[times, max(times[-1], edges[-1])]))]
+    means = np.diff(np.interp(edges, times, areas)) / np.diff(edges)
+    return np.r_[means, means[-1]]
 
 
 def _band(ax: Axes, x: Any, mean: Any, half_width: Any, colour: int) -> Any:

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import contextlib
 import contextvars
-from collections.abc import Iterator, Mapping
+import itertools
+import re
+import textwrap
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +18,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_IN_A_LEGEND = 12
+MISSING = "—"
 IMAGE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 _off_screen = contextvars.ContextVar("off_screen", default=False)
@@ -55,17 +59,62 @@ def image_format(path: Path) -> str:
     return path.suffix[1:].lower()
 
 
-def label_of(labels: Mapping[Any, Any], *, whole: bool = False) -> str:
+def label_of(labels: Mapping[Any, Any]) -> str:
     """A name speaks for itself, and a number needs its parameter."""
-    parts = [value if isinstance(value, str) else f"{name} = {_short(value)}" for name, value in labels.items()]
-    return ", ".join(part if whole or len(part) <= 40 else f"{part[:19]}…{part[-20:]}" for part in parts)
+    return ", ".join(x if isinstance(x, str) else f"{name} = {value_text(x)}" for name, x in labels.items())
+
+
+def value_text(value: Any) -> str:
+    """A setting, in full."""
+    return f"{value:.10g}".replace("inf", "∞").replace("nan", MISSING) if isinstance(value, float) else str(value)
+
+
+def number_text(number: float) -> str:
+    """A result, to four digits."""
+    return f"{number:,.0f}" if 1e3 <= abs(number) < 1e12 else value_text(float(f"{number:.4g}"))
+
+
+def short_names(names: Iterable[Any], width: int = 30, lines: int = 3) -> list[str]:
+    """Wrapped to fit. Those that are too long lose first the words that they share, and no two end up alike."""
+    whole = list(map(str, names))
+    long = [name for name in dict.fromkeys(whole) if len(textwrap.wrap(name, width)) > lines]
+    words = {name: re.findall(r"[^\W_]{1,8}|.", name) for name in long}
+    shared = {word for own in words.values() for word in own if all(word in other for other in words.values())}
+    shown: dict[str, str] = {}
+    for name in dict.fromkeys(whole):
+        runs = [
+            (is_shared, "".join(run)) for is_shared, run in itertools.groupby(words.get(name, ()), shared.__contains__)
+        ]
+        kept = max(width * lines // 4 // max(sum(is_shared and len(run) > 12 for is_shared, run in runs), 1), 4)
+        text = "".join(_cut(run, 2 * kept + 1) if is_shared else run for is_shared, run in runs)
+        text = _cut(text if len(long) > 1 and text else name, width * lines if name in words else len(name))
+        text += f" #{len(shown) + 1}" * (text in shown.values())
+        shown[name] = text
+    return [textwrap.fill(shown[name], width) if lines > 1 else shown[name] for name in whole]
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else f"{text[: most // 2]}…{text[len(text) - (most - 1) // 2 :]}"
 
 
 def add_legend(ax: Axes, lines: Mapping[str, Any]) -> None:
-    if any(lines) and len(lines) <= MOST_IN_A_LEGEND:
-        legend = ax.legend(list(lines.values()), ["-"] * len(lines), fontsize="small", framealpha=0.6)
-        for text, name in zip(legend.get_texts(), lines, strict=True):
+    """Under the axes, where it hides no data. More lines than there are colours are only counted."""
+    from matplotlib.transforms import offset_copy
+
+    if len(lines) > MOST_IN_A_LEGEND:
+        ax.set_title(f"{len(lines):,} lines, too many to name", loc="right", fontsize="small")
+    elif any(lines):
+        names, figure = short_names(lines, 60, 2), ax.get_figure()
+        inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
+        columns = min(max(int(14 * inches / (max(map(len, names)) + 7)), 1), len(names))
+        below = offset_copy(ax.transAxes, figure, y=-0.5)  # type: ignore[arg-type]
+        place: dict[str, Any] = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "bbox_transform": below}
+        legend = ax.legend(lines.values(), ["-"] * len(lines), ncols=columns, fontsize="small", frameon=False, **place)
+        for text, name in zip(legend.get_texts(), names, strict=True):
             text.set(text=name, parse_math=False)
+        if _off_screen.get() and len(ax.figure.axes) == 1:
+            rows = sum(name.count("\n") + 1 for name in names) / columns
+            figure.set_figheight(figure.get_figheight() + 0.18 * rows)  # type: ignore[union-attr]
 
 
 def set_labels(ax: Axes, x: str, y: str) -> Axes:
@@ -78,7 +127,3 @@ def _new_figure(width: float, height: float) -> Figure:
     from matplotlib.figure import Figure
 
     return Figure((width, height), layout="constrained")
-
-
-def _short(value: Any) -> str:
-    return f"{value:.10g}" if isinstance(value, float) else str(value)

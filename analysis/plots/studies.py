@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 import sim
-from analysis.plots.drawing import add_legend, new_axes, set_labels
+from analysis.plots.drawing import add_legend, new_axes, set_labels, short_names
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -26,7 +26,7 @@ def plot_sensitivity(result: sim.Sensitivity, *, ax: Axes | None = None) -> Axes
         errors: Any = {"xerr": table[f"{column}_half_width"].fillna(0), "error_kw": {"linewidth": 0.8}}
         bars[name] = ax.barh(places + offset, table[column] - origin, 0.38, left=origin, **errors)
     labels = table["input"] if is_sobol else table["input"] + ": " + table["low"] + " to " + table["high"]
-    ax.set_yticks(places, labels.str.slice(0, 50), parse_math=False)
+    ax.set_yticks(places, short_names(labels, 30, 2), parse_math=False)
     ax.set_ylim(len(table) - 0.5, -0.5)
     ax.axvline(origin, color="black", linewidth=0.8)
     ax.use_sticky_edges = is_sobol

@@ -10,34 +10,59 @@ import pandas as pd
 
 import sim
 from analysis.plots.charts import plot_distribution, plot_levels
+from analysis.plots.heat_maps import plot_levels_by_colour
+from analysis.reports.flows import flow_views
+from analysis.reports.subject import Subject
 from analysis.reports.views import View
+from analysis.reports.wording import heading, listing
 from analysis.stats.columns import Clock, holds_numbers, tidy, typed
+from analysis.stats.estimates import percentiles
 from analysis.stats.factors import has_usual_order, keys_of, stretches
 from analysis.stats.grouping import grouped, groups_of, log_of, with_results
 from analysis.stats.over_time import levels
+from analysis.stats.visits import is_watched
 
 SAMPLE_CELLS = 10_000_000
-MOST_PLOTS, MOST_LINES, MOST_COLUMNS = 6, 10, 12
+MOST_PLOTS, MOST_LINES, MOST_STRIPES, MOST_COLUMNS, MOST_ACTIONS = 12, 10, 80, 20, 100
 USUAL: dict[str, Any] = {"replication": 0, "time": np.nan, "event": "", "entity": -1, "value": np.nan}
-LEVELS = (".queue", ".busy", ".level")  # as `sim.watch` names them
+LEVELS = (".queue", ".busy", ".level", ".scheduled", ".overtime", ".down")  # as `sim.watch` names them
 
 
-def log_views(folder: sim.Folder, pictures: bool) -> Iterator[View]:
+def log_views(subject: Subject, pictures: bool) -> tuple[list[View], list[View]]:
+    """Those that show the model at work, and the details."""
+    folder, flows, details = subject.folder, list[View](), list[View]()
+    if folder.has("events") and len(counts := _counts(folder, "events", ["event"])):
+        if pictures and "time" in folder.columns("events"):
+            events, note = _sample(folder, counts)
+            events = _usual(events)
+            flows += flow_views(subject, events, note)
+            events = events[~is_watched(events)]
+            details += [*_value_views(subject, events, note), *_journeys(events, note)] if len(events) else []
+        factors = list(counts.columns[:-2])
+        if factors and counts["event"].nunique() <= MOST_COLUMNS and not set(counts["event"]) & set(factors):
+            counts = counts.pivot_table("count", factors, "event", "sum", 0, observed=True, sort=False)
+        details.append(View("Events", counts, "How many there are, in all the replications."))
+    elif pictures and folder.kind in ("run", "experiment") and len(subject.summary):
+        advice = "Keep the log, with log=True or --log," if not folder.has("events") else "Call sim.watch on a resource"
+        details.append(View("No animation", None, f"{advice} to see an animation and a process map here."))
     if folder.has("decisions") and len(decisions := _counts(folder, "decisions", ["agent", "action"])):
-        yield View("Decisions", decisions, "How often each action was taken.")
-    if not folder.has("events") or not len(counts := _counts(folder, "events", ["event"])):
-        return
-    factors = list(counts.columns[:-2])
-    if factors and counts["event"].nunique() <= MOST_COLUMNS and not set(counts["event"]) & set(factors):
-        yield View("Events", counts.pivot_table("count", factors, "event", "sum", 0, observed=True, sort=False))
-    else:
-        yield View("Events", counts)
-    if pictures and "time" in folder.columns("events"):
-        events, note = _sample(folder, counts)
-        events = _usual(events)
-        yield from _journeys(events, note)
-        if len(events[groups_of(events, None)].drop_duplicates()) <= MOST_LINES or not groups_of(events, None):
-            yield from _value_views(events, note)
+        details.append(_decisions_view(subject, decisions))
+    return flows, details
+
+
+def _decisions_view(subject: Subject, decisions: pd.DataFrame) -> View:
+    def name_of(agent: str, action: Any) -> Any:
+        space = subject.spaces.get(agent) or subject.spaces.get(None)
+        return space.action_names[int(action)] if space and space.action_names else action
+
+    keys = list(decisions.columns[:-2])
+    if decisions["action"].nunique() <= MOST_ACTIONS or decisions["action"].dtype.kind not in "if":
+        named = decisions.assign(action=list(map(name_of, decisions["agent"], decisions["action"])))
+        return View("Decisions", named.set_index([*keys, "action"]), "How often each action was taken.")
+    groups = decisions.assign(_sum=decisions["action"] * decisions["count"]).groupby(keys, observed=True, sort=False)
+    figures = {"count": groups["count"].sum(), "least": groups["action"].min(), "greatest": groups["action"].max()}
+    table = pd.DataFrame(figures | {"mean": groups["_sum"].sum() / groups["count"].sum()})
+    return View("Decisions", table, "The actions are too many to count one by one.")
 
 
 def _factors(folder: sim.Folder, name: str) -> list[str]:
@@ -122,13 +147,42 @@ def _journeys(events: pd.DataFrame, note: str) -> Iterator[View]:
     yield View("How far entities got", with_results(groups.size().index.to_frame(index=False), **figures), about + note)
 
 
-def _value_views(events: pd.DataFrame, note: str) -> Iterator[View]:
-    valued = events[events["value"].notna()]
-    names = sorted(valued["event"].unique(), key=lambda name: not str(name).endswith(LEVELS))
+def _value_views(subject: Subject, events: pd.DataFrame, note: str) -> Iterator[View]:
+    valued, factors = events[events["value"].notna()], groups_of(events, None)
+    names = sorted(
+        valued["event"].unique(),
+        key=lambda name: (str(name).endswith(".busy"), not str(name).endswith(LEVELS), str(name)),
+    )
+    cells = len(events[factors].drop_duplicates()) if factors else 1
     for name in names[:MOST_PLOTS]:
-        if str(name).endswith(LEVELS) and events["value"][events["event"] == name].notna().all():
-            about = "With several replications, their mean and its 95% band."
-            yield View(name, plot_levels(levels(events, name), until=events["time"].max()), about + note)
+        own = valued[valued["event"] == name]
+        if str(name).endswith(LEVELS) and len(own) == (events["event"] == name).sum():
+            yield _level_view(subject, name, levels(events, name), events["time"].max(), cells, note)
+        elif cells > MOST_LINES:
+            yield View(name, percentiles(own, "value").drop(columns="unfinished"), f"Its values.{note}")
         else:
-            ax = plot_distribution(valued[valued["event"] == name], "value", cumulative=bool(groups_of(events, None)))
+            ax = plot_distribution(own, "value", cumulative=bool(factors))
+            if str(name).endswith((".wait", ".abandon")):
+                ax.set_xlabel(heading("_wait", subject.units)[1:], parse_math=False)
             yield View(name, ax, f"Its values.{note}")
+    if others := names[MOST_PLOTS:]:
+        about = f"There is no room to draw {listing(others, 20)}. The summary has the time averages of watched levels."
+        amounts = valued[valued["event"].isin([name for name in others if not str(name).endswith(LEVELS)])]
+        table = (
+            percentiles(amounts, "value", by=[*factors, "event"]).drop(columns="unfinished") if len(amounts) else None
+        )
+        yield View("Other events", table, about + note)
+
+
+def _level_view(subject: Subject, name: str, steps: pd.DataFrame, until: Any, cells: int, note: str) -> View:
+    if cells <= MOST_LINES or steps["time"].dtype.kind != "f":
+        ax, about = plot_levels(steps, until=until), "The mean of the replications, with its 95% band."
+        about = about if steps["replication"].nunique() > 1 else "Where it changes too fast to see, its average too."
+    else:
+        labels = subject.names(steps)
+        kept = (subject.ranking.names if subject.ranking else list(dict.fromkeys(labels)))[:MOST_STRIPES]
+        ax, about = plot_levels_by_colour(steps[pd.Index(labels).isin(kept)], until), "Means over the replications."
+        about += f" These are the first {MOST_STRIPES} of {cells:,} in the ranking." * (cells > MOST_STRIPES)
+    if ax.get_xlabel() == "time":
+        ax.set_xlabel(heading("time", subject.units), parse_math=False)
+    return View(name, ax, about + note)

@@ -1,108 +1,111 @@
-"""Turn views into HTML. Everything is inside the page, and all text is escaped."""
+"""Gather the views of saved folders into one page, which has everything inside it."""
 
-import base64
-import io
-import json
+import importlib
 import os
-import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 import sim
 from analysis.plots.drawing import off_screen
-from analysis.reports.standard import settings_view, standard_views
-from analysis.reports.views import Replay, View, checked
-from sim.support.text_tables import cell
+from analysis.reports.logs import log_views
+from analysis.reports.sections import framed, page_html
+from analysis.reports.studies import study_views
+from analysis.reports.subject import Layout, Subject
+from analysis.reports.summaries import caveats, failure_views, settings_view, summary_answer, summary_views
+from analysis.reports.training import curve_answer, curve_views
+from analysis.reports.views import Answer, View, checked
+from analysis.reports.wording import listing
 
-MOST_ROWS, MOST_VECTOR_POINTS, LONGEST_CELL = 300, 20_000, 2000
-HALF_PAGE_CHARACTERS = 62
+# It knows the scenarios and the learners, which this package must not, so it is loaded by name when a page is made.
+EXTENSION = "scenarios.reports"
+
+
+class Page(type(Path())):  # type: ignore[misc]
+    """The path of a page, which a notebook shows in full."""
+
+    def _repr_html_(self) -> str | None:
+        return framed(self.read_text(encoding="utf-8")) if self.suffix == ".html" and self.is_file() else None
 
 
 def report(
-    folder: str | os.PathLike[str] | sim.Folder,
+    folder: Any,
     path: str | os.PathLike[str] | None = None,
     *,
     views: Callable[[sim.Folder], Iterable[View]] | Sequence[View] = (),
+    title: str | None = None,
+    minimise: str | None = None,
+    maximise: str | None = None,
+    units: Mapping[str, str] | None = None,
+    layout: Layout | None = None,
 ) -> Path:
-    """Write the page for a folder, by default as its `report.html`. Your own `views` come first."""
-    saved = folder if isinstance(folder, sim.Folder) else sim.read_folder(folder)
+    """Write the page for a folder, or for a result that was saved in one, by default as its `report.html`.
+
+    A list of them makes one page, with a part for each. Your own `views` come first, and replace any with their titles.
+    `minimise` or `maximise` names the column that decides which is best. `units` gives those of "time" and of any
+    column, and `layout` the (column, row) of places in the animation.
+    """
+    folders = [_opened(each) for each in (folder if isinstance(folder, list | tuple) else [folder])]
+    if not folders or (minimise and maximise):
+        raise sim.InputError("give minimise or maximise, and not both" if folders else "there is no folder to report")
     with off_screen():
-        own = checked(views(saved) if callable(views) else views)
-        # A scenario's pictures are in its own terms, and the general ones would only repeat them.
-        general = standard_views(saved, pictures=not (own and "scenario" in saved.description))
-        scenario = str(saved.description.get("scenario", ""))
-        subject = (saved.kind if scenario.startswith(saved.kind) else f"{scenario} {saved.kind}").strip().capitalize()
-        name = saved.path.resolve().name
-        title = saved.description.get("title") or (subject if name == saved.kind else f"{subject}: {name}")
-        return write_page(path or saved.path / "report.html", title, [*own, *general, settings_view(saved)])
+        found: list[View] = []
+        for saved in folders:
+            own = [] if found else checked(views(saved) if callable(views) else views)
+            answer, rest = _part(Subject(saved, minimise, maximise, units or {}, layout), own)
+            found += [Answer(answer, _title(saved) * (len(folders) > 1)), *rest]
+        return write_page(path or folders[0].path / "report.html", title or _title(folders[0]), found)
 
 
 def write_page(path: str | os.PathLike[str], title: str, views: Iterable[View]) -> Path:
     """Write a page with only these views."""
-    import jinja2
-
-    loader = jinja2.FileSystemLoader(Path(__file__).parent)
-    templates = jinja2.Environment(loader=loader, autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    templates.policies["json.dumps_function"] = _compact_json
-    page = templates.get_template("page.html").render(title=title, sections=[_section(view) for view in views])
+    page = page_html(title, [view.section() for view in checked(views)])
     with sim.atomic_write(path) as file:
         file.write(page.encode(errors="replace"))
-    return Path(path)
+    return Page(path)
 
 
-def _section(view: View) -> dict[str, Any]:
-    section: dict[str, Any] = {"title": view.title, "note": view.note, "kind": "note", "wide": True}
-    if isinstance(view.content, pd.DataFrame):
-        return section | {"kind": "table", **_table(view.content)}
-    if isinstance(view.content, Replay):
-        return section | {"kind": "replay", "replay": view.content, "wide": view.content.wide}
-    if hasattr(view.content, "figure"):
-        return section | {"kind": "picture", **_picture(view.content.figure)}
-    if view.content is not None:
-        raise sim.InputError(f"the view '{view.title}' must hold axes, a figure, a frame or a Replay")
-    return section
+def _opened(given: Any) -> sim.Folder:
+    if isinstance(given, str | os.PathLike):
+        return sim.read_folder(given)
+    if not isinstance(saved := getattr(given, "folder", given), sim.Folder):
+        raise sim.InputError(
+            f"a report needs a folder, or a result that was saved with out=, not this {type(given).__name__}"
+        )
+    return saved
 
 
-def _table(frame: pd.DataFrame) -> dict[str, Any]:
-    shown = frame.head(MOST_ROWS).reset_index(drop=not any(frame.index.names))
-    rows = [[_cell(value) for value in row] for row in shown.itertuples(index=False)]
-    is_text = [
-        any(not text[:1].isdigit() and text[:1] not in "-+" for text in column) for column in zip(*rows, strict=True)
-    ]
-    header = [str(name).replace("_", " ") for name in shown.columns]
-    words = [max(name.split(" "), key=len) for name in header]  # a heading wraps
-    lengths = [max(map(len, column)) + 3 for column in zip(words, *rows, strict=True)]
-    return {
-        "wide": sum(lengths) > HALF_PAGE_CHARACTERS,
-        "header": header,
-        "rows": rows,
-        "is_text": is_text or [True] * len(header),
-        "total": len(frame),
-    }
+def _title(folder: sim.Folder) -> str:
+    scenario, name = str(folder.description.get("scenario", "")), folder.path.resolve().name
+    subject = (folder.kind if scenario.startswith(folder.kind) else f"{scenario} {folder.kind}").strip().capitalize()
+    return folder.description.get("title") or (subject if name == folder.kind else f"{subject}: {name}")
 
 
-def _cell(value: Any) -> str:
-    text = cell(value, missing="")
-    return text if len(text) <= LONGEST_CELL else f"{text[:LONGEST_CELL]}…"
+def _part(subject: Subject, own: list[View]) -> tuple[str, list[View]]:
+    """A folder's answer, and its other views."""
+    folder, extension = subject.folder, importlib.import_module(EXTENSION)
+    if study := study_views(subject):
+        general = study
+    elif scenario := extension.scenario_views(folder):  # its pictures are in its own terms, and need no others
+        general = [*scenario, *summary_views(subject, False), *log_views(subject, False)[1]]
+    else:
+        policy, (flows, details) = extension.policy_views(subject), log_views(subject, True)
+        said = [curve_answer(subject), *_answers(policy), summary_answer(subject)]
+        summaries = list(summary_views(subject, True))
+        ahead = next((place for place, view in enumerate(summaries) if view.title == "Summary"), 0)
+        general = [Answer(" ".join(filter(None, said))), *curve_views(subject), *policy, *summaries[:ahead], *flows]
+        general += [*summaries[ahead:], *details]
+    answer = (
+        next(iter([*_answers(own), *_answers(general)]), "") or f"It holds {listing(folder.frames) or 'no tables'}."
+    )
+    views = [view for view in own if not isinstance(view, Answer)]
+    taken = {view.title for view in views}
+    for view in *failure_views(folder), *general, settings_view(folder):
+        if not isinstance(view, Answer) and not (view.title and view.title in taken):
+            views.append(view)
+            taken |= {"Summary"} & {view.title}  # a scenario may have its own
+    return f"{answer} {caveats(folder)}".strip(), views
 
 
-def _picture(figure: Any) -> dict[str, Any]:
-    """As SVG, whose text the browser sets, so that a name in any script shows."""
-    import matplotlib
-
-    for ax in figure.axes:
-        for artist in (*ax.lines, *ax.collections):
-            paths = artist.get_paths() if hasattr(artist, "get_offsets") else [artist.get_path()]
-            points = sum(len(path.vertices) for path in paths) + 10 * len(getattr(artist, "get_offsets", tuple)())
-            artist.set_rasterized(artist.get_rasterized() or points > MOST_VECTOR_POINTS)
-    with matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "sojourn"}), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure.savefig(image := io.BytesIO(), format="svg", dpi=200, metadata={"Date": None})
-    return {"image": base64.b64encode(image.getvalue()).decode(), "wide": figure.get_figwidth() > 7.5}
-
-
-def _compact_json(data: Any, **_: Mapping[str, Any]) -> str:
-    return json.dumps(data, separators=(",", ":"), default=lambda numbers: numbers.tolist())
+def _answers(views: list[View]) -> list[str]:
+    return [view.note for view in views if isinstance(view, Answer)]

@@ -51,12 +51,12 @@ def differences(
         raise InputError(f"there is nothing to compare: {between} has one value in each group")
     each = 1 - (1 - level) / len(pairs) if 0 < level < 1 else level
     table = pd.DataFrame(
-        [row_of(labels, {"baseline": name} | _paired(own, base, each)) for labels, name, own, base in pairs]
+        [row_of(labels, {"baseline": name} | paired(own, base, each)) for labels, name, own, base in pairs]
     )
     return table.assign(p_value=_holm(table["p_value"].to_numpy()))
 
 
-def _paired(own: Sums, base: Sums, level: float) -> dict[str, Any]:
+def paired(own: Sums, base: Sums, level: float) -> dict[str, Any]:
     from scipy.special import stdtr
 
     shared, in_own, in_base = np.intersect1d(own.replications, base.replications, return_indices=True)

@@ -30,6 +30,6 @@ def demo(
     ):
         if status := app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):
             raise typer.Exit(status)
-    report(compared, page)
+    report([compared], page)
     if sys.stdout.isatty() and (sys.platform == "darwin" or {"DISPLAY", "WAYLAND_DISPLAY"} & set(os.environ)):
         webbrowser.open(page.resolve().as_uri())

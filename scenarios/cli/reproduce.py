@@ -46,7 +46,7 @@ def reproduce(
 
     import pandas as pd
 
-    from scenarios.reports import write_report
+    import analysis
     from scenarios.reproduce import colonies, elevators, picking
     from scenarios.reproduce.report import side_by_side
     from scenarios.reproduce.tables import Settings
@@ -72,6 +72,6 @@ def reproduce(
     description: dict[str, Any] = {"scenario": "reproduce", "title": "The papers' tables, and ours"}
     description |= {"quick": quick, "seed": seed, "missing": missing}
     description |= {"advice": advice if missing else None, "notes": {table.title: table.note for table in tables}}
-    page = write_report(sim.save_folder(out, "reproduction", description, results=results).path)
+    page = analysis.report(sim.save_folder(out, "reproduction", description, results=results).path)
     parts = [part for title, rows in results.groupby("table", sort=False) for part in (title, side_by_side(rows), "")]
     show(as_json, {"report": str(page), "missing": missing, "results": results}, *parts, f"The report is in {page}")

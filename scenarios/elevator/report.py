@@ -118,11 +118,7 @@ def _first_hour(folder: sim.Folder) -> pd.DataFrame:
 def _labels(frame: pd.DataFrame, otherwise: str) -> list[str]:
     """A name for each row: its controller, or its settings in an experiment."""
     factors = groups_of(frame, None)
-    return (
-        [label_of(row, whole=True) for row in frame[factors].to_dict("records")]
-        if factors
-        else [otherwise] * len(frame)
-    )
+    return [label_of(row) for row in frame[factors].to_dict("records")] if factors else [otherwise] * len(frame)
 
 
 def _building(folder: sim.Folder) -> tuple[int, list[int]] | None:

@@ -12,13 +12,26 @@ ABOUT = "± is a 95% interval. The manual's page on the papers explains the diff
 def views(folder: sim.Folder) -> list[analysis.View]:
     results, described = folder.frame("results"), folder.description
     mode = "This is the quick mode, with fewer and shorter runs. " * described["quick"]
-    found = [analysis.View("About", None, mode + ABOUT)]
+    found: list[analysis.View] = [analysis.Answer(_answer(results)), analysis.View("About", None, mode + ABOUT)]
     if described["missing"]:
         found.append(analysis.View("Missing files", None, described["advice"]))
     for title, rows in results.groupby("table", sort=False):
         found.append(analysis.View(str(title), side_by_side(rows), described["notes"][title]))
-        found.append(analysis.View("", _plot(rows)))
+        found.append(analysis.View("", _plot(rows), "One of the measures is drawn." * (rows["measure"].nunique() > 1)))
     return found
+
+
+def _answer(results: pd.DataFrame) -> str:
+    both = results.dropna(subset=["published", "ours"])
+    if not len(both):
+        return "The papers give no figure to compare with these."
+    gaps = (both["ours"] - both["published"]).abs()
+    shares = (gaps / both["published"].abs()).where(gaps > 0, 0)
+    overlapping = (gaps <= both["half_width"].fillna(0) + both["published_half_width"].fillna(0)).sum()
+    return (
+        f"Of {len(both):,} published figures, ours are within 5% of {(shares <= 0.05).sum():,}, and the 95% intervals "
+        f"cover the gap in {overlapping:,}. The median gap is {shares.median():.1%}."
+    )
 
 
 def side_by_side(results: pd.DataFrame) -> pd.DataFrame:

@@ -14,14 +14,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from simpy.events import ProcessGenerator
 
 import sim
-from scenarios.tetris.model import LINES, LOST, PLACED, Tetris
+from scenarios.tetris.model import LINES, LOST, PLACED, Game, Tetris, arrivals
+from scenarios.tetris.rules import FLOOR, WALLS
 
 if TYPE_CHECKING:
     import pandas as pd
 
-MAX_GAMES, MOST_TRACED = 1_000_000, 200_000
+MAX_GAMES, MOST_TRACED, MOST_PLAYED_AGAIN, AT_EACH_END = 1_000_000, 200_000, 100_000_000, 300
 SCORE_SIZE = 8  # numbers in a cache line, so that workers never write to the same one
 SECONDS_BETWEEN_LOOKS = 0.5
 
@@ -133,7 +135,35 @@ def _now_and_then(action: Callable[[], object]) -> Iterator[None]:
 
 
 def trace(tetris: Tetris, policy: Any, games: Games, seed: int = 0, engine: str = "compiled") -> pd.DataFrame:
-    """The events of the first game, or of its first `MOST_TRACED` pieces, from playing it again."""
-    until = min(games.pieces[0] + (not games.capped[0]), MOST_TRACED)
-    traced = dataclasses.replace(tetris, trace=True)
+    """The events of the first game, from playing it again. Of a long one, only those of its first and last pieces.
+
+    A game that would take too long to play again has only its first.
+    """
+    pieces, model = int(games.pieces[0]), dataclasses.replace(tetris, trace=True)
+    until = pieces + (not games.capped[0]) if pieces <= MOST_PLAYED_AGAIN else AT_EACH_END
+    traced = Ends(model, pieces - AT_EACH_END) if pieces > MOST_TRACED else model
     return sim.run(traced, policy, until=until, seed=seed, engine=engine, log="events", progress=False).events
+
+
+@dataclasses.dataclass(frozen=True)
+class Ends:
+    """A game that logs its opening, and again from the piece `resumed`, with an event for each `cell` then full."""
+
+    tetris: Tetris
+    resumed: int
+
+    def __call__(self, env: sim.Environment) -> None:
+        game, tetris = Game(env, self.tetris), self.tetris
+        env.process(arrivals(env, game, float(tetris.max_lines or math.inf), False))
+        env.process(_skip_the_middle(env, game, tetris.width, tetris.height, self.resumed))
+
+
+def _skip_the_middle(env: sim.Environment, game: Game, width: int, height: int, resumed: int) -> ProcessGenerator:
+    yield env.timeout(AT_EACH_END - 0.5)
+    game.trace = False
+    yield env.timeout(float(resumed - AT_EACH_END))
+    game.trace = True
+    for column in range(width):
+        for row in range(height):
+            if game.board[WALLS + column] >> (FLOOR - 1 - row) & 1:
+                env.emit("cell", value=row, column=column)

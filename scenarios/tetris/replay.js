@@ -1,4 +1,4 @@
-const COLOURS = { I: "#56b4e9", O: "#f0c929", T: "#b07cc6", S: "#4cb27a", Z: "#e0604f", L: "#e69f00", J: "#4a77c4" };
+const COLOURS = { I: "#56b4e9", O: "#f0c929", T: "#b07cc6", S: "#4cb27a", Z: "#e0604f", L: "#e69f00", J: "#4a77c4", "#": "#9aa5b1" };
 const LANDS_AT = 0.6; // of a piece's unit of time; any full rows show for the rest
 const HEADING = 30;
 

@@ -9,12 +9,14 @@ import pandas as pd
 
 import analysis
 import sim
-from analysis import View
+from analysis import Answer, View
+from analysis.reports.wording import counted
 from scenarios.tetris.pieces import MASKS, PICTURES, WIDTHS
+from scenarios.tetris.playing import AT_EACH_END
 from scenarios.tetris.rules import FLOOR, MAX_HEIGHT, WALLS, drop, empty_board, read_size, settle
 from scenarios.tetris.scores import score_note, score_row
 
-REPLAYED, PIECES_A_SECOND, BINS = 300, 3, 30
+PIECES_A_SECOND, BINS = 3, 30
 
 
 def views(folder: sim.Folder) -> list[View]:
@@ -25,7 +27,10 @@ def _scores(folder: sim.Folder) -> Iterator[View]:
     if not folder.has("games"):
         return
     figures, games = folder.description, folder.frame("games")
-    yield View("Score", pd.DataFrame([score_row(figures)]), score_note(figures))
+    row, who = score_row(figures), figures.get("controller") or "The trained controller"
+    score = f"{who} clears {row['mean lines']} lines a game on a {row['board']} board"
+    yield Answer(f"{score}, over {counted(row['games'], 'game')}. {score_note(figures)}")
+    yield View("Score", pd.DataFrame([row]))
     ax, most = analysis.new_axes(), int(games["lines"].max())
     edges = np.linspace(0, most + 1, min(BINS, most + 1) + 1).tolist()
     lost, capped = games["lines"][~games["capped"]], games["lines"][games["capped"]]
@@ -44,32 +49,50 @@ def _replays(folder: sim.Folder) -> Iterator[View]:
     if not folder.has("events"):
         return
     events, first = folder.frame("events"), folder.frame("games").iloc[0]
-    moves = events[events["event"] == "place"]
-    if len(moves) < first["pieces"]:
-        ending = "Log ends" + ("; capped later" if first["capped"] else "; lost later")
-    else:
-        ending = "Capped, not lost" if first["capped"] else "Lost"
+    moves, cells = events[events["event"] == "place"], events[events["event"] == "cell"]
+    numbers, pieces = moves["time"].astype(int), int(first["pieces"])
     whole = f"The first game was {'capped' if first['capped'] else 'lost'} at {first['lines']:,} lines."
     script, size = Path(__file__).with_name("replay.js").read_text(), read_size(folder.description["board"])
-    parts = {"Replay": range(len(moves))}
-    if len(moves) > 2 * REPLAYED:
-        parts = {"Replay: the opening": range(REPLAYED), "Replay: the last pieces": range(len(moves))[-REPLAYED:]}
+    parts = {"Replay": range(pieces)}
+    if pieces > 2 * AT_EACH_END:
+        parts = {"Replay: the opening": range(AT_EACH_END), "Replay: the last pieces": range(pieces)[-AT_EACH_END:]}
     for title, shown in parts.items():
-        data = replay_data(moves, shown, *size) | {"ending": ending if shown.stop == len(moves) else "And so on"}
+        if shown and shown[-1] > numbers.max():
+            yield View(
+                title,
+                None,
+                f"{whole} Its log ends after {len(moves):,} of its {pieces:,} pieces, so these are not shown.",
+            )
+            continue
+        skips = shown.start > 0 and len(moves) < pieces
+        played = moves[numbers.isin(shown)] if skips else moves
+        lines = first["lines"] - played["value"].sum() if skips else 0
+        data = replay_data(played, shown, *size, cells if skips else cells[:0], int(lines))
+        data["ending"] = "And so on" if shown.stop < pieces else "Capped, not lost" if first["capped"] else "Lost"
         replay = analysis.Replay(script, data, shown.start, max(shown.stop, 1), PIECES_A_SECOND, unit="pieces")
-        yield View(title, replay, whole)
+        yield View(title, replay, whole + " Grey cells were there before these pieces." * skips)
 
 
-def replay_data(moves: pd.DataFrame, shown: range, width: int, height: int) -> dict[str, Any]:
-    """A frame for each piece that is `shown`, and one for after the last. Rows count from the floor."""
-    board, lines, frames = empty_board(width), 0, []
+def replay_data(
+    moves: pd.DataFrame, shown: range, width: int, height: int, filled: pd.DataFrame, lines: int
+) -> dict[str, Any]:
+    """A frame for each piece that is `shown`, and one for after the last. Rows count from the floor.
+
+    The cells that are `filled`, and the `lines`, are from before the first of the `moves`.
+    """
+    board, frames = empty_board(width), []
     rows = [["."] * width for _ in range(MAX_HEIGHT)]
+    for row, column in filled.reindex(columns=["value", "column"]).astype(int).values.tolist():
+        rows[row][column] = "#"
+        board[column + WALLS] |= 1 << (FLOOR - 1 - row)
 
     def frame(**more: Any) -> dict[str, Any]:
         return {"rows": [text for row in rows[:height] if (text := "".join(row).rstrip("."))], "lines": lines, **more}
 
-    placed = moves.reindex(columns=["entity", "shape", "column"])[: shown.stop]  # a game may have no move at all
-    for number, (piece, shape, column) in enumerate(placed.astype(int).values.tolist()):
+    placed = moves[moves["time"] < shown.stop].reindex(
+        columns=["time", "entity", "shape", "column"]
+    )  # there may be none
+    for number, piece, shape, column in placed.astype(int).values.tolist():
         placement, name = drop(board, shape, column + WALLS, WIDTHS[shape]), list(PICTURES)[piece]
         masks = enumerate(MASKS[shape].tolist())
         cells = [(column + x, row) for x, mask in masks for row in _rows_in(mask << placement.row)]
@@ -106,6 +129,7 @@ def _learning(folder: sim.Folder) -> Iterator[View]:
     ax.plot(curve["pieces_so_far"], curve["lines_per_loss"], ".", markersize=3 if len(curve) > 500 else 7, alpha=0.5)
     ax.set(xlabel="pieces of training", ylabel="lines for each game lost", yscale="symlog", ylim=(0, None))
     ax.ticklabel_format(axis="x", scilimits=(0, 4))
+    yield Answer(f"It was trained on {description['training_pieces']:,} pieces, and has not been tested yet.")
     yield View("Learning", ax, note)
 
 

@@ -1,5 +1,6 @@
 import json
 import math
+import re
 import signal
 
 import numpy as np
@@ -45,7 +46,7 @@ def test_capped_games_are_marked_everywhere(sojourn, browse):
     assert "holds a saved run" in sojourn("tetris train --out capped", fails=True)
     assert "at least" in (table := sojourn(command)) and "capped at 40 lines" in table
 
-    score, histogram, replay, _ = report.views(sim.read_folder("capped"))
+    score, _, histogram, replay, _ = report.views(sim.read_folder("capped"))
     assert "capped" in score.note and "capped" in histogram.content.get_legend().get_texts()[1].get_text()
     assert replay.content.data["ending"] == ("Capped, not lost" if games.capped[0] else "Lost")
     frames = replay.content.data["frames"]
@@ -56,10 +57,21 @@ def test_capped_games_are_marked_everywhere(sojourn, browse):
     analysis.write_page("page.html", "Tetris", [replay])
     page, pictures = browse("page.html"), set()
     for time in 0, 0.7, len(frames) - 1:
-        bar = page.find_element("tag name", "input")
-        page.execute_script(f"arguments[0].value = {time}; arguments[0].dispatchEvent(new Event('input'))", bar)
-        pictures.add(page.execute_script("return document.querySelector('canvas').toDataURL()"))
+        page.set("input", time)
+        pictures.add(page.value("one('canvas').toDataURL()"))
     assert len(pictures) == 3
+
+
+def test_the_last_pieces_of_a_long_game_are_its_last(sojourn, monkeypatch):
+    def ending(name):
+        sojourn(f"tetris play --board 10x20 --games 1 --max-lines 260 --engine simpy --out {name}")
+        frames = report.views(sim.read_folder(name))[4].content.data["frames"]
+        return [(frame["lines"], [re.sub("[^.]", "#", row) for row in frame["rows"]]) for frame in frames]
+
+    whole = ending("whole")
+    monkeypatch.setattr(playing, "MOST_TRACED", 600)
+    assert ending("ends") == whole and whole[-1][0] >= 260
+    assert (sim.read_folder("ends").frame("events").event == "place").sum() == 600
 
 
 def test_ctrl_c_keeps_the_games_so_far():
@@ -82,7 +94,7 @@ def test_training_goes_on_after_ctrl_c_and_its_folder_plays(sojourn, tmp_path, m
     with pytest.raises(sim.Interrupted):
         training.train(tetris, "ce", 15_000, engine="simpy", out=out, progress=press)
     assert controllers.resolve(out)[0].features == "nine"
-    assert "stopped early" in report.views(sim.read_folder(out))[0].note
+    assert "stopped early" in report.views(sim.read_folder(out))[1].note
     monkeypatch.setattr("sim.running.training.checkpoint.Checkpoint.is_due", lambda self: False)
 
     command = "tetris train --board 6x7 --learner ce --features nine --engine simpy"
