@@ -80,7 +80,7 @@ def _warm_up(options: Options, log: bool) -> None:
         learner = _First() if options.sees else RULES.get(options.colony, RULES["mmas"])(ants=2)
         options = replace(options, learner=learner)
     # Cities in a row have many equally short tours, so the crossover is needed too.
-    _search(generate("lattice", 12), options, Tracker(Limits(iterations=3)), 0, log)
+    _search(generate("lattice", 12), options, Tracker(Limits(iterations=8)), 0, log)
 
 
 def _search(problem: Problem, options: Options, tracker: Tracker, seed: int, log: bool) -> Solution:

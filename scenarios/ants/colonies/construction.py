@@ -29,9 +29,8 @@ class Ant(NamedTuple):
     dice: np.ndarray
 
 
-def new_ground(circuit: Circuit, trails: Trails, fixed: np.ndarray | None = None) -> Ground:
-    """Ants keep to the edges in `fixed`, which is laid out like the circuit's own and must include those."""
-    fixed = circuit.fixed if fixed is None else fixed
+def new_ground(circuit: Circuit, trails: Trails) -> Ground:
+    fixed = circuit.fixed
     before, after = (fixed != NO_CITY).T
     entrances = ~before if circuit.directed else ~(before & after)
     entrances[0] |= not entrances.any()  # if every edge is fixed

@@ -1,36 +1,48 @@
-"""The default colony, and iterated local search, which is what is left of it with no trails, node penalties or scouts.
+"""The default colony, and iterated local search, which is what is left of it with no node penalties or population.
 
-At first every party refines the one best tour, each in its own region. Once that stalls, each has scouts rebuild
-regions of it from the trails. Between iterations the queen takes the best parts of what the parties offer.
+At first every party refines the one best tour, each in its own region. Then scouts build a population of tours, which
+take edges from each other. An edge's trail is the number of them that use it. Trails repel: a tour is paid for keeping
+a rare edge, so the edges that the best tour will need are not lost early. That price falls to nothing, the best tour
+takes what it can from the population and is refined again, and a larger population follows.
 """
 
-from collections.abc import Callable, Sequence
+import math
+from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import Executor
 from functools import partial
+from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from simpy.events import ProcessGenerator
 
 import sim
-from learners.colonies.trails import NO_EDGE, deposit, rescale
-from scenarios.ants.colonies.construction import trace
+from learners.colonies.trails import NO_EDGE
+from scenarios.ants.colonies.construction import keep_best, new_ground
 from scenarios.ants.colonies.focused_ant import Outing
 from scenarios.ants.colonies.options import Options
 from scenarios.ants.colonies.party import Party, Territory, batch_of
 from scenarios.ants.colonies.stopping import Tracker
 from scenarios.ants.problem.circuit import Circuit
+from scenarios.ants.problem.distances import measure
 from scenarios.ants.search.candidates import Candidates, by_length, by_nearness
+from scenarios.ants.search.census import count_tour, new_census
 from scenarios.ants.search.crossover import combine
 from scenarios.ants.search.greedy import greedy_tour
 from scenarios.ants.search.local_search import PLAIN_WIDTH, new_search
 from scenarios.ants.search.moves import link_up, new_editor
 from scenarios.ants.search.neighbours import promising_edges
-from scenarios.ants.search.tours import Tour, copy_tour
+from scenarios.ants.search.tours import Tour, copy_of, copy_tour
 
 ASCENT_STEPS, ASCENT_SHARE = 200, 0.15  # the most steps, and the most of the time limit
 WIDTH, DEEPER_WIDTH = 8, 6  # of the neighbour lists
-EVAPORATION, LOWEST_TRAIL = 0.15, 0.3
-ALPHA, BETA = 1.0, 0.5
+BETA = 0.5
+PRICE, SLACK = 0.12, 0.5  # in mean legs: of a unit of crowding at first, and what a change may add on its way
+GENERATIONS, IDLE_GENERATIONS = 60, 3  # until the price is 0, and then with no change
+FEWEST_TOURS, FIRST_TOURS, MOST_TOURS, GROWTH = 10, 25, 400, 4
+MOST_KEPT_CITIES, CITIES_AN_ITERATION = 5_000_000, 20_000  # in a whole population, and in what one party scouts
+# Shares of what is left of the limit.
+FIRST_REFINING, SCOUTING, LITTLE_SCOUTING, LAST_REFINING = 0.05, 0.3, 0.02, 0.05
 DEPOT_CITIES = 100  # in a larger problem, the depot has the pull that it would have in one of this size
 MOST_SHARING = 16  # parties that refine one tour; putting more together would take longer than their work
 
@@ -47,62 +59,130 @@ class FocusedNest:
         width = PLAIN_WIDTH if plain else WIDTH
         search = new_search(circuit, candidates, options.local_search, width, tracker.halt)
         self.editor = new_editor(circuit.size)
-        self.best, self.tours = self.editor.tour.order, 0
+        self.best, self.tours, self.has_evolved = self.editor.tour.order, 0, False
         self.best[:] = greedy_tour(circuit, candidates)
         tracker.note(circuit.length(self.best))
         if not tracker.goes_on():
             return
         link_up(self.editor, search.costs)
-        self.trails = candidates.trails(circuit, _appeal(circuit, candidates), ALPHA)
-        rescale(self.trails, 1.0, LOWEST_TRAIL, LOWEST_TRAIL)
-        tracker.trails = None if plain else self.trails
+        self.trails = candidates.trails(circuit, _appeal(circuit, candidates), 1.0)
+        self.census = new_census(self.trails, MOST_TOURS + 1, circuit.directed)
+        tracker.trails = self.trails._replace(level=self.census.users) if options.learning else self.trails
+        tracker.trails = None if plain else tracker.trails
         deeper = search
         if options.local_search == "lk" and not plain:
             deeper = new_search(circuit, candidates, "lk", DEEPER_WIDTH, tracker.halt)
             deeper = deeper._replace(reach=deeper.reach._replace(full=deeper.reach.full + 1))
-        territory = Territory(circuit, self.trails, candidates, search, deeper, self.editor.tour, plain)
+        self.ground = new_ground(circuit, self.trails)
+        territory = Territory(circuit, self.ground, candidates, search, deeper, self.editor.tour, plain)
         self.parties = [Party(territory, env.stream("party", number)) for number in range(options.workers)]
         self.lengths = np.append(candidates.length, 0.0)  # the last is that of NO_EDGE
         env.process(self._queen())
 
     def _queen(self) -> ProcessGenerator:
-        first = self.parties[0]
-        self.pool.submit(first.descend_from, self.best, first.tour.links.neighbour[:0]).result()
+        tracker, first, began = self.tracker, self.parties[0], self.tracker.share_used()
+        self.pool.submit(first.descend_from, self.best).result()
         copy_tour(first.tour, self.editor.tour)
-        self.tracker.note(self.circuit.length(self.best))
-        yield from self._refine()
-        if self.tracker.goes_on():
-            yield from self._explore()
+        tracker.note(self.circuit.length(self.best))
+        each = 2 * (tracker.share_used() - began) / len(self.parties)  # a scout's tour needs more repair than this one
+        most, size = min(MOST_TOURS, MOST_KEPT_CITIES // self.circuit.size), FIRST_TOURS
+        if (
+            self.options.colony != "ils"
+            and most >= FEWEST_TOURS
+            and each * FEWEST_TOURS < self._after(SCOUTING) - began
+        ):
+            yield from self._refine(self._after(FIRST_REFINING) if each else math.inf)
+            while tracker.goes_on() and (tracker.spent() < 1 - LAST_REFINING):
+                yield from self._evolve(min(size, most), most)
+                yield from self._refine(self._after(FIRST_REFINING))
+                size *= GROWTH
+        while tracker.goes_on():
+            yield from self._refine(math.inf)
 
-    def _refine(self) -> ProcessGenerator:
+    def _after(self, share: float) -> float:
+        """How much of the limit will be spent after this share of the rest."""
+        return share + (1 - share) * self.tracker.spent()
+
+    def _refine(self, until: float) -> ProcessGenerator:
+        """Go on until that much of the limit is spent, or until an iteration gains nothing."""
         size, tracker = self.circuit.size, self.tracker
         sharing = self.parties[: min(max(size // 100, 1), MOST_SHARING)]
         bounds, ants, before = np.linspace(0, size, len(sharing) + 1).astype(int), batch_of(size), np.inf
         jobs = [partial(party.refine, ants, np.arange(*bounds[at : at + 2])) for at, party in enumerate(sharing)]
-        while tracker.goes_on() and (tracker.best < before or self.options.colony == "ils"):
+        while tracker.goes_on() and tracker.best < before and tracker.spent() < until:
             before = tracker.best
             yield from self._iterate(jobs)
             copy_tour(sharing[0].tour, self.editor.tour)
-            self._take([party.tour for party in sharing[1:]])
-            self._learn_from(self.best)
+            for party in sharing[1:]:
+                combine(self.editor, party.tour, self.circuit.directed)
+            if not self.has_evolved:
+                self._count([self.editor.tour])
             self._report()
 
-    def _explore(self) -> ProcessGenerator:
-        ants = min(self.circuit.size, 500)  # enough to be worth waking the threads
-        while self.tracker.goes_on():
-            yield from self._iterate([partial(party.explore, ants) for party in self.parties])
+    def _evolve(self, size: int, most: int) -> ProcessGenerator:
+        tracker, tours = self.tracker, list[Tour]()
+        tracker.may_settle, self.has_evolved = False, True
+        yield from self._scout(tours, size, most)
+        legs = measure(self.circuit.distances, self.best, np.roll(self.best, 1))
+        leg = legs[self.circuit.ordinary(legs)].sum() / len(legs)
+        began, generation, idle = tracker.spent(), 0, 0
+        while tracker.goes_on() and idle < IDLE_GENERATIONS and tracker.spent() < 1 - LAST_REFINING:
+            generation += 1
+            done = max(generation / GENERATIONS, (tracker.spent() - began) / (1 - LAST_REFINING - began) / 0.9)
+            price = PRICE * leg * max(1 - done, 0.0) * self.options.learning
+            changed = yield from self._cross(tours, price, SLACK * leg)
+            idle = 0 if changed or price else idle + 1
+            self._report(tours)
+        if tours:
+            self.pool.submit(self._harvest, tours, SLACK * leg).result()
+        tracker.note(self.circuit.length(self.best))
+        tracker.may_settle = True
+
+    def _scout(self, tours: list[Tour], size: int, most: int) -> ProcessGenerator:
+        """If this size takes more than a little of the limit, build the largest population that there is time for."""
+        tracker, soon, late = self.tracker, self._after(LITTLE_SCOUTING), self._after(SCOUTING)
+        keep_best(self.best, self.best, self.ground)
+        count = min(max(CITIES_AN_ITERATION // self.circuit.size, 1), math.ceil(size / len(self.parties)))
+        while tracker.goes_on() and len(tours) < size and (tracker.spent() < late or len(tours) < 2):
+            yield from self._iterate([partial(party.scout, count) for party in self.parties[: size - len(tours)]])
+            known = len(tours)
             for party in self.parties:
-                for order in party.discoveries:
-                    self._learn_from(order)
-                self._take(party.offers)
-                party.discoveries, party.offers = [], []
-            self._report()
-        self._take([party.tour for party in self.parties if party.tour.order.any()])  # those that were cut short
-        self.tracker.note(self.circuit.length(self.best))
+                tours += party.found[: most - len(tours)]
+                party.found = []
+            self._count(tours[known:], afresh=not known)
+            size = most if tracker.share_used() > soon else size
+            self._report(tours[known:])
 
-    def _take(self, tours: list[Tour]) -> None:
-        for tour in tours:
+    def _cross(self, tours: list[Tour], price: float, slack: float) -> Generator[Any, Any, bool]:
+        """One generation. Each party sees only its own changes to the trails, so no thread's speed matters."""
+        self.env.stream("pairs").shuffle(tours)  # type: ignore[arg-type]
+        parties, users = self.parties[: len(tours)], self.census.users
+        bounds, jobs, copies = np.linspace(0, len(tours), len(parties) + 1).astype(int), [], []
+        for party, (first, last) in zip(parties, pairwise(bounds), strict=True):
+            copies.append(self.census._replace(users=users.copy()))
+            jobs.append(
+                partial(party.cross, tours[first:last], copy_of(tours[first - 1]).links, copies[-1], price, slack)
+            )
+        yield from self._iterate(jobs)
+        users += sum(copy.users - users for copy in copies)
+        return any(party.changes for party in parties)
+
+    def _harvest(self, tours: list[Tour], slack: float) -> None:
+        """The best tour takes from the shortest of the population, which have met it only now."""
+        party, census = self.parties[0], self.census._replace(users=self.census.users.copy())
+        for tour in sorted(tours, key=lambda tour: self.circuit.length(tour.order))[:FIRST_TOURS]:
+            if self.tracker.stopped in ("seconds", "target"):
+                break
             combine(self.editor, tour, self.circuit.directed)
+            copy_tour(self.editor.tour, party.tour)
+            census.users[:] = 1  # at no price they are only tallied
+            party.cross([party.tour], tour.links, census, 0.0, slack)
+            combine(self.editor, party.tour, self.circuit.directed)
+
+    def _count(self, tours: list[Tour], afresh: bool = True) -> None:
+        self.census.users[:] *= not afresh
+        for tour in tours:
+            count_tour(self.census, tour.order)
 
     def _iterate(self, jobs: Sequence[Callable[[], None]]) -> ProcessGenerator:
         for future in [self.pool.submit(job) for job in jobs]:
@@ -129,15 +209,10 @@ class FocusedNest:
             if np.isfinite(change):
                 self.env.emit("edit", number, change)
 
-    def _learn_from(self, order: np.ndarray) -> None:
-        """A trail is a running mean of whether its edge is in such tours, with a floor."""
-        if self.options.learning:
-            edges = np.empty(len(order), np.int64)
-            trace(self.trails, order, edges)
-            rescale(self.trails, 1 - EVAPORATION, LOWEST_TRAIL, 1.0)
-            deposit(self.trails, edges, 1.0, EVAPORATION)
-
-    def _report(self) -> None:
+    def _report(self, tours: Sequence[Tour] = ()) -> None:
+        lengths = [self.circuit.length(tour.order) for tour in tours]
+        if tours and min(lengths) < self.circuit.length(self.best):
+            combine(self.editor, tours[np.argmin(lengths)], self.circuit.directed)
         length = self.circuit.length(self.best)
         self.env.emit("iteration", value=length)
         self.tracker.goes_on_after(length)

@@ -1,28 +1,25 @@
 """A party of focused ants with a tour of its own: the work of one thread."""
 
-from collections.abc import Iterator
+import functools
 from dataclasses import dataclass
 
 import numpy as np
 
 from learners.colonies.kernels import new_dice
-from learners.colonies.trails import NO_EDGE, Manner, Trails
-from scenarios.ants.colonies.construction import Ground, build_tour, new_ant, new_ground, trace
+from learners.colonies.trails import NO_EDGE, Manner
+from scenarios.ants.colonies.construction import Ground, build_tour, new_ant, trace
 from scenarios.ants.colonies.focused_ant import CUTS, Kit, Outing, forage
 from scenarios.ants.problem.circuit import Circuit
-from scenarios.ants.problem.distances import NO_CITY, measure
+from scenarios.ants.search.assembly import Workshop, assemble, new_workshop
 from scenarios.ants.search.candidates import Candidates
-from scenarios.ants.search.crossover import combine
+from scenarios.ants.search.census import Census
 from scenarios.ants.search.local_search import Search, new_stack
 from scenarios.ants.search.moves import link_up, new_editor
-from scenarios.ants.search.nearness import rising
-from scenarios.ants.search.tours import FIXED, Tour, copy_of, copy_tour, new_links
+from scenarios.ants.search.tours import Links, Tour, copy_of, copy_tour, new_links
 
 STRIDES = (10, 20, 40)  # steps between an ant's cuts
-SCOUTS_MANNER = Manner(greed=0.0, wear=0.0, rest=0.0, foresight=0.0)
+SCOUTS_MANNER = Manner(greed=0.8, wear=0.0, rest=0.0, foresight=0.0)
 LEAST_DOUBT = 0.3  # that of an edge of the spanning tree, where the mean edge adds 1
-TRUST = 0.8  # the share of the doubt that a full trail removes
-SMALLEST_REGION, LARGEST_RATIO = 100, 30
 FEW = 0.01  # of the ants
 
 
@@ -31,7 +28,7 @@ class Territory:
     """What all the parties read during an iteration, and none changes."""
 
     circuit: Circuit
-    trails: Trails
+    ground: Ground  # whose trails stay level, so that only the nearness of edges steers an ant
     candidates: Candidates
     search: Search
     deeper: Search  # slower, for the best tour once few ants can shorten it
@@ -46,17 +43,16 @@ class Party:
         self.kit = Kit(editor, new_stack(), new_links(self.size), barred, new_dice(stream))
         self.tour = editor.tour
         self.outings: list[Outing] = []
-        self.discoveries: list[np.ndarray] = []  # tours as they were before crossing, for the trails
-        self.offers: list[Tour] = []
-        self._exploring, self._struggling = self._explore(), False
+        self.found: list[Tour] = []
+        self.changes, self._struggling = 0, False
 
-    def descend_from(self, order: np.ndarray, settled: np.ndarray) -> None:
+    def descend_from(self, order: np.ndarray) -> None:
         self.tour.order[:] = order
         link_up(self.kit.editor, self.territory.search.costs)
         # With no ants, `forage` only searches. Calling `improve` from here would compile all of that a second time.
-        kit = self.kit._replace(source=self.kit.source._replace(neighbour=settled))
+        kit = self.kit._replace(source=self.kit.source._replace(neighbour=self.tour.links.neighbour[:0]))
         nobody = Outing(np.zeros(0, np.int64), np.zeros((0, 0), np.int32), np.zeros(0))
-        forage(kit, self.territory.search, self.territory.trails, nobody)
+        forage(kit, self.territory.search, self.territory.ground.trails, nobody)
 
     def refine(self, ants: int, region: np.ndarray) -> None:
         """Work on a copy of the best tour, from cities in `region`."""
@@ -65,42 +61,25 @@ class Party:
         gains = self._send(ants, region, territory.deeper if self._struggling else territory.search)
         self._struggling |= gains < FEW * ants
 
-    def explore(self, ants: int) -> None:
-        """Go on rebuilding regions of the best tour, for about this many ants."""
-        while ants > 0 and not self.territory.search.halt[0]:
-            ants -= next(self._exploring)
+    def scout(self, count: int) -> None:
+        """Build whole tours at random, improve each, and add it to `found`."""
+        ant = new_ant(self.size, self.stream)
+        for _ in range(count):
+            if not self.territory.search.halt[0]:
+                build_tour(ant, self.territory.ground, SCOUTS_MANNER)
+                self.descend_from(ant.order)
+                self.found.append(copy_of(self.tour))
 
-    def _explore(self) -> Iterator[int]:
-        """Have a scout rebuild a region, improve that until it stalls, and cross it with the best. Yields the work."""
-        territory, scout = self.territory, new_ant(self.size, self.stream)
-        while True:
-            region = self._region()
-            ants = batch_of(len(region))
-            build_tour(scout, self._ground_outside(region), SCOUTS_MANNER)
-            self.descend_from(scout.order, territory.best.links.neighbour)
-            yield ants
-            while self._send(ants, region, territory.search):
-                yield ants
-            self.discoveries.append(self.tour.order.copy())
-            combine(self.kit.editor, territory.best, territory.circuit.directed)
-            while self._send(ants, region, territory.deeper):
-                yield ants
-            self.offers.append(copy_of(self.tour))
-            yield 2 * ants
+    def cross(self, tours: list[Tour], donor: Links, census: Census, price: float, slack: float) -> None:
+        """Each tour takes edges from the one before it, and the first from `donor`. `changes` counts what they took."""
+        self.changes = 0
+        for tour in tours:
+            self.changes += assemble(tour, donor, self.workshop, self.territory.search, census, price, slack)
+            donor = tour.links
 
-    def _region(self) -> np.ndarray:
-        """The cities nearest to a random one. Their number is log-uniform, and may be all of them."""
-        count = min(int(SMALLEST_REGION * LARGEST_RATIO ** self.stream.random()), self.size)
-        away = measure(self.territory.circuit.distances, self.stream.integers(self.size, size=1), np.arange(self.size))
-        return np.sort(rising(away)[:count]).astype(np.int64)
-
-    def _ground_outside(self, region: np.ndarray) -> Ground:
-        """Ground on which a scout must follow the best tour, except where an edge touches the region."""
-        circuit, links = self.territory.circuit, self.territory.best.links
-        inside = np.zeros(self.size, bool)
-        inside[region] = True
-        free = (inside[:, None] | inside[links.neighbour]) & (links.cost != FIXED)
-        return new_ground(circuit, self.territory.trails, np.where(free, NO_CITY, links.neighbour.astype(np.int64)))
+    @functools.cached_property
+    def workshop(self) -> Workshop:
+        return new_workshop(self.size, self.stream)
 
     def _send(self, ants: int, region: np.ndarray, search: Search) -> int:
         """Send out ants one after another, and count those that shortened the tour."""
@@ -109,19 +88,19 @@ class Party:
         stride = 0 if territory.leaps else STRIDES[self.stream.integers(len(STRIDES))]
         steps = np.full((ants, (CUTS - 1) * stride), NO_EDGE, np.int32)
         outing = Outing(self._starts(ants, region), steps, np.full(ants, np.nan))
-        forage(kit, search, territory.trails, outing)
+        forage(kit, search, territory.ground.trails, outing)
         self.outings.append(outing)
         return int((outing.changes < -search.tolerance).sum())
 
     def _starts(self, ants: int, region: np.ndarray) -> np.ndarray:
-        """Ants start where the tour is in doubt: at edges that are far from the spanning tree, or have little trail."""
+        """Ants start where the tour is in doubt: at edges that are far from the spanning tree."""
         if self.territory.leaps:
             return self.stream.integers(self.size, size=ants)
-        trails, nearness = self.territory.trails, self.territory.candidates.badness
+        trails, nearness = self.territory.ground.trails, self.territory.candidates.badness
         edges = np.empty(self.size, np.int64)
         trace(trails, self.tour.order, edges)
         doubt = np.where(edges == NO_EDGE, 4 * nearness.mean(), nearness[edges])
-        doubt = (doubt / (doubt.mean() or 1) + LEAST_DOUBT) * (1 - TRUST * (edges != NO_EDGE) * trails.level[edges])
+        doubt = doubt / (doubt.mean() or 1) + LEAST_DOUBT
         by_city = (doubt + np.roll(doubt, -1))[self.tour.place[region]].cumsum()
         return region[np.searchsorted(by_city, self.stream.random(ants) * by_city[-1])]
 

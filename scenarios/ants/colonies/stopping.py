@@ -31,6 +31,7 @@ class Tracker:
         self.limits, self.stopped, self.halt = limits, "", np.zeros(1, bool)
         self.started, self.iterations, self.best = time.monotonic(), 0, math.inf
         self.history: list[tuple[int, float, float]] = []  # iteration, seconds, length
+        self.may_settle = True
         self.left_out = 0  # of every length that it is told; see `Circuit`
         self.trails: Trails | None = None
         self.levels: dict[int, np.ndarray] = {}  # of the trails, after iterations 1, 2, 4, 8...
@@ -49,6 +50,10 @@ class Tracker:
     def progress(self) -> float:
         """From 0 to 1, once the iteration in hand is done."""
         return min(max((self.iterations + 1) / self.limits.iterations, self.share_used()), 1.0)
+
+    def spent(self) -> float:
+        """The share of either limit."""
+        return max(self.iterations / self.limits.iterations, self.share_used())
 
     def has_time_for(self, cities: int) -> bool:
         """Whether to triangulate them, which cannot be cut short."""
@@ -76,7 +81,7 @@ class Tracker:
             self.film()
         if done >= self.limits.iterations:
             self.stop("iterations")
-        elif done - self.history[-1][0] >= self.limits.patience:
+        elif self.may_settle and done - self.history[-1][0] >= self.limits.patience:
             self.stop("settled")
         return self.goes_on()
 
@@ -88,7 +93,9 @@ class Tracker:
 
     def film(self) -> None:
         if self.trails is not None:
-            self.levels[self.iterations] = (self.trails.level / self.trails.level.max(initial=0)).astype(np.float32)
+            self.levels[self.iterations] = (self.trails.level / (self.trails.level.max(initial=0) or 1)).astype(
+                np.float32
+            )
 
     @contextlib.contextmanager
     def timing(self) -> Iterator[None]:

@@ -81,13 +81,10 @@ def reorder(tour: Tour, neighbour: np.ndarray, cities: np.ndarray, count: int, s
     """
     order, place, size = tour.order, tour.place, len(tour.order)
     marks, mark_of = splice.marks, splice.mark_of
-    for index in range(count):
-        marks[index] = place[cities[index]]
-    _sort(marks, count)
+    sort_places(tour, cities, count, splice)
     first, longest = 0, marks[0] + size - marks[count - 1]
-    for index in range(count):
-        mark_of[order[marks[index]]] = index
-        if index and marks[index] - marks[index - 1] > longest:
+    for index in range(1, count):
+        if marks[index] - marks[index - 1] > longest:
             first, longest = index, marks[index] - marks[index - 1]
     index, pieces = first, 0
     previous = order[marks[first] - 1] if longest > 1 else neighbour[order[marks[first]], 0]
@@ -108,6 +105,16 @@ def reorder(tour: Tour, neighbour: np.ndarray, cities: np.ndarray, count: int, s
     if write and pieces == count:
         _rewrite(tour, splice, count)
     return pieces == count
+
+
+@inlined
+def sort_places(tour: Tour, cities: np.ndarray, count: int, splice: Splice) -> None:
+    """Make the first `count` of `cities` the splice's marks."""
+    for index in range(count):
+        splice.marks[index] = tour.place[cities[index]]
+    _sort(splice.marks, count)
+    for index in range(count):
+        splice.mark_of[tour.order[splice.marks[index]]] = index
 
 
 @inlined

@@ -10,7 +10,9 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 
 from scenarios import ants
 from scenarios.ants.problem.circuit import Circuit
+from scenarios.ants.search.assembly import assemble, new_workshop
 from scenarios.ants.search.candidates import by_length
+from scenarios.ants.search.census import count_tour, new_census
 from scenarios.ants.search.crossover import combine
 from scenarios.ants.search.local_search import improve, new_search, new_stack
 from scenarios.ants.search.moves import link_up, new_editor
@@ -68,6 +70,44 @@ def test_search_ends_where_no_move_of_its_kind_improves(name, directed, seed):
         before = length
     others = np.array(list(neighbours_of(editor.tour.order.tolist(), name, directed)))
     assert circuit.distances.matrix[others, np.roll(others, -1, 1)].sum(axis=1).min() >= length
+
+
+@given(seeds, st.booleans(), st.sampled_from([5, 7, 30]), st.sampled_from([0.0, 20.0]))
+def test_assembly_keeps_whole_tours_and_a_true_census(seed, directed, size, price):
+    (circuit, search), random = setting(seed, directed, size=size), np.random.default_rng(seed)
+    candidates = by_length(circuit, candidate_edges(circuit, size))
+    trails, shop = candidates.trails(circuit, np.ones(len(candidates.tail)), 1), new_workshop(size, random)
+    tours, census = (
+        [editor_of(random.permutation(size), search).tour for _ in range(3)],
+        new_census(trails, 3, directed),
+    )
+
+    def users():
+        counts = np.zeros((size, size))
+        for tour in tours:
+            counts[tour.order, np.roll(tour.order, -1)] += 1
+        return (counts if directed else counts + counts.T)[trails.tail, trails.head]
+
+    for tour in tours:
+        count_tour(census, tour.order)
+    for tour, donor in itertools.permutations(tours, 2):
+        before = circuit.length(tour.order)
+        changes = assemble(tour, donor.links, shop, search, census, price, 50.0)
+        check_whole(tour, directed)
+        assert (census.users == users()).all()
+        assert price or before - circuit.length(tour.order) >= changes
+
+
+def test_assembly_finds_what_neither_parent_has():
+    (circuit, search), random = setting(0, False, size=60), np.random.default_rng(0)
+    candidates = by_length(circuit, candidate_edges(circuit, 60))
+    census = new_census(candidates.trails(circuit, np.ones(len(candidates.tail)), 1), 2, False)
+    first, second = (editor_of(random.permutation(60), search).tour for _ in range(2))
+    shorter = min(circuit.length(tour.order) for tour in (first, second))
+    for tour in (first, second):
+        count_tour(census, tour.order)
+    assemble(first, second.links, new_workshop(60, random), search, census, 0.0, 50.0)
+    assert circuit.length(first.order) < 0.9 * shorter
 
 
 @given(seeds, st.booleans())
