@@ -1,7 +1,7 @@
 """Tables 9.1 to 9.9 of Jain's paper: its settings, its means, and the call that runs them again.
 
-Its rho is read as the share of a trail that stays, as its own discussion has it, so `evaporation` is 1 - rho. Where it
-is silent there are 50 ants, 2,000 iterations and 20 candidates.
+Its rho is read as the share of a trail that stays, as its own discussion has it, so `evaporation` is 1 - rho. Its ACS
+is `JainsColonySystem`. Where it is silent there are 50 ants, 2,000 iterations and 20 candidates.
 """
 
 import os
@@ -12,11 +12,24 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
+import learners
 import sim
 from scenarios.ants.problem.problem import Problem
 from scenarios.ants.solving import solve
 
 RUNS = 15
+
+
+class JainsColonySystem(learners.AntColonySystem):
+    """Equation 9.5 with the tables' α of 1: τ ← rho τ on every edge, and then the best tour adds 1 / L.
+
+    In the usual ACS only the best tour's edges evaporate, and they gain (1 − rho) / L. That has tables 9.3 and 9.5 the
+    other way round: more ants, or a higher rho, only let wear outweigh the deposit.
+    """
+
+    def reinforce(self) -> None:
+        self.evaporate()
+        self.deposit(self.best, 1 / self.best.length)
 
 
 class Row(NamedTuple):
@@ -29,7 +42,16 @@ class Row(NamedTuple):
     optimum: float  # as printed
 
 
-_ACS = {"colony": "acs", "ants": 50, "greed": 0.9, "alpha": 1, "beta": 2, "evaporation": 0.1, "candidates": 20}
+_ACS = {
+    "colony": "jain",
+    "engine": "compiled",
+    "ants": 50,
+    "greed": 0.9,
+    "alpha": 1,
+    "beta": 2,
+    "evaporation": 0.1,
+    "candidates": 20,
+}
 _ST70 = _ACS | {"iterations": 1500, "candidates": 10, "initial_trail": 0.00002}
 _MMAS = _ACS | {"colony": "mmas", "greed": 0, "iterations": 2000, "local_search": "3opt"}
 _OPTIMA = {"st70": 677, "berlin52": 7542, "bays29": 9076, "rd100": 7910, "ch150": 6528, "d198": 15780}
@@ -139,6 +161,8 @@ def rerun(
 
 def _run(env: sim.Environment, row: tuple[np.ndarray, dict[str, Any]], first_seed: int) -> None:
     points, settings = row
+    if settings["colony"] == "jain":
+        settings = settings | {"colony": JainsColonySystem()}
     found = solve(Problem.from_points(points), **settings, seed=first_seed + env.replication)
     if found.stopped == "interrupted":
         raise KeyboardInterrupt

@@ -40,7 +40,7 @@ BETA = 0.5
 PRICE, SLACK = 0.12, 0.5  # in mean legs: of a unit of crowding at first, and what a change may add on its way
 GENERATIONS, IDLE_GENERATIONS = 60, 3  # until the price is 0, and then with no change
 FEWEST_TOURS, FIRST_TOURS, MOST_TOURS, GROWTH = 10, 25, 400, 4
-MOST_KEPT_CITIES, CITIES_AN_ITERATION = 5_000_000, 20_000  # in a whole population, and in what one party scouts
+MOST_KEPT_CITIES, CITIES_AN_ITERATION = 5_000_000, 8000  # in a whole population, and in what one party scouts
 # Shares of what is left of the limit.
 FIRST_REFINING, SCOUTING, LITTLE_SCOUTING, LAST_REFINING = 0.05, 0.3, 0.02, 0.05
 DEPOT_CITIES = 100  # in a larger problem, the depot has the pull that it would have in one of this size
@@ -155,7 +155,7 @@ class FocusedNest:
 
     def _cross(self, tours: list[Tour], price: float, slack: float) -> Generator[Any, Any, bool]:
         """One generation. Each party sees only its own changes to the trails, so no thread's speed matters."""
-        self.env.stream("pairs").shuffle(tours)  # type: ignore[arg-type]
+        self.env.stream("pairs").shuffle(tours)
         parties, users = self.parties[: len(tours)], self.census.users
         bounds, jobs, copies = np.linspace(0, len(tours), len(parties) + 1).astype(int), [], []
         for party, (first, last) in zip(parties, pairwise(bounds), strict=True):
@@ -212,7 +212,7 @@ class FocusedNest:
     def _report(self, tours: Sequence[Tour] = ()) -> None:
         lengths = [self.circuit.length(tour.order) for tour in tours]
         if tours and min(lengths) < self.circuit.length(self.best):
-            combine(self.editor, tours[np.argmin(lengths)], self.circuit.directed)
+            combine(self.editor, tours[lengths.index(min(lengths))], self.circuit.directed)
         length = self.circuit.length(self.best)
         self.env.emit("iteration", value=length)
         self.tracker.goes_on_after(length)

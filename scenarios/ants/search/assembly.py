@@ -34,9 +34,17 @@ class Workshop(NamedTuple):
 
 
 def new_workshop(cities: int, stream: np.random.Generator) -> Workshop:
-    edits, touched = np.zeros((2 * LONGEST_CYCLE + 4, 3), np.int64), (np.zeros(cities, Index), np.zeros(cities, bool))
-    loops = np.zeros(cities, np.int32), np.zeros(3, np.int64), new_splice(cities)
-    return Workshop(new_cycles(cities), edits, *touched, new_links(cities), *loops, new_dice(stream))
+    return Workshop(
+        new_cycles(cities),
+        np.zeros((2 * LONGEST_CYCLE + 4, 3), np.int64),
+        np.zeros(cities, Index),
+        np.zeros(cities, bool),
+        new_links(cities),
+        np.zeros(cities, np.int32),
+        np.zeros(3, np.int64),
+        new_splice(cities),
+        new_dice(stream),
+    )
 
 
 @kernel
