@@ -2,30 +2,32 @@
 
 Run `python -m benchmarks.elevator_control PART ...`, where the parts are `formula` (10 s), `speed` (1 minute),
 `scaling` (1 minute), `rivals` (6 minutes, or 4 with a folder from training the paper's learner after it),
-`training` (4 minutes) and `buildings` (7 minutes).
+`buildings` (3 minutes), `destination` (1 minute) and `boost` (20 s).
 """
 
 import dataclasses
 import sys
-import tempfile
 from pathlib import Path
 
 import numpy as np
 
 import analysis
-from benchmarks.command import sojourn
 from benchmarks.elevator import TEST_HOURS, TEST_SEED
 from benchmarks.timing import best_seconds, report
 from scenarios import elevator
 from scenarios.elevator import Building, DownPeak, Elevators
+from scenarios.elevator.generated import generated_model
+from scenarios.elevator.traffic.flows import total_counts
 
 SEARCHING = ("fim", "esa", "best-untrained", "best")
-SIMPLE = [name for name in elevator.CONTROLLERS if name not in SEARCHING]
-OTHER_BUILDINGS = {
-    "low": Building(7, 3, [10, 13, 13], heights=3.8, population=[0, 0, 90, 110, 80, 60, 40], entrances=[2, 1],
-                    entrance_shares=[4, 1], speed=1.6),
-    "tall": Building(16, 6, 17, heights=[6, *[3.9] * 14], population=65, speed=3.5, start_delay=0.5),
-}  # fmt: skip
+DISPATCHERS = ("destination", "best-destination")
+SIMPLE = [name for name in elevator.CONTROLLERS if name not in SEARCHING + DISPATCHERS]
+UNSEEN = range(30)  # the seeds of generated buildings that no training meets
+OFFICE = Building(
+    21, 8, 17, turn_time=0, load_time=1.2, heights=[3.5, 5, 4.5, *[4] * 17],
+    population=[0, 0, 0, *[67] * 12, *[66] * 6], entrances=[2, 1], entrance_shares=[85, 15], speed=3.5,
+    jerk=1.2, door_open_time=1.8, door_close_time=2.9, start_delay=0.5,
+)  # fmt: skip
 
 
 def formula():
@@ -51,7 +53,7 @@ def _job(model, name, hours):
 
 
 def speed():
-    hours = {name: 20 if name in SEARCHING else 300 for name in elevator.CONTROLLERS}
+    hours = {name: 300 if name in SIMPLE else 20 for name in elevator.CONTROLLERS}
     jobs = [_job(Elevators(), name, count) for name, count in hours.items()]
     seconds = best_seconds(*jobs, repeats=3)
     for (name, count), took in zip(hours.items(), seconds, strict=True):
@@ -93,24 +95,70 @@ def rivals(paper=None):
         _compare(Elevators(traffic=DownPeak(up_per_minute=up)), controllers, TEST_HOURS)
 
 
-def training():
-    with tempfile.TemporaryDirectory() as folder:
-        seconds = sojourn("elevator", "train", "--learner", "best", "--out", folder).seconds
-        report("training best", f"{seconds:.0f} s")
-        _compare(Elevators(), {"trained now": folder, "shipped": "best"}, 100)
+def _runs(model, controller, hours):
+    return elevator.run(model, controller, hours, seed=TEST_SEED, log=False, progress=False).columns
 
 
-def buildings(workers=2):
-    for name, building in OTHER_BUILDINGS.items():
-        model = Elevators(building, elevator.LUNCH)
-        trained = elevator.train(model, learner="best", workers=int(workers))
-        report(f"the {name} building at lunch, trained for {trained.rows[-1]['hours']:,} hours", "")
-        others = ("best", "best-untrained", "eta", "collective")
-        _compare(model, {"trained for it": trained.policy} | {other: other for other in others}, 200)
+def _ratio(mine, theirs, tally):
+    return analysis.mean_interval(mine[tally], theirs[tally])
+
+
+def _describe(model):
+    building, mix = model.building, model.traffic
+    return f"{building.floors} floors, {building.cars} cars, {len(building.entrances)} in, {mix.incoming}% incoming"
+
+
+def _hours_for(model, passengers):
+    return max(round(passengers / total_counts(model.sources).sum()), 8)
+
+
+def buildings():
+    """The squared wait of `best`, over that of whichever rival does best in that building."""
+    ratios = []
+    for model in map(generated_model, UNSEEN):
+        runs = {name: _runs(model, name, _hours_for(model, 25_000)) for name in ("best", "eta", "nearest", "fim")}
+        best = runs.pop("best")
+        rival = min(runs, key=lambda name: runs[name]["squared_wait"].sum())
+        ratios.append(_ratio(best, runs[rival], "squared_wait"))
+        over_eta = best["squared_wait"].sum() / runs["eta"]["squared_wait"].sum()
+        report(_describe(model), str(ratios[-1]), f"of {rival}; {over_eta:.2f} of eta")
+    report("mean, and highest", f"{np.mean([x.mean for x in ratios]):.3f}", str(max(ratios)))
+
+
+def destination():
+    """The time to destination under the learned dispatcher, over that under the hand-written one."""
+    for name, traffic in (("up-peak", elevator.UP_PEAK), ("lunch", elevator.LUNCH)):
+        report(f"the office, {name}", "", "wait to doors / time to destination")
+        runs = {name: _runs(Elevators(OFFICE, traffic), name, 30) for name in ("eta", "best", *DISPATCHERS)}
+        for name, own in runs.items():
+            means = (analysis.mean_interval(own[x], own["passengers"]) for x in ("wait_to_doors", "system_time"))
+            report(f"  {name}", "", " / ".join(map(str, means)))
+    ratios = []
+    for model in map(generated_model, UNSEEN):
+        written, learned = (_runs(model, name, _hours_for(model, 8000)) for name in DISPATCHERS)
+        ratios.append(_ratio(learned, written, "system_time"))
+        report(_describe(model), str(ratios[-1]))
+    report("mean, and highest", f"{np.mean([x.mean for x in ratios]):.3f}", str(max(ratios)))
+
+
+def boost():
+    """If k carloads are sorted by floor, a car makes (N / k)(1 - (1 - 1/N)^(kP)) stops, and may turn lower down."""
+    building, floors, riders = Building(13, 4, 10), 12, 10
+    highest = floors - np.sum((np.arange(floors) / floors) ** riders)
+
+    def round_trip(k, highest):
+        return 2 * highest * 1.45 + (floors / k * (1 - (1 - 1 / floors) ** (k * riders)) + 1) * 5.74 + 2 * riders + 2
+
+    for k in (2, 3, 4):
+        gains = (round_trip(1, highest) / round_trip(k, top) for top in (highest, floors * (k + 1) / (2 * k)))
+        report(f"formula, k = {k}: same highest floor, and floors in bands", " ".join(f"{x:.2f}" for x in gains))
+    plain = elevator.handling_capacity(building)["percent"]
+    for name in DISPATCHERS:
+        report(name, f"{elevator.handling_capacity(building, name)['percent'] / plain:.2f}", f"times {plain:.1f}%")
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (formula, speed, scaling, rivals, training, buildings)}
+    parts = {part.__name__: part for part in (formula, speed, scaling, rivals, buildings, destination, boost)}
     saved = [word for word in sys.argv[1:] if word not in parts and Path(word).is_dir()]
     for word in [word for word in sys.argv[1:] if word not in saved] or parts:
         parts[word](*saved if word == "rivals" else ())

@@ -16,6 +16,7 @@ from learners.methods.lambda_policy_iteration import LambdaPolicyIteration
 from learners.methods.lspi import LSPI
 from learners.methods.monte_carlo import MonteCarloControl, MonteCarloEvaluation
 from learners.methods.n_step import NStepTD
+from learners.methods.natural_actor_critic import NaturalActorCritic
 from learners.methods.q_learning import QLearning
 from learners.methods.sarsa import Sarsa
 from learners.methods.td import TD
@@ -49,6 +50,7 @@ __all__ = [
     "MonteCarloControl",
     "MonteCarloEvaluation",
     "NStepTD",
+    "NaturalActorCritic",
     "Network",
     "PolicySearch",
     "QLearning",

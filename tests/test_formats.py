@@ -56,11 +56,13 @@ def test_a_deep_learner_goes_on_to_the_result_of_an_unbroken_run(learner, values
     assert trained.policy.rule.q.values((1, 0)) == pytest.approx(values, rel=1e-4)
 
 
-def test_a_search_for_the_best_controller_goes_on(tmp_path):
+def test_saved_weights_of_the_best_controller_run_and_are_not_trained_over(tmp_path):
     out = shutil.copytree(FOLDER / "best", tmp_path / "a")
-    assert isinstance(LookAhead.load(out / "weights.json"), LookAhead)
-    elevator.train(SMALL, 2, "best", engine="simpy", out=out, progress=lambda hours: pytest.fail("it began again"))
-    assert (out / "weights.json").read_text() == (FOLDER / "best" / "weights.json").read_text()
+    saved = json.loads((out / "weights.json").read_text())["weights"]
+    assert LookAhead.load(out / "weights.json").table[0].tolist() == saved["squared_wait"]
+    assert elevator.figures(elevator.run(SMALL, out, 1, engine="simpy"))["passengers"] > 0
+    with pytest.raises(sim.InputError, match="train into another place"):
+        elevator.train(SMALL, 2, "best", out=out)
 
 
 @pytest.mark.parametrize("name", sorted(path.name for path in FOLDER.iterdir() if path.is_dir()))

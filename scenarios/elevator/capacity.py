@@ -15,6 +15,7 @@ from scenarios.elevator.building.building import Building
 from scenarios.elevator.model import Elevators
 from scenarios.elevator.results import means
 from scenarios.elevator.traffic.flows import FIVE_MINUTES, HOUR, total_counts
+from scenarios.elevator.traffic.patterns import Mix
 from scenarios.elevator.traffic.trips import Trips
 
 if TYPE_CHECKING:
@@ -22,28 +23,67 @@ if TYPE_CHECKING:
 
 LOADS_EACH, MOST_PASSENGERS = 2000, 400_000
 MOST_STEPS = 60
+LONG_RUN_LOADS, LOADS_LEFT = 200, 2  # of all the cars: those who come, and the most who may still be waiting at the end
+PRECISION = 0.01
 
 
-def handling_capacity(building: Building, *, seed: int = 0, engine: str = "compiled") -> dict[str, float]:
-    """Simulate a queue at the main entrance that never runs out, under collective control.
+def handling_capacity(
+    building: Building, controller: Any = "collective", *, seed: int = 0, engine: str = "compiled"
+) -> dict[str, float]:
+    """The most incoming traffic that the cars can carry, with every entrance used in its share.
 
     Gives the `round_trip_time`, the `interval`, and those carried in five minutes, as `passengers` and as a `percent`
-    of the population.
+    of the population. With one entrance and no zones, collective control is given a queue that never runs out.
+    Otherwise the demand is bisected, since a car that fills at one entrance would never serve the next.
     """
-    room, floors = sum(building.capacities), building.occupants
-    count = max(min(LOADS_EACH * room, MOST_PASSENGERS), 4 * room)
-    shares = np.array(list(floors.values())) / sum(floors.values())
-    destinations = np.random.default_rng(seed % 2**64).choice(list(floors), count, p=shares)
-    queue: Any = np.zeros(count), np.full(count, building.entrances[0]), destinations
-    runs = study.run(Elevators(building, Trips(*queue)), "collective", 1, seed=seed, engine=engine, log=False)
-    round_trip = runs.rows[0]["round_trip_time"] / runs.rows[0]["round_trips"]
-    carried = FIVE_MINUTES * count / runs.rows[0]["time"]
+    options: dict[str, Any] = {"seed": seed, "engine": engine, "log": False, "progress": False}
+    population = sum(building.occupants.values())
+    if controller == "collective" and len(building.entrance_weights) == len(building.groups) == 1:
+        queue = _endless_queue(building, seed)
+        runs = study.run(Elevators(building, queue), controller, 1, **options)
+        carried = FIVE_MINUTES * len(queue.times) / runs.rows[0]["time"]
+    else:
+        percent, runs = _most_carried(building, controller, options)
+        carried = percent * population / 100
+    round_trip = runs.rows[0]["round_trip_time"] / max(runs.rows[0]["round_trips"], 1)
     return {
         "round_trip_time": round_trip,
         "interval": round_trip / building.cars,
         "passengers": carried,
-        "percent": 100 * carried / sum(floors.values()),
+        "percent": 100 * carried / population,
     }
+
+
+def _endless_queue(building: Building, seed: int) -> Trips:
+    room, floors = sum(building.capacities), building.occupants
+    count = max(min(LOADS_EACH * room, MOST_PASSENGERS), 4 * room)
+    shares = np.array(list(floors.values())) / sum(floors.values())
+    destinations = np.random.default_rng(seed % 2**64).choice(list(floors), count, p=shares)
+    queue: Any = np.zeros(count), np.full(count, next(iter(building.entrance_weights))), destinations
+    return Trips(*queue)
+
+
+def _most_carried(building: Building, controller: Any, options: dict[str, Any]) -> tuple[float, sim.Runs]:
+    """The highest demand that is carried, to within `PRECISION`, with its run."""
+    low, high, demand, best = 0.0, math.inf, building.rough_capacity, None
+    while best is None or high > low * (1 + PRECISION):
+        runs = _long_run(Elevators(building, Mix(100, 0, 0, demand)), controller, options)
+        if _is_carried(runs, building):
+            low, best = demand, runs
+        else:
+            high = demand
+        demand = 1.3 * low if high == math.inf else (low + high) / 2 if low else high / 1.3
+    return low, best
+
+
+def _long_run(model: Elevators, controller: Any, options: dict[str, Any]) -> sim.Runs:
+    """Steady traffic for so long that a queue which grows cannot be taken for one that wanders."""
+    hours = math.ceil(LONG_RUN_LOADS * sum(model.building.capacities) / total_counts(model.sources).sum())
+    return study.run(dataclasses.replace(model, hours=min(hours, LONG_RUN_LOADS)), controller, 1, **options)
+
+
+def _is_carried(runs: sim.Runs, building: Building) -> bool:
+    return bool(runs.rows[0]["backlog"] <= LOADS_LEFT * sum(building.capacities))
 
 
 def demand_of(model: Elevators) -> float:
@@ -61,7 +101,8 @@ def sweep(
     """A row for the model's traffic at each demand, as `demand_of` gives it. `options` go to `run`.
 
     By default the demand rises in even steps until two in a row are saturated. `carried` is what the cars took of it
-    while the traffic lasted, which only a steady traffic has.
+    while the traffic lasted, which only a steady traffic has. Such a demand is also saturated if it is not carried in
+    a long run, since an hour is too short for a small excess to show.
     """
     import pandas as pd
 
@@ -76,7 +117,10 @@ def sweep(
         figures, backlog = means.figures(runs), means.tallies(runs.columns, "backlog").sum()
         carried = demand * (1 - backlog / max(figures["passengers"], 1)) if is_steady else None
         cars = means.car_figures(runs.columns, model.building.cars)
-        rows.append({"demand": demand, "carried": carried, **figures, **cars, "saturated": means.is_saturated(runs)})
+        saturated = means.is_saturated(runs)
+        if not saturated and carried is not None and carried < (1 - PRECISION) * demand:
+            saturated = not _is_carried(_long_run(scaled, controller, options | {"log": False}), model.building)
+        rows.append({"demand": demand, "carried": carried, **figures, **cars, "saturated": saturated})
         if demands is None and len(rows) > 1 and rows[-2]["saturated"] and rows[-1]["saturated"]:
             break
     return pd.DataFrame(rows)
@@ -90,11 +134,8 @@ def _checked(demands: Iterable[float]) -> list[float]:
 
 
 def _rising(building: Building) -> Iterable[float]:
-    """Round steps of about a sixth of a rough up-peak capacity, in which every rider makes a stop."""
-    riders, shaft = sum(building.capacities) / building.cars, building.shaft
-    stops = min(riders, len(building.occupants)) + 1
-    round_trip = 2 * shaft.cruise[-1] + stops * shaft.lost + 2 * riders * building.load_time
-    sixth = 100 * FIVE_MINUTES * riders * building.cars / round_trip / sum(building.occupants.values()) / 6
+    """Round steps of about a sixth of the capacity."""
+    sixth = building.rough_capacity / 6
     scale = 10.0 ** math.floor(math.log10(sixth))
     step = scale * max(round_step for round_step in (1, 2, 5) if round_step * scale <= sixth * 1.001)
     return (round(step * count, 10) for count in range(1, MOST_STEPS + 1))

@@ -10,10 +10,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import sim
-from scenarios.elevator.controllers import CONTROLLERS, LookAhead, Rule
+from scenarios.elevator.controllers import CONTROLLERS, Destinations, LookAhead, Rule
 from scenarios.elevator.controllers.learning import DISCOUNT_RATE, input_count
+from scenarios.elevator.controllers.lookahead.weights import WEIGHTS_FILE
+from scenarios.elevator.controllers.shipped import as_controller, trained_for
 from scenarios.elevator.model import Elevators
-from scenarios.elevator.weight_search import WEIGHTS_FILE
 from scenarios.training import POLICY_FILE, load_policy
 
 if TYPE_CHECKING:
@@ -26,11 +27,14 @@ def resolve(model: Elevators, controller: Any) -> tuple[Elevators, Any]:
         return dataclasses.replace(model, controller=controller.lower()), None
     if isinstance(controller, str | os.PathLike):
         controller = _load(Path(controller))
-    if isinstance(controller, type | Rule | LookAhead):
+    controller = as_controller(controller) or controller
+    if isinstance(controller, type | Rule | LookAhead | Destinations):
         return dataclasses.replace(model, controller=controller), None
     one = next(iter(controller.values())) if isinstance(controller, Mapping) and controller else controller
     if isinstance(one, sim.TrainedPolicy):
-        model = dataclasses.replace(model, up_buttons=one.space.features == input_count(model.building.floors, True))
+        sees_up = one.space.features == input_count(model.building.floors, True)
+        settings: dict[str, Any] = trained_for(one) or {"agents": "paper", "up_buttons": sees_up}
+        model = dataclasses.replace(model, **settings)
     return dataclasses.replace(model, controller=None), controller
 
 

@@ -10,6 +10,7 @@ import typer
 import sim
 from scenarios import elevator
 from scenarios.cli.elevator.options import numbers_in, scenario
+from scenarios.cli.elevator.size import size
 from scenarios.cli.terminal import (
     AsJson,
     Options,
@@ -29,18 +30,19 @@ from scenarios.elevator.model import Elevators
 from scenarios.elevator.results import means, service, tables
 from scenarios.elevator.simulation.objectives import OBJECTIVES
 from scenarios.elevator.training import usual_hours, with_suitable_inputs
-from scenarios.training import default_workers
 from sim.support.text_tables import cell
 
 app = typer.Typer(help="Train and test controllers for a group of elevator cars.")
 
 Hours = Annotated[int, option("Simulated hours.", min=1)]
 CONTROLLER_HELP = f"{', '.join(CONTROLLERS)}, or a folder from `train`."
+Learner = Literal["paper", "best", "destination"]
+Start = Literal["shipped", "untrained", "nothing"]
 ControllerName = Annotated[str, option(CONTROLLER_HELP)]
-SHORT_TRAINING = 1 / 20  # of the usual length, below which starting workers would not pay
 CAPACITY = (
-    "Up-peak handling capacity: {passengers:.0f} people in five minutes, or {percent:.1f}% of the population, "
-    "with a round trip of {round_trip_time:.1f} s and an interval of {interval:.1f} s."
+    "Up-peak handling capacity, with every entrance in use: {passengers:.0f} people in five minutes, or "
+    "{percent:.1f}% of the population, with a round trip of {round_trip_time:.1f} s and an interval of "
+    "{interval:.1f} s."
 )
 SATURATED = "saturated: the queues outgrow the cars, so the waits depend on how long the traffic lasts"
 
@@ -52,30 +54,35 @@ def train(
     options: Options,
     out: Annotated[Path, option("The folder for the policy and its checkpoint.", file_okay=False)],
     hours: Annotated[int | None, option("Simulated hours. The default takes minutes.", min=1)] = None,
-    learner: Annotated[Literal["paper", "best"], option("Jain's Q-learning, or our look-ahead.")] = "paper",
+    learner: Annotated[Learner, option("Jain's Q-learning, our look-ahead, or destination dispatch.")] = "paper",
+    start: Annotated[Start, option("The first weights of best or destination.")] = "shipped",
+    everywhere: Annotated[bool, option("Practise in generated buildings too.", "--everywhere")] = False,
     objective: Annotated[str, option(f"What to minimise: {', '.join(OBJECTIVES)}.")] = "squared-wait",
     reinforcement: Annotated[Literal["omniscient", "online"], option("Online sees only the buttons.")] = "omniscient",
     networks: Annotated[Literal["shared", "per-car"], option("One, or one each.")] = "shared",
     as_json: AsJson = False,
 ) -> None:
     """Train a controller. Ctrl-C keeps the policy so far, and the same command then goes on."""
-    objective, is_best = objective.lower().replace("_", "-"), learner == "best"
-    model = dataclasses.replace(model, reinforcement=reinforcement, objective=objective)
-    usual, started = usual_hours(model, is_best), time.perf_counter()
-    hours, chosen = hours or usual, "best"
-    if not is_best:
+    objective = objective.lower().replace("_", "-")
+    if learner == "destination":
+        if objective not in ("squared-wait", "system-time"):
+            raise sim.InputError(f"destination dispatch learns to shorten the time to destination, and not {objective}")
+        objective = "system-time"
+    model = dataclasses.replace(model, reinforcement=reinforcement, objective=objective, agents=learner)
+    hours, chosen, started = hours or usual_hours(model), None, time.perf_counter()
+    if learner == "paper":
         model = with_suitable_inputs(model)
         chosen = paper_learner(model.building, shared=networks == "shared")
     elif networks == "per-car":
-        raise sim.InputError("--networks is for the paper's learner: best has one set of weights for the group")
-    options["workers"] = options["workers"] or (default_workers() if is_best and hours > SHORT_TRAINING * usual else 1)
+        raise sim.InputError(f"--networks is for the paper's learner: {learner} has one set of weights for the group")
     with training_progress("training hours", hours, out) as progress:
-        elevator.train(model, hours, chosen, out=out, progress=progress, **options)
+        elevator.train(model, hours, chosen, start=start, everywhere=everywhere, out=out, progress=progress, **options)
     seconds = time.perf_counter() - started
     settings = {"hours": hours, "learner": learner, "reinforcement": reinforcement, "objective": objective}
     is_testbed = (model.building, model.traffic) == (Elevators().building, Elevators().traffic)
     test = "Test it" if is_testbed else "Test it, adding the same building and traffic options,"
-    text = f"Trained for {hours:,} hours in {seconds:.0f} s. {test} with: sojourn elevator compare {out} eta"
+    rival = "destination" if learner == "destination" else "eta"
+    text = f"Trained for {hours:,} hours in {seconds:.0f} s. {test} with: sojourn elevator compare {out} {rival}"
     show(as_json, settings | {"seconds": seconds, "out": str(out)}, text)
 
 
@@ -99,13 +106,14 @@ def run(
     if runs.folder:
         description = study.describe(model, seed, engine) | {"controller": controller, "hours": hours, **figures}
         runs.folder.add(description, trace=study.first_hour(model, controller, seed, engine))
-    row = {heading: cell(figures[name], 2) for name, heading in means.HEADINGS.items()}
-    parts: list[Any] = [[{"controller": controller, "passengers": figures["passengers"], **row}]]
+    row = {heading: cell(figures[name], 2) for name, heading in means.ALL_HEADINGS.items()}
+    parts: list[Any] = [[{"controller": controller, "passengers": figures["passengers"], **row}], means.WAITS_NOTE]
     parts += [f"The group is {SATURATED}."] * figures["saturated"]
     if details:
         logged = service.hours_within_limit(means.tallies(runs.columns, "passengers"))
         passengers = service.passenger_table(study.run(model, controller, logged, **options).events)
-        cars, limit = model.building.cars, capacity.handling_capacity(model.building, engine=engine)
+        is_keyed, cars = study.resolve(model, controller)[0].has_destination_dispatch, model.building.cars
+        limit = capacity.handling_capacity(model.building, controller if is_keyed else "collective", engine=engine)
         figures |= {
             make.__name__: make(passengers) for make in (service.percentiles, service.by_floor, service.by_period)
         }
@@ -145,7 +153,9 @@ def compare(
         from scenarios.elevator.plots import save_picture
 
         save_picture(results, plot)
-    note = f"Means over {hours:,} hours, with 95% intervals." + (f" The plot is in {plot}." if plot else "")
+    note = f"Means over {hours:,} hours, with 95% intervals. {means.WAITS_NOTE}" + (
+        f" The plot is in {plot}." if plot else ""
+    )
     if saturated := [name for name, runs in results.items() if means.is_saturated(runs)]:
         note += f" Under {', '.join(saturated)} the group is {SATURATED}."
     table = tables.waits_table({name: runs.columns for name, runs in results.items()})
@@ -170,6 +180,9 @@ def sweep(
     if out:
         sim.save_folder(out, "sweep", study.describe(model, options["seed"], options["engine"]) | found, sweep=table)
     show(as_json, found | {"demands": table}, tables.sweep_table(table), tables.sweep_note(table))
+
+
+app.command()(size)
 
 
 def _result(runs: sim.Runs) -> dict[str, Any]:

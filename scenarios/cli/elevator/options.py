@@ -11,12 +11,14 @@ from scenarios.cli.terminal import option
 from scenarios.elevator.building.building import Building
 from scenarios.elevator.capacity import demand_of
 from scenarios.elevator.model import Elevators
+from scenarios.elevator.traffic.batches import Batches
 from scenarios.elevator.traffic.flows import Traffic
 from scenarios.elevator.traffic.patterns import PATTERNS, DownPeak, pattern
 from scenarios.elevator.traffic.trips import OriginDestination, Trips
 
 Count = int | None
 Amount = float | None
+BATCH_HELP = "The mean number who arrive together."
 
 
 def _building(text: str, name: str = "") -> Any:
@@ -37,11 +39,13 @@ def scenario(
     stop_time: Annotated[Amount, _building("Seconds for a stop, less the transfers.", "stop_time")] = None,
     turn_time: Annotated[Amount, _building("Seconds to change direction.", "turn_time")] = None,
     load_time: Annotated[Amount, _building("Mean seconds for one person to enter or leave.", "load_time")] = None,
+    dwell_time: Annotated[Amount, _building("Seconds that the doors wait after use.", "dwell_time")] = None,
     stop_includes_floor: Annotated[bool | None, _building("Whether the stop time covers the last floor.")] = None,
     speed: Annotated[Amount, _building("In m/s, in place of the floor and stop times.")] = None,
     traffic: Annotated[str | None, _traffic(f"{', '.join(PATTERNS)}, or in/out/inter-floor, as 45/45/10.")] = None,
     demand: Annotated[Amount, _traffic("The per cent of the population in the busiest five minutes.")] = None,
     scale: Annotated[float, _traffic("Multiply the traffic by this.")] = 1.0,
+    batch: Annotated[float, _traffic(BATCH_HELP)] = 1.0,
     up_per_minute: Annotated[float, _traffic("Passengers from the lobby, on top of the down-peak.")] = 0.0,
     inter_floor: Annotated[float, _traffic("Trips between upper floors, as a share of the down-peak.")] = 0.0,
     od: Annotated[Path | None, _traffic("A CSV file with origin, destination and rate, per hour.")] = None,
@@ -50,7 +54,7 @@ def scenario(
     given = {name: value for name, value in locals().items() if hasattr(Building, name) and value is not None}
     model = Elevators(
         Building.read(building, **given) if building else Building(**given),
-        _traffic_of(traffic, od, passengers, up_per_minute, inter_floor),
+        in_batches(_traffic_of(traffic, od, passengers, up_per_minute, inter_floor), batch),
     )
     for name, value in (("demand", demand or 0), ("scale", scale)):
         if not 0 <= value < math.inf:
@@ -58,6 +62,10 @@ def scenario(
     if demand is not None:
         scale *= demand / (demand_of(model) or math.inf)
     return model if scale == 1 else dataclasses.replace(model, traffic=model.traffic.scaled(scale))
+
+
+def in_batches(traffic: Traffic, mean: float) -> Traffic:
+    return traffic if mean == 1 else Batches(traffic, mean)
 
 
 def numbers_in(text: str) -> list[float]:

@@ -9,12 +9,13 @@ import numbers
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from scenarios.elevator.building.file import read_settings
 from scenarios.elevator.building.shaft import Shaft
+from scenarios.elevator.building.zones import Zones, read_zones
 from sim import InputError
 
 LOBBY = 1
@@ -37,6 +38,7 @@ REAL = {
     "door_open_time": (0, math.inf, "seconds"),
     "door_close_time": (0, math.inf, "seconds"),
     "start_delay": (0, math.inf, "seconds"),
+    "dwell_time": (0, 600, "seconds"),
     "heights": (0.5, 1000, "metres"),
     "speed": (0.05, 50, "m/s"),
     "acceleration": (0.05, 20, "m/s²"),
@@ -68,7 +70,8 @@ class Building:
     `capacity`, `heights` and `population` are one number for all, or one for each car or floor. Cars take the fixed
     `floor_time` and `stop_time`, unless `speed` is given. The papers do not say whether `stop_time` includes the floor
     that ends in the stop. With `stop_includes_floor` it does, which reproduces their learning results. `load_time` is
-    the mean for one person to enter or leave.
+    the mean for one person to enter or leave, and the doors stay open for `dwell_time` after the last. `serves` has the
+    floors of each car, as a list or as text such as "1, 12-20".
     """
 
     floors: int = 10
@@ -89,21 +92,30 @@ class Building:
     door_open_time: float | None = None
     door_close_time: float | None = None
     start_delay: float = 0.0
+    dwell_time: float = 0.0
+    serves: Sequence[str | Sequence[int]] | None = None
 
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
-            if field.name != "stop_includes_floor" and not (value is None and field.default is None):
+            if field.name not in ("stop_includes_floor", "serves") and not (value is None and field.default is None):
                 object.__setattr__(self, field.name, _checked(field.name, value))
         self._check_lengths()
         self._check_floors()
         self._check_motion()
+        if self.serves is not None:
+            object.__setattr__(self, "serves", read_zones(self.serves, self.cars, self.floors, self.entrances[0]))
 
     @classmethod
     def read(cls, path: str | os.PathLike[str], **changes: Any) -> Building:
         """Read a TOML file whose keys are the fields of this class. `changes` override it."""
         settings = read_settings(path, [field.name for field in dataclasses.fields(cls)]) | changes
-        for count, listed in (("floors", "population"), ("floors", "heights"), ("cars", "capacity")):
+        for count, listed in (
+            ("floors", "population"),
+            ("floors", "heights"),
+            ("cars", "capacity"),
+            ("cars", "serves"),
+        ):
             if isinstance(settings.get(listed), list):
                 if count not in settings and listed == "heights":
                     raise InputError(f"{path}: give floors too, since heights may or may not include the top floor")
@@ -135,6 +147,52 @@ class Building:
         limits = self.speed or 0.0, self.setting("acceleration"), self.setting("jerk")
         lost = self.stop_time - self.floor_time if self.stop_includes_floor else self.stop_time
         return Shaft(heights, opening, closing, limits, self.floor_time, lost)
+
+    @property
+    def typical_answer(self) -> float:
+        """Roughly how long a car takes to answer a call, which is a unit of time that suits any building."""
+        return float(self.shaft.cruise[-1]) / 2 + 2 * (self.shaft.lost + self.dwell_time + self.load_time)
+
+    @property
+    def rough_capacity(self) -> float:
+        """The per cent of the population carried in five minutes of an up-peak, if every rider made a stop."""
+        riders, shaft = sum(self.capacities) / self.cars, self.shaft
+        stops = min(riders, len(self.occupants)) + 1
+        round_trip = 2 * shaft.cruise[-1] + stops * (shaft.lost + self.dwell_time) + 2 * riders * self.load_time
+        return float(100 * 300 * riders * self.cars / round_trip / sum(self.occupants.values()))
+
+    @property
+    def zones(self) -> Zones:
+        """The floors of each car."""
+        return cast(Zones, self.serves) or (tuple(range(LOBBY, self.floors + 1)),) * self.cars
+
+    @property
+    def groups(self) -> list[list[int]]:
+        """The numbers of the cars that serve the same floors."""
+        zones = self.zones
+        return [[car for car in range(self.cars) if zones[car] == zone] for zone in dict.fromkeys(zones)]
+
+    def part(self, cars: Sequence[int]) -> Building:
+        """As these cars see it: with only the floors that they serve, so that an express run is one tall storey."""
+        floors, occupants, weights = self.zones[cars[0]], self.occupants, self.entrance_weights
+        if len(cars) == self.cars:
+            return self
+        changes: dict[str, Any] = {"cars": len(cars), "capacity": [self.capacities[car] for car in cars]}
+        if len(floors) < self.floors:
+            is_shuttle = not occupants.keys() & floors  # such as one for a car park
+            entrances = [floor for floor in self.entrances[: 1 if is_shuttle else None] if floor in floors]
+            changes |= {
+                "floors": len(floors),
+                "heights": np.diff(self.shaft.levels[list(floors)]),
+                "population": [occupants.get(floor, int(is_shuttle)) for floor in floors],
+                "entrances": [floors.index(floor) + LOBBY for floor in entrances],
+                "entrance_shares": [weights.get(floor, 1e-9) for floor in entrances],
+            }
+            if not self.speed:
+                changes["floor_time"] = np.median(np.diff(self.shaft.cruise[list(floors)]))
+                changes["stop_time"] = self.stop_time - self.floor_time * self.stop_includes_floor
+                changes["stop_includes_floor"] = False
+        return dataclasses.replace(self, serves=None, **changes)
 
     def setting(self, name: str) -> float:
         """A door time, the acceleration or the jerk. A fixed `stop_time` has the doors in it, unless they are given."""

@@ -20,6 +20,10 @@ SYNONYMS = {
     "populations": "population",
     "entrance": "entrances",
     "entrance_floors": "entrances",
+    "dwell": "dwell_time",
+    "door_dwell": "dwell_time",
+    "door_dwell_time": "dwell_time",
+    "zones": "serves",
     "lifts": "cars",
     "elevators": "cars",
 }

@@ -23,7 +23,7 @@ class Shaft:
         lost: float,
     ) -> None:
         """`limits` are the speed, acceleration and jerk. With no speed, `floor_time` and `lost` are the fixed times."""
-        self.levels = np.concatenate([[0.0, 0.0], np.cumsum(heights)])
+        self.levels, self.opening = np.concatenate([[0.0, 0.0], np.cumsum(heights)]), opening
         if speed := limits[0]:
             self.cruise = self.levels / speed
             reach, moving = motion(np.abs(self.levels[:, None] - self.levels), *limits)

@@ -4,10 +4,12 @@ from collections.abc import Callable
 
 from scenarios.elevator.controllers.allocation import EstimatedTimeOfArrival, NearestCar
 from scenarios.elevator.controllers.collective import Collective
+from scenarios.elevator.controllers.destination.dispatcher import Destinations
 from scenarios.elevator.controllers.lookahead import weights
 from scenarios.elevator.controllers.lookahead.controller import LookAhead
 from scenarios.elevator.controllers.rising import HighestUnansweredFloorFirst, LongestQueueFirst
 from scenarios.elevator.controllers.rule import Rule
+from scenarios.elevator.controllers.shipped import as_controller, shipped
 from scenarios.elevator.controllers.zones import LoadBalancing, Sectors
 from scenarios.elevator.simulation.car import Controller
 from scenarios.elevator.simulation.group import Group
@@ -23,7 +25,9 @@ CONTROLLERS: dict[str, Callable[[Group], Controller]] = {
     "fim": LookAhead(weights.FIM),
     "esa": LookAhead(weights.ESA, sees_queues=True),
     "best-untrained": LookAhead(weights.UNTRAINED["squared-wait"]),
-    "best": LookAhead.load(weights.SHIPPED),
+    "best": as_controller(shipped("best")),
+    "destination": Destinations.by_weights(),
+    "best-destination": as_controller(shipped("destination")),
 }
 
-__all__ = ["CONTROLLERS", "Controller", "LookAhead", "Rule"]
+__all__ = ["CONTROLLERS", "Controller", "Destinations", "LookAhead", "Rule"]

@@ -11,6 +11,11 @@ OWN_CALL, TURN = 0.35, 0.15  # how much further off these make a car for `neares
 LOBBY_BIAS = 1.3  # the share of the cars that wait at the main entrance, over the share of the passengers who come in
 
 
+def cars_for_entrance(incoming: float, cars: int) -> int:
+    """How many should wait at the main entrance, when this share of the passengers are coming in."""
+    return int(LOBBY_BIAS * incoming * cars + 0.5)
+
+
 class Allocator:
     """`allocate` shares out all the calls again, once a button has changed.
 
@@ -21,10 +26,10 @@ class Allocator:
 
     def __init__(self, group: Group) -> None:
         self.group, self.allocated_at = group, -1
-        group.asks_before_turning = True
+        group.asks_before_turning = group.sends_idle_cars = True
         self.own: list[list[Landing]] = [[] for _ in group.cars]
         self.cruise = [float(time) for time in group.shaft.cruise]
-        self.stop_time = group.shaft.lost + 2 * group.load_time
+        self.stop_time = group.shaft.lost + group.building.dwell_time + 2 * group.load_time
 
     def allocate(self) -> None:
         raise NotImplementedError
@@ -32,7 +37,7 @@ class Allocator:
     def home(self, car: Car) -> int:
         """Where it waits: at the main entrance if enough people are coming in, or else spread over the upper floors."""
         group = self.group
-        above = len(group.cars) - int(LOBBY_BIAS * group.incoming * len(group.cars) + 0.5)
+        above = len(group.cars) - cars_for_entrance(group.incoming, len(group.cars))
         if car.number >= above:
             return group.main_entrance
         return group.floors - (2 * car.number + 1) * (group.floors - LOBBY) // (2 * above)

@@ -14,7 +14,7 @@ class Dispatcher:
     compilable = True
 
     def __init__(self, group: Group) -> None:
-        self.group = group
+        self.group, group.sends_idle_cars = group, True
         self.ranked: list[Landing] = []
         self.ranked_at = -1
         self.free: list[Car] = []

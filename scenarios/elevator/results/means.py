@@ -15,13 +15,17 @@ FIGURES = {
     "mean_squared_wait": ("squared_wait", 1),
     "mean_system_time": ("system_time", 1),
     "percent_over_60": ("long_waits", 100),
+    "mean_wait_to_doors": ("wait_to_doors", 1),
 }
+# The papers' measures, in which a wait ends when the person starts to board.
 HEADINGS = {
     "mean_wait": "wait (s)",
     "mean_squared_wait": "squared wait (s²)",
     "mean_system_time": "in system (s)",
     "percent_over_60": "over 60 s (%)",
 }
+ALL_HEADINGS = HEADINGS | {"mean_wait_to_doors": "wait to doors (s)"}
+WAITS_NOTE = "A wait ends when the person starts to board, and a wait to doors when the doors begin to open."
 CAR_FIGURES = {
     "round_trip_time": "round-trip time (s)",
     "interval": "interval (s)",

@@ -23,14 +23,16 @@ SERVICE_HEADINGS = [
     "trip p90",
     "trip p99",
 ]
-SWEEP_HEADINGS = {"demand": "demand (%)", "carried": "carried (%)", **means.HEADINGS}
+SWEEP_HEADINGS = {"demand": "demand (%)", "carried": "carried (%)", **means.ALL_HEADINGS}
 SWEEP_HEADINGS |= {"interval": "interval (s)", "car_load_percent": "load (%)", "saturated": "saturated"}
 
 
 def waits_table(summaries: Mapping[str, means.Summary]) -> list[dict[str, Any]]:
+    is_counted = all("wait_to_doors" in summary for summary in summaries.values())  # which earlier releases did not
+    headings = means.ALL_HEADINGS if is_counted else means.HEADINGS
     return [
         {"controller": name, "passengers": round(means.tallies(summary, "passengers").sum())}
-        | {heading: cell(means.interval(summary, figure), 2) for figure, heading in means.HEADINGS.items()}
+        | {heading: cell(means.interval(summary, figure), 2) for figure, heading in headings.items()}
         for name, summary in summaries.items()
     ]
 
@@ -59,7 +61,7 @@ def service_tables(passengers: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def sweep_table(sweep: pd.DataFrame) -> pd.DataFrame:
-    shown = sweep[list(SWEEP_HEADINGS)].drop(columns="mean_squared_wait").map(cell, decimals=1)
+    shown = sweep.filter(list(SWEEP_HEADINGS)).drop(columns="mean_squared_wait").map(cell, decimals=1)
     return shown.assign(demand=sweep["demand"]).rename(columns=SWEEP_HEADINGS)
 
 

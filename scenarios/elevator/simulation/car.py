@@ -26,6 +26,7 @@ class Car:
     """`floor` is the last one that it reached. It is `stopped` from choosing to stop until its doors begin to close.
 
     `buttons` are the floors that its riders want, nearest first. It last left `origin` at `departed_at`.
+    `number` counts within its group, and `label` within the building.
     """
 
     def __init__(self, group: Landings, number: int, capacity: int) -> None:
@@ -36,23 +37,26 @@ class Car:
         self.direction, self.stopped, self.parked, self.departed_at = UP, True, False, 0.0
         self.riders: list[Passenger] = []
         self.buttons: list[int] = []
-        self._peak_load, self._round_began = 0, -1.0
+        self.label = int(group.plant.car_numbers[number])
+        self._errand: Landing | None = None
+        self._peak_load, self._round_began, self._opening_at = 0, -1.0, 0.0
 
     def run(self, controller: Controller) -> ProcessGenerator:
         env, group, shaft = self.env, self.group, self.group.shaft
         while True:
-            goes_on = False
+            goes_on, dwells = False, False
             if self._is_wanted_here():
+                dwells = self.building.dwell_time > 0
                 yield from self._let_out()
                 goes_on = self._may_decline_to_turn() and not controller.stops(self)
             while (direction := self.direction if goes_on else self._next_direction(controller)) == PARK:
-                self.parked = True
+                self.parked, dwells = True, False
                 yield group.next_change()
             self.parked = False
             if direction != self.direction:
                 self.direction = direction
                 yield env.timeout(self.building.turn_time)
-            if group.landing(self.floor, direction).queue:
+            if dwells or group.landing(self.floor, direction).queue:
                 yield from self._let_in(group.landing(self.floor, direction))
             self._depart()
             while not self.stopped:
@@ -80,7 +84,16 @@ class Car:
             return True
         if self.group.calls and self._is_free_to_choose() and controller.stops(self):
             return True
-        return not self.riders and controller.heading(self) != self.direction
+        return not self.riders and self._heading(controller) != self.direction
+
+    def _heading(self, controller: Controller) -> int:
+        if self._errand is None or not self._errand.lit:
+            self._errand, heading = None, controller.heading(self)
+            if heading == PARK and self.group.sends_idle_cars:
+                self._errand = self.group.neglected_call()
+            if self._errand is None:
+                return heading
+        return self.toward(self._errand.floor)
 
     def _is_free_to_choose(self) -> bool:
         return (
@@ -102,7 +115,7 @@ class Car:
             return self.direction
         if self.group.landing(self.floor, -self.direction).queue:
             return -self.direction
-        heading = controller.heading(self)
+        heading = self._heading(controller)
         if heading not in (UP, DOWN, PARK):
             raise sim.ModelError(f"a controller's heading must be UP, DOWN or PARK, not {heading}")
         return heading if LOBBY <= self.floor + heading <= self.group.floors else -heading
@@ -117,19 +130,45 @@ class Car:
             yield self.env.timeout(rider.time_to_leave)
             del self.riders[place]
             landing.alighted += 1
-            rider.alight(self.env, self.group.counts, self.number)
+            self._deliver(rider)
         del self.buttons[0]
 
+    def _deliver(self, rider: Passenger) -> None:
+        group, system_time = self.group, self.env.now - rider.arrived_at
+        floor, group.given = group.floor_number(self.floor), group.given - 1
+        self.env.emit("alight", rider.number, system_time, floor=floor, car=self.label)
+        if rider.onward:
+            group.hall.start_trip(floor, rider.onward, rider.time_to_enter, rider.time_to_leave)
+        group.counts.note_delivery(rider.wait, rider.wait_to_doors, system_time)
+
     def _let_in(self, landing: Landing) -> ProcessGenerator:
+        """One who comes while the doors dwell gets in, and the dwell starts again."""
         landing.open()
-        while landing.queue and len(self.riders) < self.capacity:
-            rider = landing.queue.popleft()
-            self.riders.append(rider)
-            landing.note_boarding()
-            self._press(rider.destination)
-            rider.board(self.env, self.group.counts, self.number)
-            yield self.env.timeout(rider.time_to_enter)
+        while self._can_take_from(landing):
+            yield self.env.timeout(self._take_from(landing))
+        while self.building.dwell_time > 0:
+            closing = self.env.timeout(self.building.dwell_time)
+            while not closing.processed and not self._can_take_from(landing):
+                yield closing | landing.next_arrival()
+            if not self._can_take_from(landing):
+                break
+            while self._can_take_from(landing):
+                yield self.env.timeout(self._take_from(landing))
         landing.close()
+
+    def _can_take_from(self, landing: Landing) -> bool:
+        return len(landing.queue) > 0 and len(self.riders) < self.capacity
+
+    def _take_from(self, landing: Landing) -> float:
+        """Return how long they take to get in."""
+        rider, self._errand = landing.queue.popleft(), None
+        self.riders.append(rider)
+        landing.note_boarding()
+        self._press(rider.destination)
+        rider.wait, rider.wait_to_doors = self.env.now - rider.arrived_at, max(self._opening_at - rider.arrived_at, 0.0)
+        self.env.emit("board", rider.number, rider.wait, floor=self.group.floor_number(self.floor), car=self.label)
+        self.group.counts.note_boarding(rider.wait)
+        return rider.time_to_enter
 
     def _press(self, floor: int) -> None:
         place = 0
@@ -151,6 +190,7 @@ class Car:
         self._report("depart")
 
     def _arrive(self) -> None:
+        self._opening_at = self.env.now - self.group.shaft.opening
         counts, levels = self.group.counts, self.group.shaft.levels
         counts.stops += 1
         counts.distance += abs(float(levels[self.floor] - levels[self.origin]))
@@ -158,4 +198,5 @@ class Car:
 
     def _report(self, event: str) -> None:
         if self.group.reports_cars:
-            self.env.emit(event, car=self.number, floor=self.floor, direction=self.direction, load=len(self.riders))
+            floor = self.group.floor_number(self.floor)
+            self.env.emit(event, car=self.label, floor=floor, direction=self.direction, load=len(self.riders))

@@ -41,15 +41,19 @@ class Counts:
             if not self.waiting:
                 self.account.clear_rate()
 
-    def note_delivery(self, wait: float, system_time: float) -> None:
+    def note_delivery(self, wait: float, wait_to_doors: float, system_time: float) -> None:
+        self.tally_trip(wait, wait_to_doors, system_time)
+        self.delivered += 1
+        self._finish_if_empty()
+
+    def tally_trip(self, wait: float, wait_to_doors: float, system_time: float) -> None:
         env = self.env
         env.tally("passengers")
         env.tally("wait", wait)
         env.tally("squared_wait", wait * wait)
         env.tally("system_time", system_time)
         env.tally("long_waits", wait > LONG_WAIT)
-        self.delivered += 1
-        self._finish_if_empty()
+        env.tally("wait_to_doors", wait_to_doors)
 
     def note_round_trip(self, seconds: float, peak_load: int, capacity: int) -> None:
         self.round_trips += 1
@@ -83,8 +87,10 @@ class Counts:
         return self.most_waiting > self.room + 2 * math.sqrt(in_an_hour)
 
     def _finish_if_empty(self) -> None:
-        if self.open_sources or self.delivered < self.arrived:
-            return
+        if not self.open_sources and self.delivered == self.arrived:
+            self.finish()
+
+    def finish(self) -> None:
         env = self.env
         env.tally("most_waiting", self.most_waiting)
         env.tally("backlog", self.backlog)

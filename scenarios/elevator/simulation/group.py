@@ -1,14 +1,15 @@
-"""The landings and cars of a building, as one group."""
+"""Cars that serve the same floors, with their landings."""
 
-import sim
+from typing import Any
+
 from scenarios.elevator.simulation.car import Car
-from scenarios.elevator.simulation.counts import Counts
-from scenarios.elevator.simulation.landings import Landings, Plant
+from scenarios.elevator.simulation.landings import Landings
+from scenarios.elevator.simulation.plant import Plant
 
 
 class Group(Landings):
     cars: list[Car]
 
-    def __init__(self, env: sim.Environment, plant: Plant, counts: Counts) -> None:
-        super().__init__(env, plant, counts)
+    def __init__(self, hall: Any, plant: Plant) -> None:
+        super().__init__(hall, plant)
         self.cars = [Car(self, number, int(capacity)) for number, capacity in enumerate(plant.capacities)]

@@ -21,13 +21,30 @@ def objective_account(env: sim.Environment, objective: str, reinforcement: str) 
     power, scale = (
         (2, COST_SCALE) if objective == "squared-wait" else (0, WAITING_COST if objective == "wait" else SYSTEM_COST)
     )
+    return _waits_account(env, objective, online, power, scale, ARRIVAL_RATE_CEILING)
+
+
+def planner_account(env: sim.Environment, objective: str, reinforcement: str, unit: float, rate: float) -> sim.Account:
+    """Its total is the objective itself, with time in the building's own `unit`, and so on the scale of a plan's cost.
+
+    Online, no landing is taken to have arrivals at more than `rate`.
+    """
+    if objective == "over-60":
+        return objective_account(env, objective, reinforcement)
+    power = int(objective == "squared-wait")
+    return _waits_account(env, objective, reinforcement == "online", power, 2 / unit ** (power + 1), rate)
+
+
+def _waits_account(
+    env: sim.Environment, objective: str, online: bool, power: int, scale: float, ceiling: float
+) -> sim.Account:
     account: sim.Account
     if online:
-        account = sim.OnlineWaits(env, "press", "serve", ceiling=ARRIVAL_RATE_CEILING, power=power, scale=scale)
+        account = sim.OnlineWaits(env, "press", "serve", ceiling=ceiling, power=power, scale=scale)
     else:
         account = sim.OmniscientWaits(env, "arrive", "board", power=power, scale=scale)
     if objective == "system-time":
-        riding = Riding(account)
+        riding = Riding(account, scale)
         env.subscribe("board", riding.begin)
         env.subscribe("alight", riding.end)
     return account
@@ -36,9 +53,9 @@ def objective_account(env: sim.Environment, objective: str, reinforcement: str) 
 class Riding:
     """Charges an account for the time that people spend in the cars."""
 
-    def __init__(self, account: sim.Account) -> None:
+    def __init__(self, account: sim.Account, rate: float) -> None:
         self.account = account
-        self.rider = account.holding(SYSTEM_COST)
+        self.rider = account.holding(rate)
 
     def begin(self, event: sim.Emitted) -> None:
         self.rider.__enter__()

@@ -2,33 +2,22 @@
 
 import numpy as np
 
-import sim
-from scenarios.elevator.simulation.counts import Counts
-
 ERLANG_ORDER, QUICKEST, SLOWEST = 20, 0.6, 6.0  # of a transfer, as multiples of its mean
 
 
 class Passenger:
-    """Transfer times are drawn on arrival, so that every controller meets the very same people."""
+    """`origin` and `destination` are floors of the group that takes them. `onward` is where they go after a change.
 
-    def __init__(
-        self, number: int, now: float, origin: int, destination: int, load_time: float, stream: np.random.Generator
-    ) -> None:
-        self.origin, self.destination = origin, destination
-        self.time_to_enter = load_time * _transfer(stream)
-        self.time_to_leave = load_time * _transfer(stream)
-        self.number, self.arrived_at, self.wait = number, now, 0.0
+    `wait` ends when they start to board, and `wait_to_doors` when the doors of their car begin to open.
+    """
 
-    def board(self, env: sim.Environment, counts: Counts, car: int) -> None:
-        self.wait = env.now - self.arrived_at
-        env.emit("board", self.number, self.wait, floor=self.origin, car=car)
-        counts.note_boarding(self.wait)
-
-    def alight(self, env: sim.Environment, counts: Counts, car: int) -> None:
-        system_time = env.now - self.arrived_at
-        env.emit("alight", self.number, system_time, floor=self.destination, car=car)
-        counts.note_delivery(self.wait, system_time)
+    def __init__(self, number: int, now: float, time_to_enter: float, time_to_leave: float) -> None:
+        self.number, self.arrived_at = number, now
+        self.time_to_enter, self.time_to_leave = time_to_enter, time_to_leave
+        self.origin = self.destination = self.onward = 0
+        self.wait = self.wait_to_doors = 0.0
 
 
-def _transfer(stream: np.random.Generator) -> float:
+def transfer_time(stream: np.random.Generator) -> float:
+    """As a multiple of its mean."""
     return min(max(stream.gamma(ERLANG_ORDER, 1 / ERLANG_ORDER), QUICKEST), SLOWEST)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Protocol
 
@@ -10,7 +11,7 @@ from simpy.events import ProcessGenerator
 
 import sim
 from scenarios.elevator.building.building import Building
-from scenarios.elevator.simulation.group import Group
+from scenarios.elevator.simulation.hall import Hall
 
 HOUR, FIVE_MINUTES = 3600.0, 300.0
 MAX_PER_HOUR = 10**6
@@ -21,7 +22,7 @@ Weights = Mapping[int, float]  # by floor
 class Source(Protocol):
     stream: int  # the index of its random stream
 
-    def arrivals(self, group: Group, stream: np.random.Generator, hours: int) -> ProcessGenerator: ...
+    def arrivals(self, hall: Hall, stream: np.random.Generator, hours: int) -> ProcessGenerator: ...
 
     def counts(self) -> np.ndarray:
         """The mean number of arrivals in each five minutes of one replication."""
@@ -64,21 +65,30 @@ class Flow:
     ) -> None:
         self.profile = sim.PoissonArrivals(rates, (span or HOUR) / len(rates), repeat=span is None)
         self.stream, self.origins, self.destinations = stream, Floors(origins), Floors(destinations)
+        self.batch = 1.0  # the mean number who arrive together
 
-    def arrivals(self, group: Group, stream: np.random.Generator, hours: int) -> ProcessGenerator:
-        env, profile = group.env, self.profile
+    def in_batches(self, mean: float) -> Flow:
+        flow, profile = copy.copy(self), self.profile
+        rates, lengths = (profile.rates / mean).tolist(), np.diff(profile.starts).tolist()
+        flow.profile = sim.PoissonArrivals(rates, lengths, repeat=profile.repeat)
+        flow.batch = float(mean)
+        return flow
+
+    def arrivals(self, hall: Hall, stream: np.random.Generator, hours: int) -> ProcessGenerator:
+        env, profile = hall.env, self.profile
         end = hours * HOUR if profile.repeat else profile.length
         while env.now + (gap := profile.gap(env.now, stream)) < end:
             yield env.timeout(gap)
             origin = destination = self.origins.draw(stream)
             while destination == origin:
                 destination = self.destinations.draw(stream)
-            group.admit(origin, destination, stream)
-        group.counts.close_source()
+            for _ in range(stream.geometric(1 / self.batch) if self.batch > 1 else 1):
+                hall.admit(origin, destination, stream)
+        hall.counts.close_source()
 
     def counts(self) -> np.ndarray:
         ends = np.arange(0, self.profile.length + 1, FIVE_MINUTES)
-        return np.diff([self.profile.expected(time) for time in ends])
+        return self.batch * np.diff([self.profile.expected(time) for time in ends])
 
 
 def total_counts(sources: Sequence[Source]) -> np.ndarray:

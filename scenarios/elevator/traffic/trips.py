@@ -13,7 +13,7 @@ from simpy.events import ProcessGenerator
 
 import sim
 from scenarios.elevator.building.building import LOBBY, WHOLE, Building
-from scenarios.elevator.simulation.group import Group
+from scenarios.elevator.simulation.hall import Hall
 from scenarios.elevator.traffic.flows import FIVE_MINUTES, HOUR, Flow, busy
 from sim.storage.tables.columns import NoHeader, at_most
 from sim.storage.tables.matrices import read_matrix
@@ -57,15 +57,15 @@ class Trips:
     def scaled(self, factor: float) -> Trips:
         raise sim.InputError("a list of passengers cannot be scaled; use a pattern or an origin-destination table")
 
-    def arrivals(self, group: Group, stream: np.random.Generator, hours: int) -> ProcessGenerator:
-        env, count = group.env, len(self.times)
+    def arrivals(self, hall: Hall, stream: np.random.Generator, hours: int) -> ProcessGenerator:
+        env, count = hall.env, len(self.times)
         pause = env.timeout(float(self.times[0]) if count else 0.0)
         for place in range(count):
             yield pause
             if place + 1 < count:  # set first, so that one who comes at the same moment is there before a car responds
                 pause = env.timeout(max(float(self.times[place + 1]) - env.now, 0.0))
-            group.admit(int(self.origins[place]), int(self.destinations[place]), stream)
-        group.counts.close_source()
+            hall.admit(int(self.origins[place]), int(self.destinations[place]), stream)
+        hall.counts.close_source()
 
     def counts(self) -> np.ndarray:
         return np.bincount((self.times // FIVE_MINUTES).astype(int), minlength=1)

@@ -15,7 +15,7 @@ from scenarios.cli.main import main
 
 pytestmark = pytest.mark.usefixtures("always_log")
 
-FIGURES = ["passengers", "mean_wait", "mean_squared_wait", "mean_system_time", "percent_over_60"]
+FIGURES = ["passengers", "mean_wait", "mean_squared_wait", "mean_system_time", "percent_over_60", "mean_wait_to_doors"]
 
 
 def test_train_run_and_compare(sojourn, tmp_path):

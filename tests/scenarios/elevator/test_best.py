@@ -1,6 +1,8 @@
 """The look-ahead controllers: their strength, their training and their files."""
 
+import dataclasses
 import json
+import pathlib
 
 import numpy as np
 import pytest
@@ -8,14 +10,16 @@ import pytest
 import analysis
 import sim
 from scenarios import elevator
-from scenarios.elevator import Building, Elevators
+from scenarios.elevator import Building, Elevators, Mix
 from scenarios.elevator.controllers import LookAhead
 from scenarios.elevator.controllers.lookahead import weights
-from scenarios.elevator.controllers.lookahead.evolution import Evolution
+from scenarios.elevator.controllers.lookahead.controller import FIRST_WEIGHTS
+from scenarios.elevator.controllers.shipped import shipped
 
 pytestmark = pytest.mark.usefixtures("always_log")
 
 SMALL = Elevators(Building(6, 2), elevator.LUNCH)
+SAVED_WEIGHTS = pathlib.Path(__file__).parents[2] / "formats" / "1" / "best" / "weights.json"
 
 
 def tally(model, controller, hours, name="squared_wait"):
@@ -34,25 +38,31 @@ def test_the_shipped_controller_beats_those_that_search_and_they_beat_the_rest()
         assert_less(np.maximum(waits["fim"], waits["esa"]), waits[rival])
 
 
+@pytest.mark.parametrize("name", ["fim", "esa", "best-untrained", "best"])
+def test_idle_cars_come_back_in_an_up_peak(name):
+    model = Elevators(Building(20, 8, 17, population=[0, 0, *[67] * 18], entrances=[2], speed=3.5), Mix(100, 0, 0, 11))
+    assert tally(model, name, 2, "wait").sum() < 1.5 * tally(model, "eta", 2, "wait").sum()
+
+
 def test_the_weights_for_an_objective_do_better_by_it():
     waiting, riding = (LookAhead(weights.UNTRAINED[objective]) for objective in ("squared-wait", "system-time"))
     assert_less(tally(Elevators(), riding, 12, "system_time"), tally(Elevators(), waiting, 12, "system_time"))
 
 
-def test_the_search_finds_a_minimum_under_noise():
-    rng, goal = np.random.default_rng(0), np.array([[2.0, -1.0], [0.5, 0.0]])
-    search, kinds = Evolution.starting_at(np.zeros((2, 2)), 2), np.arange(20) % 2
-
-    def cost(points):
-        return (((points - goal) ** 2).sum(axis=(1, 2)) + rng.normal(0, 2, 20)) * np.where(kinds, 1000, 1)
-
-    for generation in range(1, 101):
-        offsets = rng.standard_normal((20, 2, 2))
-        search.learn(offsets, cost(search.centre + offsets) - cost(search.centre - offsets), kinds, generation / 100)
-    np.testing.assert_allclose(search.result, goal, atol=0.1)
+def test_the_shipped_policy_acts_through_the_agents_as_the_controller_does():
+    agents, named = (dataclasses.replace(SMALL, **choice) for choice in ({"agents": "best"}, {"controller": "best"}))
+    runs = sim.run(agents, shipped("best"), until=300, engine="simpy", log=True)
+    assert set(runs.decisions.agent) == {"plan", "park"}
+    assert runs.events.equals(sim.run(named, until=300, engine="simpy").events)
 
 
-def test_an_interrupted_search_goes_on_to_the_same_weights(tmp_path):
+def test_the_agents_are_charged_the_squared_wait():
+    model = Elevators(SMALL.building, SMALL.traffic.scaled(0.1), agents="best")
+    (row,) = sim.run(model, shipped("best"), until=np.inf, engine="simpy").rows
+    assert row["cost"] == pytest.approx(row["squared_wait"] / model.building.typical_answer**2)
+
+
+def test_an_interrupted_training_goes_on_to_the_same_weights(tmp_path):
     def interrupt(hours):
         if hours == 8:
             raise KeyboardInterrupt
@@ -60,23 +70,25 @@ def test_an_interrupted_search_goes_on_to_the_same_weights(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         elevator.train(SMALL, 20, "best", out=tmp_path, progress=interrupt)
     assert json.loads((tmp_path / "training.json").read_text())["hours"] == 8
-    done = []
-    elevator.train(SMALL, 20, "best", out=tmp_path, progress=done.append)
-    whole = elevator.train(SMALL, 20, "best")
-    assert done[0] == 10
-    np.testing.assert_array_equal(weights.read_weights(tmp_path / "weights.json"), whole.policy.table)
-    assert not np.array_equal(whole.policy.table, weights.UNTRAINED["squared-wait"])
-    np.testing.assert_array_equal(tally(SMALL, tmp_path, 2), tally(SMALL, whole.policy, 2))
+    resumed, whole = (elevator.train(SMALL, 20, "best", out=out).policy for out in (tmp_path, None))
+    for agent, first in shipped("best").items():
+        np.testing.assert_array_equal(resumed[agent].rule.approximator.weights, whole[agent].rule.approximator.weights)
+        assert not np.array_equal(first.rule.approximator.weights, whole[agent].rule.approximator.weights)
+    np.testing.assert_array_equal(tally(SMALL, tmp_path, 2), tally(SMALL, whole, 2))
     with pytest.raises(sim.InputError, match="repeat those settings"):
         elevator.train(SMALL, 22, "best", out=tmp_path)
-    with pytest.raises(sim.InputError, match="another learner"):
-        elevator.train(SMALL, 1, out=tmp_path)
+
+
+def test_from_nothing_it_soon_beats_eta():
+    policy = elevator.train(Elevators(), 100, "best", start="nothing").policy
+    assert_less(tally(Elevators(), policy, 12), tally(Elevators(), "eta", 12))
 
 
 def test_any_weights_deliver_everyone():
     rng, passengers = np.random.default_rng(0), tally(SMALL, "fim", 1, "passengers")
     for _ in range(10):
-        assert tally(SMALL, LookAhead(rng.normal(0, 1, weights.FIM.shape)), 1, "passengers") == passengers
+        table, plans, floors = (rng.normal(0, 1, like.shape) for like in (weights.FIM, *FIRST_WEIGHTS.values()))
+        assert tally(SMALL, LookAhead(table, plans=plans, floors=floors), 1, "passengers") == passengers
 
 
 @pytest.mark.parametrize(
@@ -90,6 +102,6 @@ def test_any_weights_deliver_everyone():
     ],
 )
 def test_bad_weights_are_refused(change, message, tmp_path):
-    (tmp_path / "weights.json").write_text(json.dumps(json.loads(weights.SHIPPED.read_text()) | change))
+    (tmp_path / "weights.json").write_text(json.dumps(json.loads(SAVED_WEIGHTS.read_text()) | change))
     with pytest.raises(sim.InputError, match=message):
         elevator.run(SMALL, tmp_path, 1)

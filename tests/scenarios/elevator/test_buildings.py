@@ -70,6 +70,7 @@ def test_fixed_times_follow_heights_and_doors():
             2.5,
             1.6 + 1 / 1.5 + 5,
         ),
+        (Building(dwell_time=3), 1.45, 5.74 + 3),
     ],
 )
 def test_saturated_up_peak_agrees_with_the_round_trip_formula(building, floor_time, lost):

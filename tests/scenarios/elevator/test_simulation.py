@@ -15,15 +15,16 @@ import analysis
 import learners
 import sim
 from scenarios import elevator
-from scenarios.elevator import Building, DownPeak, Elevators, Trips
+from scenarios.elevator import Batches, Building, DownPeak, Elevators, Trips
 from scenarios.elevator.controllers.learning import CONTINUE, STOP
+from scenarios.elevator.generated import generated_model
 from scenarios.elevator.simulation.objectives import LONG_WAIT_COST, SYSTEM_COST, WAITING_COST
 
 pytestmark = pytest.mark.usefixtures("always_log")
 
 MIXED = DownPeak(up_per_minute=4, inter_floor=0.1)
 RELEASED = {"collective": 661.1484874318327, "lqf": 576.2327465925438, "huff": 580.9280864359241}
-LOOK_AHEAD = ("fim", "esa", "best-untrained", "best")
+LOOK_AHEAD = ("fim", "esa", "best-untrained", "best", "destination", "best-destination")
 CONTROLLERS = {
     **{name: name for name in elevator.CONTROLLERS},
     "always stop": lambda state: STOP,
@@ -87,6 +88,7 @@ def buildings(draw):
         cars,
         draw(st.lists(st.integers(1, 12), min_size=cars, max_size=cars)),
         entrances=draw(st.lists(st.integers(1, floors), min_size=1, max_size=2, unique=True)),
+        dwell_time=draw(st.sampled_from([0, 2])),
         **draw(st.sampled_from([{}, {"stop_includes_floor": False}, {"speed": 4.0}])),
     )
 
@@ -98,7 +100,25 @@ def test_nobody_is_lost_overloaded_or_carried_the_wrong_way(name, building, seed
     check_rules(traced(name, elevator.Mix(40, 40, 20, 15), building, 240, seed), building)
 
 
-@pytest.mark.parametrize("name", ["collective", "best"])
+@pytest.mark.parametrize("name", [name for name in elevator.CONTROLLERS if "destination" not in name])
+@settings(max_examples=4)
+@given(seed=st.integers(0, 999))
+def test_no_car_is_idle_while_a_call_goes_unanswered(name, seed):
+    """Once a button has been lit for someone who has waited a minute, no car stands still for want of work."""
+    building, traffic = (model := generated_model(seed, 30)).building, Batches(model.traffic, 1 + seed % 2 * 7)
+    building = dataclasses.replace(building, load_time=0, turn_time=0, dwell_time=0)  # so that a stop takes no time
+    events = traced(name, traffic, building, 400, seed).events
+    moves = events[events.event.isin(["stop", "depart"])]
+    idle = []
+    for car in range(building.cars):
+        times = [0, *moves.time[moves.car == car], np.inf]
+        idle += zip(times[::2], times[1::2], strict=False)
+    people, (since, until) = elevator.passenger_table(events), np.array(idle).T[:, :, None]
+    long_at, answered_at = people.arrival.to_numpy() + 60, (people.arrival + people.wait).to_numpy()
+    assert np.all(np.minimum(until, answered_at) - np.maximum(since, long_at) < 1e-6)
+
+
+@pytest.mark.parametrize("name", ["collective", "best", "best-destination"])
 def test_a_tenfold_overload_loses_nobody_and_is_called_saturated(name):
     runs = elevator.run(Elevators(traffic=MIXED.scaled(10), trace=True), name, 1)
     check_rules(runs, Building())
@@ -115,7 +135,7 @@ def test_the_figures_follow_from_the_log():
     runs = elevator.run(Elevators(traffic=MIXED), "huff", 3)
     waits, trips = (analysis.durations(runs.events, "arrive", end).duration for end in ("board", "alight"))
     expected = [len(waits), waits.mean(), (waits**2).mean(), trips.mean(), 100 * (waits > 60).mean()]
-    assert list(elevator.figures(runs).values()) == pytest.approx(expected)
+    assert list(elevator.figures(runs).values())[:5] == pytest.approx(expected)
     assert runs.summary.cost.sum() == pytest.approx(1e-6 * (waits**3).sum() / 3)
     assert set(runs.events.event) == {"arrive", "board", "alight"}
 
@@ -143,7 +163,7 @@ def test_controllers_meet_the_same_passengers():
     np.testing.assert_array_equal(first[["time", "floor"]], second[["time", "floor"]])
 
 
-@pytest.mark.parametrize("name", ["huff", "eta", "esa", "best"])
+@pytest.mark.parametrize("name", ["huff", "eta", "esa", "best", "best-destination"])
 def test_both_engines_give_the_same_log(name):
     model, until = Elevators(Building(capacity=6), elevator.LUNCH, name, trace=True), 400
     if name not in LOOK_AHEAD:

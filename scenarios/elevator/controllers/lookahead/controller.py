@@ -8,40 +8,67 @@ from typing import Any
 
 import numpy as np
 
+import sim
+from scenarios.elevator.controllers.choices import Weighted, declare, first_weights
+from scenarios.elevator.controllers.lookahead.outlook import PLAN_MEASURES
+from scenarios.elevator.controllers.lookahead.parking import FLOOR_MEASURES
 from scenarios.elevator.controllers.lookahead.planner import Planner
 from scenarios.elevator.controllers.lookahead.sight import Sight
-from scenarios.elevator.controllers.lookahead.weights import read_weights, write_weights
+from scenarios.elevator.controllers.lookahead.weights import UNTRAINED, read_weights
 from scenarios.elevator.simulation.car import Car
 from scenarios.elevator.simulation.group import Group
 
+MEASURES = {"plan": PLAN_MEASURES, "park": FLOOR_MEASURES}  # by agent
+FIRST_WEIGHTS = {agent: first_weights(measures, {"cost": 1.0}) for agent, measures in MEASURES.items()}
+
+
+def meaning(objective: str) -> str:
+    return f"a planner's candidates, for {objective}"
+
 
 class LookAhead:
-    """Makes controllers that judge plans by a table of weights. Only `esa` is told the lengths of the queues."""
+    """Makes controllers that search for plans by a table of prices. Only `esa` is told the lengths of the queues.
+
+    `plans` and `floors` are the weights by which they choose. By default they take what the planner thinks cheapest.
+    """
 
     compilable = True
 
-    def __init__(self, table: np.ndarray, *, sees_queues: bool = False) -> None:
+    def __init__(
+        self,
+        table: np.ndarray,
+        *,
+        sees_queues: bool = False,
+        plans: np.ndarray = FIRST_WEIGHTS["plan"],
+        floors: np.ndarray = FIRST_WEIGHTS["park"],
+    ) -> None:
         self.table, self.sees_queues = np.ascontiguousarray(table, float), sees_queues
+        self.plans: Any = Weighted(plans)
+        self.floors: Any = Weighted(floors)
+
+    @classmethod
+    def with_agents(cls, env: sim.Environment, account: sim.Account, objective: str) -> LookAhead:
+        made = cls(UNTRAINED[objective])
+        made.plans, made.floors = (declare(env, *agent, account, meaning(objective)) for agent in MEASURES.items())
+        return made
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> LookAhead:
         return cls(read_weights(path))
 
-    def save(self, path: str | os.PathLike[str], **notes: Any) -> None:
-        write_weights(path, self.table, **notes)
-
     def __call__(self, group: Group) -> Planning:
-        return Planning(group, self.table, self.sees_queues)
+        return Planning(group, self)
 
     def __repr__(self) -> str:
-        return f"<LookAhead {hashlib.sha256(self.table.tobytes()).hexdigest()[:12]}>"
+        return f"<LookAhead {hashlib.sha256(self.table.tobytes()).hexdigest()[:12]} {self.plans!r} {self.floors!r}>"
 
 
 class Planning:
-    def __init__(self, group: Group, table: np.ndarray, sees_queues: bool) -> None:
-        self.group, self.sees_queues, self.sight = group, sees_queues, Sight(group)
-        group.asks_before_turning = True
-        self.planner = Planner(self.sight, table)
+    def __init__(self, group: Group, settings: LookAhead) -> None:
+        self.group, self.sees_queues, self.sight = group, settings.sees_queues, Sight(group)
+        group.asks_before_turning = group.sends_idle_cars = True
+        self.planner = Planner(self.sight, settings.table, settings.plans, settings.floors)
+        self.revised_at = [-1 for _ in group.cars]
         self.planned_at = -1  # in the group's count of changes
         self.homed_at = [-1 for _ in group.cars]
 
@@ -55,8 +82,9 @@ class Planning:
 
     def heading(self, car: Car) -> int:
         route, has_just_stopped = self.planner.plan.routes[car.number], car.stopped and not car.parked
-        is_fresh = self.planned_at != self.group.changes or has_just_stopped
-        if is_fresh:
+        last_time = self.revised_at[car.number] if self.planner.prices.latitude > 0 else self.planned_at
+        if has_just_stopped or last_time != self.group.changes:
+            self.revised_at[car.number] = self.group.changes
             self._revise(car)
         if not route.calls and (has_just_stopped or self.homed_at[car.number] != self.group.changes):
             self.homed_at[car.number] = self.group.changes

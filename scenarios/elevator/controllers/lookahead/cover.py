@@ -1,20 +1,20 @@
-"""How well a plan leaves the cars placed for the calls that are yet to come, and where an idle car should wait."""
+"""How well a plan leaves the cars placed for the calls that are yet to come."""
 
 import math
 
-from scenarios.elevator.building.building import LOBBY
 from scenarios.elevator.controllers.lookahead.calls import Call
 from scenarios.elevator.controllers.lookahead.plan import DispatchPlan
 from scenarios.elevator.controllers.lookahead.routes import Route, Waypoint
 
 RARE = 0.02  # a landing is left out if its arrivals in a typical wait, times the number of floors, are fewer
-PARKING_FLOORS = 16  # in a taller building, only so many are tried
+MOST_SUPPLIED = 8
 
 
 class Cover:
     def __init__(self, plan: DispatchPlan) -> None:
         self.plan, self.prices, self.drive, self.floors = plan, plan.prices, plan.drive, plan.sight.floors
         self.likely: list[Call] = []
+        self.supply = [0.0]
 
     def cost(self) -> float:
         """A price on when the first and the second car could be at each landing, after any that is to answer it."""
@@ -35,35 +35,51 @@ class Cover:
             total += cost * call.estimate.rate * (prices.entrance_cover if call.is_entrance else 1.0)
         return total
 
-    def home(self, idle: Route) -> int:
-        """The floor from which it would most shorten the waits that the other cars leave."""
+    def leave_out(self, idle: Route) -> None:
+        """Note how soon the other cars could be at each landing, with the idle ones at their homes."""
         self._reset()
         for route in self.plan.routes:
-            if route.calls or route.cab.buttons:
+            if not route.is_idle():
                 self._offer(route)
         for call in self.likely:
             call.first = max(call.first - self.prices.lead, self.drive.lost * (not call.is_entrance))
             call.second = max(call.second - self.prices.lead, call.first)
             for route in self.plan.routes:
-                if route is not idle and not (route.calls or route.cab.buttons):
+                if route is not idle and route.is_idle():
                     call.offer(float(self.drive.flight[route.home, call.floor]))
-        best = self.plan.sight.plant.main_entrance
-        least = self._home_cost(idle, best)
-        for floor in range(self.floors, LOBBY - 1, -1 - (self.floors - 1) // PARKING_FLOORS):
-            if (cost := self._home_cost(idle, floor)) < least:
-                best, least = floor, cost
-        return best
 
-    def _home_cost(self, idle: Route, floor: int) -> float:
-        cost = self.prices.travel * self._time_from_start(idle, floor) - self.prices.height * floor
-        cost -= self.prices.entrance_floor * (floor == self.plan.sight.plant.main_entrance)
-        for call in self.likely:
-            time = float(self.drive.flight[floor, call.floor])
-            first, second = min(time, call.first), min(max(time, call.first), call.second, 2 * self.prices.unit)
-            taken = self.prices.taken_at_entrance if call.is_entrance else self.prices.taken
-            squared = first * first + taken * (second * second - first * first)
-            cost += call.estimate.rate * (squared + call.is_entrance * self.prices.entrance_pull * time)
-        return cost
+    def note_supply(self, call: Call, parking: Route | None) -> None:
+        """Put in `supply`, in order, when each car could be there empty. One that is `parking` is left out."""
+        self.supply.clear()
+        for route in self.plan.routes:
+            if parking is None or not route.is_idle():
+                self.insert(self.supply, self.time_once_free(route, call.floor))
+            elif route is not parking:
+                self.insert(self.supply, float(self.drive.flight[route.home, call.floor]))
+
+    def insert(self, times: list[float], time: float) -> None:
+        place = len(times)
+        times.append(time)
+        while place and times[place - 1] > time:
+            times[place] = times[place - 1]
+            place -= 1
+        times[place] = time
+
+    def shortage(self, call: Call, times: list[float]) -> float:
+        """Roughly the rate of squared waiting for the cars after the first, each needed if those before have left."""
+        total, between = 0.0, 1 / call.estimate.rate + 2 * self.drive.load_time
+        for before in range(1, min(len(times), MOST_SUPPLIED)):
+            time = times[before]
+            weight, gone = time * time, time / (time + 3 * between)
+            for _ in range(before):
+                weight *= gone
+            total += weight / before
+        return total * call.estimate.rate
+
+    def time_once_free(self, route: Route, floor: int) -> float:
+        if not route.stops:
+            return self.time_from_start(route, floor)
+        return route.free_at + float(self.drive.flight[route.free_floor, floor])
 
     def _reset(self) -> None:
         self.likely.clear()
@@ -94,10 +110,10 @@ class Cover:
 
     def _time_from(self, route: Route, point: Waypoint, call: Call) -> float:
         if point is self.drive.waypoints[0]:
-            return self._time_from_start(route, call.floor)
+            return self.time_from_start(route, call.floor)
         return point.time + float(self.drive.flight[point.floor, call.floor])
 
-    def _time_from_start(self, route: Route, floor: int) -> float:
+    def time_from_start(self, route: Route, floor: int) -> float:
         flight = self.drive.flight
         if route.floor == route.edge or (floor - route.edge) * route.direction >= 0:
             return route.time + float(flight[route.floor, floor])

@@ -58,8 +58,8 @@ class DispatchPlan:
             route.start(cab.floor, 0.0, cab.floor + cab.direction, cab.direction)
             call.pinned = call.pinned and call.owner != route.number
 
-    def improve(self, changed: Route) -> float:
-        """Search outward from one route, and return the cost of them all."""
+    def improve(self, changed: Route) -> None:
+        """Search outward from one route."""
         self._share_out()
         for route in self.routes:
             route.cost, route.is_settled = self.drive.cost(route, route.calls), route is not changed
@@ -70,9 +70,12 @@ class DispatchPlan:
             for route in self.routes:
                 if not route.is_settled:
                     self._settle(route)
+
+    def total(self) -> float:
+        """The cost of all the routes, without their biases."""
         total = 0.0
         for route in self.routes:
-            total += route.cost
+            total += route.cost - (route.bias if route.calls and not route.cab.buttons else 0.0)
         return total
 
     def keep(self, route: Route) -> None:
@@ -80,11 +83,18 @@ class DispatchPlan:
         self._kept_start = route.floor, route.time, route.edge, route.direction
         for call in self.lit:
             call.kept_owner = call.owner
+        for each in self.routes:
+            each.kept_cost = each.cost
 
     def take_back(self, route: Route) -> None:
+        """Exchange the plan for the one that was kept."""
+        tried = route.floor, route.time, route.edge, route.direction
         route.start(*self._kept_start)
+        self._kept_start = tried
         for call in self.lit:
-            call.owner = call.kept_owner
+            call.owner, call.kept_owner = call.kept_owner, call.owner
+        for each in self.routes:
+            each.cost, each.kept_cost = each.kept_cost, each.cost
         self._share_out()
 
     def _share_out(self) -> None:

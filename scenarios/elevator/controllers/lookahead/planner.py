@@ -1,23 +1,34 @@
 """Decisions from a plan: each choice that a car has is tried, with the best plan that can be found to follow it."""
 
+from typing import Any
+
 import numpy as np
 
 from scenarios.elevator.building.building import UP
+from scenarios.elevator.controllers.choices import Candidates
 from scenarios.elevator.controllers.lookahead.cover import Cover
 from scenarios.elevator.controllers.lookahead.demand import Demand
+from scenarios.elevator.controllers.lookahead.outlook import PLAN_MEASURES, Outlook
+from scenarios.elevator.controllers.lookahead.parking import Parking
 from scenarios.elevator.controllers.lookahead.plan import DispatchPlan
 from scenarios.elevator.controllers.lookahead.prices import Prices
 from scenarios.elevator.controllers.lookahead.routes import Route
 from scenarios.elevator.controllers.lookahead.sight import Cab, Sight
 from scenarios.elevator.simulation.counts import OVERDUE
 
+SIZE = len(PLAN_MEASURES)
+
 
 class Planner:
-    def __init__(self, sight: Sight, table: np.ndarray) -> None:
+    """It offers candidates to `plans` and to `floors`, which choose among them."""
+
+    def __init__(self, sight: Sight, table: np.ndarray, plans: Any, floors: Any) -> None:
         demand = Demand(sight)
         self.sight, self.prices = sight, Prices(table, demand)
         self.plan = DispatchPlan(demand, self.prices)
-        self.cover = Cover(self.plan)
+        cover = Cover(self.plan)
+        self.candidates = Candidates(plans, SIZE, 2, self.prices.conditions)
+        self.outlook, self.parking = Outlook(cover, self.candidates.measures), Parking(cover, floors)
 
     def stops(self, car: int, direction: int) -> bool:
         """Whether a car should take the call in `direction` at the floor that it has reached."""
@@ -25,28 +36,60 @@ class Planner:
         plan.catch_up()
         call = plan.call_at(route.cab.floor, direction)
         plan.go_past(route, call)
-        passing = self._cost(route)
+        plan.improve(route)
+        self.outlook.measure(0.0)
+        self.candidates.add()
         plan.keep(route)
         plan.stop_for(route, call)
-        stopping = self._cost(route) + self._reluctance(route.cab, direction)
-        if stopping < passing or self.sight.now - call.pressed_at > OVERDUE:
+        plan.improve(route)
+        self.outlook.measure(self._reluctance(route.cab, direction))
+        self.outlook.note_stop(route, direction)
+        self.candidates.add()
+        if self.candidates.choose() == 1 or self.sight.now - call.pressed_at > OVERDUE:
             return True
         plan.take_back(route)
         return False
 
     def revise(self, car: int) -> None:
-        """Bring the plan up to date for an empty car. One that is at rest may set out in either direction."""
+        """Bring the plan up to date for an empty car, and choose whether it is to have calls."""
         plan, route = self.plan, self.plan.routes[car]
+        route.bias = 0.0
         plan.catch_up()
-        plan.improve(route)
-        if route.cab.stopped and len(route.calls) > 1:
-            plan.keep(route)
-            route.start(route.floor, route.time, route.edge, -route.direction)
-            if plan.drive.cost(route, route.calls) >= route.cost:
+        self._improve(route)
+        if self.prices.latitude <= 0 or not plan.lit:
+            return
+        had_calls = len(route.calls) > 0
+        plan.keep(route)
+        bias = route.bias = self.prices.latitude if had_calls else -self.prices.latitude
+        self._improve(route)
+        is_different = had_calls != (len(route.calls) > 0)
+        if is_different:
+            self._offer(route)
+        plan.take_back(route)
+        route.bias = 0.0
+        if is_different:
+            self._offer(route)
+            if self.candidates.choose() == 0:
                 plan.take_back(route)
+                route.bias = bias
 
     def choose_home(self, car: int) -> None:
-        self.plan.routes[car].home = self.cover.home(self.plan.routes[car])
+        self.plan.routes[car].home = self.parking.home(self.plan.routes[car])
+
+    def _improve(self, route: Route) -> None:
+        """A car that is at rest may set out in either direction."""
+        self.plan.improve(route)
+        if route.cab.stopped and len(route.calls) > 1:
+            route.start(route.floor, route.time, route.edge, -route.direction)
+            if (cost := self.plan.drive.cost(route, route.calls)) < route.cost:
+                route.cost = cost
+            else:
+                route.start(route.floor, route.time, route.edge, -route.direction)
+
+    def _offer(self, route: Route) -> None:
+        self.outlook.measure(0.0)
+        self.outlook.note_answer(route)
+        self.candidates.add()
 
     def _reluctance(self, cab: Cab, direction: int) -> float:
         prices = self.prices
@@ -55,6 +98,3 @@ class Planner:
         cost += prices.stopping_by_height * (2 * cab.floor / self.sight.floors - 1)
         cost += prices.stopping_by_calls * min(len(self.plan.lit) / len(self.sight.cabs) - 1, 2.0)
         return cost + prices.stopping_upward * (direction == UP)
-
-    def _cost(self, changed: Route) -> float:
-        return self.plan.improve(changed) + self.cover.cost()

@@ -1,79 +1,75 @@
-"""What a plan is judged by: a weighted sum of terms. Training changes only the weights."""
+"""What a plan is judged by: a weighted sum of terms. It guides the search for plans to choose from."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
 
 import numpy as np
 
+from scenarios.elevator.controllers.choices import Conditions
 from scenarios.elevator.controllers.lookahead.demand import ENTERING, Demand
 
-
-class Term(NamedTuple):
-    step: float  # how far training varies its weight
-    power: int  # of `Prices.unit`, by which its weight is multiplied
-
-
+# Each term, and the power of `Prices.unit` by which its weight is multiplied.
 TERMS = {
     # Of a lit button, by when it is answered.
-    "squared_wait": Term(0.1, 0),
-    "wait": Term(0.4, 1),
-    "long_wait": Term(0.0, 2),
-    "hidden": Term(0.3, 0),  # those who have come since the press, as a share of the number expected
-    "coming": Term(0.3, 0),  # those who will come before the car does
-    "entrance": Term(0.2, 0),  # how much more the terms above count at an entrance
-    "rate": Term(0.7, 2),
-    "patience": Term(0.04, -1),  # how much sooner than planned a distant answer comes, since plans are revised
-    "after_turning": Term(0.08, 1),  # and how much later, if a run has to be finished first
-    "young": Term(0.15, 2),  # for answering a call that was only just made, before others can join it
+    "squared_wait": 0,
+    "wait": 1,
+    "long_wait": 2,
+    "hidden": 0,  # those who have come since the press, as a share of the number expected
+    "coming": 0,  # those who will come before the car does
+    "entrance": 0,  # how much more the terms above count at an entrance
+    "rate": 2,
+    "patience": -1,  # how much sooner than planned a distant answer comes, since plans are revised
+    "after_turning": 1,  # and how much later, if a run has to be finished first
+    "young": 2,  # for answering a call that was only just made, before others can join it
     # Of a car's route.
-    "busy": Term(0.5, 1),
-    "busy_squared": Term(0.12, 0),
-    "stop": Term(0.2, 2),
-    "riding": Term(0.06, 1),
-    "drag": Term(0.1, 1),  # how much the calls that are yet to come slow a loaded car
-    "overflow": Term(0.2, 1),  # how long those whom a full car leaves will wait
-    "reserve": Term(0.2, 2),  # for giving calls to a car that would be idle
-    "reserve_at_entrance": Term(0.2, 2),
+    "busy": 1,
+    "busy_squared": 0,
+    "stop": 2,
+    "riding": 1,
+    "drag": 1,  # how much the calls that are yet to come slow a loaded car
+    "overflow": 1,  # how long those whom a full car leaves will wait
+    "reserve": 2,  # for giving calls to a car that would be idle
+    "reserve_at_entrance": 2,
     # Of a dark button, by when the first and the second car could be there.
-    "first": Term(0.5, 2),
-    "first_squared": Term(0.25, 1),
-    "second": Term(0.25, 2),
-    "second_squared": Term(0.08, 1),
+    "first": 2,
+    "first_squared": 1,
+    "second": 2,
+    "second_squared": 1,
     # Of a lit button, by how long after its answer they could.
-    "next": Term(0.3, 2),
-    "next_squared": Term(0.15, 1),
-    "next_but_one": Term(0.2, 2),
-    "entrance_cover": Term(0.3, 0),  # how much more both count at an entrance
-    "detour": Term(0.12, 1),  # how much later a car counts as being there, for each call that it would keep waiting
-    "loaded": Term(0.12, 1),  # and if it has riders
+    "next": 2,
+    "next_squared": 1,
+    "next_but_one": 2,
+    "entrance_cover": 0,  # how much more both count at an entrance
+    "detour": 1,  # how much later a car counts as being there, for each call that it would keep waiting
+    "loaded": 1,  # and if it has riders
     # Of a decision to stop.
-    "stopping": Term(0.15, 2),
-    "turning": Term(0.15, 2),
-    "stopping_by_load": Term(0.2, 2),
-    "stopping_by_height": Term(0.15, 2),
-    "stopping_by_calls": Term(0.15, 2),
-    "stopping_upward": Term(0.2, 2),
+    "stopping": 2,
+    "turning": 2,
+    "stopping_by_load": 2,
+    "stopping_by_height": 2,
+    "stopping_by_calls": 2,
+    "stopping_upward": 2,
+    "latitude": 2,  # how much dearer a plan may be, and still be offered for an empty car
     # Of a floor to park at.
-    "lead": Term(0.25, 1),  # how much sooner than planned the busy cars count as being at each landing
-    "taken": Term(0.15, 0),  # the chance that the nearest car has gone by the time of a call
-    "taken_at_entrance": Term(0.2, 0),
-    "travel": Term(0.06, 1),
-    "height": Term(0.12, 2),
-    "entrance_pull": Term(0.25, 1),
-    "entrance_floor": Term(0.08, 2),
+    "lead": 1,  # how much sooner than planned the busy cars count as being at each landing
+    "taken": 0,  # the chance that the nearest car has gone by the time of a call
+    "taken_at_entrance": 0,
+    "travel": 1,
+    "height": 2,
+    "entrance_pull": 1,
+    "entrance_floor": 2,
 }
 CONDITIONS = 3  # a weight is a constant, plus parts that go with the intensity of all traffic and of the incoming
 
 
-def weight_table(weights: Mapping[str, float]) -> np.ndarray:
-    """A row for each term. These weights are the same in all traffic."""
+def weight_table(weights: Mapping[str, float | tuple[float, float, float]]) -> np.ndarray:
+    """A row for each term. A single number is a weight that is the same in all traffic."""
     table = np.zeros((len(TERMS), CONDITIONS))
     for term, weight in weights.items():
-        table[list(TERMS).index(term), 0] = weight
+        table[list(TERMS).index(term)] = weight if isinstance(weight, tuple) else (weight, 0, 0)
     return table
 
 
-_NAMES, _POWERS = tuple(TERMS), np.array([float(term.power) for term in TERMS.values()])
+_NAMES, _POWERS = tuple(TERMS), np.array([float(power) for power in TERMS.values()])
 
 
 class Prices:
@@ -85,7 +81,8 @@ class Prices:
     def __init__(self, table: np.ndarray, demand: Demand) -> None:
         plant, self.floors = demand.sight.plant, demand.sight.floors
         self.table, self.demand, self.names = table, demand, list(_NAMES)
-        self.unit = float(plant.shaft.cruise[self.floors]) / 2 + 2 * plant.shaft.lost + 2 * plant.building.load_time
+        self.unit = plant.unit
+        self.conditions = Conditions(len(demand.sight.cabs), self.unit)
         self.scales = [self.unit ** float(power) for power in _POWERS]
         self.weights = {name: 0.0 for name in self.names}
         self.update()
@@ -100,7 +97,12 @@ class Prices:
         self._price_calls(w)
         self._price_routes(w, load)
         self._price_cover(w)
-        self._price_parking(w, rate)
+        self._price_parking(w)
+        calls = 0
+        for button in self.demand.sight.buttons:
+            calls += button.lit
+        self.arrivals = rate
+        self.conditions.update(self.demand.sight.now, rate, streams[ENTERING].rate, calls)
 
     def _price_calls(self, w: dict[str, float]) -> None:
         self.squared_wait, self.wait, self.long_wait = w["squared_wait"], w["wait"], w["long_wait"]
@@ -115,7 +117,7 @@ class Prices:
         self.reserve, self.reserve_at_entrance = w["reserve"], w["reserve_at_entrance"]
         self.stopping, self.turning, self.stopping_upward = w["stopping"], w["turning"], w["stopping_upward"]
         self.stopping_by_load, self.stopping_by_height = w["stopping_by_load"], w["stopping_by_height"]
-        self.stopping_by_calls = w["stopping_by_calls"]
+        self.stopping_by_calls, self.latitude = w["stopping_by_calls"], w["latitude"]
 
     def _price_cover(self, w: dict[str, float]) -> None:
         self.first, self.first_squared = w["first"], w["first_squared"]
@@ -123,8 +125,8 @@ class Prices:
         self.next, self.next_squared, self.next_but_one = w["next"], w["next_squared"], w["next_but_one"]
         self.entrance_cover, self.detour, self.loaded = 1 + w["entrance_cover"], w["detour"], w["loaded"]
 
-    def _price_parking(self, w: dict[str, float], rate: float) -> None:
-        self.lead, self.travel = w["lead"], max(w["travel"], 0.01 * self.unit) * rate
-        self.height, self.entrance_pull = w["height"] * rate / self.floors, w["entrance_pull"]
+    def _price_parking(self, w: dict[str, float]) -> None:
+        self.lead, self.travel = w["lead"], max(w["travel"], 0.01 * self.unit)
+        self.height, self.entrance_pull = w["height"] / self.floors, w["entrance_pull"]
         self.taken, self.taken_at_entrance = w["taken"], w["taken_at_entrance"]
-        self.entrance_floor = w["entrance_floor"] * rate
+        self.entrance_floor = w["entrance_floor"]

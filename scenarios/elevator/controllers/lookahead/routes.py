@@ -11,6 +11,7 @@ class Route:
     """The car leaves `floor` at `time` from now, which is past if it is moving, and can next stop at `edge`.
 
     It takes its `calls`, which are kept in ring order, as it comes to them on a circuit that sets out in `direction`.
+    `bias` is added to the cost of giving it any while it is empty. `Drive.trace` notes when and where it will be free.
     """
 
     def __init__(self, cab: Cab, number: int, floors: int) -> None:
@@ -18,7 +19,11 @@ class Route:
         self.calls: list[Call] = []
         self.floor = self.edge = self.home = cab.floor
         self.direction, self.facing, self.place, self.is_settled = UP, UP, 0, False
-        self.time = self.cost = 0.0
+        self.time = self.cost = self.kept_cost = self.bias = self.free_at = self.riding = self.most_riders = 0.0
+        self.free_floor, self.stops = cab.floor, 0
+
+    def is_idle(self) -> bool:
+        return not (self.calls or self.cab.buttons)
 
     def start(self, floor: int, time: float, edge: int, direction: int) -> None:
         self.floor, self.time, self.edge, self.direction, self.facing = floor, time, edge, direction, self.cab.direction
@@ -45,8 +50,8 @@ class Drive:
     def __init__(self, demand: Demand, prices: Prices) -> None:
         plant = demand.sight.plant
         self.estimates, self.prices, self.floors = demand.estimates, prices, demand.sight.floors
-        self.flight, self.lost = plant.shaft.flight, plant.shaft.lost
-        self.main_entrance = plant.main_entrance
+        self.flight, self.lost = plant.shaft.flight, plant.shaft.lost + plant.building.dwell_time
+        self.main_entrance, self.dwell_time = plant.main_entrance, plant.building.dwell_time
         self.turn_time, self.load_time = plant.building.turn_time, plant.building.load_time
         self.waypoints, self.noted, self.is_noting = [Waypoint()], 0, False
         self.floor = self.edge = self.furthest = self.direction = self.facing = self.next_button = self.calls_left = 0
@@ -65,6 +70,7 @@ class Drive:
         self._empty(route, self.edge - self.direction)
         if calls and not route.cab.buttons:
             self.total += self.prices.reserve_at_entrance if route.edge == self.main_entrance else self.prices.reserve
+            self.total += route.bias
         return self.total + self.time * (self.prices.busy + self.time * self.prices.busy_squared)
 
     def trace(self, route: Route) -> None:
@@ -79,6 +85,13 @@ class Drive:
         self.noted, self.is_noting = 1, True
         self.cost(route, route.calls)
         self.is_noting = False
+        route.stops, route.riding, route.most_riders = self.noted - 1, 0.0, start.load
+        last = start
+        for place in range(1, self.noted):
+            point = self.waypoints[place]
+            route.riding += last.load * (point.time - max(last.time, 0.0))
+            route.most_riders, last = max(route.most_riders, point.load), point
+        route.free_at, route.free_floor = max(last.time, 0.0), last.floor
 
     def _answer(self, route: Route, call: Call) -> None:
         self._go_to(route, call)
@@ -141,6 +154,7 @@ class Drive:
         if floor == self.floor:
             return
         heading, took = UP if floor > self.floor else DOWN, float(self.flight[self.floor, floor])
+        took += self.dwell_time * (self.time > 0)
         if heading != self.facing:
             self.facing, took = heading, took + self.turn_time
         if self.load > 0:

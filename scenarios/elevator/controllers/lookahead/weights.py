@@ -1,4 +1,4 @@
-"""The weights that the look-ahead controllers start from, and the file that holds trained ones."""
+"""The prices by which the look-ahead controllers plan, and the file in which earlier releases saved them."""
 
 import json
 import os
@@ -10,27 +10,26 @@ import numpy as np
 import sim
 from scenarios.elevator.controllers.lookahead.prices import CONDITIONS, TERMS, weight_table
 
+WEIGHTS_FILE = "weights.json"
 FORMAT, VERSION, MAX_BYTES, LARGEST = "sojourn elevator weights", 1, 2**20, 1e6
-SHIPPED = Path(__file__).with_name("best.json")
 
-_PLAIN = {"overflow": 1.0, "travel": 0.1}
-_EXPECTING = _PLAIN | {"hidden": 1.0, "coming": 1.0}
+# The pull of the entrances outweighs the travel when most people are coming in, so idle cars then return there.
+_PLAIN: dict[str, Any] = {"overflow": 1.0, "travel": 0.1, "entrance_pull": 0.2}
+_EXPECTING = _PLAIN | {"hidden": 1.0, "coming": 1.0, "latitude": 1.0}
+# A car's time has a price, since others will call, and so does leaving a landing far from any car.
+_SPARING: dict[str, Any] = {
+    "coming": 0.5, "patience": -0.05, "after_turning": 0.08, "busy": (1.0, 0.5, -0.25), "busy_squared": 0.3,
+    "stop": 0.12, "reserve": 0.2, "first": 0.5, "first_squared": 0.5, "second": 0.3, "next": -0.4,
+    "next_but_one": -0.35, "entrance_cover": -0.6, "detour": 0.3,
+}  # fmt: skip
 FIM = weight_table(_PLAIN | {"squared_wait": 1.0})
 ESA = weight_table(_PLAIN | {"wait": 2.0, "busy": 0.5, "busy_squared": 0.1})
 UNTRAINED = {
-    "squared-wait": weight_table(_EXPECTING | {"squared_wait": 1.0}),
+    "squared-wait": weight_table(_EXPECTING | _SPARING | {"squared_wait": 1.0, "wait": (1.0, 0, -0.3)}),
     "wait": weight_table(_EXPECTING | {"wait": 2.0}),
     "system-time": weight_table(_EXPECTING | {"wait": 2.0, "riding": 2.0}),
     "over-60": weight_table(_EXPECTING | {"squared_wait": 1.0, "long_wait": 5.0}),
 }
-
-
-def write_weights(path: str | os.PathLike[str], table: np.ndarray, **notes: Any) -> None:
-    """A line for each term, so that the file can be read and compared."""
-    head = json.dumps({"format": FORMAT, "version": VERSION, **notes}, indent=2)[: -len("\n}")]
-    rows = ",\n".join(f'    "{term}": {json.dumps(row)}' for term, row in zip(TERMS, table.tolist(), strict=True))
-    with sim.atomic_write(path) as file:
-        file.write(f'{head},\n  "weights": {{\n{rows}\n  }}\n}}\n'.encode())
 
 
 def read_weights(path: str | os.PathLike[str]) -> np.ndarray:
