@@ -89,14 +89,14 @@ def merged_durations(size):
 
 
 def solver(size, engine):
-    from benchmarks.solvers import TOLERANCE, random_problem
+    from benchmarks.learning.solvers import TOLERANCE, random_problem
     from learners import exact
 
     return functools.partial(exact.solve, exact.FiniteModel(*random_problem(size)), discount=0.99, tolerance=TOLERANCE)
 
 
 def quantecon(size):
-    from benchmarks.solvers import quantecon_jobs, random_problem
+    from benchmarks.learning.solvers import quantecon_jobs, random_problem
 
     return quantecon_jobs(*random_problem(size), 0.99, direct=False)["modified, k=5"]
 

@@ -52,3 +52,8 @@ def test_the_reference_is_up_to_date():
 def test_every_page_is_listed(index):
     links = [f"({page.relative_to(index.parent).as_posix()})" for page in MANUAL]
     assert [link for link in links if link not in index.read_text()] == []
+
+
+def test_the_benchmarks_that_are_named_exist():
+    named = {found for page in PAGES for found in re.findall(r"-m (benchmarks\.[\w.]*\w)", page.read_text())}
+    assert named and [module for module in named if not (ROOT / f"{module.replace('.', '/')}.py").exists()] == []

@@ -6,9 +6,9 @@ from typing import Annotated
 import typer
 
 import sim
-from scenarios.cli.model_options import assignments, literal
+from scenarios.cli.models.model_options import assignments, literal
+from scenarios.cli.models.user_files import find
 from scenarios.cli.terminal import AsJson, UnusedSeed, option, show
-from scenarios.cli.user_files import find
 
 
 def report(

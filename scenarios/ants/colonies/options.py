@@ -26,7 +26,7 @@ class Options:
     learning: bool
     walk: bool
     workers: int = 1
-    engine: str = "simpy"
+    engine: str = "auto"
     learner: Any = None
     sees: str | None = None  # what an agent shows the learner; with None, a kernel walks for it
     ants: int = 0
@@ -68,7 +68,7 @@ def _with_learner(problem: Problem, options: Options, colony: Any, given: dict[s
     if sees and engine == "compiled":
         raise sim.InputError(f"{options.colony} is asked at each step, which the compiled engine cannot do here")
     compiles = options.colony in RULES and not sees and len(problem) <= COMPILED_CITIES
-    engine = engine or ("compiled" if compiles else "simpy")
+    engine = engine or ("compiled" if compiles else "auto")
     return replace(options, engine=engine, learner=learner, sees=sees, ants=ants, candidates=candidates)
 
 

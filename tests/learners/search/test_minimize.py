@@ -6,7 +6,7 @@ import pytest
 from scipy import optimize, stats
 
 import sim
-from benchmarks.annealing import corana, solve_corana
+from benchmarks.learning.annealing import corana, solve_corana
 from learners.search import CMAES, Annealing, CrossEntropy, minimize
 from learners.search.annealing import Cooling, _propose, _warm
 

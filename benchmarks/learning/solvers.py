@@ -1,4 +1,4 @@
-"""The solvers beside QuantEcon's, and Q-learning on Taxi. Run `python -m benchmarks.solvers` on an idle machine."""
+"""The solvers beside QuantEcon's, and Q-learning on Taxi. Run `python -m benchmarks.learning.solvers`."""
 
 import functools
 import random

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.cli.model_options import (
+from scenarios.cli.models.model_options import (
     AnyWorkers,
     DiscountRate,
     Settings,
@@ -21,8 +21,8 @@ from scenarios.cli.model_options import (
     model_output,
     with_settings,
 )
+from scenarios.cli.models.user_files import find, find_policy
 from scenarios.cli.terminal import AsJson, Engine, Plot, Seed, option, show, with_options
-from scenarios.cli.user_files import find, find_policy
 
 Over = Annotated[
     list[str],

@@ -1,4 +1,4 @@
-"""Tetris: `python -m benchmarks.tetris [PART ...]`, through the command line where there is a command."""
+"""Tetris: `python -m benchmarks.scenarios.tetris [PART ...]`, through the command line where there is a command."""
 
 import math
 import sys

@@ -1,4 +1,4 @@
-"""`learners.AntColony` on three classic problems: `python -m benchmarks.colonies [PART ...] [--seeds N]`.
+"""`learners.AntColony` on three classic problems: `python -m benchmarks.scenarios.colonies [PART ...] [--seeds N]`.
 
 Each seed is another random problem. The part `job_shop` needs `pip install ortools`.
 """

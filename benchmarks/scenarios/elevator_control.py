@@ -1,6 +1,6 @@
 """The elevator controllers: their waits, their speed, and how that grows with the building.
 
-Run `python -m benchmarks.elevator_control PART ...`, where the parts are `formula` (10 s), `speed` (1 minute),
+Run `python -m benchmarks.scenarios.elevator_control PART ...`, with the parts `formula` (10 s), `speed` (1 minute),
 `scaling` (1 minute), `rivals` (6 minutes, or 4 with a folder from training the paper's learner after it),
 `buildings` (3 minutes), `destination` (1 minute) and `boost` (20 s).
 """
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import analysis
-from benchmarks.elevator import TEST_HOURS, TEST_SEED
+from benchmarks.scenarios.elevator import TEST_HOURS, TEST_SEED
 from benchmarks.timing import best_seconds, report
 from scenarios import elevator
 from scenarios.elevator import Building, DownPeak, Elevators

@@ -1,4 +1,4 @@
-"""Routes: `python -m benchmarks.routes [PART ...]`, with the parts that `PARTS` lists.
+"""Routes: `python -m benchmarks.scenarios.routes [PART ...]`, with the parts that `PARTS` lists.
 
 `peer` needs `pip install aco-routing`.
 """

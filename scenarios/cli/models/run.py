@@ -7,7 +7,7 @@ import numpy as np
 
 import learners
 import sim
-from scenarios.cli.model_options import (
+from scenarios.cli.models.model_options import (
     AnyWorkers,
     DiscountRate,
     Settings,
@@ -18,6 +18,7 @@ from scenarios.cli.model_options import (
     model_output,
     with_settings,
 )
+from scenarios.cli.models.user_files import find, find_policy
 from scenarios.cli.terminal import (
     AsJson,
     Engine,
@@ -27,7 +28,6 @@ from scenarios.cli.terminal import (
     show,
     with_options,
 )
-from scenarios.cli.user_files import find, find_policy
 from scenarios.training import POLICY_FILE
 
 

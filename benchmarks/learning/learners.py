@@ -1,4 +1,4 @@
-"""Every learner for control, at its defaults, on the examples. Run `python -m benchmarks.learners [NAME ...]`.
+"""Every learner for control, at its defaults, on the examples. Run `python -m benchmarks.learning.learners [NAME ...]`.
 
 A cell is the mean cost for each unit of time on fresh seeds, and the CPU time of training. Each learner is trained with
 three seeds; the range is over those, since it is wider than the error of testing.

@@ -1,4 +1,4 @@
-"""The ant colonies against published figures and `fast-tsp`: `python -m benchmarks.ants [PART ...] [--seeds N]`.
+"""The ant colonies against published figures and `fast-tsp`: `python -m benchmarks.scenarios.ants`.
 
 Time limits are wall time, so use an idle machine. TSPLIB's files are read from `--tsplib`. The `peer` and `generated`
 parts need `pip install fast-tsp`.
@@ -148,7 +148,7 @@ def startup(seeds):
 
 
 PARTS = (quality, generated, peer, trails, speed, bounds, tables, sweeps, other, large, startup)
-TSPLIB = Path(__file__).parents[2] / "shared" / "tsplib"
+TSPLIB = Path(__file__).parents[3] / "shared" / "tsplib"
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 import sim
-from scenarios.cli.model_options import (
+from scenarios.cli.models.model_options import (
     AnyWorkers,
     DiscountRate,
     Target,
@@ -18,6 +18,7 @@ from scenarios.cli.model_options import (
     literals,
     model_output,
 )
+from scenarios.cli.models.user_files import find, find_policy
 from scenarios.cli.terminal import (
     AsJson,
     Engine,
@@ -26,7 +27,6 @@ from scenarios.cli.terminal import (
     show,
     with_options,
 )
-from scenarios.cli.user_files import find, find_policy
 
 
 @with_options()

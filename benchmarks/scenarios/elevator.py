@@ -1,4 +1,4 @@
-"""The paper's learner: its results, speed and memory. Run `python -m benchmarks.elevator` (about ten minutes)."""
+"""The paper's learner: its results, speed and memory. Run `python -m benchmarks.scenarios.elevator` (ten minutes)."""
 
 import tempfile
 from pathlib import Path

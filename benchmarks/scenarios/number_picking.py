@@ -1,7 +1,7 @@
 """Number picking at discount 0.98: the paper's comparison over 20 training sets, and the best learner.
 
 Each set's policies meet 50,000 fresh sources of their own, so each mean is over a million. An argument changes that:
-`python -m benchmarks.number_picking 1000000` gives every policy a million, and takes twenty times as long.
+`python -m benchmarks.scenarios.number_picking 1000000` gives every policy a million, and takes twenty times as long.
 """
 
 import statistics

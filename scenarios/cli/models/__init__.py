@@ -1,0 +1,1 @@
+"""The subcommands that take a model of the user's own."""
