@@ -1,6 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
-DECLARATIONS := $(wildcard sim/*/*.pxd)
+DECLARATIONS := $(wildcard sim/*/*.pxd sim/*/*/*.pxd)
 BUILT := setup.py $(DECLARATIONS) $(wildcard $(DECLARATIONS:.pxd=.py))
 
 .PHONY: demo test lint simpy-tests

@@ -1,1 +1,1 @@
-"""The compiled engine. `docs/reference/architecture.md` is the map."""
+"""Compiles SimPy programs. Its folders are its stages, and `docs/reference/architecture.md` is the map."""

@@ -26,6 +26,8 @@ from simpy.core import EmptySchedule, Infinity, StopSimulation
 from sim.native.events import ORIGINALS, STOCK, register, state_of
 from sim.native.tracebacks import run
 
+TAKE_OVER: list[Any] = []  # if it holds a function, that runs each environment, and so may compile its processes
+
 _SimPyEvent = cython.declare(object, ORIGINALS[Event])
 
 
@@ -88,6 +90,11 @@ class Environment(Agenda):
             elif until.callbacks is None:
                 return until.value
             until.callbacks.append(StopSimulation.callback)
+        if TAKE_OVER and not self.overridden() and self.entries is None and self._active_proc is None:
+            return TAKE_OVER[0](self, until)
+        return self._step_to(until)
+
+    def _step_to(self, until: Any) -> Any:
         steps = cython.declare(cython.uint, 0)
         try:
             while True:
@@ -106,6 +113,14 @@ class Environment(Agenda):
             assert not until.triggered
             raise RuntimeError(f'No scheduled events left but "until" event was not triggered: {until}') from None
         return None
+
+    def _start_again(self, now: Any, due: list[tuple[Any, int, Any]]) -> None:
+        """With these events, each at its time and priority."""
+        self.entries = self.ids = None
+        self.held, self.size, self.room = [], 0, 0
+        for self._now, priority, event in due:
+            self.insert(event, priority, 0)
+        self._now = now
 
     def _run_while_finite(self) -> None:
         while self.peek() < Infinity:

@@ -25,6 +25,7 @@ from simpy.exceptions import Interrupt
 
 PENDING = simpy.events.PENDING
 ORIGINALS: dict[type, type] = {}  # the class of SimPy's that each of these passes for, while SimPy has its own
+COUNTERPARTS: dict[type, type] = {}  # the same, for good
 STOCK: dict[type, dict[str, Any]] = {}  # the members that each was built with
 
 _SimPyCondition = cython.declare(object, simpy.events.Condition)
@@ -608,7 +609,7 @@ def keep_spare(event: Event, spares: Any) -> None:
 def register(cls: type, original: type, fields: str = "") -> None:
     """Give a class SimPy's name for it, and note its members, by which a subclass or a patch will be noticed."""
     cls.__module__, cls.__doc__, cls._fields = original.__module__, original.__doc__, fields.split()
-    ORIGINALS[cls] = original
+    ORIGINALS[cls] = COUNTERPARTS[cls] = original
     names = {name for base in cls.__mro__[:-1] for name in vars(base) if name[:2] != "__"} - _ONLY_USERS_CALL
     STOCK[cls] = {name: defined(cls, name) for name in (*names, "__eq__", "__getattribute__", "__setattr__")}
 

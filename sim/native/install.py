@@ -97,6 +97,11 @@ def _let_files_be_flushed() -> None:
                 vars(module)["__this_module__"] = module
 
 
+def replaced(member: Any) -> Any:
+    """The method of SimPy's or of Python's whose place a native one has taken; or else the member itself."""
+    return next((patch.original for patch in _method_patches if patch.replacement is member), member)
+
+
 def _unless_patched(ours: Any) -> Any:
     def replacement(present: Any) -> Any:
         """What a program has put there itself stays."""

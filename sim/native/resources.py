@@ -57,7 +57,7 @@ class Claim(Event):
         env = field(resource, state, "_env", 0)
         if self.env is None:
             self.begin(env)
-        self.resource, self.is_put = resource, is_put
+        self.resource = resource
         if isinstance(env, Agenda) and not cython.cast(Agenda, env).overridden() & SCHEDULE:
             self.proc = cython.cast(Agenda, env)._active_proc
         else:
@@ -112,6 +112,9 @@ class Claim(Event):
 
 
 class Put(Claim):
+    def __cinit__(self) -> None:
+        self.is_put = True
+
     def __init__(self, resource: Any) -> None:
         super().__init__(resource._env)
         self.join(resource, True)

@@ -69,7 +69,7 @@ def play(env: Environment, until: float, engine: str) -> Record:
     """Run an environment that has been set up, and close it."""
     try:
         if engine == "compiled":
-            from sim.compiled.engine import run
+            from sim.translator.engine import run
 
             run(env, until)
         else:

@@ -5,6 +5,7 @@ import hashlib
 import os
 from pathlib import Path
 
+from sim.support.cache_folder import cache_folder
 from sim.support.files import atomic_write
 
 MAX_BYTES = 256 * 2**20
@@ -12,9 +13,7 @@ _CHECKSUM_BYTES = 32
 
 
 def folder() -> Path:
-    """It is the user's own, so that an install can be read-only."""
-    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))
-    return Path(os.environ.get("SOJOURN_CACHE") or home / "sojourn")
+    return Path(cache_folder())
 
 
 def key_of(*parts: object) -> str:

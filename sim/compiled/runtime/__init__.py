@@ -1,5 +1,6 @@
-"""What compiled models run on: SimPy's events and resources, Python's containers, and the memory manager.
+"""Stand-ins for Python's and SimPy's own classes and functions. They are compiled along with a model, and never run.
 
-This is ordinary Python that is only ever translated, never executed. Its integers wrap, and its buffers are unchecked.
-A field that a class declares as `int`, `float`, `bool` or `... | None` starts as zero or None.
+A private name here, such as `_size`, is seen as `$size`, so that it cannot clash with one of the user's. In a module
+that `IS_UNCHECKED`, integers wrap round in place of overflowing. A stand-in has to be exact only where it returns:
+anywhere else it may `trap`, and the run is then replayed on the native engine.
 """

@@ -8,9 +8,9 @@ costs about the same however many there are, and memory is read in sequence, whe
 import math
 from typing import Any
 
-from sim.compiled.runtime.memory import prefetch_family
-from sim.compiled.runtime.primitives import Buffer, address_of, another, float_bits, move_items, often, rarely
+from sim.compiled.runtime.primitives import Buffer, another, apart, machine, move_items, rarely
 
+IS_UNCHECKED = True
 TIME, SIGNAL = 0, 1
 NEAR = 48  # the most that are kept sorted
 SORTABLE = 32  # a longer segment is split first
@@ -19,9 +19,10 @@ AHEAD = 6
 
 
 class Segment:
-    def __init__(self, like: Buffer, room: int) -> None:
+    def __init__(self, like: Any, room: int) -> None:
         self.entries, self.size = another(like, room), 0
 
+    @apart
     def add(self, entry: tuple[float, Any]) -> None:
         if self.size == len(self.entries):
             self._grow()
@@ -45,14 +46,15 @@ class Agenda:
         self._near, self._size = Buffer(NEAR), 0
         self._segments: Any = []
         self._starts: Any = []
+        self.never: Any = []  # those that are due at infinity
 
-    @often
+    @apart
     def add(self, time: float, signal: Any) -> None:
         if time >= self._boundary:
             self._add_far(time, signal)
         else:
             self._add_near((time, signal))
-            self.earliest = min(self.earliest, time)
+            self.earliest = time if time < self.earliest else self.earliest
             if self._size == NEAR:
                 self._spill()
 
@@ -76,23 +78,28 @@ class Agenda:
 
     @rarely
     def _add_far(self, time: float, signal: Any) -> None:
-        if time < math.inf:  # that never comes
+        if time < math.inf:
             self._segment_for(time).add((time, signal))
+        else:
+            self.never.append(signal)
 
     def _segment_for(self, time: float) -> Segment:
         """A binary search with no branch to mispredict: the bits of positive floats are in the same order as they."""
         first, count = 0, len(self._starts)
         while count > 1:
             half = count >> 1
-            first += half & ((float_bits(time) - float_bits(self._starts._at(first + half - 1))) >> 63)
+            first += half & (
+                (machine("bits", int, time) - machine("bits", int, self._starts._at(first + half - 1))) >> 63
+            )
             count -= half
         return self._segments._at(first)
 
+    @apart
     def _push(self, start: float, room: int) -> Segment:
         self._starts.append(start)
-        self._segments.append(Segment(self._near, room))
+        self._segments.append(segment := Segment(self._near, room))
         self._boundary = start
-        return self._segments[-1]
+        return segment
 
     @rarely
     def _spill(self) -> None:
@@ -107,9 +114,9 @@ class Agenda:
     @rarely
     def _refill(self) -> None:
         while self._size <= AHEAD and self._segments:
-            segment = self._segments.pop()
-            self._starts.pop()
-            self._boundary = self._starts[-1] if self._starts else math.inf
+            segment = self._segments._take(self._segments._size - 1)
+            self._starts._take(self._starts._size - 1)
+            self._boundary = self._starts._at(self._starts._size - 1) if self._starts else math.inf
             if segment.size > SORTABLE:
                 self._split(segment)
             else:
@@ -133,7 +140,7 @@ class Agenda:
             self._push(min(low + (high - low) / parts * part, high), 3 * size // (2 * parts))
         for place in range(size):
             time = entries[place][TIME]
-            number = first + parts - int((time - low) / (high - low) * parts)
+            number = first + parts - machine("truncate", int, (time - low) / (high - low) * parts)
             while self._starts._at(number) > time:  # rounding may put that guess out by one
                 number += 1
             while number > first and self._starts._at(number - 1) <= time:
@@ -143,4 +150,6 @@ class Agenda:
     def _fetch_ahead(self) -> None:
         """Ask for the memory of a process a few events before it runs."""
         if self._size > AHEAD:
-            prefetch_family(address_of(self._near[self._size - AHEAD - 1][SIGNAL]))
+            signal = machine("address", int, self._near[self._size - AHEAD - 1][SIGNAL])
+            for line in range(-3, 3):  # a timeout, its process and its frame are made together, and moved together
+                machine("prefetch", None, signal + 64 * line)

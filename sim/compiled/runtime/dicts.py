@@ -1,223 +1,361 @@
-"""Dicts, in insertion order."""
+"""Dicts and sets.
 
-from __future__ import annotations
+Entries stay in the order in which they were added; a table of their places is made once there are many.
+"""
 
-from typing import Any, NamedTuple
+import collections
+import enum
+import operator
+from typing import Any
 
-from sim.compiled.runtime.primitives import Buffer, another, hash_of, often, present, rarely, refuse
+from sim.compiled.ir import steps
+from sim.compiled.runtime.primitives import (
+    Buffer,
+    another,
+    hash_of,
+    machine,
+    often,
+    per_site,
+    rarely,
+    refuse,
+    stands_for,
+    trap,
+)
+from sim.compiled.runtime.sequences import same
 
-GOLDEN = 0x1E3779B97F4A7C15
-LIVE, KEY, VALUE = 0, 1, 2
+IS_UNCHECKED = True
+IS_LIVE, KEY, VALUE = range(3)
+FEW = 8
+SPREAD = 0x1E3779B97F4A7C15
 
 
-class Dict:
-    """`_entries` holds (live, key, value). `_table`, made when first needed, probes linearly for entry numbers + 1."""
+def hash_of_number(number: Any) -> int:
+    if isinstance(number, int):
+        return number
+    if number != number:
+        trap("NaN is used as a key")
+    is_whole = abs(number) < 9e18 and machine("floor", float, number) == number
+    return machine("truncate", int, number) if is_whole else machine("bits", int, number) >> 20
 
-    _table: Any | None
 
+class Hashed:
     @often
-    def __init__(self, *, room: int = 0) -> None:
-        self._entries = Buffer(room)
+    def _prepare(self, room: int = 0) -> None:
+        self._entries, self._table, self._lost = Buffer(room), None, False
         self._used = self._size = 0
-        self._table = None
 
     def __len__(self) -> int:
         return self._size
 
-    def __eq__(self, other: Any) -> bool:
-        return same_items(self, other)
-
     def __contains__(self, key: Any) -> bool:
         return self._find(key) >= 0
 
-    def __getitem__(self, key: Any) -> Any:
-        return self._entries[self._require(key)][VALUE]
+    def _find(self, key: Any) -> int:
+        if self._used > FEW:
+            return self._find_in_table(key)
+        if not isinstance(key, str):
+            hash_of(key)  # it must have one
+        for place in range(self._used):
+            entry = self._entries[place]
+            if entry[IS_LIVE] and same(entry[KEY], key):
+                return place
+        return -1
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def _find_in_table(self, key: Any) -> int:
+        if self._table is None:
+            self._index()
+        table = self._table
+        slot = hash_of(key) * SPREAD >> 24
+        while (place := table[slot & len(table) - 1] - 1) >= 0:
+            entry = self._entries[place]
+            if entry[IS_LIVE] and same(entry[KEY], key):
+                break
+            slot += 1
+        return place
+
+    @rarely
+    def _index(self) -> None:
+        size = 32
+        while size < 2 * len(self._entries):
+            size *= 2
+        self._table = table = Buffer(size)
+        table[0] = 0
+        for place in range(self._used):
+            if self._entries[place][IS_LIVE]:
+                self._enter(table, place)
+
+    def _enter(self, table: Any, place: int) -> None:
+        slot = hash_of(self._entries[place][KEY]) * SPREAD >> 24
+        while table[slot & len(table) - 1]:
+            slot += 1
+        table[slot & len(table) - 1] = place + 1
+
+    @often
+    def _begin_with(self, key: Any, value: Any) -> None:
+        """For a display, whose keys differ and have room."""
+        self._entries[self._used] = True, key, value
+        self._used = self._size = self._used + 1
+
+    def _set(self, key: Any, value: Any) -> None:
         place = self._find(key)
         if place >= 0:
             self._entries[place] = True, self._entries[place][KEY], value
             return
-        if self._used == len(self._entries) or self._table is None:
-            self._rebuild()
-        self._enter(key, self._used)
-        self._append(key, value)
-
-    def _append(self, key: Any, value: Any) -> None:
-        """Add a new key where there is room, leaving the table to the caller."""
+        if self._used == len(self._entries):
+            self._pack(2 * self._size + 4)
         self._entries[self._used] = True, key, value
-        self._used += 1
-        self._size += 1
+        if self._table is not None:
+            self._enter(self._table, self._used)
+        self._used, self._size = self._used + 1, self._size + 1
 
-    def __delitem__(self, key: Any) -> None:
-        self.pop(key)
+    @rarely
+    def _pack(self, room: int) -> None:
+        entries, used = another(self._entries, room), 0
+        for place in range(self._used):
+            if self._entries[place][IS_LIVE]:
+                entries[used], used = self._entries[place], used + 1
+        self._entries, self._used, self._table = entries, used, None
 
-    @often
-    def get(self, key: Any, default: Any = None) -> Any:
-        place = self._find(key)
-        return default if place < 0 else self._entries[place][VALUE]
-
-    def setdefault(self, key: Any, default: Any = None) -> Any:
-        if key not in self:
-            self[key] = default
-        return self[key]
-
-    def pop(self, key: Any, *default: Any) -> Any:
-        if len(default) and key not in self:
-            return default[0]
-        place = self._require(key)
-        _, found, value = self._entries[place]
-        self._entries[place] = False, found, value
+    def _take(self, place: int) -> Any:
+        _, key, value = self._entries[place]
+        self._entries[place] = False, key, value
         self._size -= 1
         return value
 
-    def clear(self) -> None:
-        self._used = self._size = 0
-        self._rebuild()
-
-    def keys(self) -> View:
-        return self._view(lambda entry: entry[KEY])
-
-    def values(self) -> View:
-        return self._view(lambda entry: entry[VALUE])
-
-    def items(self) -> View:
-        return self._view(lambda entry: (entry[KEY], entry[VALUE]))
-
-    def _iterable(self) -> View:
-        return self.keys()
-
-    def _view(self, part: Any) -> View:
+    def _loop(self, part: Any) -> Any:
         if self._used != self._size:
-            self._rebuild()
-        return View(self, self._size, part)
+            self._pack(len(self._entries))
+        return steps.Entries(self, self._size, part)
 
-    def _require(self, key: Any) -> int:
+    def clear(self) -> None:
+        self._entries, self._table, self._lost = another(self._entries, 0), None, True
+        self._used = self._size = 0
+
+
+class Mapping(Hashed):
+    def __init__(self, source: Any = (), /, **named: Any) -> None:
+        Mapping.update(self, source, **named)
+
+    def _cursor(self) -> Any:
+        return self._loop(False)
+
+    def __getitem__(self: Any, key: Any) -> Any:
         place = self._find(key)
-        if place < 0:
-            raise KeyError(key)
-        return place
+        if place >= 0:
+            return self._entries[place][VALUE]
+        if hasattr(type(self), "__missing__"):
+            return self.__missing__(key)
+        raise KeyError(key)
 
     @often
-    def _find(self, key: Any) -> int:
-        if self._size == 0:
-            return -1
-        if self._table is None:
-            self._rebuild()
-        table = present(self._table)
-        probe = _first_probe(key, table)
-        while table[probe]:
-            live, found, _ = self._entries[table[probe] - 1]
-            if live and found == key:
-                return table[probe] - 1
-            probe = (probe + 1) & (len(table) - 1)
-        return -1
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._set(key, value)
 
-    def _enter(self, key: Any, place: int) -> None:
-        table = present(self._table)
-        probe = _first_probe(key, table)
-        while table[probe]:
-            probe = (probe + 1) & (len(table) - 1)
-        table[probe] = place + 1
+    def __delitem__(self, key: Any) -> None:
+        Mapping.pop(self, key)
 
-    @rarely
-    def _rebuild(self) -> None:
-        """Drop the dead entries, and leave room for as many again as are alive."""
-        room = 8
-        while room <= 2 * self._size:
-            room *= 2
-        old, used = self._entries, self._used
-        self._entries, self._table, self._used = another(old, room), Buffer(4 * room), 0
-        self._table[0] = 0  # gives the table its type even if nothing is ever entered
-        for place in range(used):
-            if old[place][LIVE]:
-                self._entries[self._used] = old[place]
-                self._enter(old[place][KEY], self._used)
-                self._used += 1
+    def get(self, key: Any, default: Any = None, /) -> Any:
+        place = self._find(key)
+        return self._entries[place][VALUE] if place >= 0 else default
 
+    def setdefault(self, key: Any, default: Any = None, /) -> Any:
+        place = self._find(key)
+        if place >= 0:
+            return self._entries[place][VALUE]
+        self._set(key, default)
+        return default
 
-def _first_probe(key: Any, table: Buffer) -> int:
-    return (hash_of(key) * GOLDEN >> 32) & (len(table) - 1)
+    def pop(self, key: Any, /, *default: Any) -> Any:
+        place = self._find(key)
+        if place >= 0:
+            return self._take(place)
+        if len(default) == 0:
+            raise KeyError(key)
+        return default[0]
 
+    def update(self, source: Any = (), /, **named: Any) -> None:
+        if isinstance(source, dict):
+            for key, value in Mapping.items(source):
+                self._set(key, value)
+        elif hasattr(source, "keys"):
+            for key in source.keys():
+                self._set(key, source[key])
+        else:
+            for key, value in source:
+                self._set(key, value)
+        for key, value in named._pairs:
+            self._set(key, value)
 
-class View(NamedTuple):
-    """The keys, values or items of a dict. `part` picks them from an entry."""
+    def keys(self) -> Any:
+        return steps.View(self, False)
 
-    owner: Dict
-    size: int
-    part: Any
+    def values(self) -> Any:
+        return steps.View(self, True)
 
-    def __len__(self) -> int:
-        if self.owner._size != self.size or self.owner._used != self.size:
-            raise RuntimeError("dictionary changed size during iteration")
-        return self.size
-
-    def _at(self, place: int) -> Any:
-        return self.part(self.owner._entries[place])
+    def items(self) -> Any:
+        return steps.View(self, None)
 
 
-class DefaultDict(Dict):
-    def __init__(self, default_factory: Any) -> None:
-        super().__init__()
-        self.default_factory = default_factory
+@stands_for(dict)
+class Dict(Mapping):
+    @per_site
+    def copy(self) -> Any:
+        return dict(self)
 
-    def __getitem__(self, key: Any) -> Any:
-        if key not in self:
-            self[key] = self.default_factory()
-        return super().__getitem__(key)
+    @per_site
+    def __or__(self, other: Any) -> Any:
+        return {**self, **other} if isinstance(other, dict) else NotImplemented
 
+    def __ior__(self, other: Any) -> Any:
+        Mapping.update(self, other)
+        return self
 
-class Counter(Dict):
-    def __getitem__(self, key: Any) -> Any:
-        return self.get(key, 0)
-
-
-class Set(Dict):
-    """It cannot be iterated over, since Python's order depends on its own hashes."""
-
-    def __init__(self) -> None:
-        super().__init__()
-
-    def add(self, item: Any) -> None:
-        self[item] = True
-
-    def discard(self, item: Any) -> None:
-        self.pop(item, False)
-
-    def remove(self, item: Any) -> None:
-        del self[item]
-
-    def _iterable(self) -> Any:
-        return refuse("a set's order differs between the engines; iterate over a list or a dict instead")
-
-
-class Record:
-    """A dict with values of several types. The translator emits its methods, since they need the key as a constant."""
-
-    def __getitem__(self, key: str) -> Any: ...
-
-    def __setitem__(self, key: str, value: Any) -> None: ...
-
-    def __contains__(self, key: str) -> Any: ...
-
-    def __len__(self) -> Any: ...
-
-    def get(self, key: str, default: Any = None) -> Any: ...
-
-    def keys(self) -> Any: ...
-
-    def values(self) -> Any: ...
-
-    def items(self) -> Any: ...
-
-    def _iterable(self) -> Any:
-        return self.keys()
+    def popitem(self) -> Any:
+        if not self._size:
+            trap("an empty dict is popped")
+        place = self._used - 1
+        while not self._entries[place][IS_LIVE]:
+            place -= 1
+        return self._entries[place][KEY], self._take(place)
 
     def __eq__(self, other: Any) -> Any:
-        return self is other or same_items(self, other)
+        if not isinstance(other, dict):
+            return NotImplemented
+        return self._size == other._size and all(
+            key in other and same(value, other.get(key)) for key, value in self.items()
+        )
+
+    def __ne__(self, other: Any) -> Any:
+        return not Dict.__eq__(self, other) if isinstance(other, dict) else NotImplemented
+
+    def __repr__(self) -> str:
+        return "{" + ", ".join([f"{key!r}: {value!r}" for key, value in Mapping.items(self)]) + "}"
 
 
-def same_items(mine: Any, other: Any) -> bool:
-    if isinstance(mine, set) != isinstance(other, set) or isinstance(mine, dict) != isinstance(other, dict):
-        return False
-    return len(mine) == len(other) and all(key in other and other[key] == value for key, value in mine.items())
+@per_site
+def fromkeys(keys: Any, value: Any = None) -> Any:
+    return {key: value for key in keys}
+
+
+@stands_for(collections.OrderedDict)
+class OrderedDict(Mapping):
+    def move_to_end(self, key: Any) -> None:
+        self._set(key, Mapping.pop(self, key))
+
+    def popitem(self, last: Any = True) -> Any:
+        if last or not self._size:
+            return Dict.popitem(self)
+        place = 0
+        while not self._entries[place][IS_LIVE]:
+            place += 1
+        return self._entries[place][KEY], self._take(place)
+
+
+@stands_for(collections.defaultdict)
+class DefaultDict:
+    def __init__(self: Any, factory: Any = None, source: Any = (), /) -> None:
+        self.default_factory = factory
+        Mapping.update(self, source)
+
+    def __missing__(self: Any, key: Any) -> Any:
+        if self.default_factory is None:
+            raise KeyError(key)
+        self[key] = value = self.default_factory()
+        return value
+
+
+@stands_for(collections.Counter)
+class Counter:
+    def __init__(self, source: Any = (), /) -> None:
+        self.update(source)
+
+    def __missing__(self, key: Any) -> int:
+        return 0
+
+    def __delitem__(self: Any, key: Any) -> None:
+        Mapping.pop(self, key, None)
+
+    def update(self: Any, source: Any = (), /) -> None:
+        if isinstance(source, dict) and not self:
+            Mapping.update(self, source)
+        elif isinstance(source, dict):
+            for key, count in source.items():
+                self[key] = operator.add(count, self.get(key, 0))
+        else:
+            for key in source:
+                self[key] = operator.add(self.get(key, 0), 1)
+
+    def total(self: Any) -> Any:
+        return sum(self.values())
+
+    @per_site
+    def most_common(self: Any, n: Any = None) -> Any:
+        ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
+        return ranked if n is None else ranked[: max(n, 0)]
+
+
+@stands_for(steps.View)
+class View:
+    def _cursor(self: Any) -> Any:
+        return self.owner._loop(self.part)
+
+    def __len__(self: Any) -> int:
+        return self.owner._size
+
+    def __contains__(self: Any, wanted: Any) -> bool:
+        return self.owner._find(wanted) >= 0 if self.part is False else any(same(item, wanted) for item in self)
+
+
+@stands_for(steps.Entries)
+class Entries:
+    @often
+    def _has_item(self: Any, count: int) -> bool:
+        if self.owner._size != self.size or self.owner._used != self.size:
+            trap("a dict's keys are changed while a loop goes over it")
+        return count < self.size
+
+    @often
+    def _item(self: Any, count: int) -> Any:
+        _, key, value = self.owner._entries[count]
+        return (key, value) if self.part is None else value if self.part else key
+
+
+@stands_for(set)
+class Set(Hashed):
+    """Python's order of a set follows from its hashes and its past, so nothing here may depend on that."""
+
+    def __init__(self, source: Any = (), /) -> None:
+        Set.update(self, source)
+
+    def _cursor(self) -> Any:
+        refuse("compiled code cannot go over a set in Python's order; use sorted(...), a list or a dict")
+
+    @per_site
+    def _in_any_order(self) -> Any:
+        return [self._entries[place][KEY] for place in range(self._used) if self._entries[place][IS_LIVE]]
+
+    def add(self, item: Any) -> None:
+        self._set(item, None)
+
+    def update(self, source: Any) -> None:
+        for item in source:
+            self._set(item, None)
+
+    def discard(self, item: Any) -> None:
+        if isinstance(item, (int, float, tuple)) and not isinstance(item, enum.Enum):
+            refuse("removing a number from a set changes its later order; use a dict or a list")
+        place = self._find(item)
+        if place >= 0:
+            self._take(place)
+            self._lost = True
+
+    def remove(self, item: Any) -> None:
+        if self._find(item) < 0:
+            raise KeyError(item)
+        Set.discard(self, item)
+
+
+@stands_for(frozenset)
+class FrozenSet:
+    __len__, __contains__ = Hashed.__len__, Hashed.__contains__
+    _find, _find_in_table, _index, _enter = Hashed._find, Hashed._find_in_table, Hashed._index, Hashed._enter

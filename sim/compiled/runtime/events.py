@@ -1,271 +1,378 @@
-"""SimPy's events and processes. Each step here is taken in the order in which SimPy takes it."""
+"""SimPy's events.
 
-from __future__ import annotations
+In place of a list of callbacks, each has a hook of its own, a first waiter, and a chain of later ones.
+"""
 
 from typing import Any
 
 import simpy
+from simpy.events import PENDING as NO_VALUE
 
-from sim.compiled.runtime.memory import poll
-from sim.compiled.runtime.primitives import address_of, as_signal, environment, present, rarely, resume
+from sim.compiled.bridge import event_mirrors as parts
+from sim.compiled.bridge.origins import original
+from sim.compiled.ir import steps
+from sim.compiled.ir.layouts import PENDING, PROCESSED, TRIGGERED
+from sim.compiled.runtime.primitives import (
+    apart,
+    as_signal,
+    blank,
+    environment,
+    often,
+    per_site,
+    rarely,
+    refuse,
+    resume,
+    stands_for,
+    trap,
+)
 
-PENDING, TRIGGERED, PROCESSED = 0, 1, 2
 
-
+@stands_for(parts.Signal)
 class Signal:
-    """The part of an event that the scheduler sees. These fields come first in every event, with one type for all."""
+    @often
+    def _begin(self: Any) -> None:
+        self._state, self._is_defused = PENDING, False
+        self._next = self._hook = self._waiter = self._later = self._failure = None
 
-    _state: int
-    _next: Signal | None  # in a queue of events that are due now
-    _hook: Any | None  # the event itself, if it has something to do before its waiters hear of it
-    _waiter: Any | None
-    _later_waiters: list[Any] | None
-    _failure: Any | None
-    _defused: bool
+    def _trigger(self: Any) -> None:
+        env = environment()
+        self._state, self._kind = TRIGGERED, env._kind
+        env._normal.add(self)
 
-    def _wait(self, waiter: Any) -> None:
-        if self._waiter is None:
+    def _trigger_urgently(self: Any) -> None:
+        env = environment()
+        self._state, self._kind = TRIGGERED, env._kind
+        env._urgent.add(self)
+
+    @often
+    def _check_pending(self: Any) -> None:
+        if self._state != PENDING:
+            trap("an event is triggered twice")
+
+    @often
+    def _tell(self: Any, waiter: Any) -> None:
+        if self._waiter is None and self._later is None:
             self._waiter = waiter
         else:
-            self._overflow().append(waiter)
+            link = blank(parts.Link)
+            link._waiter, link._earlier, self._later = waiter, self._later, link
+
+    def _forget(self: Any, waiter: Any) -> bool:
+        """Take out the first place at which it waits."""
+        if self._waiter is waiter:
+            self._waiter = None
+            return True
+        return self._later is not None and self._forget_later(waiter)
 
     @rarely
-    def _overflow(self) -> Any:
-        if self._later_waiters is None:
-            self._later_waiters = []
-        return present(self._later_waiters)
+    def _forget_later(self: Any, waiter: Any) -> bool:
+        link, newer, found, before = self._later, None, None, None
+        while link is not None:
+            if link._waiter is waiter:
+                found, before = link, newer
+            newer, link = link, link._earlier
+        if found is None:
+            return False
+        if before is None:
+            self._later = found._earlier
+        else:
+            before._earlier = found._earlier
+        return True
 
-    def _forget(self, waiter: Any) -> None:
-        self._forget_at(address_of(waiter))
-
-    def _forget_at(self, address: int) -> None:
-        """Taking an address means that this is compiled once, and not for each kind of waiter."""
-        later: Any = self._later_waiters
-        if self._waiter is not None and address_of(self._waiter) == address:
-            self._waiter = later.pop(0) if later else None
-        elif later:
-            for place in range(len(later)):
-                if address_of(later._at(place)) == address:
-                    later._delete(place)
-                    break
-
-    def _process(self) -> None:
-        hook, waiter, later = self._hook, self._waiter, self._later_waiters
+    @often
+    def _process(self: Any) -> None:
         self._state = PROCESSED
-        self._waiter = None
+        hook, waiter, later = self._hook, self._waiter, self._later
+        self._hook = self._waiter = self._later = None
         if hook is not None:
-            hook._happen()
-        if waiter is not None:
-            waiter._wake(self)
-        if later is not None:
-            self._later_waiters = None
-            for other in later:
-                other._wake(self)
-        if self._failure is not None and not self._defused:
-            failure = self._failure
-            raise simpy.Interrupt(failure.cause)
+            hook._run_hook()
+        oldest = None
+        while later is not None:  # turn the chain round
+            later._earlier, oldest, later = oldest, later, later._earlier
+        while True:
+            if waiter is not None:
+                waiter._hear(self)
+            if oldest is None:
+                break
+            waiter, oldest = oldest._waiter, oldest._earlier
+        if self._failure is not None and not self._is_defused:
+            trap("a process or an event has failed, and nothing handles that")
 
 
-class Interrupt:
-    def __init__(self, cause: Any) -> None:
-        self.cause = cause
+@stands_for(parts.Listener)
+class Listener:
+    def _hear(self: Any, signal: Any) -> None:
+        self._callback(self._event)
 
 
-class Event(Signal):
-    _value: Any
+@stands_for(parts.Stop)
+class Stop:
+    def _hear(self, signal: Any) -> None:
+        trap("an earlier run's last event has come")
 
-    def __init__(self, env: Any) -> None:
-        pass
+
+@stands_for(steps.Callbacks)
+class Callbacks:
+    def append(self: Any, callback: Any) -> None:
+        signal = as_signal(self.event)
+        if signal._state == PROCESSED:
+            trap("a callback is added to an event that has been processed")
+        listener = blank(parts.Listener)
+        listener._callback, listener._event = callback, self.event
+        signal._tell(listener)
+
+    def __bool__(self: Any) -> bool:
+        signal = as_signal(self.event)
+        return not (signal._hook is None and signal._waiter is None and signal._later is None)
+
+    def _only(self) -> Any:
+        refuse("compiled code can only append to an event's callbacks")
+
+    __len__ = __getitem__ = __iter__ = __contains__ = __eq__ = __repr__ = count = index = remove = insert = pop = _only
+
+
+@stands_for(original(simpy.Event))
+class Event:
+    @often
+    def __init__(self: Any, env: Any) -> None:
+        if env is not environment():
+            trap("an event is made for another environment")
+        as_signal(self)._begin()
 
     @property
     def env(self) -> Any:
         return environment()
 
+    @env.setter
+    def env(self, env: Any) -> None:
+        if env is not environment():
+            trap("an event is given another environment")
+
     @property
-    def triggered(self) -> bool:
+    def callbacks(self: Any) -> Any:
+        return None if self._state == PROCESSED else steps.Callbacks(self)
+
+    @property
+    def triggered(self: Any) -> Any:
         return self._state != PENDING
 
     @property
-    def processed(self) -> bool:
+    def processed(self: Any) -> Any:
         return self._state == PROCESSED
 
     @property
-    def ok(self) -> bool:
+    def _ok(self: Any) -> bool:
         if self._state == PENDING:
-            raise AttributeError("an event has no `ok` until it is triggered")
+            trap("`ok` is read before the event is triggered")
         return self._failure is None
 
     @property
-    def value(self) -> Any:
-        if self._state == PENDING:
-            raise AttributeError("the value of this event is not yet available")
-        if self._failure is not None:
-            raise NotImplementedError("the compiled engine cannot give the value of a failed event")
-        return self._value
+    def _value(self: Any) -> Any:
+        return NO_VALUE if self._state == PENDING else self.value
 
-    def succeed(self, value: Any = None) -> Event:
-        if self._state != PENDING:
-            raise RuntimeError("this event has already been triggered")
-        self._value = value
-        environment()._soon(as_signal(self))
+    @property
+    def value(self: Any) -> Any:
+        if self._state == PENDING:
+            trap("`value` is read before the event is triggered")
+        failure = self._failure
+        return self._result if failure is None else failure
+
+    @property
+    def defused(self: Any) -> Any:
+        return self._is_defused
+
+    @defused.setter
+    def defused(self: Any, value: bool) -> None:
+        self._is_defused = True
+
+    @property
+    def _defused(self: Any) -> Any:
+        return True if self._is_defused else trap("`_defused` is read before it is set")
+
+    @_defused.setter
+    def _defused(self: Any, value: bool) -> None:
+        self._is_defused = True
+
+    def succeed(self: Any, value: Any = None) -> Any:
+        signal = as_signal(self)
+        signal._check_pending()
+        self._result = value
+        signal._trigger()
         return self
 
-    def __or__(self, other: Event) -> Condition:
-        return Condition([self, other], 1)
+    def fail(self: Any, exception: Any) -> Any:
+        signal = as_signal(self)
+        signal._check_pending()
+        if not isinstance(exception, BaseException):
+            return trap("an event fails with something that is not an exception")
+        signal._failure = exception
+        signal._trigger()
+        return self
 
-    def __and__(self, other: Event) -> Condition:
-        return Condition([self, other], 2)
+    def trigger(self: Any, event: Any) -> None:
+        if event._ok:
+            Event.succeed(self, event._result)
+        else:
+            Event.fail(self, event._failure)
 
-    def _add_if_processed(self, events: list[Any]) -> None:
+    @per_site
+    def __and__(self, other: Any) -> Any:
+        return simpy.events.Condition(environment(), simpy.events.Condition.all_events, (self, other))
+
+    @per_site
+    def __or__(self, other: Any) -> Any:
+        return simpy.events.Condition(environment(), simpy.events.Condition.any_events, (self, other))
+
+    def __repr__(self) -> Any:
+        refuse("an event is shown, and its text has an address in it")
+
+    def _stop_listening(self) -> None:
+        """Only a condition listens."""
+
+    def _populate(self: Any, events: Any) -> None:
         if self._state == PROCESSED:
             events.append(self)
 
-    def _stop_watching(self) -> None:
-        pass
 
+@stands_for(original(simpy.Timeout))
+class Timeout:
+    shaped_by = ((2, "value"),)
 
-class Timeout(Event):
-    def __init__(self, env: Any, delay: float, value: Any = None) -> None:
-        if not delay >= 0:
+    def __init__(self: Any, env: Any, delay: Any, value: Any = None) -> None:
+        if delay < 0:
             raise ValueError(f"Negative delay {delay}")
-        self._value = value
-        environment()._later(as_signal(self), float(delay))
+        Event.__init__(self, env)
+        self._state, self._result, self._delay = TRIGGERED, value, delay
+        environment()._schedule(as_signal(self), delay)
 
 
-class Process(Event):
-    def __init__(self, env: Any, generator: Any) -> None:
-        self._frame: Any = generator
-        start = as_signal(Signal())
-        start._waiter = self
-        self._target: Any = start
-        environment()._urgently(start)
+@stands_for(original(simpy.events.Initialize))
+class Initialize:
+    shaped_by = ()
+
+    def __init__(self: Any, env: Any, process: Any) -> None:
+        Event.__init__(self, env)
+        self._result, self._waiter = None, process
+        as_signal(self)._trigger_urgently()
+
+
+@stands_for(original(simpy.events.Interruption))
+class Interruption:
+    shaped_by = ()
+
+    def __init__(self: Any, process: Any, cause: Any) -> None:
+        Event.__init__(self, environment())
+        if process._state != PENDING or process is environment()._active_proc:
+            trap("a process interrupts itself, or one that has ended")
+        self._failure, self._is_defused, self._hook, self.process = simpy.Interrupt(cause), True, self, process
+        as_signal(self)._trigger_urgently()
+
+    def _run_hook(self: Any) -> None:
+        process = self.process
+        if process._state == PENDING:
+            if not process._target._forget(process):
+                trap("a process is interrupted, but is not waiting")
+            process._hear(as_signal(self))
+
+
+@stands_for(original(simpy.Process))
+class Process:
+    shaped_by = ((1, "generator"),)
+
+    def __init__(self: Any, env: Any, generator: Any) -> None:
+        Event.__init__(self, env)
+        generator._is_process, self._generator = True, generator
+        self._target = as_signal(simpy.events.Initialize(env, self))
 
     @property
-    def is_alive(self) -> bool:
+    def is_alive(self: Any) -> Any:
         return self._state == PENDING
 
-    def interrupt(self, cause: Any = None) -> None:
-        if self._state != PENDING:
-            raise RuntimeError("the process has terminated and cannot be interrupted")
-        if self is environment()._active_proc:
-            raise RuntimeError("A process is not allowed to interrupt itself.")
-        environment()._urgently(as_signal(Interruption(self, cause)))
+    @property
+    def target(self) -> Any:
+        refuse("compiled code cannot read a process's target")
 
-    def _wake(self, signal: Signal) -> None:
-        environment()._active_proc = self
+    def interrupt(self: Any, cause: Any = None) -> None:
+        simpy.events.Interruption(self, cause)
+
+    @apart
+    def _hear(self: Any, signal: Any) -> None:
+        env, frame = environment(), self._generator
+        env._active_proc, frame._is_process = self, True
         while True:
             if signal._failure is not None:
-                signal._defused = True
-            target = resume(self._frame, signal._failure)
-            if target is None:
-                self._end()
+                frame._thrown = _thrown_by(signal)
+            try:
+                has_yielded = resume(frame)
+            except BaseException as error:
+                self._failure, has_yielded = error, False
+            else:
+                if not has_yielded:
+                    self._result = frame._returned
+            if not has_yielded:
+                self._target = None
+                as_signal(self)._check_pending()
+                as_signal(self)._trigger()
                 break
-            if target._state != PROCESSED:
-                target._wait(self)
-                self._target = target
+            signal = as_signal(frame._yielded)
+            if signal._state != PROCESSED:
+                signal._tell(self)
+                self._target = signal
                 break
-            signal = present(target)
-            poll()
-        environment()._active_proc = None
-
-    def _end(self) -> None:
-        self._failure = self._frame.raised
-        if self._failure is None:
-            self._value = self._frame.returned
-        self._frame = self._target = None  # or each process could keep all before it alive
-        environment()._soon(as_signal(self))
+        env._active_proc = None
 
 
-class Interruption(Signal):
-    def __init__(self, process: Process, cause: Any) -> None:
-        self._process_to_interrupt = process
-        self._hook, self._failure, self._defused = self, Interrupt(cause), True
-
-    def _happen(self) -> None:
-        process = self._process_to_interrupt
-        if process._state == PENDING:
-            process._target._forget(process)
-            process._wake(as_signal(self))
+@rarely
+def _thrown_by(signal: Any) -> Any:
+    """Each process gets its own copy."""
+    signal._is_defused, failure = True, signal._failure
+    return failure._copy()
 
 
-class Condition(Event):
-    """Triggers once `needed` of its events have been processed."""
-
-    def __init__(self, events: list[Any], needed: int) -> None:
-        self._events, self._needed = events, needed
-        self._hook = self
-        if not events:
-            environment()._soon(as_signal(self))
-        for event in events:
+@stands_for(original(simpy.events.Condition))
+class Condition:
+    @per_site
+    def __init__(self: Any, env: Any, evaluate: Any, events: Any) -> None:
+        Event.__init__(self, env)
+        self._evaluate, self._events, self._count = evaluate, tuple(events), 0
+        if not self._events:
+            self.succeed(simpy.events.ConditionValue())
+            return
+        for event in self._events:
             signal = as_signal(event)
             if signal._state == PROCESSED:
-                self._wake(signal)
+                self._hear(signal)
             else:
-                signal._wait(self)
+                signal._tell(self)
+        self._hook = self
 
-    def _wake(self, signal: Signal) -> None:
-        if self._state == PENDING:
-            self._needed -= 1
-            if signal._failure is not None:
-                signal._defused = True
-                self._failure = signal._failure
-            if self._needed <= 0 or signal._failure is not None:
-                environment()._soon(as_signal(self))
+    def _hear(self: Any, signal: Any) -> None:
+        if self._state != PENDING:
+            return
+        self._count += 1
+        if signal._failure is not None:
+            signal._is_defused = True
+            self.fail(signal._failure)
+        elif self._evaluate(self._events, self._count):
+            self.succeed()
 
-    def _happen(self) -> None:
-        self._stop_watching()
-        self._value = ConditionValue()
-        self._add_if_processed(self._value.events)
+    def _run_hook(self: Any) -> None:
+        self._stop_listening()
+        if self._failure is None:
+            self._result = outcome = simpy.events.ConditionValue()
+            self._populate(outcome.events)
 
-    def _add_if_processed(self, events: list[Any]) -> None:
+    def _stop_listening(self: Any) -> None:
         for event in self._events:
-            event._add_if_processed(events)
+            if as_signal(event)._state != PROCESSED:
+                as_signal(event)._forget(self)
+            event._stop_listening()
 
-    def _stop_watching(self) -> None:
+    def _populate(self: Any, events: Any) -> None:
         for event in self._events:
-            as_signal(event)._forget(self)
-            event._stop_watching()
+            event._populate(events)
 
 
-class AnyOf(Condition):
-    def __init__(self, env: Any, events: Any) -> None:
-        super().__init__(list(events), 1)
-
-
-class AllOf(Condition):
-    def __init__(self, env: Any, events: Any) -> None:
-        super().__init__(list(events), len(events))
-
-
-class ConditionValue:
-    def __init__(self) -> None:
-        self.events: list[Any] = []
-
-    def __contains__(self, event: Any) -> bool:
-        return event in self.events
-
-    def __getitem__(self, event: Any) -> Any:
-        if event not in self.events:
-            raise KeyError("that event was not among those that had happened")
-        return event._value
-
-    def __eq__(self, other: Any) -> bool:
-        if isinstance(other, ConditionValue):
-            return self.events == other.events
-        return (
-            isinstance(other, dict)
-            and len(other) == len(self.events)
-            and all(event in other and other[event] == event._value for event in self.events)
-        )
-
-    def _iterable(self) -> list[Any]:
-        return self.events
-
-    def keys(self) -> list[Any]:
-        return self.events
-
-    def values(self) -> list[Any]:
-        return [event._value for event in self.events]
-
-    def items(self) -> list[Any]:
-        return [(event, event._value) for event in self.events]
+def received(frame: Any, event: Any) -> Any:
+    """The value of a `yield`."""
+    return event._result if frame._is_process else None

@@ -1,159 +1,334 @@
-"""Ranges and the built-ins that work on sequences. All that can be iterated over has a length and `item_at`."""
+"""The steps of a loop; generators; and the functions that go over things."""
 
-from __future__ import annotations
-
+import functools
+import itertools
 import math
+import operator
 import sys
-from typing import Any, NamedTuple
+import types
+from typing import Any
 
-from sim.compiled.runtime.primitives import item_at, present
+from sim.compiled.ir import steps
+from sim.compiled.runtime.primitives import blank, cursor, often, per_site, resume, stands_for, trap
+from sim.compiled.runtime.sequences import same, whole
 
-COMPENSATED_SUM = sys.version_info >= (3, 12)
-
-
-def iterable(source: Any) -> Any:
-    return source._iterable() if hasattr(source, "_iterable") else present(source)
-
-
-class Range(NamedTuple):
-    start: int
-    step: int
-    length: int
-
-    def __len__(self) -> int:
-        return self.length
-
-    def _at(self, index: int) -> Any:
-        return self.start + index * self.step
+LIST_ITERATOR = type(iter([]))
+COMPENSATES, COMPENSATES_INTEGERS = sys.version_info >= (3, 12), sys.version_info >= (3, 14)
 
 
-def make_range(first: int, stop: int | None = None, step: int | None = None) -> Range:
-    """`| 0` refuses a float, as `range` does."""
-    if stop is None:
-        return Range(0, 1, max(first | 0, 0))
-    if step is None:
-        return Range(first | 0, 1, max((stop | 0) - first, 0))
-    if step == 0:
-        raise ValueError("range() arg 3 must not be zero")
-    return Range(first | 0, step | 0, max(-((first - (stop | 0)) // step), 0))
+def enumerated(source: Any, start: Any) -> Any:
+    return steps.Enumerated(cursor(source), whole(start))
 
 
-class Count:
+def zipped(first: Any, second: Any) -> Any:
+    return steps.Zipped(cursor(first), cursor(second))
+
+
+def delegate(source: Any) -> Any:
+    return source if isinstance(source, types.GeneratorType) else (each for each in source)
+
+
+def pass_on(inner: Any, outer: Any, thrown: Any) -> bool:
+    """One step of a `yield from`."""
+    inner._is_process, inner._thrown = outer._is_process, thrown
+    return resume(inner)
+
+
+def exception(raised: Any) -> Any:
+    error = raised() if isinstance(raised, type) else raised
+    return error if error is None or isinstance(error, BaseException) else trap("what is raised is not an exception")
+
+
+def is_sequence_of(subject: Any, length: int) -> bool:
+    return (isinstance(subject, (tuple, list, range)) or hasattr(subject, "popleft")) and len(subject) == length
+
+
+@per_site
+def unpacked(source: Any, count: int, has_star: bool) -> Any:
+    items = list(source)
+    return (
+        items
+        if len(items) == count or (has_star and len(items) > count)
+        else trap("too few or too many values are unpacked")
+    )
+
+
+def member_with(pairs: Any, wanted: Any) -> Any:
+    """Of an enumeration, by its name or its value."""
+    for key, member in pairs:
+        if key == wanted or member is wanted:
+            return member
+    return trap("an enumeration has no such member")
+
+
+def comes_in(source: Any, wanted: Any) -> bool:
+    return any(same(item, wanted) for item in source)
+
+
+def by_next(iterator: Any) -> Any:
+    while True:
+        try:
+            item = iterator.__next__()
+        except StopIteration:
+            return
+        yield item
+
+
+@stands_for(steps.Enumerated)
+class Enumerated:
+    @often
+    def _has_item(self: Any, count: int) -> Any:
+        return self.source._has_item(count)
+
+    @often
+    def _item(self: Any, count: int) -> Any:
+        return self.start + count, self.source._item(count)
+
+
+@stands_for(steps.Zipped)
+class Zipped:
+    @often
+    def _has_item(self: Any, count: int) -> Any:
+        return self.first._has_item(count) and self.second._has_item(count)
+
+    @often
+    def _item(self: Any, count: int) -> Any:
+        return self.first._item(count), self.second._item(count)
+
+
+class Iterating:
+    def _cursor(self) -> Any:
+        return self
+
+    __iter__ = _cursor
+
+    def __next__(self: Any) -> Any:
+        if not self._has_item(0):
+            raise StopIteration
+        return self._item(0)
+
+
+@stands_for(types.GeneratorType)
+class Generator(Iterating):
+    @often
+    def _has_item(self: Any, count: int) -> bool:
+        self._is_process = False
+        return resume(self)
+
+    @often
+    def _item(self: Any, count: int) -> Any:
+        return self._yielded
+
+    def __next__(self: Any) -> Any:
+        if self._has_item(0):
+            return self._yielded
+        if self._returned is not None:
+            trap("a generator returns a value to `next`")
+        raise StopIteration
+
+
+@stands_for(type(iter([])), type(iter(())), type(iter(range(0))))
+class Iterator(Iterating):
+    def _has_item(self: Any, count: int) -> bool:
+        if not self._source._has_item(self._place):
+            self._place, self._taken = sys.maxsize >> 8, sys.maxsize  # for good, though a list may grow
+            return False
+        self._place, self._taken = self._place + 1, self._taken + 1
+        return True
+
+    def _item(self: Any, count: int) -> Any:
+        return self._source._item(self._place - 1)
+
+
+@stands_for(itertools.count)
+class Count(Iterating):
     def __init__(self, start: Any = 0, step: Any = 1) -> None:
-        self._next, self._step = start, step
+        self._next, self._step, self._taken = start, step, 0
 
-    def __next__(self) -> Any:
-        value, self._next = self._next, self._next + self._step
-        return value
+    def _has_item(self, count: int) -> bool:
+        self._given, self._next, self._taken = self._next, self._next + self._step, self._taken + 1
+        return True
 
-    def __len__(self) -> int:
-        return sys.maxsize
-
-    def _at(self, index: int) -> Any:
-        """A loop asks for each index once, in order."""
-        return self.__next__()
+    def _item(self, count: int) -> Any:
+        return self._given
 
 
-class Enumerate(NamedTuple):
-    source: Any
-    start: int
-
-    def __len__(self) -> int:
-        return len(self.source)
-
-    def _at(self, index: int) -> Any:
-        return self.start + index, item_at(self.source, index)
-
-
-def make_enumerate(source: Any, start: int = 0) -> Enumerate:
-    return Enumerate(iterable(source), start)
+@stands_for(iter)
+@per_site
+def _iter(source: Any) -> Any:
+    if hasattr(source, "__next__"):
+        return source.__iter__()
+    if type(source) is list:
+        iterator = blank(LIST_ITERATOR)
+        iterator._source, iterator._place, iterator._taken = source, 0, 0
+        return iterator
+    return (item for item in source)
 
 
-class Zip(NamedTuple):
-    first: Any
-    rest: Any  # a Zip of the other sources, or None
-
-    def __len__(self) -> int:
-        return len(self.first) if self.rest is None else min(len(self.first), len(self.rest))
-
-    def _at(self, index: int) -> Any:
-        item = item_at(self.first, index)
-        return (item,) if self.rest is None else (item, *self.rest._at(index))
+@stands_for(next)
+def _next(iterator: Any, *default: Any) -> Any:
+    if len(default) == 0:
+        return iterator.__next__()
+    items = cursor(iterator) if hasattr(iterator, "__next__") else trap("`next` is given no iterator")
+    return items._item(0) if items._has_item(0) else default[0]
 
 
-def make_zip(first: Any, *others: Any, strict: bool = False) -> Zip:
+@stands_for(enumerate)
+@per_site
+def _enumerate(iterable: Any, start: Any = 0) -> Any:
+    return (pair for pair in enumerate(iterable, start))
+
+
+@stands_for(zip)
+@per_site
+def _zip(first: Any, *others: Any, strict: Any = False) -> Any:
+    if strict and any(len(other) != len(first) for other in others):
+        trap("a strict zip is given different lengths")
     if len(others) == 0:
-        return Zip(iterable(first), None)
-    rest = make_zip(*others, strict=strict)
-    if strict and len(iterable(first)) != len(rest):
-        raise ValueError("the arguments of zip() have different lengths")
-    return Zip(iterable(first), rest)
+        return ((item,) for item in first)
+    return ((item, *rest) for item, rest in zip(first, _zip(*others)))
 
 
-class Reversed(NamedTuple):
-    source: Any
-    length: int
-
-    def __len__(self) -> int:
-        return self.length
-
-    def _at(self, index: int) -> Any:
-        if self.length - 1 - index >= len(self.source):
-            raise RuntimeError("the list lost too many items during reversed()")
-        return item_at(self.source, self.length - 1 - index)
+@stands_for(map)
+@per_site
+def _map(function: Any, *sources: Any) -> Any:
+    return (function(item) for item in sources[0]) if len(sources) == 1 else (function(*row) for row in _zip(*sources))
 
 
-def make_reversed(source: Any) -> Reversed:
-    return Reversed(iterable(source), len(iterable(source)))
+@stands_for(filter)
+@per_site
+def _filter(test: Any, source: Any) -> Any:
+    return (item for item in source if (item if test is None else test(item)))
 
 
-def contains(source: Any, wanted: Any) -> bool:
-    return any(item == wanted for item in source)
+@stands_for(reversed)
+@per_site
+def _reversed(sequence: Any) -> Any:
+    return sequence.__reversed__()
 
 
-def any_true(source: Any) -> bool:
-    return any(item for item in source)
+@stands_for(itertools.repeat)
+@per_site
+def _repeat(item: Any, times: Any = None) -> Any:
+    return (item for _ in range(sys.maxsize if times is None else times))
 
 
-def all_true(source: Any) -> bool:
-    return all(item for item in source)
+@stands_for(itertools.chain)
+@per_site
+def _chain(*sources: Any) -> Any:
+    return (item for source in sources for item in source)
 
 
-def total(source: Any, start: Any = 0) -> Any:
-    result, lost = start, 0.0
+@stands_for(itertools.cycle)
+@per_site
+def _cycle(source: Any) -> Any:
+    seen = []
     for item in source:
-        before = result
-        result = before + item
-        # Since 3.12, Python sums its own floats with Neumaier's correction. An array's items are not its own.
-        if COMPENSATED_SUM and isinstance(result, float) and not hasattr(source, "ndim"):
-            lost += (before - result) + item if abs(before) >= abs(item) else (item - result) + before
-    if COMPENSATED_SUM and isinstance(result, float) and math.isfinite(lost):
-        return result + lost
-    return result
+        seen.append(item)
+        yield item
+    while seen:
+        yield from seen
 
 
-def smallest(first: Any, *others: Any, key: Any = None, default: Any = ...) -> Any:
-    if len(others) == 1 and key is None:
-        return others[0] if others[0] < first else first
-    return _extreme(iterable((first, *others) if len(others) else first), key, default, lambda new, old: new < old)
+@stands_for(itertools.islice)
+@per_site
+def _islice(source: Any, stop: Any) -> Any:
+    return (item for _, item in zip(range(stop if stop >= 0 else trap("islice's count is negative")), source))
 
 
-def largest(first: Any, *others: Any, key: Any = None, default: Any = ...) -> Any:
-    if len(others) == 1 and key is None:
-        return others[0] if others[0] > first else first
-    return _extreme(iterable((first, *others) if len(others) else first), key, default, lambda new, old: new > old)
+@stands_for(itertools.accumulate)
+@per_site
+def _accumulate(iterable: Any, func: Any = operator.add) -> Any:
+    total = ...
+    for item in iterable:
+        total = item if total is ... else func(total, item)
+        yield total
 
 
-def _extreme(source: Any, key: Any, default: Any, better: Any) -> Any:
-    if len(source) == 0:
-        if default is ...:
-            raise ValueError("min() or max() was given an empty sequence")
-        return default
-    best = item_at(source, 0)
-    best_score = best if key is None else key(best)
-    for index in range(1, len(source)):
-        item = item_at(source, index)
-        score = item if key is None else key(item)
-        if better(score, best_score):
-            best, best_score = item, score
+@stands_for(functools.reduce)
+def _reduce(function: Any, source: Any, *initial: Any) -> Any:
+    has_total, total = len(initial) > 0, initial[0] if len(initial) else None
+    for item in source:
+        has_total, total = True, function(total, item) if has_total else item
+    return total if has_total else trap("an empty sequence is reduced")
+
+
+@stands_for(any)
+def _any(source: Any) -> bool:
+    for item in source:
+        if item:
+            return True
+    return False
+
+
+@stands_for(all)
+def _all(source: Any) -> bool:
+    for item in source:
+        if not item:
+            return False
+    return True
+
+
+@stands_for(sum)
+def _sum(source: Any, /, start: Any = 0) -> Any:
+    """From Python 3.12 on, floats are added with Neumaier's correction, until something else comes."""
+    if isinstance(start, str):
+        trap("strings are summed")
+    total, error, is_plain = start, 0.0, COMPENSATES
+    for item in source:
+        if is_plain and type(total) is float:
+            if type(item) is float or (COMPENSATES_INTEGERS and isinstance(item, int)):
+                rough, term = float(total), float(item)
+                total = rough + term
+                error += (rough - total) + term if abs(rough) >= abs(term) else (term - total) + rough
+                continue
+            if not isinstance(item, int):
+                total, error, is_plain = _corrected(total, error), 0.0, False
+        total = total + item
+    return _corrected(total, error) if COMPENSATES else total
+
+
+def _corrected(total: Any, error: float) -> Any:
+    return total + error if isinstance(total, float) and error and math.isfinite(error) else total
+
+
+@stands_for(min)
+def _min(*given: Any, key: Any = None, default: Any = ...) -> Any:
+    return _extreme(operator.lt, given, key, default)
+
+
+@stands_for(max)
+def _max(*given: Any, key: Any = None, default: Any = ...) -> Any:
+    return _extreme(operator.gt, given, key, default)
+
+
+@often
+def _extreme(is_better: Any, given: Any, key: Any, default: Any) -> Any:
+    if len(given) == 2 and key is None and default is ...:
+        return given[1] if is_better(given[1], given[0]) else given[0]
+    source = given[0] if len(given) == 1 else given
+    items, count = cursor(source._in_any_order() if isinstance(source, set) and key is None else source), 1
+    if not items._has_item(0):
+        return trap("the least or the greatest of nothing is asked for") if default is ... else default
+    best = items._item(0)
+    score = best if key is None else key(best)
+    while items._has_item(count):
+        item, count = items._item(count), count + 1
+        other = item if key is None else key(item)
+        if is_better(other, score):
+            best, score = item, other
     return best
+
+
+@stands_for(functools.partial)
+class Partial:
+    def __init__(self, function: Any, /, *arguments: Any, **named: Any) -> None:
+        self.func, self.args, self._named = function, arguments, named
+
+    def __call__(self, /, *arguments: Any, **named: Any) -> Any:
+        return self.func(*self.args, *arguments, **self._named, **named)
+
+
+@stands_for(operator.itemgetter)
+def _itemgetter(index: Any) -> Any:
+    return lambda thing: thing[index]

@@ -1,152 +1,51 @@
-"""Lists and deques, with sorting and heaps."""
+"""Lists and deques, with sorting, heaps and bisection."""
 
-from __future__ import annotations
-
+import bisect
+import heapq
 import sys
 from collections import deque
 from typing import Any
 
-from sim.compiled.runtime.primitives import Buffer, another, move_items, often, per_site, rarely
+from sim.compiled.ir import steps
+from sim.compiled.runtime.primitives import (
+    Buffer,
+    apart,
+    message_of,
+    move_items,
+    often,
+    per_site,
+    rarely,
+    stands_for,
+    trap,
+)
+from sim.compiled.runtime.sequences import Stored, before, clipped, places_of, whole
+
+IS_UNCHECKED = True
+NOT_IN_LIST = message_of(lambda: [].remove(0))
 
 
-class List:
-    """The items are `_items[_start : _start + _size]`, so taking from the front costs nothing."""
+class Changing(Stored):
+    def _disturb(self) -> None:
+        """Called when the items may have been put out of order."""
 
     @often
-    def __init__(self, source: Any = None, room: int = 0) -> None:
-        self._items = Buffer(room)
-        self._start = self._size = 0
-        if source is not None:
-            self.extend(source)
-
-    def __len__(self) -> int:
-        return self._size
-
-    def _at(self, index: int) -> Any:
-        return self._items[self._start + index]
-
-    def _put(self, index: int, item: Any) -> None:
-        self._items[self._start + index] = item
-
-    def __getitem__(self, index: int) -> Any:
-        return self._at(wrap_index(index, self._size))
-
-    def __setitem__(self, index: int, item: Any) -> None:
-        self._put(wrap_index(index, self._size), item)
-
-    def __delitem__(self, index: int) -> None:
-        self._delete(wrap_index(index, self._size))
-
-    def __contains__(self, item: Any) -> bool:
-        return self._find(item) >= 0
-
-    def __eq__(self, other: Any) -> bool:
-        if not isinstance(other, (list, deque)) or isinstance(self, list) != isinstance(other, list):
-            return False
-        if self._size != len(other):
-            return False
-        return all(mine == theirs for mine, theirs in zip(self, other))  # type: ignore[call-overload]  # noqa: B905
-
-    @per_site
-    def __add__(self, other: Any) -> List:
-        joined = List(self)
-        joined.extend(other)
-        return joined
-
-    def __iadd__(self, other: Any) -> List:
-        self.extend(other)
-        return self
-
-    @per_site
-    def __mul__(self, times: int) -> List:
-        repeated = List()
-        for _ in range(times):
-            repeated.extend(self)
-        return repeated
-
-    @per_site
-    def _slice(self, start: int | None, stop: int | None) -> List:
-        first, count = clip_slice(start, stop, self._size)
-        part = List(None, count)
-        for index in range(first, first + count):
-            part.append(self._at(index))
-        return part
-
-    @per_site
-    def copy(self) -> List:
-        return List(self)
-
-    def append(self, item: Any) -> None:
-        if self._start + self._size == len(self._items):
-            self._move_to(0)
-        self._put(self._size, item)
-        self._size += 1
-
-    def extend(self, source: Any) -> None:
-        if source is self:
-            for index in range(self._size):
-                self.append(self._at(index))
-        else:
-            for item in source:
-                self.append(item)
-
-    def insert(self, index: int, item: Any) -> None:
-        place, _ = clip_slice(index, None, self._size)
-        self.append(item)
-        move_items(self._items, self._start + place + 1, self._items, self._start + place, self._size - 1 - place)
-        self._put(place, item)
-
-    def pop(self, index: int = -1) -> Any:
-        place = wrap_index(index, self._size)
-        item = self._at(place)
-        self._delete(place)
-        return item
-
-    def remove(self, item: Any) -> None:
-        self._delete(self.index(item))
-
-    def index(self, item: Any) -> int:
-        place = self._find(item)
-        if place < 0:
-            raise ValueError("the item is not in the list")
+    def _place(self, index: Any, message: str) -> int:
+        place = whole(index)
+        place = place + self._size if place < 0 else place
+        if place < 0 or place >= self._size:
+            raise IndexError(message)
         return place
 
-    def count(self, item: Any) -> int:
-        return sum(1 for index in range(self._size) if self._at(index) == item)
-
-    def clear(self) -> None:
-        self._start = self._size = 0
-
-    def reverse(self) -> None:
-        for low in range(self._size >> 1):
-            high = self._size - 1 - low
-            self[low], self[high] = self[high], self[low]
-
-    def sort(self, *, key: Any = None, reverse: bool = False) -> None:
-        items = [self._at(index) for index in range(self._size)]
-        keys = items if key is None else [key(item) for item in items]
-        for place, index in enumerate(_stable_order(keys, reverse)):
-            self._put(place, items[index])
-
-    def _find(self, item: Any) -> int:
-        for index in range(self._size):
-            if self._at(index) == item:
-                return index
-        return -1
-
-    def _discard(self, item: Any) -> None:
-        place = self._find(item)
-        if place >= 0:
-            self._delete(place)
-
-    def _delete(self, place: int) -> None:
+    def _take(self, place: int) -> Any:
+        item = self._at(place)
         self._size -= 1
         if place == 0:
             self._start = self._start + 1 if self._size else 0
-        else:
+        elif place != self._size:
             self._close_gap(place)
+        return item
 
-    @rarely
+    @apart
     def _close_gap(self, place: int) -> None:
         if 2 * place < self._size:
             move_items(self._items, self._start + 1, self._items, self._start, place)
@@ -154,106 +53,357 @@ class List:
         else:
             move_items(self._items, self._start + place, self._items, self._start + place + 1, self._size - place)
 
-    @rarely
-    def _move_to(self, start: int) -> None:
-        """Take a buffer with room to grow at the end, and `start` free places in front."""
-        larger = another(self._items, start + 2 * self._size + 4)
-        move_items(larger, start, self._items, self._start, self._size)
-        self._items, self._start = larger, start
+    def _insert(self, place: int, item: Any) -> None:
+        if 2 * place < self._size:
+            if self._start == 0:
+                self._move_to(self._size + 4)
+            self._start, self._size = self._start - 1, self._size + 1
+            move_items(self._items, self._start, self._items, self._start + 1, place)
+        else:
+            self._add(item)
+            if place < self._size - 1:
+                move_items(
+                    self._items, self._start + place + 1, self._items, self._start + place, self._size - 1 - place
+                )
+        self._put(place, item)
+
+    def clear(self) -> None:
+        self._start = self._size = 0
+
+    def reverse(self) -> None:
+        self._disturb()
+        for low in range(self._size >> 1):
+            first, last = self._at(low), self._at(self._size - 1 - low)
+            self._put(low, last)
+            self._put(self._size - 1 - low, first)
 
 
-class Deque(List):
-    def __init__(self, source: Any = None, maxlen: int | None = None) -> None:
-        self._limit = sys.maxsize if maxlen is None else maxlen
-        super().__init__(source)
+@stands_for(list)
+class List(Changing):
+    def __init__(self, source: Any = ()) -> None:
+        self._size = 0
+        List.extend(self, source)
 
+    def _is_like(self, other: Any) -> bool:
+        return isinstance(other, list)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._at(self._place(index, "list index out of range"))
+
+    @per_site
+    def _slice(self, part: slice) -> Any:
+        return [self._at(place) for place in places_of(part, self._size)]
+
+    def __setitem__(self, index: Any, item: Any) -> None:
+        self._disturb()
+        if not isinstance(index, slice):
+            self._put(self._place(index, "list assignment index out of range"), item)
+            return
+        places, items = places_of(index, self._size), list(item)
+        if places.step != 1:
+            trap("a slice with a step is assigned to")
+        List.__delitem__(self, index)
+        for offset, each in enumerate(items):
+            self._insert(places.start + offset, each)
+
+    def __delitem__(self, index: Any) -> None:
+        if not isinstance(index, slice):
+            self._take(self._place(index, "list assignment index out of range"))
+            return
+        places = places_of(index, self._size)
+        for number in range(len(places)):
+            self._take(places[-1 - number] if places.step > 0 else places[number])
+
+    @per_site
+    def __add__(self, other: Any) -> Any:
+        if not isinstance(other, list):
+            return NotImplemented
+        joined = List.copy(self)
+        joined.extend(List.copy(other) if type(other) is not list else other)
+        return joined
+
+    def __iadd__(self, other: Any) -> Any:
+        List.extend(self, other)
+        return self
+
+    @per_site
+    def __mul__(self, times: Any) -> Any:
+        return [self._at(place) for _ in range(whole(times)) for place in range(self._size)]
+
+    __rmul__ = __mul__
+
+    def __imul__(self, times: Any) -> Any:
+        repeated = List.__mul__(self, times)
+        self._size = 0
+        return List.__iadd__(self, repeated)
+
+    @per_site
+    def copy(self) -> Any:
+        return [self._at(place) for place in range(self._size)]
+
+    @often
     def append(self, item: Any) -> None:
-        super().append(item)
-        if self._size > self._limit:
-            self._delete(0)
+        self._disturb()
+        self._add(item)
 
-    def appendleft(self, item: Any) -> None:
-        if self._start == 0:
-            self._move_to(self._size + 4)
-        self._start -= 1
-        self._put(0, item)
-        self._size = min(self._size + 1, self._limit)
+    def extend(self, source: Any) -> None:
+        self._disturb()
+        if source is self:
+            for place in range(self._size):
+                self._add(self._at(place))
+        else:
+            for item in source:
+                self._add(item)
 
-    def popleft(self) -> Any:
-        return self.pop(0)
+    def insert(self, index: Any, item: Any) -> None:
+        self._disturb()
+        self._insert(clipped(index, self._size, 0, self._size), item)
+
+    def pop(self, index: Any = -1) -> Any:
+        return self._take(self._place(index, "pop index out of range" if self._size else "pop from empty list"))
+
+    def remove(self, item: Any) -> None:
+        place = self._find(item)
+        if place < 0:
+            raise ValueError(NOT_IN_LIST)
+        self._take(place)
+
+    def sort(self, *, key: Any = None, reverse: Any = False) -> None:
+        self._disturb()
+        size = self._size
+        pairs = Buffer(2 * size)
+        self._size = 0  # as Python shows it meanwhile
+        try:
+            for place in range(size):
+                item = self._at(size - 1 - place if reverse and key is None else place)
+                pairs[size - 1 - place if reverse and key is not None else place] = (
+                    item if key is None else key(item),
+                    item,
+                )
+            first = _merge_sort(pairs, size)
+        except BaseException:
+            trap("sorting fails")
+        if self._size:
+            trap("a list is changed while it is sorted")
+        self._size = size
+        for place in range(size):
+            self._put(size - 1 - place if reverse else place, pairs[first + place][1])
+
+    def __repr__(self) -> str:
+        return f"[{self._shown()}]"
 
 
-def wrap_index(index: int, length: int) -> int:
-    place = index + length if index < 0 else index
-    if place < 0 or place >= length:
-        raise IndexError(f"index {index} is out of range for length {length}")
-    return place | 0  # refuses a float
-
-
-def clip_slice(start: int | None, stop: int | None, length: int) -> tuple[int, int]:
-    """The first index and the number of items that `[start:stop]` picks."""
-    first = 0 if start is None else _clip(start, length)
-    last = length if stop is None else _clip(stop, length)
-    return first, max(last - first, 0)
-
-
-def _clip(index: int, length: int) -> int:
-    return max(index + length, 0) if index < 0 else min(index | 0, length)
-
-
-def _stable_order(keys: Any, reverse: bool) -> list[int]:
-    """The indices that sort `keys`, by merging runs of doubling width."""
-    count, width = len(keys), 1
-    order, merged = list(range(count)), list(range(count))
-    while width < count:
-        for first in range(0, count, 2 * width):
-            middle, end = min(first + width, count), min(first + 2 * width, count)
-            left, right = first, middle
-            for place in range(first, end):
-                if left == middle or (right < end and _before(keys[order[right]], keys[order[left]], reverse)):
-                    merged[place], right = order[right], right + 1
+def _merge_sort(pairs: Any, size: int) -> int:
+    """Sort the first half of `pairs` stably, and return where that then begins."""
+    run = 8 if size > 32 else size
+    for place in range(1, size):
+        pair, gap, first = pairs[place], place, place - place % run
+        while gap > first and before(pair[0], pairs[gap - 1][0]):
+            pairs[gap], gap = pairs[gap - 1], gap - 1
+        pairs[gap] = pair
+    source = 0
+    while run < size:
+        for first in range(0, size, 2 * run):
+            middle, end = source + min(first + run, size), source + min(first + 2 * run, size)
+            left, right = source + first, middle
+            for place in range(size - source + first, size - source + end - source):
+                if left == middle or (right < end and before(pairs[right][0], pairs[left][0])):
+                    pairs[place], right = pairs[right], right + 1
                 else:
-                    merged[place], left = order[left], left + 1
-        for place in range(count):
-            order[place] = merged[place]
-        width *= 2
-    return order
+                    pairs[place], left = pairs[left], left + 1
+        source, run = size - source, 2 * run
+    return source
 
 
-def _before(left: Any, right: Any, reverse: bool) -> bool:
-    return bool(right < left if reverse else left < right)
-
-
+@stands_for(sorted)
 @per_site
-def sorted_list(source: Any, *, key: Any = None, reverse: bool = False) -> List:
-    result = List(source)
+def _sorted(source: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
+    result = source._in_any_order() if isinstance(source, set) and key is None else list(source)
     result.sort(key=key, reverse=reverse)
     return result
 
 
-def heappush(heap: Any, item: Any) -> None:
-    heap.append(item)
-    _rise(heap, len(heap) - 1, item)
+@stands_for(deque)
+class Deque(Changing):
+    def _prepare(self, room: int = 0) -> None:
+        Stored._prepare(self)
+        self._limit, self._changes = sys.maxsize, 0
+
+    def __init__(self, iterable: Any = (), maxlen: Any = None) -> None:
+        self._size, self._limit = 0, sys.maxsize if maxlen is None else whole(maxlen)
+        if self._limit < 0:
+            trap("a deque's maxlen is negative")
+        Deque.extend(self, iterable)
+
+    def _is_like(self, other: Any) -> bool:
+        return isinstance(other, deque)
+
+    def _cursor(self) -> Any:
+        return steps.Rotation(self, self._changes, self._size)
+
+    def _disturb(self) -> None:
+        self._changes += 1
+
+    @property
+    def maxlen(self) -> Any:
+        return None if self._limit == sys.maxsize else self._limit
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._at(self._place(index, "deque index out of range"))
+
+    def __setitem__(self, index: Any, item: Any) -> None:
+        self._put(self._place(index, "deque index out of range"), item)
+
+    def __delitem__(self, index: Any) -> None:
+        self._disturb()
+        self._take(self._place(index, "deque index out of range"))
+
+    def append(self, item: Any) -> None:
+        self._disturb()
+        self._add(item)
+        if self._size > self._limit:
+            self._take(0)
+
+    def appendleft(self, item: Any) -> None:
+        self._disturb()
+        self._insert(0, item)
+        self._size = min(self._size, self._limit)
+
+    def extend(self, source: Any) -> None:
+        for item in source:
+            Deque.append(self, item)
+
+    def extendleft(self, source: Any) -> None:
+        for item in source:
+            Deque.appendleft(self, item)
+
+    def insert(self, index: Any, item: Any) -> None:
+        if self._size == self._limit:
+            trap("a full deque is inserted into")
+        self._disturb()
+        self._insert(clipped(index, self._size, 0, self._size), item)
+
+    def pop(self) -> Any:
+        self._disturb()
+        return self._take(self._place(-1, "pop from an empty deque"))
+
+    def popleft(self) -> Any:
+        self._disturb()
+        return self._take(self._place(0, "pop from an empty deque"))
+
+    def remove(self, item: Any) -> None:
+        place = self._find(item)
+        if place < 0:
+            trap("a deque lacks the item that is to be removed")
+        Deque.__delitem__(self, place)
+
+    def rotate(self, count: Any = 1) -> None:
+        for _ in range(abs(whole(count)) % self._size if self._size else 0):
+            Deque.appendleft(self, Deque.pop(self)) if count > 0 else Deque.append(self, Deque.popleft(self))
+
+    @per_site
+    def copy(self: Any) -> Any:
+        return type(self)(self, self.maxlen)
+
+    def __repr__(self: Any) -> str:
+        limit = "" if self.maxlen is None else f", maxlen={self._limit}"
+        return f"{type(self).__name__}([{self._shown()}]{limit})"
 
 
-def heappop(heap: Any) -> Any:
-    """As in `heapq`, the gap sinks to a leaf and the last item rises from there. Ties depend on that."""
-    last = heap.pop()
-    if not heap:
-        return last
-    smallest, gap = heap[0], 0
-    while 2 * gap + 1 < len(heap):
-        child = 2 * gap + 1
-        if child + 1 < len(heap) and not heap[child] < heap[child + 1]:
-            child += 1
-        heap[gap] = heap[child]
-        gap = child
-    _rise(heap, gap, last)
+@stands_for(steps.Rotation)
+class Rotation:
+    def _has_item(self: Any, count: int) -> bool:
+        if self.owner._changes != self.changes or self.owner._size != self.size:
+            trap("a deque is changed while a loop goes over it")
+        return count < self.size
+
+    def _item(self: Any, count: int) -> Any:
+        return self.owner._at(count)
+
+
+@stands_for(heapq.heappush)
+def _heappush(heap: Any, item: Any) -> None:
+    List.append(heap, item)
+    _rise(heap, heap._size - 1, 0)
+
+
+@stands_for(heapq.heappop)
+def _heappop(heap: Any) -> Any:
+    last = heap._take(heap._place(-1, "index out of range"))
+    return _heapreplace(heap, last) if heap._size else last
+
+
+@stands_for(heapq.heapreplace)
+def _heapreplace(heap: Any, item: Any) -> Any:
+    smallest = heap._at(heap._place(0, "index out of range"))
+    heap._put(0, item)
+    _sink(heap, 0)
     return smallest
 
 
-def _rise(heap: Any, gap: int, item: Any) -> None:
-    while gap > 0 and item < heap[(gap - 1) >> 1]:
-        heap[gap] = heap[(gap - 1) >> 1]
-        gap = (gap - 1) >> 1
-    heap[gap] = item
+@stands_for(heapq.heappushpop)
+def _heappushpop(heap: Any, item: Any) -> Any:
+    return _heapreplace(heap, item) if heap._size and heap._at(0) < item else item
+
+
+@stands_for(heapq.heapify)
+@rarely
+def _heapify(heap: Any) -> None:
+    for place in range((heap._size >> 1) - 1, -1, -1):
+        _sink(heap, place)
+
+
+def _sink(heap: Any, top: int) -> None:
+    """As in `heapq`, the item sinks to a leaf and rises from there. Ties depend on that."""
+    heap._disturb()
+    place, item = top, heap._at(top)
+    while 2 * place + 1 < heap._size:
+        child = 2 * place + 1
+        if child + 1 < heap._size and not heap._at(child) < heap._at(child + 1):
+            child += 1
+        heap._put(place, heap._at(child))
+        heap._put(child, item)
+        place = child
+    _rise(heap, place, top)
+
+
+def _rise(heap: Any, place: int, top: int) -> None:
+    item = heap._at(place)
+    while place > top and item < heap._at((place - 1) >> 1):
+        heap._put(place, heap._at((place - 1) >> 1))
+        place = (place - 1) >> 1
+        heap._put(place, item)
+
+
+@stands_for(bisect.bisect_right)
+def _bisect_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> int:
+    low, high = _bounds(a, lo, hi)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if x < (a[middle] if key is None else key(a[middle])) else (middle + 1, high)
+    return low
+
+
+@stands_for(bisect.bisect_left)
+def _bisect_left(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> int:
+    low, high = _bounds(a, lo, hi)
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (middle + 1, high) if (a[middle] if key is None else key(a[middle])) < x else (low, middle)
+    return low
+
+
+def _bounds(items: Any, low: Any, high: Any) -> tuple[int, int]:
+    if low < 0 or (high is not None and high < 0):
+        trap("a bound of a bisection is negative")
+    return whole(low), len(items) if high is None else whole(high)
+
+
+@stands_for(bisect.insort_right)
+def _insort_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
+    a.insert(_bisect_right(a, x if key is None else key(x), lo, hi, key=key), x)
+
+
+@stands_for(bisect.insort_left)
+def _insort_left(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
+    a.insert(_bisect_left(a, x if key is None else key(x), lo, hi, key=key), x)

@@ -1,132 +1,286 @@
-"""Python's rules for division, powers and rounding, where the processor's differ."""
+"""Arithmetic that takes more than one machine operation, conversions, and `math`. Operands here are ints or floats."""
 
+import builtins
 import math
+import operator
+import statistics
 from typing import Any
 
-from sim.compiled.runtime.primitives import c_call, checked_product, float_bits, item_at, truncated_quotient
+from sim.compiled.runtime.primitives import (
+    c_call,
+    is_number,
+    literal,
+    machine,
+    message_of,
+    often,
+    plain,
+    python,
+    retyped,
+    runs_in_python,
+    stands_for,
+    trap,
+)
+
+EXACT = 2**53
+_ZERO: Any = 0
+BY_ZERO = tuple(
+    message_of(lambda: divide(one, _ZERO))  # noqa: B023
+    for divide in (operator.truediv, operator.floordiv, operator.mod)
+    for one in (1, 1.0)
+)
 
 
-def divide_ints(dividend: int, divisor: int) -> tuple[int, int]:
-    if divisor == 0:
-        raise ZeroDivisionError("integer division or modulo by zero")
-    if divisor == -1:
-        return checked_product(dividend, -1), 0
-    quotient = truncated_quotient(dividend, divisor)
-    remainder = dividend - quotient * divisor
-    if remainder != 0 and (remainder < 0) != (divisor < 0):
-        return quotient - 1, remainder + divisor
-    return quotient, remainder
+@often
+def exactly(number: Any) -> float:
+    """As a float, for comparing or dividing."""
+    if isinstance(number, int) and not -EXACT <= number <= EXACT:
+        trap("an integer past 2**53 meets a float")
+    return float(number)
 
 
-def divide_floats(dividend: float, divisor: float) -> tuple[float, float]:
-    if divisor == 0:
-        raise ZeroDivisionError("float division or modulo by zero")
-    remainder = c_call("fmod", float, dividend, divisor)
-    quotient = (dividend - remainder) / divisor
-    if remainder == 0:
-        remainder = math.copysign(0.0, divisor)
-    elif (remainder < 0) != (divisor < 0):
-        quotient, remainder = quotient - 1.0, remainder + divisor
-    if quotient == 0:
-        return math.copysign(0.0, dividend / divisor), remainder
-    whole = c_call("floor", float, quotient)  # the quotient is within rounding of a whole number
-    return whole + 1.0 if quotient - whole > 0.5 else whole, remainder
+def truediv(left: Any, right: Any) -> float:
+    is_whole = isinstance(left, int) and isinstance(right, int)
+    if right == 0:
+        raise ZeroDivisionError(BY_ZERO[0] if is_whole else BY_ZERO[1])
+    return machine("fdiv", float, exactly(left), exactly(right))
 
 
-def divide(dividend: Any, divisor: Any) -> tuple[Any, Any]:
-    if isinstance(dividend, float) or isinstance(divisor, float):
-        return divide_floats(float(dividend), float(divisor))
-    return divide_ints(int(dividend), int(divisor))
+def floordiv(left: Any, right: Any) -> Any:
+    if isinstance(left, int) and isinstance(right, int):
+        if right == 0:
+            raise ZeroDivisionError(BY_ZERO[2])
+        if right == -1:
+            return -left
+        quotient = machine("sdiv", int, left, right)
+        return quotient - 1 if machine("srem", int, left, right) != 0 and (left < 0) != (right < 0) else quotient
+    if right == 0:
+        raise ZeroDivisionError(BY_ZERO[3])
+    left, right = float(left), float(right)
+    rest = c_call("fmod", float, left, right)
+    quotient = machine("fdiv", float, left - rest, right) - (1.0 if rest and (right < 0) != (rest < 0) else 0.0)
+    if not quotient:
+        return machine("copysign", float, 0.0, machine("fdiv", float, left, right))
+    below = machine("floor", float, quotient)
+    return below + 1.0 if quotient - below > 0.5 else below
 
 
-def int_power(base: int, exponent: int) -> int:
-    if exponent < 0:
-        raise ValueError(f"{base} ** {exponent} is a float, but compiled code expects an int: write float({base})")
-    result = 1
-    while exponent:
-        if exponent & 1:
-            result = checked_product(result, base)
-        exponent >>= 1
-        if exponent:
-            base = checked_product(base, base)
+def mod(left: Any, right: Any) -> Any:
+    if isinstance(left, int) and isinstance(right, int):
+        if right == 0:
+            raise ZeroDivisionError(BY_ZERO[4])
+        rest = 0 if right == -1 else machine("srem", int, left, right)
+    else:
+        if right == 0:
+            raise ZeroDivisionError(BY_ZERO[5])
+        rest = c_call("fmod", float, float(left), float(right))
+        if not rest:
+            return machine("copysign", float, 0.0, float(right))
+    return rest + right if rest and (rest < 0) != (right < 0) else rest
+
+
+@literal
+def pow(left: Any, right: Any) -> Any:
+    if isinstance(left, int) and isinstance(right, int) and right >= 0:
+        result, base, rest = 1, left, right
+        while rest:
+            result, rest = result * base if rest & 1 else result, rest >> 1
+            base = base * base if rest else base
+        return result
+    return _finite(c_call("pow", float, float(left), float(right)), left, right)
+
+
+def lshift(left: int, right: int) -> int:
+    return left * machine("shl", int, 1, right) if 0 <= right < 63 else trap("a shift is out of range")
+
+
+def rshift(left: int, right: int) -> int:
+    return machine("ashr", int, left, min(right, 63)) if right >= 0 else trap("a shift is negative")
+
+
+@often
+def _finite(result: float, one: Any, other: Any = 0) -> float:
+    """Python raises an error, and NumPy warns, where an operation makes a NaN or an infinity of its own."""
+    if not machine("fabs", float, result) < math.inf and (
+        result != result or (math.isfinite(one) and math.isfinite(other))
+    ):
+        if one == one and other == other:
+            trap("a calculation has no finite result")
     return result
 
 
-def float_power(base: float, exponent: float) -> float:
-    result = c_call("pow", float, base, exponent)
-    if not math.isfinite(result) and math.isfinite(base) and math.isfinite(exponent):
-        if base == 0:
-            raise ZeroDivisionError("0.0 cannot be raised to a negative power")
-        if math.isnan(result):
-            raise ValueError(f"({base}) ** {exponent} is a complex number, which compiled code does not have")
-        raise OverflowError(f"{base} ** {exponent} is out of range")
-    return result
+@literal
+def with_numpy(operation: Any, left: Any, right: Any) -> Any:
+    """Where either was one of NumPy's scalars, which never raise."""
+    if operation is operator.pow and isinstance(left, int) and isinstance(right, int) and right < 0:
+        trap("NumPy takes no negative power of an integer")
+    if (operation is operator.truediv or operation is operator.floordiv or operation is operator.mod) and right == 0:
+        trap("NumPy divides by zero")
+    result = operation(left, right)
+    return _finite(result, left, right) if isinstance(result, float) else result
 
 
-def shift_left(number: int, places: int) -> int:
-    return checked_product(number, int_power(2, _places(places))) if number else 0
+@often
+def real(number: Any) -> float:
+    return float(number) if is_number(number) else trap("a function of numbers is given something else")
 
 
-def shift_right(number: int, places: int) -> int:
-    return number >> min(_places(places), 63)
+def to_float(value: Any) -> Any:
+    """Inference converts a number itself."""
+    return python(float, 0.0, value) if isinstance(value, str) else value.__float__()
 
 
-def _places(places: int) -> int:
-    if places < 0:
-        raise ValueError("negative shift count")
-    return places
+@stands_for(int)
+def _int(value: Any = 0) -> Any:
+    if isinstance(value, str):
+        return python(int, 0, value)
+    if not is_number(value):
+        return value.__int__()
+    number = plain(value)
+    if isinstance(number, int):
+        return number
+    return machine("truncate", int, number) if abs(number) < 9e18 else trap("a float is too large for an integer")
 
 
-def absolute(number: Any) -> Any:
-    if isinstance(number, float):
-        return math.fabs(number)
-    return checked_product(int(number), -1) if number < 0 else int(number)
+@stands_for(abs)
+def _abs(value: Any) -> Any:
+    if not is_number(value):
+        return value.__abs__()
+    number = plain(value)
+    result = machine("fabs", float, number) if isinstance(number, float) else -number if number < 0 else number
+    return retyped(result, type(value))
 
 
-def floor(number: Any) -> int:
-    return int(c_call("floor", float, float(number))) if isinstance(number, float) else int(number)
+@stands_for(round)
+def _round(number: Any, ndigits: Any = None) -> Any:
+    if not is_number(number):
+        return number.__round__() if ndigits is None else number.__round__(ndigits)
+    value = plain(number)
+    if ndigits is None:
+        return value if isinstance(value, int) else int(machine("rint", float, value))
+    if isinstance(value, int):
+        return retyped(value if ndigits >= 0 else python(round, 0, value, ndigits), type(number))
+    if 0 <= ndigits < 16:
+        scale = power_of_ten(ndigits)
+        nearest = machine("rint", float, value * scale)
+        if abs(nearest) < 1e15 and (type(number) is not float or is_clear(value * scale, nearest)):
+            return retyped(machine("fdiv", float, nearest, scale), type(number))
+    return python(round, number, number, ndigits)
 
 
-def ceil(number: Any) -> int:
-    return int(c_call("ceil", float, float(number))) if isinstance(number, float) else int(number)
+def power_of_ten(places: Any) -> float:
+    scale = 1.0
+    for _ in range(places):
+        scale *= 10.0
+    return scale
 
 
-def is_nan(number: float) -> bool:
-    return float(number) != float(number)
+@often
+def is_clear(scaled: float, nearest: float) -> bool:
+    """Whether the error of one multiplication cannot have decided which whole number is nearest."""
+    return 0.5 - abs(scaled - nearest) > abs(scaled) * 3e-16
 
 
-def is_inf(number: float) -> bool:
-    return math.fabs(number) == math.inf
+@stands_for(divmod)
+def _divmod(left: Any, right: Any) -> Any:
+    return (left // right, left % right) if right != 0 else trap("divmod divides by zero")
 
 
-def is_finite(number: float) -> bool:
-    return math.fabs(number) < math.inf
+@stands_for(builtins.pow)
+@literal
+def _pow(base: Any, exp: Any) -> Any:
+    return base**exp
 
 
-def hash_float(number: float) -> int:
-    """Equal numbers hash alike, whatever their type."""
-    return int(number) if abs(number) < 1e18 and int(number) == number else float_bits(number)
+@stands_for(operator.index)
+def _index(value: Any) -> Any:
+    number = plain(value)
+    return number if isinstance(number, int) else trap("an index is not an integer")
 
 
-def distance(p: Any, q: Any) -> float:
-    """`math.dist`, or NaN where only Python can say."""
-    if len(p) != len(q):
-        return math.nan
-    total = lost = largest = 0.0
-    for index in range(len(p)):
-        side = float(item_at(p, index)) - float(item_at(q, index))
-        square, before = side * side, total
-        total += square
-        lost += _fma(side, side, -square) + (min(before, square) - (total - max(before, square)))
-        largest = max(math.fabs(side), largest)
-    if not 1e-200 < total < 1e200:
-        return total if largest == 0 else math.nan
-    root = c_call("llvm.sqrt.f64", float, total)
-    correction = (_fma(-root, root, total) + lost) / (2 * root)
-    # Python's result is the nearest float too, unless the true one is all but half way between two.
-    low, high = root + correction * (1 - 1e-6), root + correction * (1 + 1e-6)
-    return low if low == high else math.nan
+@stands_for(math.floor)
+def _floor(value: Any) -> int:
+    return plain(value) if isinstance(value, int) else int(machine("floor", float, real(value)))
 
 
-def _fma(left: float, right: float, added: float) -> float:
-    return c_call("fma", float, left, right, added)
+@stands_for(math.ceil)
+def _ceil(value: Any) -> int:
+    return plain(value) if isinstance(value, int) else -int(machine("floor", float, -real(value)))
+
+
+@stands_for(math.trunc)
+def whole_part(value: Any) -> int:
+    return int(value) if is_number(value) else trap("a function of numbers is given something else")
+
+
+@stands_for(math.isnan)
+def _isnan(value: Any) -> bool:
+    return real(value) != real(value)
+
+
+@stands_for(math.isinf)
+def _isinf(value: Any) -> bool:
+    return abs(real(value)) == math.inf
+
+
+@stands_for(math.isfinite)
+def _isfinite(value: Any) -> bool:
+    return abs(real(value)) < math.inf
+
+
+@stands_for(math.fabs)
+def _fabs(value: Any) -> float:
+    return abs(real(value))
+
+
+@stands_for(math.copysign)
+def _copysign(value: Any, sign: Any) -> float:
+    return machine("copysign", float, real(value), real(sign))
+
+
+@stands_for(math.sqrt)
+def _sqrt(value: Any) -> float:
+    return machine("sqrt", float, real(value)) if not value < 0 else trap("a square root of a negative number is taken")
+
+
+@stands_for(math.log)
+def _log(value: Any, base: Any = None) -> float:
+    if value <= 0:
+        trap("a logarithm is taken of a number that is not positive")
+    return c_call("log", float, real(value)) if base is None else _log(value) / _log(base)
+
+
+@stands_for(math.pow)
+def _math_pow(base: Any, exponent: Any) -> float:
+    return pow(real(base), real(exponent))
+
+
+@stands_for(math.radians)
+def _radians(angle: Any) -> float:
+    return real(angle) * (math.pi / 180.0)
+
+
+@stands_for(math.degrees)
+def _degrees(angle: Any) -> float:
+    return real(angle) * (180.0 / math.pi)
+
+
+@literal
+def from_c(name: str, value: Any) -> float:
+    return _finite(c_call(name, float, real(value)), real(value))
+
+
+_IN_C = "exp expm1 log1p log2 log10 sin cos tan asin acos atan sinh cosh tanh"
+FROM_C = {id(getattr(math, name)): name for name in _IN_C.split()}
+
+
+def a_number() -> Any:
+    return 0 if machine("register", int, 0) else 0.0
+
+
+runs_in_python(
+    lambda: 0.0, math.hypot, math.dist, math.atan2, math.fmod, math.fsum, math.gamma, math.lgamma, math.erf, math.erfc
+)
+runs_in_python(lambda: 0.0, statistics.fmean, statistics.stdev, statistics.pstdev)
+runs_in_python(a_number, statistics.mean, statistics.median, statistics.variance, statistics.pvariance, math.prod)
+runs_in_python(lambda: 0, math.factorial, math.comb, math.perm, math.gcd, math.lcm, math.isqrt, ord, int.bit_length)
+runs_in_python(lambda: a_number() == 0, math.isclose, float.is_integer)

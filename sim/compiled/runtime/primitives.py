@@ -1,91 +1,148 @@
-"""Operations that the translator emits itself, and the registers that compiled code shares with Python."""
+"""Operations that inference emits itself, and the marks that a stand-in can have."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-Function = TypeVar("Function", bound=Callable[..., Any])
+Marked = TypeVar("Marked")
 
-WORD = 8
-
-# Registers: words of the block that every compiled function receives.
-TOP, LIMIT = 0, 1  # the free part of the chunk of memory in use
-LOW_ON_MEMORY = 2
-ROOT, ORIGINS = 3, 4  # the globals, and every object that came from Python
-LAYOUTS = 5
-SERIAL = 6  # the last identity given to an object
-SERVE, SITE = 7, 8  # the Python function to call back, and which call it is
-LINE = 9  # where the model last called into Sojourn
-COUNTDOWN = 10  # to the next look for Ctrl-C
-STACK_LIMIT = 11
-SFC64 = 12  # a bit generator of that class, for its functions
-JUMP_BUFFER = 16
-ARGUMENTS = 96
-
-# An object's first word is (extra << EXTRA_SHIFT) | (layout << 1) | 1. `extra` is a buffer's length, or else the
-# object's identity: n + 1 if it is origin n, and 0 until it needs one.
-EXTRA_SHIFT = 20
-LAYOUT_MASK = (1 << (EXTRA_SHIFT - 1)) - 1
+STAND_INS: dict[int, Any] = {}  # by the identity of a class or a function
+PURE: dict[int, Any] = {}  # functions that Python runs on copies of values, each with one that shows the result's type
+_originals: list[Any] = []
 
 
-def _emitted(*args: Any) -> Any:
+def stands_for(*originals: Any) -> Callable[[Marked], Marked]:
+    """A class lends its members to those classes. A function is called in place of those functions or classes."""
+
+    def register(stand_in: Marked) -> Marked:
+        _originals.extend(originals)
+        if isinstance(stand_in, type):
+            stand_in.originals = originals
+        STAND_INS.update({id(original) + isinstance(stand_in, type): stand_in for original in originals})
+        return stand_in
+
+    return register
+
+
+def functions_for(original: Any) -> Any:
+    return STAND_INS.get(id(original))
+
+
+def members_for(cls: type) -> Any:
+    return STAND_INS.get(id(cls) + 1)
+
+
+def runs_in_python(example: Callable[[], Any], *functions: Any) -> None:
+    _originals.extend(functions)
+    PURE.update({id(function): example for function in functions})
+
+
+def _marker(name: str, value: Any) -> Callable[[Marked], Marked]:
+    def mark(function: Marked) -> Marked:
+        setattr(function, name, value)
+        return function
+
+    return mark
+
+
+rarely, often = _marker("inlining", "noinline cold"), _marker("inlining", "alwaysinline")
+apart = _marker("inlining", "noinline")
+per_site = _marker("is_per_site", True)  # the containers that it makes get their own item types at each call
+literal = _marker("keeps_literals", True)  # it is compiled anew for each number or string that is written in a call
+
+
+def message_of(action: Callable[[], object]) -> str:
+    """That of the error which it raises, in this version of Python."""
+    try:
+        action()
+    except Exception as error:
+        return str(error)
+    raise AssertionError
+
+
+def _emitted() -> Any:
     raise RuntimeError("this exists only in compiled code")
 
 
-class Buffer:
-    """A fixed number of items of one type, zeroed at first."""
-
-    def __init__(self, length: int) -> None:
-        _emitted()
-
-    def __len__(self) -> int:
-        return _emitted()
-
-    def __getitem__(self, index: int) -> Any:
-        return _emitted()
-
-    def __setitem__(self, index: int, item: Any) -> None:
-        _emitted()
-
-
-def another(buffer: Buffer, length: int) -> Buffer:
-    """A new buffer that shares the item type of `buffer`."""
+def Buffer(length: int) -> Any:
+    """A fixed number of items of one type, zeroed at first. Indices are not checked."""
     return _emitted()
 
 
-def move_items(target: Buffer, to: int, source: Buffer, start: int, count: int) -> None:
+def another(buffer: Any, length: int) -> Any:
+    """A new buffer that shares the item type of `buffer`. It is a string if that is."""
+    return _emitted()
+
+
+def move_items(target: Any, to: int, source: Any, start: int, count: int) -> None:
     """Copy between buffers of one item type. The two ranges may overlap."""
     _emitted()
 
 
-def new_array(shape: tuple[int, ...], dtype: Any) -> Any:
+def blank(cls: Any, kind: Any = None) -> Any:
+    """A new object with no fields set."""
     return _emitted()
 
 
-def flat(array: Any) -> Any:
-    """A one-dimensional view."""
+def kind_of(thing: Any) -> Any:
+    """What its mirror said of it, which is known while compiling."""
     return _emitted()
 
 
-def rows(array: Any, start: int, count: int) -> Any:
-    """A view of `count` items along the first axis."""
+def machine(operation: str, result: Any, *operands: Any) -> Any:
+    """One of the operations in `lower.operations`, whose result is of the class given."""
     return _emitted()
 
 
-def dtype_of(number: Any) -> Any:
+def c_call(function: str | int, result: Any, *arguments: Any) -> Any:
+    """Call a C function, given by name or by address. Its integers have 64 bits."""
     return _emitted()
 
 
-def item_at(sequence: Any, index: int) -> Any:
-    """An item of anything that can be iterated over. The index is not checked."""
+def python(function: Any, example: Any, *arguments: Any, **keywords: Any) -> Any:
+    """Have Python call a function with copies of values. The result has the type of `example`."""
     return _emitted()
 
 
-def present(value: Any) -> Any:
-    """`value`, with the possibility of None removed from its type."""
+def trap(reason: str) -> Any:
     return _emitted()
+
+
+def refuse(reason: str) -> Any:
+    """If this can be reached, the model is not compiled."""
+    return _emitted()
+
+
+def plain(number: Any) -> Any:
+    """A bool, an enumerated integer or one of NumPy's scalars, as an `int` or a `float`. Anything else is unchanged."""
+    return _emitted()
+
+
+def retyped(number: Any, cls: Any) -> Any:
+    """An `int` or a `float`, as one of NumPy's scalars."""
+    return _emitted()
+
+
+def is_number(value: Any) -> bool:
+    return bool(_emitted())
+
+
+def is_fixed(value: Any) -> bool:
+    """Whether it is a tuple whose length is known while compiling."""
+    return bool(_emitted())
+
+
+def is_assigned(name: str) -> bool:
+    """Whether the user's code sets an attribute of this name anywhere."""
+    return bool(_emitted())
 
 
 def hash_of(key: Any) -> int:
+    """Equal for equal keys. It is not what Python's `hash` gives."""
+    return int(_emitted())
+
+
+def cursor(source: Any) -> Any:
+    """What a loop keeps while it goes over `source`. It has the methods `_has_item(count)` and `_item(count)`."""
     return _emitted()
 
 
@@ -94,84 +151,15 @@ def environment() -> Any:
 
 
 def as_signal(event: Any) -> Any:
-    """Any event, seen as the `Signal` that it starts with, whatever the type of its value."""
+    """Any event, seen as the part that all events have."""
     return _emitted()
 
 
-def resume(frame: Any, thrown: Any) -> Any:
-    """Run a generator to its next yield and return that signal, or None once `returned` or `raised` is set."""
+def resume(frame: Any) -> bool:
+    """Run a generator, with what is in `_thrown` raised in it. It sets `_yielded` and is true, or sets `_returned`."""
+    return bool(_emitted())
+
+
+def caller() -> tuple[str, int, str]:
+    """The file, line and function of the user's call to a function that is `per_site`."""
     return _emitted()
-
-
-def register(number: int) -> int:
-    return _emitted()
-
-
-def set_register(number: int, word: int) -> None:
-    _emitted()
-
-
-def peek(address: int) -> int:
-    return _emitted()
-
-
-def poke(address: int, word: int) -> None:
-    _emitted()
-
-
-def address_of(thing: Any) -> int:
-    """Good only until the next collection, which is never within a step."""
-    return _emitted()
-
-
-def prefetch(address: int) -> None:
-    _emitted()
-
-
-def float_bits(number: float) -> int:
-    return _emitted()
-
-
-def truncated_quotient(dividend: int, divisor: int) -> int:
-    return _emitted()
-
-
-def checked_product(left: int, right: int) -> int:
-    return _emitted()
-
-
-def c_call(function: str | int, result: type, *args: Any) -> Any:
-    """Call a C function, given by name or by address."""
-    return _emitted()
-
-
-def more_memory(size: int) -> None:
-    """Have Python point TOP and LIMIT at a new chunk of at least `size` bytes."""
-    _emitted()
-
-
-def refuse(sentence: str) -> Any:
-    """Raise `Unsupported` while translating."""
-    return _emitted()
-
-
-def check_signals() -> None:
-    _emitted()
-
-
-def rarely(function: Function) -> Function:
-    """Keep a function out of line."""
-    vars(function)["inlining"] = "noinline"
-    return function
-
-
-def often(function: Function) -> Function:
-    """Put a function in line wherever it is called."""
-    vars(function)["inlining"] = "alwaysinline"
-    return function
-
-
-def per_site(function: Function) -> Function:
-    """Translate a function anew for each call of it, so that the containers that it makes get their own item types."""
-    vars(function)["per_site"] = True
-    return function

@@ -1,135 +1,138 @@
-"""The event loop, in SimPy's order: by time, then urgent before normal, then first scheduled first.
+"""The environment. Events that are due now wait in two lines, the urgent and the normal; later ones are in the agenda.
 
-Most events are due at once. They go to two plain queues and never touch the agenda, which holds only later ones. An
-agenda entry that is due now was scheduled before this instant, so it precedes everything in the normal queue.
+The clock is a float, `_time`, with the class that it has in Python, `_kind`. Each event carries its own.
 """
-
-from __future__ import annotations
 
 import math
 from typing import Any
 
+import simpy
+
+from sim.compiled.bridge.origins import original
+from sim.compiled.ir.layouts import COUNTDOWN, DONE, PAUSED
 from sim.compiled.runtime.agenda import Agenda
-from sim.compiled.runtime.events import TRIGGERED, AllOf, AnyOf, Event, Process, Signal, Timeout
-from sim.compiled.runtime.memory import poll
-from sim.compiled.runtime.primitives import LOW_ON_MEMORY, as_signal, environment, often, per_site, present, register
-from sim.errors import ModelError
+from sim.compiled.runtime.memory import count_in
+from sim.compiled.runtime.primitives import environment, machine, often, per_site, plain, retyped, stands_for, trap
 
-URGENT = 0
+IS_UNCHECKED = True
+EXACT = 2**53
 
 
-class Environment:
-    _now: float
-    _until: float
-    _active_proc: Any | None
-    _set_up_events: list[tuple[float, int, Any]]
-    _agenda: Agenda
-    _first_urgent: Any | None
-    _last_urgent: Any
-    _first_normal: Any | None
-    _last_normal: Any
-
-    @property
-    def now(self) -> float:
-        return self._now
-
-    @property
-    def active_process(self) -> Any:
-        return self._active_proc
-
-    def process(self, generator: Any) -> Process:
-        return Process(self, generator)
-
-    @per_site
-    def event(self) -> Event:
-        return Event(self)
-
-    def any_of(self, events: Any) -> AnyOf:
-        return AnyOf(self, events)
-
-    def all_of(self, events: Any) -> AllOf:
-        return AllOf(self, events)
-
-    def _urgently(self, signal: Signal) -> None:
-        signal._state = TRIGGERED
-        if self._first_urgent is None:
-            self._first_urgent = signal
-        else:
-            self._last_urgent._next = signal
-        self._last_urgent = signal
-
-    def _soon(self, signal: Signal) -> None:
-        signal._state = TRIGGERED
-        if self._first_normal is None:
-            self._first_normal = signal
-        else:
-            self._last_normal._next = signal
-        self._last_normal = signal
+class Line:
+    def __init__(self) -> None:
+        self.first: Any = None
+        self.last: Any = None
 
     @often
-    def _later(self, signal: Signal, delay: float) -> None:
-        time = self._now + delay
-        if time == self._now:
-            self._soon(signal)
+    def add(self, signal: Any) -> None:
+        last = self.last
+        if last is None:
+            self.first = signal
         else:
-            signal._state = TRIGGERED
+            last._next = signal
+        self.last = signal
+
+    @often
+    def take(self, first: Any) -> Any:
+        self.first, first._next = first._next, None
+        if self.first is None:
+            self.last = None
+        return first
+
+
+@stands_for(original(simpy.Environment))
+class Environment:
+    @property
+    def now(self: Any) -> Any:
+        kind = self._kind
+        if kind is float:
+            return self._time
+        if kind is int:
+            return machine("truncate", int, self._time)
+        return retyped(self._time if issubclass(kind, float) else machine("truncate", int, self._time), kind)
+
+    _now = now
+
+    def timeout(self, delay: Any = 0, value: Any = None) -> Any:
+        return simpy.Timeout(self, delay, value)
+
+    def process(self, generator: Any) -> Any:
+        return simpy.Process(self, generator)
+
+    @per_site
+    def event(self) -> Any:
+        return simpy.Event(self)
+
+    @per_site
+    def all_of(self, events: Any) -> Any:
+        return simpy.AllOf(self, events)
+
+    @per_site
+    def any_of(self, events: Any) -> Any:
+        return simpy.AnyOf(self, events)
+
+    def _schedule(self: Any, signal: Any, delay: Any) -> None:
+        due = self.now + delay
+        signal._kind, time = type(due), float(plain(due))
+        if not isinstance(due, float) and not 0 <= time < EXACT:
+            trap("an integer clock has passed 2**53")
+        if time == self._time:
+            self._normal.add(signal)
+        elif time > self._time:
             self._agenda.add(time, signal)
-
-    def _is_settled(self) -> bool:
-        """Whether nothing more is due at this instant."""
-        return self._first_urgent is None and self._first_normal is None and self._agenda.earliest > self._now
-
-    def _take_next(self) -> Any:
-        signal = self._first_urgent
-        if signal is not None:
-            self._first_urgent, signal._next = signal._next, None
-            return signal
-        signal = self._first_normal
-        if signal is not None and self._agenda.earliest > self._now:
-            self._first_normal, signal._next = signal._next, None
-            return signal
-        if self._agenda.earliest < self._until:
-            self._now = self._agenda.earliest
-            return self._agenda.take()
-        if self._until < math.inf:
-            self._now = self._until
-        return None
-
-
-def halt(env: Environment) -> None:
-    """The loop below looks at `_stopped` itself."""
-
-
-def start() -> None:
-    """Schedule what the set-up left in SimPy's queue."""
-    env = environment()
-    env._agenda = Agenda()
-    for time, priority, event in env._set_up_events:
-        if priority == URGENT:
-            env._urgently(as_signal(event))
         else:
-            env._later(as_signal(event), time)
+            trap("a delay is not a number")
 
 
-def advance() -> bool:
-    """Process events. Return False when the episode is over, or True when it is time to collect garbage."""
+def start() -> int:
     env = environment()
-    while not env._stopped:
-        if register(LOW_ON_MEMORY):
-            return True
-        if env._monitors and env._is_settled():
-            env._sample()
-            if env._stopped:
-                break
-        signal = env._take_next()
-        if signal is None:
-            break
-        present(signal)._process()
-        poll()
-    return False
+    env._urgent, env._normal, env._agenda = Line(), Line(), Agenda()
+    for time, kind, priority, signal in env._due:
+        signal._kind = kind
+        if time > env._time:
+            env._agenda.add(time, signal)
+        else:
+            (env._normal if priority else env._urgent).add(signal)
+    return DONE
 
 
-def checked_timeout(env: Any, delay: float = 0, value: Any = None) -> Timeout:
-    if not delay >= 0:
-        raise ModelError(f"a delay must be a number, at least 0, not {delay}")
-    return Timeout(env, delay, value)
+def advance() -> int:
+    env = environment()
+    urgent, normal, agenda = env._urgent, env._normal, env._agenda
+    while count_in(COUNTDOWN, -1) >= 0:
+        if (signal := urgent.first) is not None:
+            urgent.take(signal)
+        elif (signal := normal.first) is not None and agenda.earliest > env._time:
+            normal.take(signal)
+        elif agenda.earliest < env._horizon:
+            env._time = agenda.earliest
+            signal = agenda.take()
+        else:
+            return DONE
+        if signal is env._last:  # Python ends the run
+            signal._next, urgent.first = urgent.first, signal
+            return DONE
+        env._kind = signal._kind
+        signal._process()
+    return PAUSED
+
+
+def finish() -> int:
+    env = environment()
+    left, agenda = [], env._agenda
+    _list_line(left, env._urgent, 0)
+    while agenda.earliest < math.inf:
+        time, signal = agenda.earliest, agenda.take()
+        left.append((time, signal._kind, 1, signal))
+    _list_line(left, env._normal, 1)
+    for signal in agenda.never:
+        left.append((math.inf, signal._kind, 1, signal))
+    env._left = left
+    return DONE
+
+
+def _list_line(left: Any, line: Any, priority: int) -> None:
+    signal = line.first
+    while signal is not None:
+        left.append((environment()._time, signal._kind, priority, signal))
+        signal = signal._next

@@ -7,8 +7,8 @@ import sys
 
 from sim.errors import InputError, Unsupported
 from sim.native import is_built
-from sim.running.scripts.imports import AfterImport, own_packages
 from sim.support.code.origins import HOME
+from sim.support.imports import AfterImport, own_packages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 ENGINES = ("auto", "simpy", "native", "compiled")
 NOT_BUILT = "the native engine was not built, because there was no C compiler when Sojourn was installed"
+CAN_COMPILE = os.name == "posix"  # Windows has no `fork`, and hides the C functions that compiled code calls
 _SPAWNERS = ("multiprocessing.spawn", "joblib.externals.loky.backend.spawn", "loky.backend.spawn")
 
 _chosen: list[str] = []
@@ -28,6 +29,8 @@ def accelerate(engine: str = "auto") -> None:
     Call it at the top of a script or a notebook. `engine="simpy"` goes back to SimPy itself.
     """
     check_engine(engine)
+    if engine == "compiled" and not (CAN_COMPILE and is_built()):
+        raise Unsupported("scripts can be compiled only on Linux and macOS" if is_built() else NOT_BUILT)
     is_first = not _chosen
     _chosen[:] = [engine]
     if is_first:
@@ -48,10 +51,13 @@ def check_engine(engine: str) -> None:
 def _take_over(simpy: ModuleType) -> None:
     if not (reason := obstacle(simpy)):
         with own_packages():
-            from sim.native import install
+            from sim.native import core, install
+            from sim.running.scripts import choosing
 
+            takers = {"auto": [choosing.run_either], "compiled": [choosing.run_compiled]}
+            core.TAKE_OVER[:] = takers.get(_chosen[0], []) if CAN_COMPILE else []
             install.uninstall() if _chosen == ["simpy"] else install.install()
-    elif _chosen == ["native"]:
+    elif _chosen[0] in ("native", "compiled"):
         raise Unsupported(reason)
 
 
@@ -78,7 +84,8 @@ class _InWorker:
         start = f"""if True:
             import sys
             sys.path.insert(0, {HOME!r})
-            from sim.running.scripts import acceleration, imports
+            from sim.running.scripts import acceleration
+            from sim.support import imports
             sys.path[:] = {path!r}
             imports.give_way()
             acceleration.accelerate({_chosen[0]!r})"""

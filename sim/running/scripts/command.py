@@ -8,9 +8,9 @@ import sys
 import types
 from importlib.machinery import BuiltinImporter, SourceFileLoader
 
-from sim.errors import InputError, SojournError
+from sim.errors import InputError, SojournError, Unsupported
 from sim.running.scripts.acceleration import accelerate, check_engine
-from sim.running.scripts.imports import forget_modules_named_in, give_way
+from sim.support.imports import forget_modules_named_in, give_way
 
 USAGE = """\
 Usage: sojourn script [--engine E] [--explain] FILE [ARGS]
@@ -55,6 +55,9 @@ def main(arguments: list[str]) -> None:
         else:
             exec(compile(*_source(target, program), "exec", dont_inherit=True), vars(program))
     except BaseException as error:
+        if engine == "compiled" and isinstance(error, Unsupported):
+            print("sojourn:", error, file=sys.stderr)
+            sys.exit(2)
         _start_traceback_at(error.__traceback__ and error.__traceback__.tb_next)
         raise
 

@@ -12,6 +12,7 @@ import time
 import types
 
 from sim.native import install
+from sim.running.scripts import choosing
 from sim.running.scripts.acceleration import obstacle
 from sim.support.code.origins import is_users, package_of
 
@@ -29,6 +30,7 @@ Line = tuple[str, int]
 
 def explain_at_exit(engine: str) -> None:
     profile = _Profile()
+    choosing.explains.append(True)
     atexit.register(profile.report, engine, os.getpid())
     if hasattr(signal, "setitimer"):
         signal.signal(signal.SIGPROF, profile.sample)
@@ -84,7 +86,8 @@ def _engine_that_ran(wanted: str) -> str:
     if "simpy" not in sys.modules:
         return "none, because the program did not import SimPy"
     if install.is_installed():
-        return "native, " + ("as asked" if wanted == "native" else "which runs any SimPy program")
+        usual = "native, " + ("as asked" if wanted == "native" else "which runs any SimPy program")
+        return ".\nEngine: ".join(choosing.verdicts()) or usual
     reason = obstacle(sys.modules["simpy"])
     return "simpy, " + (f"since {reason}" if wanted != "simpy" and reason else "as asked")
 

@@ -1,0 +1,1 @@
+"""Copy a model's objects into the compiled heap, and out again."""

@@ -1,0 +1,77 @@
+"""What a compiled run writes. If the run has to be replayed, that much is left out the second time."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from typing import Any
+
+
+class Written:
+    characters = records = 0
+    flush: Any = None  # writes what compiled code has printed so far
+
+
+def write(text: str) -> None:
+    sys.stdout.write(text)
+    Written.characters += len(text)
+
+
+def log(name: str, level: int, message: str, arguments: tuple[Any, ...], caller: tuple[str, int, str]) -> None:
+    logger = sys.modules["logging"].getLogger(name)
+    record = logger.makeRecord(logger.name, level, caller[0], caller[1], message, arguments, None, caller[2])
+    record.getMessage()  # if this fails, the replay reports it from the user's own line
+    Written.flush()
+    logger.handle(record)
+    Written.records += 1
+
+
+class _Skipping:
+    def __init__(self, stream: Any, characters: int) -> None:
+        self._stream, self._characters = stream, characters
+
+    def write(self, text: str) -> int:
+        skipped = min(self._characters, len(text))
+        self._characters -= skipped
+        if not self._characters and sys.stdout is self:
+            sys.stdout = self._stream
+        self._stream.write(text[skipped:])
+        return len(text)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
+@contextlib.contextmanager
+def skipping_what_was_written() -> Iterator[None]:
+    stream, records = sys.stdout, Written.records
+    sys.stdout = skipping = _Skipping(stream, Written.characters) if Written.characters else stream
+    if records:
+        logger = sys.modules["logging"].Logger
+        call_handlers = logger.callHandlers
+
+        def skip(self: Any, record: Any) -> None:
+            nonlocal records
+            records -= record.levelno >= lowest_heard(self)
+            if not records:
+                logger.callHandlers = call_handlers
+
+        logger.callHandlers = skip
+    try:
+        yield
+    finally:
+        if sys.stdout is skipping:
+            sys.stdout = stream
+        if records:
+            logger.callHandlers = call_handlers
+
+
+def handlers_of(logger: Any) -> list[Any]:
+    handlers = []
+    while logger:
+        handlers += logger.handlers
+        logger = logger.propagate and logger.parent
+    return handlers
+
+
+def lowest_heard(logger: Any) -> int:
+    return int(min((handler.level for handler in handlers_of(logger)), default=sys.modules["logging"].WARNING))

@@ -1,0 +1,201 @@
+"""Copy Python's objects into the heap. Each value is checked against its planned type, so any that fits can be run."""
+
+import types
+from typing import Any
+
+import cython
+from cython.cimports.libc.string import memcpy
+
+from sim.compiled.bridge.event_mirrors import Signal
+from sim.compiled.bridge.mirrors import FUNCTION, Items, Misfit, method_parts
+from sim.compiled.bridge.suspended import Suspended
+from sim.compiled.ir.layouts import CHARACTERS, GLOBALS, LENGTH, OBJECT_TAG, STRING_SHAPE, TEXT
+
+_ABSENT = cython.declare(object, object())
+
+
+class Packer:
+    """`hints` has the shapes of objects, by their identities, where those are known. `things` become the origins."""
+
+    def __init__(self, heap: Any, plan: Any, hints: dict[int, int]) -> None:
+        self.heap, self.plan, self.hints = heap, plan, hints
+        self.addresses, self.pending, self.things, self.restorers = {}, [], [], []
+
+    def pack_all(self, env: Any) -> None:
+        start = self.heap.registers + cython.cast(Word, GLOBALS)
+        for holder in self.plan.holders:
+            cython.cast(Shape, holder).find()
+            kind = holder.kind
+            state = (
+                {"$env": env}
+                if kind is None
+                else kind
+                if type(kind) is dict
+                else vars(kind)
+                if isinstance(kind, type)
+                else FUNCTION.read(kind)
+            )
+            self.fill(start, holder, state)
+        self.finish()
+        self.is_copying = True
+
+    def pack_result(self, value: Any, type_: Any, address: int) -> None:
+        self.addresses = {}
+        self.pack(value, type_, cython.cast(Address, cython.cast(Word, address)))
+        self.finish()
+
+    def finish(self) -> int:
+        while self.pending:
+            address, shape, thing = self.pending.pop()
+            start = cython.cast(Address, cython.cast(Word, address))
+            if not shape.is_buffer:
+                self.fill(start, shape, shape.mirror.read(thing))
+                continue
+            field = shape.fields[0]
+            for item in thing:
+                self.pack(item, field.type, start + 1)
+                start += shape.size
+        return 0
+
+    def fill(self, start: Any, shape: Any, state: Any) -> int:
+        for field in shape.fields:
+            value = state.get(field.name, _ABSENT)
+            if value is not _ABSENT:
+                try:
+                    self.pack(value, field.type, start + field.offset)
+                except Misfit as misfit:
+                    raise Misfit(f"{field.name.lstrip('$.=')}: {misfit}") from None
+                if field.may_be_unset:
+                    start[field.offset + field.type.size] = 1
+            elif not field.may_be_unset and (not field.is_own or field.name[1] in ".="):
+                raise Misfit(f"a {shape.name} has no {field.name}")
+        return 0
+
+    def pack(self, value: Any, type_: Any, words: Any) -> int:
+        for atom in type_.atoms:
+            if type_.mode != TAGGED:
+                if type_.mode == REFERENCE:
+                    words[0] = 0
+                if self.pack_atom(value, atom, words):
+                    return 0
+            elif self.pack_atom(value, atom, own):
+                words[0], reference, other = atom.tag, cython.declare(Word, 1), 1 + type_.references
+                for place in range(type_.size - 1):
+                    words[1 + place] = 0
+                for place in range(len(atom.words)):
+                    if atom.words[place] == ord("r"):
+                        words[reference] = own[place]
+                        reference += 1
+                    else:
+                        words[other] = own[place]
+                        other += 1
+                return 0
+        address = self.address_of(value, type_)
+        if type_.mode == TAGGED:
+            for place in range(type_.size):
+                words[place] = 0
+            words[0] = OBJECT_TAG
+        words[type_.mode == TAGGED] = address
+        return 0
+
+    def pack_atom(self, value: Any, atom: Any, words: Any) -> bool:
+        """Return whether it is of that atom. Objects are left for later."""
+        if atom.sort == OBJECT or atom.sort == SIGNAL:
+            return False
+        if atom.sort == CONSTANT:
+            return atom.reference[0] != "missing" and value is atom.target()
+        if atom.sort <= NUMPY:
+            if type(value) is not atom.target():
+                return False
+            if atom.words == b"f":
+                cython.cast(cython.p_double, words)[0] = value
+            elif -(2**63) <= int(value) < 2**63:
+                words[0] = int(value)
+            else:
+                raise Misfit("an integer needs over 64 bits")
+            return True
+        items = self.items_of(value, atom)
+        if items is None or len(items) != len(atom.items):
+            return False
+        for item, part in zip(atom.items, items):
+            self.pack(part, item, words)
+            words += item.size
+        return True
+
+    def items_of(self, value: Any, atom: Any) -> Any:
+        if atom.sort == TUPLE:
+            return value if isinstance(value, tuple) and type(value) is atom.target() else None
+        if atom.sort == RANGE:
+            return (value.start, value.stop, value.step) if type(value) is range else None
+        if atom.sort == KEYWORDS:
+            if not (
+                isinstance(value, dict)
+                and (type(value) is not dict or id(value) in self.hints)
+                and tuple(value) == atom.detail
+            ):
+                return None
+            self.cleanups += bool(value) and atom.detail[0][0] == "!"
+            return list(value.values())
+        if atom.sort == METHOD and callable(value) and (parts := method_parts(value)):
+            return (
+                parts
+                if parts[0] is atom.target() or (atom.reference[1] == 0 and type(parts[0]) is types.FunctionType)
+                else None
+            )
+        if atom.sort == CLOSURE and type(value) is types.FunctionType and value.__code__ is atom.target().code:
+            if value.__globals__ is atom.target().namespace and self.hints.get(id(value)) == -1:
+                state = FUNCTION.read(value)
+                cells = [cell if id(cell) in self.hints else cell.cell_contents for cell in value.__closure__ or ()]
+                return cells + [state["$=" + name] for name in atom.detail]
+        return None
+
+    def string(self, text: str) -> int:
+        try:
+            data = text.encode()
+        except UnicodeError:
+            raise Misfit("a string is not valid Unicode") from None
+        size = cython.declare(Word, TEXT + (len(data) + 7) // 8)
+        start = self.heap.allocate(1 + size)
+        start[0], start[1 + LENGTH], start[1 + CHARACTERS] = size << EXTRA_SHIFT | 1, len(data), len(text)
+        memcpy(start + 1 + cython.cast(Word, TEXT), cython.cast(cython.p_char, data), len(data))
+        return cython.cast(Word, start)
+
+    def address_of(self, thing: Any, type_: Any) -> int:
+        if type(thing) is str and STRING_SHAPE in type_.shapes:
+            return self.string(thing)
+        numbers = type_.shapes
+        if type(thing) is Signal:
+            thing, numbers = vars(thing)["$event"], self.plan.event_shapes if type_.has_signal else ()
+        known = self.addresses.get(id(thing)) if type(thing) is not Items else None
+        if known is not None:
+            if shape_in(cython.cast(Address, cython.cast(Word, known))[0]) not in numbers:
+                raise Misfit(f"a {type(thing).__name__} is in two places that were compiled apart")
+            return known
+        shape = self.shape_for(thing, numbers)
+        if type(thing) is types.GeneratorType and shape.is_changed and shape.node < 0:
+            raise Misfit("a generator was not expected")
+        extra = cython.declare(Word, len(thing) if shape.is_buffer else 0 if self.is_copying else len(self.things) + 1)
+        start = self.heap.allocate(1 + shape.size * (extra if shape.is_buffer else 1))
+        start[0] = extra << EXTRA_SHIFT | shape.number << SHAPE_SHIFT | 1
+        if not shape.is_buffer and not self.is_copying:
+            self.addresses[id(thing)] = cython.cast(Word, start)
+            self.things.append(thing)
+            self.heap.origins.add(cython.cast(Word, start))
+            if restore := shape.mirror.saved(thing, is_written="$is_written" in shape.named):
+                self.restorers.append(restore)
+        self.pending.append((cython.cast(Word, start), shape, thing))
+        return cython.cast(Word, start)
+
+    def shape_for(self, thing: Any, numbers: Any) -> Any:
+        """Of those that would do, the one that it is known to have; or else one that was observed."""
+        cls, hint = types.GeneratorType if type(thing) is Suspended else type(thing), self.hints.get(id(thing))
+        found = None
+        for number in (hint,) if hint in numbers else numbers:
+            shape = self.plan.shapes[number]
+            if shape.name == cls.__name__ and number != STRING_SHAPE:
+                shape.find()
+                if shape.cls is cls and (shape.is_buffer or shape.kind == shape.mirror.kind_of(thing)):
+                    found = shape if found is None or (shape.node >= 0 > found.node) else found
+        if found is None:
+            raise Misfit(f"a {cls.__name__} was not expected")
+        return found

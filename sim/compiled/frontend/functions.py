@@ -1,0 +1,94 @@
+"""From a code object to its blocks."""
+
+import ast
+import inspect
+import types
+from typing import Any
+
+from sim.compiled.frontend.scopes import Scope
+from sim.compiled.frontend.source import Definition, definition_of
+from sim.compiled.frontend.statements import Statements
+from sim.compiled.ir.forms import Block, Function, Operation, Resumption
+from sim.compiled.ir.layouts import RUNTIME
+
+# The runtime's other private names become `$name`, so that a subclass of the user's cannot clash with them.
+SHARED_NAMES = {"_now", "_active_proc", "_ok", "_value", "_defused", "_delay", "_generator", "_events", "_count"}
+SHARED_NAMES |= {"_evaluate", "_env", "_trigger_put", "_trigger_get", "_do_get", "_randbelow", "_replace", "_fields"}
+
+_functions: dict[tuple[types.CodeType, str], Function] = {}
+
+
+def runtime_name(name: str) -> str:
+    return "$" + name[1:] if name[0] == "_" and name[1] != "_" and name not in SHARED_NAMES else name
+
+
+def function_of(code: types.CodeType, namespace: dict[str, Any], *, is_trusted: bool = False) -> Function:
+    """Raises `Unsupported` if there is no source. What cannot be compiled inside it becomes a `refuse`."""
+    key = code, code.co_filename
+    if not (is_trusted and key in _functions):
+        function = _reduced(definition_of(code, namespace, is_trusted=is_trusted), code, namespace)
+        return _functions.setdefault(key, function) if is_trusted else function
+    return _functions[key]
+
+
+def _reduced(node: Definition, code: types.CodeType, namespace: dict[str, Any]) -> Function:
+    count = (
+        code.co_argcount
+        + code.co_kwonlyargcount
+        + bin(code.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)).count("1")
+    )
+    function = Function(code, code.co_freevars, code.co_varnames[:count])
+    body: Any
+    if isinstance(node, ast.GeneratorExp):
+        first, *rest = node.generators
+        body = [node.elt, ast.comprehension(first.target, ast.Constant(None), first.ifs, 0), *rest]
+    else:
+        body = [ast.copy_location(ast.Return(node.body), node.body)] if isinstance(node, ast.Lambda) else node.body
+    scope = Scope(body, function.parameters, code, namespace)
+    is_runtime = namespace.get("__name__", "").startswith(RUNTIME)
+    writer = Statements(function, scope, runtime_name if is_runtime else str)
+    if code.co_flags & inspect.CO_GENERATOR:
+        function.resumptions.append(Resumption(writer.block, None, (), ()))
+    for name in sorted(scope.cells & scope.locals):
+        writer.emit("cell", *[name] * (name in function.parameters), target=name)
+    if isinstance(node, ast.GeneratorExp):
+        writer.comprehension(body[1:], ".0", lambda: writer.wait("yield", writer.value(node.elt), is_used=False))
+    else:
+        writer.body(body)
+    writer.end("return", [writer.constant(None)])
+    for block in function.blocks:
+        _straighten(block)
+    function.reassigned = frozenset(scope.reassigned)
+    function.initialised = _initialised(node, scope) if code.co_name == "__init__" else ()
+    function.find_live_variables()
+    return function
+
+
+def _straighten(block: Block) -> None:
+    """Jump straight to where a chain of jumps leads."""
+    if not block.operations:  # nothing leads here
+        block.operations.append(Operation("jump", None, (), None, 0, (block,)))
+
+    def destination(after: Block, hops: int = 0) -> Block:
+        is_jump = len(after.operations) == 1 and after.operations[0].name == "jump"
+        return destination(after.operations[0].successors[0], hops + 1) if is_jump and hops < 9 else after
+
+    block.operations[-1].successors = tuple(map(destination, block.operations[-1].successors))
+
+
+def _initialised(node: Any, scope: Scope) -> tuple[str, ...]:
+    """Those that its first statements set, while nothing else has the object."""
+    own, names = node.args.args[0].arg if node.args.args else "", list[str]()
+    for statement in node.body:
+        targets = getattr(statement, "targets", [getattr(statement, "target", None)])
+        targets = [part for target in targets for part in getattr(target, "elts", [target])]
+        is_plain = isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value
+        for part in ast.walk(statement):
+            if isinstance(part, ast.Name) and part.id in (own, "super"):
+                parent: Any = scope.parents.get(part)
+                if not (is_plain and (parent in targets or getattr(parent, "attr", None) in names)):
+                    return tuple(names)
+        if isinstance(statement, ast.Return) or any(isinstance(part, ast.Return) for part in ast.walk(statement)):
+            break
+        names += [t.attr for t in targets if isinstance(t, ast.Attribute) and getattr(t.value, "id", "") == own]
+    return tuple(map(scope.private, names))

@@ -1,0 +1,108 @@
+"""Which names a function's body binds, and which of those its inner functions have to share through a cell."""
+
+import ast
+import builtins
+import itertools
+import types
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from sim.compiled.frontend.source import Definition, code_of
+
+_COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp
+_NAMING = ast.ExceptHandler, ast.FunctionDef, ast.ClassDef, ast.MatchAs, ast.MatchStar  # these bind with no `ast.Name`
+_CONSUMERS = {"min", "max", "sorted", "sum", "any", "all", "list", "tuple", "set", "dict", "next"}
+
+
+class Scope:
+    def __init__(self, body: list[Any], parameters: tuple[str, ...], code: types.CodeType, namespace: Any) -> None:
+        self.code, self.namespace = code, namespace
+        self.parents: dict[ast.AST, ast.AST | None] = dict(_own_nodes(body))
+        outer = {name for node in self.parents if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
+        self.bindings = [(name, node) for node in self.parents if (name := _bound_by(node)) and name not in outer]
+        own = [name for name, node in self.bindings if not self._is_comprehension_target(node)]
+        self.locals = {self.private(name) for name in (*parameters, *own)}
+        counts = Counter([*parameters, *(self.private(name) for name, _ in self.bindings)])
+        self.reassigned = {name for name, count in counts.items() if count > 1}
+        self.inner = {
+            node: found for node in self.parents if isinstance(node, Definition) and (found := code_of(node, code))
+        }
+        self.cells = {
+            name for node, found in self.inner.items() for name in found.co_freevars if self._shares(name, node)
+        }
+
+    def private(self, name: str) -> str:
+        """Python renames `__x` inside a class."""
+        if name[:2] != "__" or name[-2:] == "__":
+            return name
+        steps = itertools.pairwise(self.code.co_qualname.split("."))
+        owners = [part for part, following in steps if part[0] != "<" and following != "<locals>"]
+        return f"_{owners[-1].lstrip('_')}{name}" if owners else name
+
+    def is_builtin(self, node: ast.AST, *names: str) -> bool:
+        if not isinstance(node, ast.Name) or node.id not in names or node.id in self.namespace:
+            return False
+        is_own = node.id in self.locals or node.id in self.code.co_freevars
+        return not is_own and isinstance(getattr(builtins, node.id), type | types.BuiltinFunctionType)
+
+    def _shares(self, name: str, inner: ast.AST) -> bool:
+        """Whether the variable could change, or get its first value, while the inner function may still run."""
+        if name in self.code.co_freevars and name not in self.locals:
+            return False
+        for other in self.inner:
+            for part in ast.walk(other):
+                walrus = isinstance(part, ast.NamedExpr) and part.target.id == name
+                if walrus or (isinstance(part, ast.Nonlocal) and name in part.names):
+                    return True
+        if self._is_used_at_once(inner):
+            return False
+        bindings = [node for bound, node in self.bindings if self.private(bound) == name]
+        if name in self.reassigned or not bindings:
+            return bool(bindings)
+        statement = next((node for node in self._around(bindings[0]) if self.parents[node] is None), None)
+        is_plain = isinstance(statement, ast.Assign | ast.AnnAssign) and not self._is_comprehension_target(bindings[0])
+        return not (is_plain and statement.end_lineno < inner.lineno)  # type: ignore[attr-defined, union-attr]
+
+    def _is_used_at_once(self, inner: ast.AST) -> bool:
+        parent = self.parents[inner]
+        if isinstance(inner, ast.Lambda) and isinstance(parent, ast.keyword) and parent.arg == "key":
+            parent = self.parents[parent]
+        elif not isinstance(inner, ast.GeneratorExp):
+            return False
+        is_call = isinstance(parent, ast.Call) and self.is_builtin(parent.func, *_CONSUMERS)
+        return is_call and not any(isinstance(part, ast.NamedExpr | ast.Yield) for part in ast.walk(parent))  # type: ignore[arg-type]
+
+    def _is_comprehension_target(self, node: ast.AST) -> bool:
+        for outer in self._around(node):
+            if isinstance(outer, ast.NamedExpr | ast.comprehension):
+                return isinstance(outer, ast.comprehension)
+        return False
+
+    def _around(self, node: Any) -> Iterator[ast.AST]:
+        while node is not None:
+            yield node
+            node = self.parents[node]
+
+
+def _own_nodes(body: list[Any]) -> Iterator[tuple[ast.AST, ast.AST | None]]:
+    """Each with its parent. Of an inner function, only what is evaluated out here."""
+    pending: list[tuple[Any, Any]] = [(node, None) for node in body]
+    while pending:
+        node, parent = pending.pop()
+        yield node, parent
+        if isinstance(node, ast.FunctionDef | ast.Lambda):
+            parts = [*node.args.defaults, *filter(None, node.args.kw_defaults), *getattr(node, "decorator_list", ())]
+        elif isinstance(node, ast.GeneratorExp):
+            parts = [node.generators[0].iter]
+        else:
+            parts = [] if isinstance(node, ast.ClassDef) else list(ast.iter_child_nodes(node))
+        pending += [(part, node) for part in parts if not isinstance(part, ast.expr_context | ast.operator | ast.cmpop)]
+
+
+def _bound_by(node: ast.AST) -> str | None:
+    if isinstance(node, ast.Name):
+        return None if isinstance(node.ctx, ast.Load) else node.id
+    if isinstance(node, ast.alias):
+        return (node.asname or node.name).partition(".")[0]
+    return node.name if isinstance(node, _NAMING) else None

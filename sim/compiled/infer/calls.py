@@ -1,0 +1,364 @@
+"""Calls: of functions, methods, closures and classes."""
+
+from __future__ import annotations
+
+import enum
+import inspect
+import types
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from sim.compiled.bridge.mirrors import Code, Items, mirror_of
+from sim.compiled.bridge.origins import Author, author_in, author_of, original
+from sim.compiled.infer import standins
+from sim.compiled.infer.builder import Obstacle, literal_in, signature, sites_in
+from sim.compiled.infer.members import Members
+from sim.compiled.infer.observation import has_one_shape
+from sim.compiled.infer.program import Source
+from sim.compiled.ir import types as t
+from sim.compiled.ir.typed import Site, Value
+from sim.compiled.ir.types import Constant, Shape, Tuple
+from sim.compiled.runtime import primitives
+
+Keywords = dict[str, Value]
+INTRINSICS: dict[int, Callable[..., Value]] = {}  # by the identity of what they stand for
+MOST_STARRED = 6  # items of a list that is spread over a call's arguments
+_MADE = {"list", "deque", "dict", "set", "defaultdict", "Counter", "OrderedDict", "count", "partial", "SimpleNamespace"}
+
+
+class Calls(Members):
+    def call(self, callee: Value, arguments: Sequence[Value] = (), keywords: Keywords | None = None) -> Value:
+        return self.each(callee, lambda one: self._call_one(one, list(arguments), keywords or {}))
+
+    def call_method(self, owner: Value, name: str, *arguments: Value, keywords: Keywords | None = None) -> Value:
+        def use(function: Value, receiver: Value | None) -> Value:
+            return self.call(function, [receiver, *arguments] if receiver else arguments, keywords)
+
+        return self.using(owner, name, use)
+
+    def call_special(self, member: Value, owner: Value, *arguments: Value) -> Value:
+        """Python looks for these in the class alone."""
+
+        def use(function: Value, receiver: Value | None) -> Value:
+            return self.call(function, [receiver, *arguments] if receiver else arguments)
+
+        return self.bind(member, owner, owner.type.atom.cls, use)
+
+    def runtime(self, name: str, *arguments: Value) -> Value:
+        module, _, function = name.partition(".")
+        return self.call(self.constant(getattr(standins.runtime(module), function)), arguments)
+
+    def spreading(self, given: list[tuple[str, Value]], call: Callable[[list[Value], Keywords], Value]) -> Value:
+        """Each argument comes with how it is passed: "", "*", "**" or its keyword."""
+        place = next((place for place, (how, _) in enumerate(given) if how[:1] == "*"), None)
+        if place is None:
+            keywords = {how: value for how, value in given if how}
+            if len(keywords) < sum(1 for how, _ in given if how):
+                self.trap("an argument is given twice")
+            return call([value for how, value in given if not how], keywords)
+        how, starred = given[place]
+
+        def going_on(pairs: Any) -> Value:
+            return self.spreading([*given[:place], *pairs, *given[place + 1 :]], call)
+
+        def spread(one: Value) -> Value:
+            atom = one.type.atom
+            if how == "**":
+                if not isinstance(atom, Tuple) or not isinstance(atom.kind, t.Keywords):
+                    raise Obstacle("compiled code cannot spread a dict over a call's arguments; name them")
+                return going_on(zip(atom.kind.names, self.parts(one), strict=True))
+            if isinstance(atom, Tuple) and issubclass(atom.cls, tuple):
+                return going_on(("", part) for part in self.parts(one))
+            return by_length(self.call(self.constant(list), [one]), 0)
+
+        def by_length(items: Value, length: int) -> Value:
+            if length > MOST_STARRED:
+                self.trap("a long list is spread over a call's arguments")
+            fits = self.operate("eq", self.call_method(items, "$length"), self.constant(length))
+            return self.each(
+                fits,
+                lambda outcome: (
+                    going_on([("", self.call_method(items, "$at", self.constant(n))) for n in range(length)])
+                    if literal_in(outcome)
+                    else by_length(items, length + 1)
+                ),
+            )
+
+        return self.each(starred, spread)
+
+    def _call_one(self, callee: Value, arguments: list[Value], keywords: Keywords) -> Value:
+        atom = callee.type.atom
+        if isinstance(atom, Constant) and callable(atom.value):
+            return self._call_constant(atom.value, arguments, keywords)
+        if isinstance(atom, Tuple) and isinstance(atom.kind, t.Method):
+            function, receiver = self.parts(callee)
+            return self.call(function, [receiver, *arguments], keywords)
+        if isinstance(atom, Tuple) and isinstance(atom.kind, t.Closure):
+            parts, count = self.parts(callee), len(atom.kind.source.function.captured)
+            defaults = dict(zip(atom.kind.defaults, parts[count:], strict=True))
+            return self._enter(atom.kind.source, parts[:count], arguments, keywords, defaults.get)
+        if isinstance(atom, Shape) and atom.cls is types.FunctionType:
+            if not author_in(atom.kind.namespace):
+                raise Obstacle(
+                    f"compiled code cannot call {atom.kind.code.co_qualname} of {atom.kind.namespace['__name__']}"
+                )
+            source = self.program.source_of(atom.kind)
+            captured = [self.get(callee, "$." + name) for name in source.function.captured]
+
+            def default(name: str) -> Value | None:
+                return self.get(callee, "$=" + name) if "$=" + name in atom.node.fields else None
+
+            return self._enter(source, captured, arguments, keywords, default)
+        if not (member := self.member(atom.cls, "__call__")):
+            self.trap("something that is no function is called")
+        if not author_of(atom.cls) and not primitives.members_for(atom.cls):
+            raise Obstacle(f"compiled code cannot call a {atom.cls.__name__}")
+        return self.bind(
+            member, callee, atom.cls, lambda function, _: self.call(function, [callee, *arguments], keywords)
+        )
+
+    def _call_constant(self, value: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        if intrinsic := INTRINSICS.get(id(value)):
+            try:
+                inspect.signature(intrinsic).bind(
+                    self, *arguments, **keywords
+                ) if keywords or self.source.author > 1 else None
+            except TypeError:
+                raise Obstacle(f"compiled code cannot call {value.__name__} with these arguments") from None
+            return intrinsic(self, *arguments, **keywords)
+        if isinstance(value, type) and not primitives.functions_for(value):
+            return self.construct(value, arguments, keywords)
+        function = primitives.functions_for(value) or original(value)
+        if (owner := standins.owner_of(function)) and (found := self._stand_in_for(*owner)):
+            function = found
+        if type(function) is types.FunctionType and author_in(function.__globals__):
+            if function is not value and author_in(function.__globals__) == Author.RUNTIME:
+                self._check_fit(function, value, arguments, keywords)
+            return self._call_function(function, arguments, keywords)
+        return self.call_closed(function, arguments, keywords)
+
+    def _stand_in_for(self, cls: type, name: str) -> Any:
+        """Or SimPy's own source, for a method of the native engine's."""
+        for base, stand_in in standins.order_of(cls):
+            if stand_in and (found := standins.own_member(stand_in, name)) is not standins.ABSENT:
+                return found
+            if name in vars(base):
+                return original(vars(base)[name])
+        return None
+
+    def _check_fit(self, stand_in: Any, value: Any, arguments: list[Value], keywords: Keywords) -> None:
+        try:
+            self.source.author == Author.USER and inspect.signature(stand_in).bind(*arguments, **keywords)
+        except TypeError:
+            raise Obstacle(f"compiled code cannot call {value.__name__} with these arguments") from None
+
+    def call_closed(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        if example := primitives.PURE.get(id(function)):
+            return self.call_python(function, self.call(self.constant(example)), arguments, keywords)
+        home = getattr(function, "__module__", None) or ""
+        name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
+        raise Obstacle(f"compiled code cannot call {name}" + f" of {home}" * (home not in ("", "builtins")))
+
+    def call_python(self, function: Any, example: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
+        given = [self._copyable(value) for value in [*arguments, *keywords.values()]]
+        result = t.widened(example.type)
+        return self.emit(
+            "call_python", result, given, Site(function, tuple(v.type for v in given), tuple(keywords), result)
+        )
+
+    def _copyable(self, value: Value) -> Value:
+        def copyable(one: Value) -> Value:
+            if one.type.atom and one.type.atom.cls is types.GeneratorType:
+                one = self.call(self.constant(list), [one])
+            self._check_values(one.type, 0)
+            return self.widened(one)
+
+        return self.each(value, copyable, lambda atom: isinstance(atom, Shape) and atom)
+
+    def _check_values(self, type_: t.Type, depth: int) -> None:
+        for atom in type_.atoms:
+            if isinstance(atom, Tuple) and isinstance(atom.kind, type) and author_of(atom.cls) != Author.USER:
+                for item in atom.items:
+                    self._check_values(item, depth + 1)
+            elif (
+                isinstance(atom, Shape) and atom is not t.STR and depth < 8 and mirror_of(atom.cls).is_copied(atom.cls)
+            ):
+                self.program.mark_written(atom)
+                for name in (t.ITEM,) if atom.is_buffer else mirror_of(atom.cls).returned:
+                    if name in atom.fields or atom.is_buffer:
+                        self._check_values(self.read(self.program.field(atom, name)), depth + 1)
+            elif (isinstance(atom, Shape | Tuple) and atom is not t.STR) or self._shows_itself(atom):
+                raise Obstacle(f"Python would have to be handed a {atom.cls.__name__}; give it a number or a string")
+
+    def _shows_itself(self, atom: Any) -> bool:
+        names = ("__str__", "__repr__", "__format__") if author_of(atom.cls) == Author.USER else ()
+        return any(self.is_users(self.member(atom.cls, name)) for name in names)
+
+    def _call_function(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        source = self.program.source_of(Code(function.__code__, function.__globals__), function)
+        self.program.paths.setdefault(id(function.__code__), (function, "attribute", "__code__"))
+        is_users = source.author == Author.USER
+        if is_users and id(function) not in self.program.observation.holders:
+            raise Obstacle(f"{function.__qualname__} is reached in a way that compiled code cannot follow")
+        if is_users:
+            captured = [self.load(None, self.held(function, "$." + name)) for name in source.function.captured]
+        else:
+            captured = [self.constant(cell.cell_contents) for cell in function.__closure__ or ()]
+
+        def default(name: str) -> Value | None:
+            if is_users:
+                return (
+                    self.load(None, self.held(function, "$=" + name))
+                    if self.is_observed(function, "$=" + name)
+                    else None
+                )
+            parameter = inspect.signature(function, follow_wrapped=False).parameters[name]
+            return (
+                None
+                if parameter.default is parameter.empty
+                else self.known(parameter.default, function, "default", name)
+            )
+
+        return self._enter(source, captured, arguments, keywords, default)
+
+    def _enter(
+        self, source: Source, captured: list[Value], arguments: list[Value], keywords: Keywords, default: Any
+    ) -> Value:
+        code, names = source.code.code, source.function.parameters
+        count, named = code.co_argcount, code.co_argcount + code.co_kwonlyargcount
+        given, others = dict(zip(names[:count], arguments, strict=False)), {}
+        for name, value in keywords.items():
+            if name not in names[code.co_posonlyargcount : named]:
+                others[name] = value
+            elif given.setdefault(name, value) is not value or name in names[: len(arguments)][:count]:
+                self._misfit(source, f"{name} is given twice")
+        values = [
+            given.get(name) or default(name) or self._misfit(source, f"{name} is missing") for name in names[:named]
+        ]
+        if code.co_flags & inspect.CO_VARARGS:
+            values.append(self.pack(arguments[count:]))
+        elif len(arguments) > count:
+            self._misfit(source, "there are too many")
+        if code.co_flags & inspect.CO_VARKEYWORDS:
+            values.append(self.pack(list(others.values()), t.Keywords(tuple(others))))
+        elif others:
+            self._misfit(source, f"it takes no {min(others)}")
+        if source.function.resumptions:
+            return self._new_frame(source, [*captured, *values])
+        return self.invoke(source, [*captured, *values])
+
+    def _misfit(self, source: Source, detail: str) -> Value:
+        if source.author == Author.RUNTIME:
+            raise Obstacle(
+                f"compiled code cannot call {source.code.code.co_name.strip('_')} with these arguments: {detail}"
+            )
+        self.trap(f"the arguments of {source.name} do not fit: {detail}")
+
+    def _new_frame(self, source: Source, values: list[Value]) -> Value:
+        types_ = [value.type for value in values]
+        key: Any = types.GeneratorType, source.code
+        if source.author != Author.USER:
+            key = (*key, None if source in sites_in(types_) else (signature(types_), self.specialization.context))
+        shape = self.program.made(key, types.GeneratorType, source.code)
+        if source.author != Author.USER and not shape.sites:
+            shape.sites = sites_in(types_) | self.specialization.sites | {source}
+        frame, names = self.emit("new", shape.alone), ("@0", *source.function.captured, *source.function.parameters)
+        self.put(frame, "$state", self.pack([self.constant(None), *values], t.Keywords(names)))
+        self.put(frame, "$thrown", self.constant(None))
+        return frame
+
+    # Classes
+
+    def allocate(self, cls: type, kind: Any = None, length: Value | None = None, shaped_by: Any = None) -> Value:
+        specialization, sites = self.specialization, frozenset[Any]()
+        key: Any = cls, None
+        if shaped_by is not None:
+            sites = sites_in(shaped_by) | {cls}
+            key = cls, "by", None if cls in sites_in(shaped_by) else signature(shaped_by)
+        elif cls is Items or not has_one_shape(cls):
+            is_repeated, sites = self.operation in specialization.sites, specialization.sites | {self.operation}
+            key = cls, kind, self.operation, () if is_repeated else specialization.context
+        is_new = key not in self.program.shapes
+        shape = self.program.made(key, cls, kind, self._initialised(cls) if is_new else ())
+        if is_new and not shape.node:
+            shape.sites = sites
+        return self.emit("new", shape.alone, [self.widened(length)] if length else [])
+
+    def _initialised(self, cls: type) -> tuple[str, ...]:
+        for base, stand_in in standins.order_of(cls):
+            if stand_in and "__init__" in vars(stand_in):
+                break
+            if "__init__" in vars(base):
+                function = literal_in(self.member(cls, "__init__"))  # type: ignore[arg-type]
+                if type(function) is types.FunctionType and author_in(function.__globals__):
+                    return tuple(
+                        self.program.source_of(
+                            Code(function.__code__, function.__globals__), function
+                        ).function.initialised
+                    )
+                break
+        return ()
+
+    def new_container(self, cls: type, room: int = 0) -> Value:
+        self.call_method(made := self.allocate(cls), "$prepare", self.constant(room))
+        return made
+
+    def construct(self, cls: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        if issubclass(cls, enum.Enum) and len(arguments) == 1 and not self.is_users(self.member(cls, "_missing_")):
+            members = [self.pack([self.known(m.value), self.known(m, cls, "attribute", m.name)]) for m in cls]
+            return self.runtime("iteration.member_with", self.pack(members), arguments[0])
+        if (
+            issubclass(cls, tuple)
+            and hasattr(cls, "_fields")
+            and cls.__new__.__globals__["__name__"].startswith("namedtuple_")
+        ):
+            return self._named_tuple(cls, arguments, keywords)
+        self._check_constructible(cls)
+        shaped_by = standins.shaping_parameters(cls)
+        if shaped_by is not None:
+            given = [arguments[place] if place < len(arguments) else keywords.get(name) for place, name in shaped_by]
+            shaped_by = [value.type for value in given if value]  # type: ignore[assignment]
+        made = self.allocate(cls, shaped_by=shaped_by)
+        if issubclass(cls, BaseException):
+            self.put(made, "args", self.pack(arguments))
+            self.put(made, "__cause__", self.constant(None))
+        if prepare := self.member(cls, "$prepare"):
+            self.call(prepare, [made])
+        if cls is types.SimpleNamespace and not arguments:
+            for name, value in keywords.items():
+                self.put(made, name, value)
+        elif constructor := self.own_member(cls, "__init__"):
+            result = self.call(constructor, [made, *arguments], keywords)
+            self.each(result, lambda one: one if one.type.atom is t.NONE else self.trap("__init__ returns a value"))
+        elif arguments or keywords:
+            self.trap(f"{cls.__name__} takes no arguments")
+        return made
+
+    def _check_constructible(self, cls: Any) -> None:
+        bases = [base for base, _ in standins.order_of(cls)]
+        closed = [base for base in bases[:-1] if not author_of(base) and not issubclass(base, BaseException)]
+        is_ours = cls.__module__.startswith("sim.compiled")
+        if not is_ours and (
+            not mirror_of(cls).is_open or (closed and closed[0].__name__ not in _MADE) or hasattr(cls, "_due")
+        ):
+            home = cls.__module__.partition(".")[0]
+            raise Obstacle(
+                f"compiled code cannot make a {cls.__name__}"
+                + f" of {home}" * (not author_of(cls) and home != "builtins")
+            )
+        if type(cls).__call__ is not type.__call__ or any(
+            author_of(base) and "__new__" in vars(base) for base in bases
+        ):
+            raise Obstacle(f"{cls.__name__} has a __new__ or a metaclass of its own")
+        if getattr(cls, "__abstractmethods__", None):
+            self.trap(f"{cls.__name__} is abstract")
+
+    def _named_tuple(self, cls: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        if cls.__dictoffset__ or cls.__init__ is not tuple.__init__:
+            raise Obstacle(f"{cls.__name__} is a named tuple that can have other attributes; give it __slots__ = ()")
+        given = dict(zip(cls._fields, arguments, strict=False))
+        defaults = dict(zip(reversed(cls._fields), reversed(cls.__new__.__defaults__ or ()), strict=False))
+        fits = len(arguments) <= len(cls._fields) and keywords.keys() <= {*cls._fields} - given.keys()
+        if not fits or not {*cls._fields} <= {*given, *keywords, *defaults}:
+            self.trap(f"the arguments of {cls.__name__} do not fit")
+        return self.pack([(given | keywords).get(name) or self.known(defaults[name]) for name in cls._fields], cls)

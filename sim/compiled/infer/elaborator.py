@@ -1,0 +1,411 @@
+"""From a block of untyped operations, and the types of its variables, to typed instructions."""
+
+from __future__ import annotations
+
+import types
+from typing import Any, NoReturn
+
+from sim.compiled.bridge.mirrors import Code
+from sim.compiled.bridge.origins import Author, is_event
+from sim.compiled.infer.builder import Dead, Obstacle, literal_in
+from sim.compiled.infer.intrinsics import Intrinsics
+from sim.compiled.infer.operators import ARITHMETIC, MIRRORED, is_fixed
+from sim.compiled.infer.program import Program, Visit, joined
+from sim.compiled.ir import forms
+from sim.compiled.ir import types as t
+from sim.compiled.ir.forms import Operation
+from sim.compiled.ir.layouts import CLEANUPS, Mark
+from sim.compiled.ir.typed import Block, Value
+from sim.compiled.ir.types import Constant, Shape, Tuple
+from sim.errors import Unsupported
+
+_UNKNOWN = object()  # the result of what cannot be compiled, so that further obstacles can be found
+_ENDINGS = {"jump", "branch", "is", "isinstance", "return", "raise", "yield", "yield_from"}
+
+
+def elaborate(program: Program, visit: Visit) -> None:
+    try:
+        Elaborator(program, visit).run()
+    except Dead:
+        pass
+
+
+class Elaborator(Intrinsics):
+    def run(self) -> None:
+        form, parameters = self.visit.form, self.specialization.parameters
+        if self.source.build:
+            self.finish(self.source.build(self, *parameters))
+        function = self.source.function
+        if form is None and function.resumptions:
+            self.each(self.get(parameters[0], "$state"), self._go_on)
+        if form is None:
+            self.variables = dict(zip(function.captured + function.parameters, parameters, strict=True))
+            form = function.blocks[0]
+        else:
+            self.variables = dict(zip(form.live, self.block.parameters, strict=True))
+        self._run_block(form)
+
+    def _run_block(self, form: forms.Block) -> None:
+        unknown = t.constant(_UNKNOWN)
+        for self.operation in form.operations:
+            operation = self.operation
+            arguments = [self._variable(name) for name in operation.arguments]
+            try:
+                if self.program.obstacles and any(unknown in argument.type.atoms for argument in arguments):
+                    raise Obstacle("")
+                result = getattr(self, "_do_" + operation.name)(operation, *arguments)
+            except (Obstacle, Unsupported) as obstacle:
+                self.program.obstacles.update({(self.place, str(obstacle)): None} if str(obstacle) else {})
+                self.block, result = Block(), Value("constant", unknown.alone)
+                if operation.name in _ENDINGS:
+                    self._go_anywhere(operation, result)
+            if operation.target and result:
+                self.variables[operation.target] = result
+
+    def _go_anywhere(self, operation: Operation, unknown: Value) -> NoReturn:
+        if operation.name == "return" and not self.source.function.resumptions:
+            self.finish(unknown)
+        for successor in operation.successors:
+            try:
+                self.jump(successor, {operation.target or "": unknown})
+            except Dead:
+                continue
+        raise Dead
+
+    def _variable(self, name: str) -> Value:
+        value = self.variables.get(name)
+        if value is None:
+            self.trap(f"{name} is read before it has a value")
+        if t.UNSET in value.type.atoms and name[0] != "%" and self.operation.name not in ("yield", "yield_from"):
+            value = self.variables[name] = self.each(
+                value,
+                lambda one: self.trap(f"{name} is read before it has a value") if one.type.atom is t.UNSET else one,
+                lambda atom: atom is t.UNSET,
+            )
+        return value
+
+    def finish(self, result: Value) -> NoReturn:
+        self.program.widen(self.specialization.result, result.type)
+        self.end("return", [result])
+
+    # Variables and attributes
+
+    def _do_constant(self, operation: Operation) -> Value:
+        return self.constant(operation.detail)
+
+    def _do_copy(self, operation: Operation, value: Value) -> Value:
+        return value
+
+    def _do_unbind(self, operation: Operation) -> None:
+        self.variables.pop(operation.target or "", None)
+
+    def _do_refuse(self, operation: Operation) -> None:
+        raise Obstacle(operation.detail)
+
+    def _do_poll(self, operation: Operation) -> None:
+        if self.source.author == Author.USER:
+            self.runtime("memory.poll")
+
+    def _do_global(self, operation: Operation) -> Value:
+        return self.global_named(operation.detail)
+
+    def _do_set_global(self, operation: Operation, value: Value) -> None:
+        self.store(None, self.held(self.source.code.namespace, operation.detail), value)
+
+    def _do_cell(self, operation: Operation, *first: Value) -> Value:
+        cell = self.allocate(types.CellType)
+        for value in first:
+            self.put(cell, "cell_contents", value)
+        return cell
+
+    def _do_read_cell(self, operation: Operation, captured: Value) -> Value:
+        def content(one: Value) -> Value:
+            if one.type.atoms[0].cls is not types.CellType:
+                return one
+            field = self.program.field(one.type.atom, "cell_contents")
+            return self.load_or(one, field, lambda: self.trap("a variable is read before it has a value"))
+
+        return self.each(captured, content, lambda atom: atom.cls is types.CellType and atom)
+
+    def _do_set_cell(self, operation: Operation, cell: Value, value: Value) -> None:
+        self.each(cell, lambda one: self.put(one, "cell_contents", value))
+
+    def _do_attribute(self, operation: Operation, owner: Value) -> Value:
+        return self.attribute(owner, operation.detail)
+
+    def _do_set_attribute(self, operation: Operation, owner: Value, value: Value) -> None:
+        self.set_attribute(owner, operation.detail, value)
+
+    # Calls
+
+    def _do_call(self, operation: Operation, callee: Value, *arguments: Value) -> Value:
+        given = list(zip(operation.detail.passing, arguments, strict=True))
+        return self.spreading(given, lambda positional, keywords: self.call(callee, positional, keywords))
+
+    def _do_method(self, operation: Operation, owner: Value, *arguments: Value) -> Value:
+        given, name = list(zip(operation.detail.passing, arguments, strict=True)), operation.detail.method
+        return self.spreading(
+            given, lambda positional, keywords: self.call_method(owner, name, *positional, keywords=keywords)
+        )
+
+    def _do_function(self, operation: Operation, *values: Value) -> Value:
+        code, defaults = operation.detail
+        self.program.paths.setdefault(id(code), (self.source.code.code, "inner", code))
+        return self.pack(values, t.Closure(self.program.source_of(Code(code, self.source.code.namespace)), defaults))
+
+    def _do_operate(self, operation: Operation, *operands: Value) -> Value:
+        return self.operate(operation.detail, *operands)
+
+    def operate(self, name: str, *operands: Value) -> Value:
+        if name in MIRRORED or name in ARITHMETIC or (name[0] == "i" and name[1:] in ARITHMETIC):
+            return self.binary(name, *operands)
+        if name in ("getitem", "setitem", "delitem", "contains"):
+            return self.subscript(name, *operands)
+        if name in ("neg", "pos", "invert"):
+            return self.unary(name, *operands)
+        if name == "following":
+            return self.primitive("add", t.INT.alone, operands[0], self.constant(1))
+        if name == "has_item" and is_fixed(operands[0].type.atom) and not operands[0].type.atom.items:
+            return self.constant(False)
+        if name in ("has_item", "item"):
+            return self.call_method(operands[0], "$" + name, operands[1])
+        if name == "formatted":
+            return self.formatted(operands[0], literal_in(operands[1]), operands[2])
+        if name in ("joined", "cursor"):
+            return self.joined(list(operands)) if name == "joined" else self.cursor(*operands)
+        if name in ("exception", "delegate") and all(_needs_no_step(name, atom) for atom in operands[0].type.atoms):
+            return operands[0]
+        return self.runtime(f"iteration.{name}", *operands)
+
+    # Displays
+
+    def _do_tuple(self, operation: Operation, *items: Value) -> Value:
+        if all(
+            is_fixed(item.type.atom) for item, is_starred in zip(items, operation.detail, strict=True) if is_starred
+        ):
+            given = [("*" * is_starred, item) for item, is_starred in zip(items, operation.detail, strict=True)]
+            return self.spreading(given, lambda positional, _: self.pack(positional))
+        made = self.new_container(list)
+        for item, is_starred in zip(items, operation.detail, strict=True):
+            self.call_method(made, "extend" if is_starred else "append", item)
+        return self.call(self.constant(tuple), [made])
+
+    def _do_slice(self, operation: Operation, *bounds: Value) -> Value:
+        return self.pack(bounds, slice)
+
+    def _do_list(self, operation: Operation, *items: Value) -> Value:
+        made = self.new_container(list, len(items))
+        for item in items:
+            self.call_method(made, "$add", item)
+        return made
+
+    def _do_set(self, operation: Operation, *items: Value) -> Value:
+        made = self.new_container(set, len(items))
+        if len(items) > 2 and all(
+            isinstance(item.type.atom, Constant) and item.type.atom.cls in (int, float) for item in items
+        ):
+            self.put(made, "$lost", self.constant(None))  # Python builds it another way, which gives another order
+        for item in items:
+            self.call_method(made, "add", item)
+        return made
+
+    def _do_dict(self, operation: Operation, *items: Value) -> Value:
+        keys, made = [literal_in(key) for key in items[::2]], self.new_container(dict, len(items) // 2)
+        are_distinct = all(type(key) is str for key in keys) and len(set(keys)) == len(keys)
+        for key, value in zip(items[::2], items[1::2], strict=True):
+            self.call_method(made, "$begin_with" if are_distinct else "$set", key, value)
+        return made
+
+    def _do_unpack(self, operation: Operation, source: Value) -> Value:
+        before, after = operation.detail
+
+        def unpack(one: Value) -> Value:
+            if (
+                is_fixed(one.type.atom)
+                and after is None
+                and not self.is_users(self.member(one.type.atom.cls, "__iter__"))
+            ):
+                return (
+                    self.pack(self.parts(one))
+                    if len(one.type.atom.items) == before
+                    else self.trap("too few or too many values are unpacked")
+                )
+            items = self.runtime(
+                "iteration.unpacked", one, self.constant(before + (after or 0)), self.constant(after is not None)
+            )
+            places = [self.constant(place) for place in range(before)]
+            if after is not None:
+                places += [self.pack([self.constant(bound) for bound in (before, -after or None, None)], slice)]
+                places += [self.constant(place - after) for place in range(after)]
+            return self.pack([self.operate("getitem", items, place) for place in places])
+
+        return self.each(source, unpack)
+
+    # Errors
+
+    def _do_catching(self, operation: Operation, classes: Value) -> None:
+        if self.source.author == Author.USER or literal_in(classes) is StopIteration:
+            atoms = [atom for type_ in _items_of(classes.type) for atom in type_.atoms]
+            self.program.widen(self.program.caught, joined(atom.alone for atom in atoms if isinstance(atom, Constant)))
+
+    def _do_raising(self, operation: Operation, raised: Value) -> None:
+        """An error that no `except` names is left to a replay, which also gives it Python's own traceback."""
+        cls = literal_in(raised)
+        if isinstance(cls, type) and issubclass(cls, BaseException):
+            caught = [atom.value for atom in self.read(self.program.caught).atoms if isinstance(atom.value, type)]
+            may_be_defused = self.source.author == Author.USER and self._mentions_defused()
+            if not issubclass(cls, tuple(caught)) and not may_be_defused:
+                self.trap(f"{cls.__name__} is raised")
+
+    def _mentions_defused(self) -> bool:
+        return any(self.read(self.program.assigned.setdefault(name, t.Slot())) for name in ("defused", "_defused"))
+
+    def _do_raise(self, operation: Operation, error: Value) -> None:
+        def throw(one: Value) -> Value:
+            if not isinstance(one.type.atoms[0], Shape):
+                self.trap("what is raised is not an exception")
+            self.throw(one)
+
+        self.each(error, throw, lambda atom: isinstance(atom, Shape))
+
+    # Control
+
+    def _do_jump(self, operation: Operation) -> None:
+        self.jump(operation.successors[0])
+
+    def _decide(self, operation: Operation, value: Value, test: Any, group: Any) -> None:
+        """The first argument keeps, in each successor, only the atoms that can lead there."""
+
+        def decide(one: Value) -> Value:
+            yes, no = operation.successors
+            changes = {operation.arguments[0]: one}
+            return self.branch(test(one), lambda: self.jump(yes, changes), lambda: self.jump(no, changes))
+
+        self.each(value, decide, group)
+
+    def _do_branch(self, operation: Operation, value: Value) -> None:
+        self._decide(operation, value, self.truth, lambda atom: isinstance(atom, Constant) and atom)
+
+    def _do_is(self, operation: Operation, left: Value, right: Value) -> None:
+        wanted = right.type.atom
+        self._decide(
+            operation,
+            left,
+            lambda one: self.identical(one, right),
+            lambda atom: atom is wanted and isinstance(atom, Constant),
+        )
+
+    def _do_isinstance(self, operation: Operation, value: Value, classes: Value) -> None:
+        wanted = self.classes_in(classes) if classes.type.atom else ()
+        self._decide(
+            operation, value, lambda one: self.is_instance(one, classes), lambda atom: issubclass(atom.cls, wanted)
+        )
+
+    def _do_return(self, operation: Operation, value: Value) -> None:
+        if self.source.function.resumptions:
+            self.put(self.specialization.parameters[0], "$returned", value)
+            self.leave()
+            value = self.constant(False)
+        self.finish(value)
+
+    # Generators
+
+    def leave(self) -> None:
+        if self.source.function and self.source.function.resumptions:
+            self.put(self.specialization.parameters[0], "$state", self.constant(Mark.FINISHED))
+
+    def throw(self, error: Value) -> NoReturn:
+        is_leaving = not self.handler and self.source.function and self.source.function.resumptions
+        if is_leaving and any(issubclass(atom.cls, StopIteration) for atom in error.type.atoms):
+            self.each(
+                error,
+                lambda one: (
+                    self.trap("StopIteration leaves a generator")
+                    if issubclass(one.type.atoms[0].cls, StopIteration)
+                    else self.throw(one)
+                ),
+                lambda atom: issubclass(atom.cls, StopIteration),
+            )
+        super().throw(error)
+
+    def _do_yield(self, operation: Operation, value: Value) -> NoReturn:
+        frame, resumption = self.specialization.parameters[0], self.source.function.resumptions[operation.detail]
+        self.put(frame, "$yielded", value)
+        unset = self.constant(Mark.UNSET)
+        values = [self.variables.get(name, unset) for name in resumption.live]
+        cleans_up = self._cleans_up(resumption)
+        names = (f"{'@!'[cleans_up]}{operation.detail}", *resumption.live)
+        self.put(frame, "$state", self.pack([self.constant(None), *values], t.Keywords(names)))
+        if cleans_up:
+            self.runtime("memory.count_in", self.constant(CLEANUPS), self.constant(1))
+        self.finish(self.constant(True))
+
+    def _cleans_up(self, resumption: forms.Resumption) -> bool:
+        """Whether closing the generator here would run any of the user's code."""
+        for name in resumption.cleanups:
+            if name not in self.variables:
+                return True
+            for atom in self.variables[name].type.atoms:
+                members = [getattr(atom.cls, method, None) for method in ("__exit__", "cancel")]
+                if not is_event(atom.cls) or any(type(member) is types.FunctionType for member in members):
+                    return True
+        return False
+
+    def _do_yield_from(self, operation: Operation, inner: Value, thrown: Value | None = None) -> None:
+        frame = self.specialization.parameters[0]
+        self.branch(
+            self.runtime("iteration.pass_on", inner, frame, thrown or self.constant(None)),
+            lambda: self._do_yield(operation, self.attribute(inner, "$yielded")),
+            lambda: self.jump(operation.successors[0], {operation.target or "": self.attribute(inner, "$returned")}),
+        )
+
+    def _go_on(self, state: Value) -> Value:
+        frame = self.specialization.parameters[0]
+        self.handler = self.operation = None
+        if literal_in(state) is Mark.RUNNING:
+            self.trap("a generator is resumed while it runs")
+        thrown = self.get(frame, "$thrown")
+        if not isinstance(state.type.atom, Tuple):
+            self.put(frame, "$returned", self.constant(None))
+            return self._unless_thrown(thrown, lambda: self.finish(self.constant(False)))
+        where, *names = state.type.atom.kind.names
+        self.variables = dict(zip(names, self.parts(state)[1:], strict=True))
+        self.put(frame, "$state", self.constant(Mark.RUNNING))
+        if where[0] == "!":
+            self.runtime("memory.count_in", self.constant(CLEANUPS), self.constant(-1))
+        block, operation, _, _ = self.source.function.resumptions[int(where[1:])]
+        if operation is None:
+            return self._unless_thrown(thrown, lambda: self.jump(block))
+        self.handler, self.operation = block.handler, operation
+        if operation.name == "yield_from":
+            self.put(frame, "$thrown", self.constant(None))
+            self._do_yield_from(operation, self.variables[operation.arguments[0]], thrown)
+
+        def go_on() -> Value:
+            if operation.target:
+                self.variables[operation.target] = self.runtime(
+                    "events.received", frame, self.variables[operation.arguments[0]]
+                )
+            self.jump(operation.successors[0])
+
+        return self._unless_thrown(thrown, go_on)
+
+    def _unless_thrown(self, thrown: Value, go_on: Any) -> Value:
+        def arm(one: Value) -> Value:
+            if one.type.atom is t.NONE:
+                return go_on()
+            self.put(self.specialization.parameters[0], "$thrown", self.constant(None))
+            self.throw(one)
+
+        return self.each(thrown, arm, lambda atom: atom is t.NONE)
+
+
+def _items_of(type_: t.Type) -> list[t.Type]:
+    return [
+        type_,
+        *(inner for atom in type_.atoms if isinstance(atom, Tuple) for item in atom.items for inner in _items_of(item)),
+    ]
+
+
+def _needs_no_step(name: str, atom: Any) -> bool:
+    return issubclass(atom.cls, BaseException) if name == "exception" else atom.cls is types.GeneratorType

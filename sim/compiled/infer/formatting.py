@@ -1,0 +1,217 @@
+"""Values as text. Formats are read while compiling, and what only makes a string is dropped if nothing uses that."""
+
+from __future__ import annotations
+
+import enum
+import re
+import string
+from collections.abc import Callable
+from typing import Any
+
+from sim.compiled.infer.builder import Obstacle, literal_in
+from sim.compiled.infer.calls import Keywords
+from sim.compiled.infer.operators import Operators, is_fixed, is_numpys
+from sim.compiled.ir import types as t
+from sim.compiled.ir.typed import Value
+from sim.compiled.ir.types import FLOAT, INT, STR, Constant, Number
+
+_SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(0?)(\d*)(?:\.(\d\d?))?([dfegs%]?)", re.DOTALL)
+_PERCENT = re.compile(r"%(-?)([+ ]?)(0?)(\d*)(?:\.(\d+))?([srdifeg%])")
+_SAMPLES = {int: 1, float: 1.0, str: ""}
+
+
+class Formatting(Operators):
+    def pure(self, name: str, *arguments: Any) -> Value:
+        result = self.runtime(f"strings.{name}", *(a if isinstance(a, Value) else self.constant(a) for a in arguments))
+        result.is_pure = True
+        return result
+
+    def joined(self, parts: list[Value]) -> Value:
+        merged: list[Value] = []
+        for part in parts:
+            if merged and type(literal_in(part)) is type(literal_in(merged[-1])) is str:
+                part = self.constant(literal_in(merged.pop()) + literal_in(part))
+            merged += [part] if literal_in(part) != "" else []
+        return self.pure("joined", *merged) if len(merged) > 1 else merged[0] if merged else self.constant("")
+
+    def text_of(self, value: Value, convert: Callable[[Any], str]) -> Value:
+        """`convert` is `str` or `repr`."""
+
+        def text_one(one: Value) -> Value:
+            atom = one.type.atom
+            if atom.cls is str:
+                return one if convert is str else self.pure("quoted", one)
+            if atom in (INT, FLOAT) or (is_numpys(atom) and convert is str and atom.cls.__name__ != "bool"):
+                return self.pure("of_float" if issubclass(atom.cls, float) else "of_integer", self.plain(one))
+            if isinstance(atom, Number):
+                return self.call_python(convert, self.constant(""), [one], {})
+            member = self.own_member(atom.cls, "__str__") if convert is str else None
+            member = member or self.own_member(atom.cls, "__repr__")
+            if isinstance(atom, Constant) and not self.is_users(member):
+                if not isinstance(atom.value, int | float | type | enum.Enum | None):
+                    raise Obstacle(f"a {atom.cls.__name__} is shown, and its text has an address in it")
+                return self.constant(convert(atom.value))
+            if is_fixed(atom) and not self.is_users(member):
+                return self._tuple_text(one)
+            if member is None:
+                raise Obstacle(f"a {atom.cls.__name__} is shown, and its text has an address in it; give it a __repr__")
+            return self._checked(self.call_special(member, one))
+
+        return self.each(value, text_one)
+
+    def _checked(self, text: Value) -> Value:
+        return self.each(text, lambda one: one if one.type.atom.cls is str else self.trap("a text is not a string"))
+
+    def _tuple_text(self, value: Value) -> Value:
+        cls, parts = value.type.atom.cls, self.parts(value)
+        names = [f"{name}=" for name in cls._fields] if cls is not tuple else [""] * len(parts)
+        pieces = [self.constant("(" if cls is tuple else f"{cls.__name__}(")]
+        for place, (name, part) in enumerate(zip(names, parts, strict=True)):
+            pieces += [self.constant(", " * bool(place) + name), self.text_of(part, repr)]
+        return self.joined([*pieces, self.constant(",)" if cls is tuple and len(parts) == 1 else ")")])
+
+    def formatted(self, value: Value, conversion: str, specification: Value) -> Value:
+        if conversion:
+            value = self.text_of(value, str if conversion == "s" else repr)
+            value = self.call_python(_escaped, self.constant(""), [value], {}) if conversion == "a" else value
+        return self.each(value, lambda one: self._formatted(one, specification))
+
+    def _formatted(self, value: Value, specification: Value) -> Value:
+        atom, text = value.type.atom, literal_in(specification)
+        member = self.own_member(atom.cls, "__format__")
+        if member and self.is_users(member):
+            return self._checked(self.call_special(member, value, specification))
+        if (
+            isinstance(atom, Constant)
+            and isinstance(atom.value, enum.Enum)
+            and self.is_users(self.member(atom.cls, "__str__"))
+        ):
+            if atom.cls.__format__ is not enum.Enum.__format__:
+                raise Obstacle(f"compiled code cannot format a {atom.cls.__name__}; use str(...)")
+            return self._formatted(self.widened(self.text_of(value, str)), specification)
+        if isinstance(atom, Constant) and text is not NotImplemented and (text or member):
+            try:
+                return self.constant(format(atom.value, text))
+            except (TypeError, ValueError):
+                self.trap("a format does not suit its value")
+        if text == "" and (member is None or isinstance(atom, Number) or atom is STR or atom.cls.__name__ == "ndarray"):
+            return self.text_of(value, str)
+        if member is None:
+            return self.branch(
+                self.truth(specification),
+                lambda: self.trap("a format does not suit its value"),
+                lambda: self.text_of(value, str),
+            )
+        is_simple = (isinstance(atom, Number) and atom.cls.__name__ != "bool") or atom is STR
+        if is_simple and text is not NotImplemented:
+            try:
+                format(_SAMPLES[(plain := self.plain(value)).type.atom.cls], text)
+            except ValueError:
+                self.trap("a format does not suit its value")
+            if (match := _SPECIFICATION.fullmatch(text)) and (result := self._by_parts(plain, *match.groups(""))):
+                return result
+        result = self.call_python(format, self.constant(""), [value, specification], {})
+        result.is_pure = is_simple and text is not NotImplemented and not text.endswith("c")
+        return result
+
+    def _by_parts(
+        self, value: Value, fill: str, alignment: str, sign: str, zero: str, width: str, places: str, style: str
+    ) -> Value | None:
+        is_text = value.type.atom is STR
+        if (places and style in ("", "s")) or (zero and is_text):
+            return None
+        if style in ("", "s", "d"):
+            text = self.text_of(value, str)
+        else:
+            number, precision = self.as_float(value), int(places or 6)
+            if style == "%":
+                number = self.primitive("fmul", FLOAT.alone, number, self.constant(100.0))
+            text = (
+                self.pure("fixed", number, precision)
+                if style in "f%"
+                else self.pure("of_float", number, ord(style), precision, 0)
+            )
+            text = self.joined([text, self.constant("%" * (style == "%"))])
+        text = self.pure("signed", text, sign) if sign in ("+", " ") else text
+        alignment = alignment or ("<" if is_text else "=" if zero else ">")
+        return self.pure("padded", text, int(width), alignment, fill or zero or " ") if width else text
+
+    def percent(self, template: Value, values: Value) -> Value:
+        """`template % values`."""
+        text, atom = literal_in(template), values.type.atom
+        pieces = _PERCENT.split(text) if text is not NotImplemented else ["%"]
+        is_spread = not is_fixed(atom) and (issubclass(atom.cls, tuple) or hasattr(atom.cls, "keys"))
+        if is_spread or any("%" in piece for piece in pieces[::7]):
+            return self.call_python(str.__mod__, self.constant(""), [template, values], {})
+        pending, parts = self.parts(values) if is_fixed(atom) else [values], [self.constant(pieces[0])]
+        for place in range(1, len(pieces), 7):
+            left, sign, zero, width, places, style, after = pieces[place : place + 7]
+            if (
+                (style == "%" and any(pieces[place : place + 5]))
+                or (places and style in "di")
+                or (not pending and style != "%")
+            ):
+                return self.call_python(str.__mod__, self.constant(""), [template, values], {})
+            side, precision = "<" if left else ">", f".{places}" if places else ""
+            if style == "%":
+                parts.append(self.constant("%"))
+            elif style in "sr":
+                parts.append(
+                    self.formatted(
+                        pending.pop(0), style, self.constant(side + width + precision if width or places else "")
+                    )
+                )
+            else:
+                number = self.runtime("numbers.whole_part" if style in "di" else "numbers.real", pending.pop(0))
+                specification = (
+                    f"{'<' if left else ''}{sign}{'' if left else zero}{width}{precision}{style.replace('i', 'd')}"
+                )
+                parts.append(self.formatted(number, "", self.constant(specification)))
+            parts.append(self.constant(after))
+        if pending and not (
+            len(parts) == 1 and not is_fixed(atom) and hasattr(atom.cls, "__getitem__") and atom.cls is not str
+        ):
+            self.trap("a format has too many values")
+        return self.joined(parts)
+
+    def braces(self, template: Value, arguments: list[Value], keywords: Keywords) -> Value:
+        """`template.format(...)`."""
+        try:
+            fields = list(string.Formatter().parse(literal_in(template)))
+        except (TypeError, ValueError):
+            fields = [("", "?", "", None)]
+        names = [name for _, name, _, _ in fields if name is not None]
+        given = {str(place): value for place, value in enumerate(arguments)} | keywords
+        keys = [str(names[:place].count("")) if name == "" else name for place, name in enumerate(names)]
+        is_mixed = "" in names and any(map(str.isdigit, names))
+        if (
+            is_mixed
+            or not given.keys() >= {*keys}
+            or any("{" in (spec or "") or (how or "s") not in "sra" for _, _, spec, how in fields)
+        ):
+            return self.call_python(str.format, self.constant(""), [template, *arguments], keywords)
+        parts = []
+        for text, name, specification, conversion in fields:
+            parts.append(self.constant(text))
+            if name is not None:
+                parts.append(self.formatted(given[keys.pop(0)], conversion or "", self.constant(specification)))
+        return self.joined(parts)
+
+    def print(self, *values: Value, sep: Value | None = None, end: Value | None = None, flush: Any = None) -> Value:
+        def or_else(given: Value | None, usual: str) -> Value:
+            return (
+                self._checked(self.each(given, lambda one: self.constant(usual) if one.type.atom is t.NONE else one))
+                if given
+                else self.constant(usual)
+            )
+
+        between, last = or_else(sep, " "), or_else(end, "\n")
+        for place, value in enumerate(values):
+            if place:
+                self.runtime("strings.write", between)
+            self.runtime("strings.write", self.text_of(value, str))
+        return self.runtime("strings.write", last)
+
+
+def _escaped(text: str) -> str:
+    return text.encode("ascii", "backslashreplace").decode()

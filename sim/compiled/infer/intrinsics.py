@@ -1,0 +1,313 @@
+"""Built-in functions whose result depends on types, and the runtime's primitives."""
+
+from __future__ import annotations
+
+import enum
+import operator
+import types
+from collections.abc import Callable
+from typing import Any
+
+from sim.compiled.bridge.mirrors import Items
+from sim.compiled.bridge.origins import Author, author_in, is_event
+from sim.compiled.infer.builder import Obstacle, literal_in
+from sim.compiled.infer.calls import INTRINSICS, Keywords
+from sim.compiled.infer.formatting import Formatting
+from sim.compiled.infer.operators import ARITHMETIC, MIRRORED, function_for, is_fixed, is_number
+from sim.compiled.infer.standins import runtime
+from sim.compiled.ir import types as t
+from sim.compiled.ir.typed import Value
+from sim.compiled.ir.types import BOOL, FLOAT, INT, Constant, Shape, Slot, Tuple
+from sim.compiled.runtime import primitives as p
+
+_TYPES = {int: INT.alone, float: FLOAT.alone, bool: BOOL, None: t.NONE.alone}
+
+
+def intrinsic(*originals: Any) -> Callable[[Any], Any]:
+    def register(method: Any) -> Any:
+        INTRINSICS.update({id(one): method for one in originals})
+        return method
+
+    return register
+
+
+for _name in (*ARITHMETIC, *MIRRORED):
+    intrinsic(function_for(_name))(lambda self, left, right, /, name=_name: self.binary(name, left, right))
+intrinsic(print)(Formatting.print)
+intrinsic(isinstance)(Formatting.is_instance)
+intrinsic(operator.truth, bool)(lambda self, value=None, /: self.truth(value) if value else self.constant(False))
+intrinsic(operator.neg)(lambda self, value, /: self.unary("neg", value))
+intrinsic(str)(lambda self, value=None, /: self.text_of(value, str) if value else self.constant(""))
+intrinsic(repr)(lambda self, value, /: self.text_of(value, repr))
+intrinsic(format)(lambda self, value, text=None, /: self.formatted(value, "", text or self.constant("")))
+intrinsic(str.format)(lambda self, text, /, *given, **named: self.braces(text, list(given), named))
+intrinsic(object.__init__)(lambda self, thing, /: self.constant(None))
+intrinsic(p.plain)(Formatting.plain)
+intrinsic(p.cursor)(Formatting.cursor)
+
+
+class Intrinsics(Formatting):
+    def tested(self, value: Value, test: Callable[[Any], Any]) -> Value:
+        return self.each(value, lambda one: self.constant(test(one.type.atoms[0])), test)
+
+    def call_closed(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        if name := runtime("numbers").FROM_C.get(id(function)):
+            return self.runtime("numbers.from_c", self.constant(name), *arguments)
+        home, name = getattr(function, "__module__", None), getattr(function, "__name__", "")
+        if home == "logging" and (level := runtime("loggers").LEVELS.get(id(function))) and not keywords:
+            return self.runtime("loggers.to_root", self.constant(level), *arguments)
+        if name in ("_replace", "_asdict") and len(arguments) == 1 and is_fixed(atom := arguments[0].type.atom):
+            given = dict(zip(atom.cls._fields, self.parts(arguments[0]), strict=True)) | keywords
+            return self.call(self.constant(atom.cls if name == "_replace" else dict), [], given)
+        return super().call_closed(function, arguments, keywords)
+
+    # Python's
+
+    @intrinsic(type)
+    def _type(self, value: Value, /) -> Value:
+        return self.tested(value, lambda atom: atom.cls)
+
+    @intrinsic(callable)
+    def _callable(self, value: Value, /) -> Value:
+        return self.tested(value, lambda atom: any("__call__" in vars(base) for base in atom.cls.__mro__))
+
+    @intrinsic(issubclass)
+    def _issubclass(self, cls: Value, classes: Value, /) -> Value:
+        wanted = self.classes_in(classes)
+        return self.each(cls, lambda one: self.constant(issubclass(self.classes_in(one), wanted)))
+
+    @intrinsic(super)
+    def _super(self, cls: Value, thing: Value, /) -> Value:
+        if not isinstance(literal_in(cls), type):
+            raise Obstacle("the class that `super` is given must be known before the run")
+        return self.pack([cls, thing], super)
+
+    @intrinsic(len)
+    def _len(self, value: Value, /) -> Value:
+        def len_one(one: Value) -> Value:
+            atom, known = one.type.atom, literal_in(one)
+            if isinstance(known, str | enum.EnumType):
+                return self.constant(len(known))
+            if self.has_known_length(atom):
+                return self.constant(len(atom.items))
+            if atom.cls is Items:
+                return self.primitive("length", INT.alone, one)
+            length = self.convert_to_int(self.special(one, "__len__"))
+            return (
+                self.runtime("sequences.length", length) if self.is_users(self.member(atom.cls, "__len__")) else length
+            )
+
+        return self.each(value, len_one)
+
+    @intrinsic(float)
+    def _float(self, value: Value | None = None, /) -> Value:
+        def float_one(one: Value) -> Value:
+            if is_number(one.type.atom):
+                return self.as_float(self.plain(one))
+            if literal_in(one) in ("inf", "-inf", "nan", "Inf", "infinity", "Infinity", "NaN"):
+                return self.constant(float(literal_in(one)))
+            return self.runtime("numbers.to_float", one)
+
+        return self.each(value, float_one) if value else self.constant(0.0)
+
+    @intrinsic(range)
+    def _range(self, first: Value, stop: Value | None = None, step: Value | None = None, /) -> Value:
+        bounds = [first, stop, step or self.constant(1)] if stop else [self.constant(0), first, self.constant(1)]
+        bounds = [self.convert_to_int(bound) for bound in bounds]
+        self.branch(self.truth(bounds[2]), lambda: first, lambda: self.trap("a range's step is zero"))
+        return self.pack(bounds, range)
+
+    @intrinsic(slice)
+    def _slice(self, start: Value, stop: Value, step: Value | None = None, /) -> Value:
+        return self.pack([start, stop, step or self.constant(None)], slice)
+
+    def _name_in(self, name: Value) -> str:
+        if type(text := literal_in(name)) is not str or not text.isidentifier():
+            raise Obstacle("an attribute's name is worked out while the model runs; use a dict")
+        return text
+
+    @intrinsic(getattr)
+    def _getattr(self, owner: Value, name: Value, default: Value | None = None, /) -> Value:
+        return self.attribute(owner, self._name_in(name), (lambda: default) if default else None)
+
+    @intrinsic(hasattr)
+    def _hasattr(self, owner: Value, name: Value, /) -> Value:
+        def has_one(one: Value) -> Value:
+            cls = literal_in(one) if isinstance(literal_in(one), type) else one.type.atom.cls
+            if self.source.author == Author.RUNTIME:
+                return self.constant(hasattr(cls, self._name_in(name)))
+            return self.using(one, self._name_in(name), lambda *_: self.constant(True), lambda: self.constant(False))
+
+        return self.each(owner, has_one)
+
+    @intrinsic(setattr)
+    def _setattr(self, owner: Value, name: Value, value: Value, /) -> Value:
+        return self.set_attribute(owner, self._name_in(name), value)
+
+    @intrinsic(object.__setattr__)
+    def _set_directly(self, owner: Value, name: Value, value: Value, /) -> Value:
+        return self.set_attribute(owner, self._name_in(name), value, is_direct=True)
+
+    @intrinsic(hash)
+    def _hash(self, value: Value, /) -> Value:
+        """Its result is not Python's, so only a `__hash__` may see it."""
+        if self.source.code is None or self.source.code.code.co_name != "__hash__":
+            raise Obstacle("compiled code cannot give Python's hash")
+        return self._hash_of(value)
+
+    # The runtime's
+
+    @intrinsic(p.hash_of)
+    def _hash_of(self, key: Value) -> Value:
+        def hash_one(one: Value) -> Value:
+            atom, one = one.type.atom, self._as_text(one)
+            if is_number(atom):
+                return self.runtime("dicts.hash_of_number", self.plain(one))
+            member = self.own_member(one.type.atom.cls, "__hash__")
+            if member and literal_in(member) is None:
+                self.trap(f"a {atom.cls.__name__} is used as a key")
+            if self.is_users(member):
+                return self.convert_to_int(self.special(one, "__hash__"))
+            if own := self.member(one.type.atom.cls, "$hash"):
+                return self.call(own, [one])
+            if isinstance(atom, Constant):
+                return self.constant(atom.tag)
+            if member or not isinstance(atom, Shape):
+                raise Obstacle(f"compiled code cannot use a {atom.cls.__name__} as a key")
+            return self.runtime("memory.identity", one)
+
+        return self.each(key, hash_one)
+
+    @intrinsic(p.Buffer)
+    def _buffer(self, length: Value) -> Value:
+        return self.allocate(Items, length=length)
+
+    @intrinsic(p.another)
+    def _another(self, buffer: Value, length: Value) -> Value:
+        return self.each(self.widened(buffer), lambda one: self.emit("new", one.type, [self.widened(length)]))
+
+    @intrinsic(p.move_items)
+    def _move_items(self, target: Value, to: Value, source: Value, start: Value, count: Value) -> Value:
+        def move(one: Value) -> Value:
+            self.program.field(one.type.atom, t.ITEM).is_written = True
+            places = map(self.widened, (to, start, count))
+            self.emit("move", t.NEVER, [one, next(places), source, *places])
+            return self.constant(None)
+
+        return self.each(target, move)
+
+    @intrinsic(p.blank)
+    def _blank(self, cls: Value, kind: Value | None = None) -> Value:
+        return self.allocate(literal_in(cls), _known(kind.type) if kind else None)
+
+    @intrinsic(p.kind_of)
+    def _kind_of(self, thing: Value) -> Value:
+        return self.each(thing, lambda one: self.known(one.type.atom.kind))
+
+    @intrinsic(p.machine)
+    def _machine(self, operation: Value, result: Value, *operands: Value) -> Value:
+        name = literal_in(operation)
+        if name in ("register", "set_register", "serve"):
+            return self.emit(
+                "primitive", _TYPES[literal_in(result)], [self.widened(v) for v in operands], (name, self.place)
+            )
+        return self.primitive(name, _TYPES[literal_in(result)], *map(self._one_word, operands))
+
+    def _one_word(self, value: Value) -> Value:
+        """Whatever else inference has let through cannot really be there."""
+        if len(t.widened(value.type).words) == 1:
+            return value
+        wanted = FLOAT if FLOAT in value.type.atoms and INT not in value.type.atoms else INT
+        return self.each(
+            value, lambda one: one if one.type.atom is wanted else self.trap("a number is of another type")
+        )
+
+    @intrinsic(p.c_call)
+    def _c_call(self, function: Value, result: Value, *arguments: Value) -> Value:
+        name = literal_in(function) if function.type.atom.cls is str else None
+        given = [self.widened(self._one_word(value)) for value in ([] if name else [function]) + list(arguments)]
+        return self.emit("call_c", _TYPES[literal_in(result)], given, name)
+
+    @intrinsic(p.python)
+    def _python(self, function: Value, example: Value, /, *arguments: Value, **keywords: Value) -> Value:
+        return self.call_python(literal_in(function), example, arguments, keywords)
+
+    @intrinsic(p.trap)
+    def _trap(self, reason: Value) -> Value:
+        self.trap(literal_in(reason))
+
+    @intrinsic(p.refuse)
+    def _refuse(self, reason: Value) -> Value:
+        raise Obstacle(literal_in(reason))
+
+    @intrinsic(p.retyped)
+    def _retyped(self, number: Value, cls: Value) -> Value:
+        def retyped(one: Value, wanted: Any) -> Value:
+            if wanted.__module__ != "numpy":
+                return one
+            if issubclass(wanted, float) != (one.type.atom.cls is float):
+                self.trap("a number is of another type")
+            return self.primitive("same", t.numpy_number(wanted).alone, one)
+
+        return self.each(number, lambda one: self.each(cls, lambda known: retyped(one, literal_in(known))))
+
+    @intrinsic(p.is_number)
+    def _is_number(self, value: Value) -> Value:
+        return self.tested(value, is_number)
+
+    @intrinsic(p.is_fixed)
+    def _is_fixed(self, value: Value) -> Value:
+        return self.tested(value, is_fixed)
+
+    @intrinsic(p.is_assigned)
+    def _is_assigned(self, name: Value) -> Value:
+        return self.constant(bool(self.read(self.program.assigned.setdefault(literal_in(name), Slot()))))
+
+    @intrinsic(p.environment)
+    def _environment(self) -> Value:
+        return self.load(None, self.program.environment)
+
+    @intrinsic(p.as_signal)
+    def _as_signal(self, event: Value) -> Value:
+        signal = self.program.signal
+
+        def test(atom: Any) -> bool:
+            return isinstance(atom, Shape) and (atom is signal or is_event(atom.cls))
+
+        def as_signal(one: Value) -> Value:
+            return (
+                self.primitive("same", signal.alone, one)
+                if test(one.type.atoms[0])
+                else self.trap("what is waited for is no event")
+            )
+
+        return self.each(event, as_signal, test)
+
+    @intrinsic(p.resume)
+    def _resume(self, frame: Value) -> Value:
+        def resume(one: Value) -> Value:
+            atom = one.type.atom
+            if atom.cls is not types.GeneratorType and not hasattr(atom.cls, "throw"):
+                self.trap("a process is given something that is no generator")
+            if atom.cls is not types.GeneratorType or atom.kind is None:
+                raise Obstacle("a process has already begun to run in Python")
+            is_iterated = t.FALSE in self.read(self.program.field(atom, "$is_process")).atoms
+            if is_iterated and atom.node and atom.node.has_originals:
+                raise Obstacle(
+                    f"a generator of {atom.kind.code.co_qualname} was made before the run; make it in a process"
+                )
+            if not author_in(atom.kind.namespace):
+                raise Obstacle(
+                    f"compiled code cannot run {atom.kind.code.co_qualname} of {atom.kind.namespace['__name__']}"
+                )
+            return self.invoke(self.program.source_of(atom.kind), [one])
+
+        return self.each(frame, resume)
+
+    @intrinsic(p.caller)
+    def _caller(self) -> Value:
+        return self.known(tuple(self.place or ("", 0, "")))
+
+
+def _known(type_: t.Type) -> Any:
+    return tuple(map(_known, type_.atom.items)) if isinstance(type_.atom, Tuple) else type_.atom.value

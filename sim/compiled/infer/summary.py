@@ -1,0 +1,102 @@
+"""An observation as text, which is its key in the cache, and a numbering of the objects that the text stands for."""
+
+import enum
+import types
+from typing import Any
+
+from sim.compiled.bridge.mirrors import Code
+from sim.compiled.bridge.origins import bases_of, original
+from sim.compiled.infer.observation import Holder, Node, Observation, Place
+from sim.support.code.dependencies import essence_of
+
+
+class Summary:
+    """Two observations with the same `text` have their `things` in the same order."""
+
+    def __init__(self, observation: Observation) -> None:
+        self.things: list[Any] = []
+        self.numbers: dict[int, int] = {}
+        self.nodes: dict[Node, int] = {}
+        self._pending: list[Node] = []
+        lines = [self._place(observation.env), self._place(observation.events)]
+        for node in sorted(observation.holders.values(), key=lambda holder: label_of(holder.kind)):
+            self._node(node)
+        for node in self._pending:
+            fields = [
+                (name, place.count < node.count, self._place(place)) for name, place in sorted(node.fields.items())
+            ]
+            lines.append((self._thing(node.cls), self._thing(node.kind), node.has_originals, fields))
+        lines.append([self._thing(code) for code in sorted(observation.codes.values(), key=label_of)])
+        self.text = repr([lines, [_description(thing) for thing in self.things]])
+
+    def _place(self, place: Place) -> Any:
+        constants = [self._thing(value) for value in sorted(place.constants.values(), key=label_of)]
+        nodes = sorted(place.nodes.values(), key=lambda node: (label_of(node.cls), label_of(node.kind)))
+        return sorted(cls.__name__ for cls in place.scalars), constants, [self._node(node.find()) for node in nodes]
+
+    def _node(self, node: Node) -> int:
+        if node not in self.nodes:
+            self.nodes[node] = len(self.nodes)
+            self._pending.append(node)
+        return self.nodes[node]
+
+    def _thing(self, thing: Any) -> int:
+        if id(thing) not in self.numbers:
+            self.numbers[id(thing)] = len(self.things)
+            self.things.append(thing)
+            for part in _parts(thing):
+                self._thing(part)
+        return self.numbers[id(thing)]
+
+
+def _parts(thing: Any) -> Any:
+    if isinstance(thing, Code):
+        return thing.code, thing.namespace
+    if isinstance(thing, enum.Enum):
+        return [type(thing)]
+    if isinstance(thing, type) and thing is not Holder:
+        return [*bases_of(thing), *(thing.__members__.values() if issubclass(thing, enum.Enum) else ())]
+    return (thing.__code__, thing.__globals__) if type(thing) is types.FunctionType else ()
+
+
+def label_of(thing: Any) -> str:
+    if isinstance(thing, Code | types.FunctionType):
+        return f"function {label_of(thing.code if isinstance(thing, Code) else thing.__code__)}"
+    if type(thing) is types.CodeType:
+        return f"{thing.co_filename} {thing.co_firstlineno} {thing.co_qualname}"
+    if type(thing) is dict:
+        return f"globals {thing.get('__name__')} {sorted(thing) if '__spec__' not in thing else ''}"
+    if isinstance(thing, property | staticmethod | classmethod):
+        return " ".join(
+            [type(thing).__name__, *(label_of(getattr(thing, name, None)) for name in ("fget", "fset", "__func__"))]
+        )
+    if type(thing).__name__ in ("BoundClass", "cached_property"):
+        return f"member {label_of(getattr(thing, 'cls', None) or thing.func)}"
+    if hasattr(thing, "__name__") and not isinstance(thing, enum.Enum):
+        name = getattr(thing, "__qualname__", thing.__name__)
+        return f"{type(thing).__name__} {getattr(thing, '__module__', '')} {name}"
+    return repr(thing)
+
+
+def _description(thing: Any) -> Any:
+    if type(thing) is types.CodeType:
+        return (
+            label_of(thing),
+            essence_of(thing),
+            thing.co_linetable,
+            thing.co_flags,
+            thing.co_freevars,
+            thing.co_varnames,
+        )
+    if isinstance(thing, enum.Enum):
+        return repr(thing), [(name, repr(value)) for name, value in vars(thing).items() if name != "__objclass__"]
+    if isinstance(thing, type):
+        members = [name for name in vars(thing) if name != "__slotnames__"]
+        return (
+            label_of(thing),
+            list(map(label_of, bases_of(thing))),
+            label_of(type(thing)),
+            members,
+            original(thing) is thing,
+        )
+    return label_of(thing)

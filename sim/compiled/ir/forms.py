@@ -1,0 +1,108 @@
+"""A function as the front end leaves it: blocks of operations on named variables, with no types yet.
+
+| Operation | `arguments` | `detail` |
+|---|---|---|
+| `constant` | | the value |
+| `copy`, `unbind` | a variable; none | |
+| `global`, `set_global` | none; the value | the name |
+| `cell`, `read_cell`, `set_cell` | the first value, if any; the cell; the cell and the value | |
+| `attribute`, `set_attribute` | the object, and the value | the name |
+| `call`, `method` | the callee or the receiver, then the arguments | a `Call` |
+| `operate` | the operands | a function in `operator`, or one in `steps` |
+| `tuple`, `list`, `set`, `dict`, `slice` | the parts | for a tuple, which are starred |
+| `unpack` | the value | the numbers of targets before and after a star, or None for no star |
+| `function` | what it captures, then its defaults | an `Inner` |
+| `catching`, `raising` | the class that a `try` will catch, or that is about to be raised | |
+| `poll` | | |
+| `refuse` | | why this cannot be compiled |
+
+A block ends with `jump`; `branch` on the truth of a value; `is` or `isinstance` of two; `return`; `raise`; or `yield`
+or `yield_from`, whose `detail` is the number of the place to resume at.
+"""
+
+from dataclasses import dataclass, field
+from types import CodeType
+from typing import Any, NamedTuple
+
+
+class Call(NamedTuple):
+    """`passing` has, for each argument, "" if it is positional, "*", "**" or its keyword."""
+
+    passing: tuple[str, ...]
+    method: str = ""
+
+
+class Inner(NamedTuple):
+    """A `def`, a lambda or a generator expression inside a function."""
+
+    code: CodeType
+    defaults: tuple[str, ...]
+
+
+@dataclass(eq=False, slots=True)
+class Operation:
+    name: str
+    target: str | None
+    arguments: tuple[str, ...]
+    detail: Any
+    line: int
+    successors: tuple["Block", ...] = ()
+
+
+@dataclass(eq=False, slots=True)
+class Block:
+    """If an operation raises, the error is put in the variable `ERROR` and control passes to `handler`."""
+
+    number: int
+    handler: "Block | None"
+    operations: list[Operation] = field(default_factory=list)
+    live: tuple[str, ...] = ()  # the variables that are read from here on, before they are assigned
+
+
+ERROR = "%error"
+
+
+class Resumption(NamedTuple):
+    """Where a generator waits. `cleanups` has the manager of each `with` that it is in, and "" for a `finally`."""
+
+    block: Block
+    operation: Operation | None  # None before it has started
+    live: tuple[str, ...]
+    cleanups: tuple[str, ...]
+
+
+@dataclass(eq=False)
+class Function:
+    """Its variables begin as what it has `captured`, in the order of `co_freevars`, and its `parameters`."""
+
+    code: CodeType
+    captured: tuple[str, ...]
+    parameters: tuple[str, ...]
+    blocks: list[Block] = field(default_factory=list)
+    resumptions: list[Resumption] = field(default_factory=list)  # none unless it is a generator
+    reassigned: frozenset[str] = frozenset()
+    initialised: tuple[str, ...] = ()  # attributes that a constructor sets before anything could read them
+
+    def find_live_variables(self) -> None:
+        live: dict[Block, set[str]] = {block: set() for block in self.blocks}
+        changed = True
+        while changed:
+            changed = False
+            for block in reversed(self.blocks):
+                on_error = live[block.handler] - {ERROR} if block.handler else set()
+                found = set().union(*(live[after] for after in block.operations[-1].successors))
+                for operation in reversed(block.operations):
+                    found.discard(operation.target or "")
+                    found |= on_error
+                    found.update(operation.arguments)
+                changed |= found != live[block]
+                live[block] = found
+        for block in self.blocks:
+            block.live = tuple(sorted(live[block]))
+        for number, (block, wait, _, cleanups) in enumerate(self.resumptions):
+            needed = live[block]
+            if wait:
+                needed = live[wait.successors[0]] - {wait.target}
+                needed |= live[block.handler] - {ERROR} if block.handler else set()
+                needed |= {*wait.arguments} if wait.target or wait.name == "yield_from" else set()
+            self.resumptions[number] = Resumption(block, wait, tuple(sorted(needed)), cleanups)

@@ -1,0 +1,138 @@
+"""The steps that the front end breaks loops and strings into, as Python takes them.
+
+A process that was compiled may go on in Python from the middle of a loop, so the state of a loop is plain data that
+means the same on both sides: a `cursor`, and a count of the items taken. The runtime has a function for each name here.
+"""
+
+import itertools
+import types
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+
+class Enumerated(NamedTuple):
+    source: Any
+    start: int
+
+
+class Zipped(NamedTuple):
+    first: Any
+    second: Any
+
+
+class Entries(NamedTuple):
+    """A loop over a dict of `size` entries, for their keys (`part` False), values (True) or both (None)."""
+
+    owner: Any
+    size: int
+    part: bool | None
+
+
+class Rotation(NamedTuple):
+    """A loop over a deque, which compiled code had changed so many times when the loop began."""
+
+    owner: Any
+    changes: int
+    size: int
+
+
+class View(NamedTuple):
+    """What `keys`, `values` or `items` gives in compiled code."""
+
+    owner: Any
+    part: bool | None
+
+    def in_python(self) -> Any:
+        return getattr(self.owner, {False: "keys", True: "values", None: "items"}[self.part])()
+
+
+class Callbacks(NamedTuple):
+    """What `callbacks` gives in compiled code."""
+
+    event: Any
+
+    def in_python(self) -> Any:
+        raise LookupError("a list of callbacks is kept")
+
+
+_taken: list[Any] = []  # by `has_item` from an iterator, for the `item` that follows
+
+
+def cursor(source: Any) -> Any:
+    return source if type(source) in (list, tuple, range) else iter(source)
+
+
+def enumerated(source: Any, start: int) -> Enumerated:
+    return Enumerated(cursor(source), start)
+
+
+def zipped(first: Any, second: Any) -> Zipped:
+    return Zipped(cursor(first), cursor(second))
+
+
+def has_item(cursor: Any, count: int) -> bool:
+    if isinstance(cursor, Enumerated | Zipped):
+        return has_item(cursor[0], count) and (isinstance(cursor, Enumerated) or has_item(cursor[1], count))
+    if isinstance(cursor, Entries):
+        if len(cursor.owner) != cursor.size:
+            raise RuntimeError("dictionary changed size during iteration")
+        return count < cursor.size
+    if isinstance(cursor, Rotation):
+        if len(cursor.owner) != cursor.size:
+            raise RuntimeError("deque mutated during iteration")
+        return count < cursor.size
+    if isinstance(cursor, Iterator):
+        return any(_taken.append(item) is None for item in itertools.islice(cursor, 1))  # type: ignore[func-returns-value]
+    return count < len(cursor)
+
+
+def item(cursor: Any, count: int) -> Any:
+    if isinstance(cursor, Enumerated):
+        return cursor.start + count, item(cursor.source, count)
+    if isinstance(cursor, Zipped):
+        second = item(cursor.second, count)
+        return item(cursor.first, count), second
+    if isinstance(cursor, Entries):
+        entry = next(itertools.islice(cursor.owner.items(), count, None))
+        return entry if cursor.part is None else entry[cursor.part]
+    if isinstance(cursor, Rotation):
+        return cursor.owner[count]
+    return _taken.pop() if isinstance(cursor, Iterator) else cursor[count]
+
+
+def following(count: int) -> int:
+    return count + 1
+
+
+def delegate(source: Any) -> Any:
+    """What `yield from` passes on to."""
+    return source if hasattr(source, "throw") else (each for each in source)
+
+
+def formatted(value: Any, conversion: str, specification: str) -> str:
+    return format({"": lambda same: same, "s": str, "r": repr, "a": ascii}[conversion](value), specification)
+
+
+def joined(*parts: str) -> str:
+    return "".join(parts)
+
+
+def exception(raised: Any) -> Any:
+    return raised() if isinstance(raised, type) else raised
+
+
+def content(captured: Any) -> Any:
+    """A variable that cannot change any more is captured as its value, and any other as its cell."""
+    return captured.cell_contents if isinstance(captured, types.CellType) else captured
+
+
+def is_sequence_of(subject: Any, length: int) -> bool:
+    return isinstance(subject, Sequence) and not isinstance(subject, str | bytes) and len(subject) == length
+
+
+def closure(code: types.CodeType, namespace: dict[str, Any], captured: Sequence[Any], defaults: dict[str, Any]) -> Any:
+    cells = tuple(value if isinstance(value, types.CellType) else types.CellType(value) for value in captured)
+    positional = tuple(defaults.pop(name) for name in code.co_varnames[: code.co_argcount] if name in defaults)
+    function = types.FunctionType(code, namespace, None, positional or None, cells)
+    function.__kwdefaults__ = defaults or None
+    return function

@@ -1,0 +1,77 @@
+"""From LLVM text to machine code, and from that to addresses in this process."""
+
+import ctypes
+import functools
+import itertools
+import os
+import sys
+from typing import Any
+
+import llvmlite
+import llvmlite.binding as llvm
+
+_library_numbers = itertools.count()
+
+
+def linked(code: bytes, addresses: dict[str, int], *exported: str) -> Any:
+    """It gives the address of each name that is `exported`, and the code is unloaded along with it."""
+    builder = llvm.JITLibraryBuilder().add_object_img(code).add_current_process()
+    for name, address in addresses.items():
+        builder.import_symbol(f"c.{name}", address)
+    for name in exported:
+        builder.export_symbol(name)
+    return builder.link(_jit(), f"model{next(_library_numbers)}")
+
+
+def target() -> object:
+    """What machine code depends on, beside its text."""
+    return _processor(), llvmlite.__version__, _speed_level()
+
+
+def _speed_level() -> int:
+    return 0 if os.environ.get("SOJOURN_OPT") == "0" else 2
+
+
+@functools.cache
+def address_of(name: str) -> int:
+    # NumPy documents this module's exported `random_*` functions for use from other compilers.
+    library = (
+        ctypes.CDLL(sys.modules["numpy"].random._generator.__file__) if name.startswith("random_") else ctypes.pythonapi
+    )
+    return ctypes.cast(getattr(library, name), ctypes.c_void_p).value or 0
+
+
+@functools.cache
+def _processor() -> tuple[str, str, str]:
+    llvm.initialize_native_target()
+    llvm.initialize_native_asmprinter()
+    return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+
+
+def _target_machine() -> Any:
+    triple, name, features = _processor()
+    return llvm.Target.from_triple(triple).create_target_machine(
+        name, features, opt=_speed_level(), reloc="pic", codemodel="small"
+    )
+
+
+@functools.cache
+def _jit() -> Any:
+    return llvm.create_lljit_compiler(_target_machine(), use_jit_link=True)
+
+
+def machine_code(text: str) -> bytes:
+    machine = _target_machine()
+    module = llvm.parse_assembly(text, llvm.create_context())
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    tuning = llvm.create_pipeline_tuning_options(speed_level=_speed_level())
+    tuning.loop_unrolling = False  # the loops of a simulation are short, and unrolling them only takes time
+    passes = llvm.create_pass_builder(machine, tuning)
+    passes.getModulePassManager().run(module, passes)
+    if not _speed_level():  # these two take little time, and make the code four times as fast
+        cheap = llvm.create_new_module_pass_manager()
+        cheap.add_sroa_pass()
+        cheap.add_simplify_cfg_pass()
+        cheap.run(module, passes)
+    return bytes(machine.emit_object(module))

@@ -1,0 +1,30 @@
+"""Exceptions."""
+
+from typing import Any
+
+from sim.compiled.runtime.primitives import stands_for
+
+
+@stands_for(BaseException)
+class Error:
+    def __init__(self, *arguments: Any) -> None:
+        self.args = arguments
+
+    def _copy(self: Any) -> Any:
+        copy = type(self)(*self.args)
+        copy.__cause__ = self
+        return copy
+
+    def __str__(self) -> str:
+        return "" if len(self.args) == 0 else str(self.args[0]) if len(self.args) == 1 else str(self.args)
+
+    def __repr__(self) -> str:
+        return (
+            f"{type(self).__name__}({self.args[0]!r})" if len(self.args) == 1 else f"{type(self).__name__}{self.args!r}"
+        )
+
+
+@stands_for(KeyError)
+class MissingKey:
+    def __str__(self: Any) -> str:
+        return repr(self.args[0]) if len(self.args) == 1 else Error.__str__(self)

@@ -1,0 +1,64 @@
+"""`logging`. A logger's levels are known while compiling, so a message that nobody hears costs nothing."""
+
+import logging
+from typing import Any
+
+from sim.compiled.bridge.output import log
+from sim.compiled.runtime.primitives import caller, kind_of, literal, per_site, python, refuse, stands_for
+
+LOWEST, HEARD, IS_STOCK, HAS_HANDLERS, NAME = range(5)
+
+
+@per_site
+@literal
+def _log(logger: Any, level: int, message: Any, arguments: Any) -> None:
+    if level >= kind_of(logger)[LOWEST] and level >= kind_of(logger)[HEARD]:
+        if not kind_of(logger)[IS_STOCK]:
+            refuse("a logger has a filter, a handler or a formatter of your own, which could look at the model")
+        python(log, None, kind_of(logger)[NAME], level, str(message), arguments, caller())
+
+
+@stands_for(logging.Logger)
+class Logger:
+    @literal
+    def isEnabledFor(self, level: int) -> Any:
+        return level >= kind_of(self)[LOWEST]
+
+    @per_site
+    @literal
+    def log(self, level: int, msg: Any, *args: Any) -> None:
+        _log(self, level, msg, args)
+
+    @per_site
+    def debug(self, msg: Any, *args: Any) -> None:
+        _log(self, logging.DEBUG, msg, args)
+
+    @per_site
+    def info(self, msg: Any, *args: Any) -> None:
+        _log(self, logging.INFO, msg, args)
+
+    @per_site
+    def warning(self, msg: Any, *args: Any) -> None:
+        _log(self, logging.WARNING, msg, args)
+
+    @per_site
+    def error(self, msg: Any, *args: Any) -> None:
+        _log(self, logging.ERROR, msg, args)
+
+    @per_site
+    def critical(self, msg: Any, *args: Any) -> None:
+        _log(self, logging.CRITICAL, msg, args)
+
+
+@per_site
+@literal
+def to_root(level: int, msg: Any, *args: Any) -> None:
+    if not kind_of(logging.root)[HAS_HANDLERS]:
+        refuse("the first message will set logging up; call logging.basicConfig() before the run")
+    _log(logging.root, level, msg, args)
+
+
+LEVELS = {
+    id(getattr(logging, name)): getattr(logging, name.upper())
+    for name in ("debug", "info", "warning", "error", "critical")
+}

@@ -1,0 +1,116 @@
+"""Take a native environment's run over, if its processes can be compiled."""
+
+import functools
+import io
+import os
+import sys
+from typing import Any
+
+from sim.compiled.bridge import output
+from sim.compiled.bridge.mirrors import Misfit
+from sim.compiled.infer.observation import Observation
+from sim.compiled.infer.summary import Summary
+from sim.compiled.lower.linking import target
+from sim.compiled.machine import Machine, Trapped
+from sim.errors import Unsupported
+from sim.native import events
+from sim.support import code_cache as cache
+from sim.support.code.origins import HOME
+
+MOST_MACHINES = 8
+_REFUSED = b"refused: "
+_machines: dict[str, Machine] = {}  # the last to be used comes last
+
+
+class Cold(Exception):
+    """It would have to be compiled first."""
+
+
+def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool) -> Any:
+    """Process what events it can before `last`, and return what was `copied` out, for the environment's next run.
+
+    After `Unsupported`, `Cold` or `Trapped`, the environment is as it was.
+    """
+    _check_surroundings(env)
+    for machine in list(_machines.values())[:-3:-1]:
+        try:
+            return machine.run(env, last, copied.hints(machine.plan) if copied else {})
+        except Misfit:
+            continue
+    try:
+        machine, hints = _machine_for(env, last, may_compile)
+        return machine.run(env, last, hints)
+    except Misfit as misfit:
+        raise Unsupported(str(misfit)) from None
+
+
+def prepare(env: Any, last: Any) -> None:
+    """Put the machine code in the cache. Raises `Unsupported`."""
+    _check_surroundings(env)
+    try:
+        _machine_for(env, last, True)
+    except Misfit as misfit:
+        raise Unsupported(str(misfit)) from None
+
+
+def _machine_for(env: Any, last: Any, may_compile: bool) -> tuple[Machine, dict[int, int]]:
+    if "numpy" in sys.modules:
+        from sim.compiled.bridge import numpy_mirrors  # noqa: F401
+    observation = Observation(env, last)
+    summary = Summary(observation)
+    key = cache.key_of(
+        summary.text, _compiler(), target(), getattr(sys.modules.get("numpy"), "__version__", ""), sys.flags.optimize
+    )
+    if (saved := cache.load(key)) is None:
+        if not may_compile:
+            raise Cold
+        from sim.compiled.compiling import compiled
+
+        try:
+            saved = compiled(observation, summary)
+        except Unsupported as refusal:
+            saved = _REFUSED + str(refusal).encode()
+        cache.save(key, saved)
+    if saved.startswith(_REFUSED):
+        raise Unsupported(saved.removeprefix(_REFUSED).decode())
+    _machines.pop(key, None)
+    machine = _machines[key] = Machine(saved, summary.things)
+    if len(_machines) > MOST_MACHINES:
+        del _machines[next(iter(_machines))]
+    shapes = {shape.node: shape.number for shape in machine.plan.shapes}
+    return machine, {place: shapes.get(summary.nodes.get(node.find())) for place, (node, _) in observation.seen.items()}  # type: ignore[misc]
+
+
+@functools.cache
+def _compiler() -> object:
+    """All that machine code depends on, beside the model."""
+    folders = os.walk(os.path.join(HOME, "sim", "compiled"))
+    files = [os.path.join(folder, name) for folder, _, names in folders for name in names if name.endswith(".py")]
+    changes = sorted((file, os.stat(file).st_mtime_ns) for file in files)
+    return changes, sys.version
+
+
+def _check_surroundings(env: Any) -> None:
+    if events.ORIGINALS:
+        raise Unsupported("SimPy was in use before sim.accelerate() was called")
+    for cls, members in events.STOCK.items():
+        for name, member in vars(cls).items():
+            if (type(member) is type(_compiler.__wrapped__) and name != "run") or (
+                isinstance(member, property) and name in members
+            ):
+                raise Unsupported(f"{cls.__name__}.{name} has been replaced")
+    if sys.gettrace() or sys.getprofile():
+        raise Unsupported("a debugger or a profiler is watching")
+    if not (
+        type(sys.stdout) in (io.TextIOWrapper, io.StringIO)
+        or type(sys.stdout).__module__.startswith(("_pytest.", "ipykernel."))
+    ):
+        raise Unsupported("sys.stdout is an object of the program's own")
+
+
+def replay(env: Any, last: Any) -> Any:
+    with output.skipping_what_was_written():
+        return env._step_to(last)
+
+
+__all__ = ["Cold", "Trapped", "prepare", "replay", "run_compiled"]

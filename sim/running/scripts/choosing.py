@@ -1,0 +1,208 @@
+"""Choose, at each `env.run`, between the native engine and the compiled one.
+
+A process that has begun to run in Python cannot be compiled, so the choice is made before a model's first event, when
+nobody knows yet how long it will take. The first run is therefore native, and is timed. If it proves long, a copy of
+the program that was forked before it began compiles the model meanwhile, and later runs find the machine code in the
+cache.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import sys
+import time
+
+from sim.errors import Unsupported
+from sim.running.scripts.background import Background, Memo
+from sim.support.imports import own_packages
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+WORTH_LOADING, WORTH_COMPILING = 0.25, 4.0  # seconds on the native engine
+MOST_LOSS, MOST_FORKS = 0.3, 3
+
+models: dict[str, Model] = {}  # by the file of their first process
+notes: dict[str, None] = {}  # for --explain
+explains: list[bool] = []
+
+
+def run_compiled(env: Any, last: Any) -> Any:
+    """For `engine="compiled"`."""
+    if _is_plain(env):
+        has_begun = env._copied_out is not None
+        try:
+            return _take_over(env, last, may_compile=True)[1]()
+        except Unsupported as refusal:
+            if not has_begun:
+                raise Unsupported(f"this model cannot be compiled:\n{refusal}") from None
+            _note("native for a later run, since", refusal)
+    return env._step_to(last)
+
+
+def run_either(env: Any, last: Any) -> Any:
+    """For `engine="auto"`."""
+    if env._copied_out is None:
+        if not _is_plain(env) or not (file := _first_file(env)):
+            return env._step_to(last)
+        model = models.get(file) or models.setdefault(file, Model(file))
+    else:
+        model = env._copied_out[0]
+    return model.run(env, last)
+
+
+class Model:
+    def __init__(self, file: str) -> None:
+        self.memo = Memo(file)
+        self.expected = self.first_span = -1.0  # the seconds that it would take natively in all
+        self.spent = self.first_spent = self.gain = self.next_try = 0.0
+        self.rate = self.memo.rate  # native seconds for a unit of simulated time
+        self.is_native, self.forks, self.first = False, 0, 0
+        self.background: Background | None = None
+
+    def run(self, env: Any, last: Any) -> Any:
+        start, is_fresh = env._now, env._copied_out is None
+        span = _span(env, last) if is_fresh and not self.is_native else 0.0
+        if self.expected < 0:
+            self.first, self.first_span, self.expected = id(env), span, self.memo.expected(span)
+        is_long = max(self.expected, self.spent + self.rate * span) >= WORTH_LOADING
+        may_go_on = is_fresh or env._copied_out[1] is not None
+        if not self.is_native and may_go_on and (is_long or not is_fresh) and self.spent >= self.next_try:
+            if rest := self._try_compiled(env, last):
+                return rest()
+        elif not self.is_native and is_fresh and not self.forks and not self.memo.is_refused:
+            self._compile_meanwhile(env, last)
+        env._copied_out = self, None
+        began = time.perf_counter()
+        if self.background:
+            self.background.tell(self.spent, began)
+        try:
+            return env._step_to(last)
+        finally:
+            self._count(env, time.perf_counter() - began, start)
+
+    def _try_compiled(self, env: Any, last: Any) -> Any:
+        start, began = env._now, time.perf_counter()
+        try:
+            if self.memo.is_refused and not explains:
+                return None
+            if _has_other_threads():
+                raise Unsupported("another thread may be watching the model")
+            self.memo.wait_for_compiler() if not self.forks else None
+            may_compile = self.expected >= WORTH_COMPILING or (env._copied_out is not None and self.expected >= 1.0)
+            is_done, rest = _take_over(env, last, may_compile=may_compile, model=self)
+        except Unsupported as refusal:
+            self.is_native = True
+            self.memo.refuse() if not self.gain else None
+            _note("native, since", refusal)
+            return None
+        if rest is None:
+            self.next_try = 2 * self.spent
+            self._compile_meanwhile(env, last)
+        elif not is_done:
+            self.is_native = True
+            self.memo.refuse()
+        elif self.rate:
+            self.gain += (
+                self.rate * float(env._now - start) - (time.perf_counter() - began if self.gain else 0.0) + 1e-9
+            )
+            if self.gain < -MOST_LOSS:
+                self.is_native = True
+                self.memo.refuse()
+                _note("native for the later runs, since", "each is too short to pay for copying the model in and out")
+        return rest
+
+    def _compile_meanwhile(self, env: Any, last: Any) -> None:
+        if self.forks < MOST_FORKS and not (self.background and self.background.is_at_work()):
+            self.forks += 1
+            if _has_other_threads():
+                _note("native, since", "another thread may be watching the model")
+                return
+            threshold = 0.0 if explains or self.expected >= WORTH_LOADING else WORTH_LOADING
+            self.background = Background(self.memo, lambda: _prepare(env, last), threshold)
+
+    def _count(self, env: Any, seconds: float, start: Any) -> None:
+        self.spent += seconds
+        self.first_spent += seconds if id(env) == self.first else 0.0
+        if self.background:
+            self.background.tell(self.spent, 0.0)
+        with contextlib.suppress(TypeError, ArithmeticError):  # a clock may be anything
+            if seconds > self.spent / 100:
+                self.rate = seconds / float(env._now - start)
+        if self.spent >= WORTH_LOADING / 2 and not self.gain:
+            self.memo.record(self.spent, self.first_spent, self.first_span, self.rate)
+
+
+def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = None) -> tuple[bool, Any]:
+    """Whether compiled code got to the end, and the function that does the rest; or None if it is not compiled yet."""
+    while (due := env._due()) and min(due)[1] < 0:  # what an earlier run left to do first
+        env.step()
+    copied = env._copied_out[1] if env._copied_out else None
+    with own_packages():
+        from sim.compiled import takeover
+
+        try:
+            env._copied_out = model, takeover.run_compiled(env, last, copied, may_compile=may_compile)
+        except takeover.Cold:
+            return False, None
+        except takeover.Trapped as trap:
+            env._copied_out = model, None
+            _note("compiled at first, and then native from the start, since", trap)
+            return False, lambda: takeover.replay(env, last)
+    notes["compiled"] = None
+    return True, lambda: env._step_to(last)
+
+
+def _prepare(env: Any, last: Any) -> str:
+    with own_packages():
+        from sim.compiled import takeover
+
+        try:
+            takeover.prepare(env, last)
+        except Unsupported as refusal:
+            return str(refusal)
+    return ""
+
+
+def _note(what: str, why: object) -> None:
+    lines = str(why).splitlines()
+    notes[
+        f"{what} {lines[0]}" if len(lines) == 1 else "\n  ".join([f"{what} the model cannot be compiled:", *lines])
+    ] = None
+
+
+def verdicts() -> list[str]:
+    """Which engines ran, and why."""
+    for model in models.values():
+        if model.background and not notes:
+            if refusal := model.background.result():
+                _note("native, since", refusal)
+            elif model.spent >= WORTH_LOADING:
+                _note("native, since", "the model was still being compiled. The next run will be compiled")
+            else:
+                _note("native, since", "the run is too short to gain from compiling")
+    return list(notes)
+
+
+def _is_plain(env: Any) -> bool:
+    """A model that `sim.run` plays has chosen its engine already."""
+    return not hasattr(type(env), "agent")
+
+
+def _first_file(env: Any) -> str:
+    for *_, event in env._due():
+        for callback in event.callbacks or () if type(event).__name__ == "Initialize" else ():
+            if code := getattr(getattr(getattr(callback, "__self__", None), "_generator", None), "gi_code", None):
+                return str(code.co_filename)
+    return ""
+
+
+def _span(env: Any, last: Any) -> float:
+    """How much simulated time the run is for, or 0 if that is not known."""
+    end = next((entry[0] for entry in env._due() if entry[3] is last), env._now)
+    return float(end - env._now) if isinstance(end, int | float) and end < float("inf") else 0.0
+
+
+def _has_other_threads() -> bool:
+    return "threading" in sys.modules and sys.modules["threading"].active_count() > 1
