@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import os
 import sys
 
@@ -57,6 +58,7 @@ def _take_over(simpy: ModuleType) -> None:
             takers = {"auto": [choosing.run_either], "compiled": [choosing.run_compiled]}
             core.TAKE_OVER[:] = takers.get(_chosen[0], []) if CAN_COMPILE else []
             install.uninstall() if _chosen == ["simpy"] else install.install()
+        gc.collect(0)  # a collection in a short run would change the order in which its processes are closed at exit
     elif _chosen[0] in ("native", "compiled"):
         raise Unsupported(reason)
 
