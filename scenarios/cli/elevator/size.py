@@ -77,9 +77,9 @@ def size(
     content = found.best | {"feasible": found.feasible, "settled": found.settled, "limits": limits}
     content |= {name: found.intervals[name].mean for name in limits}
     if out:
-        from scenarios.reports import write_report
+        import analysis
 
-        content["report"] = str(write_report(out))
+        content["report"] = str(analysis.report(out))
         parts.append(f"The report is in {content['report']}.")
     show(as_json, content, *parts)
 

@@ -67,7 +67,7 @@ def test_workers_find_them_and_an_edit_is_noticed(tmp_path):
     options = "experiment model.py:model --until 5 --vary scale=2,3 --replications 2 --workers 2 --json --out o"
     command = [Path(sys.executable).with_name("sojourn"), *options.split()]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert not done.stderr
+    assert all("replications" in line.lower() for line in done.stderr.splitlines())  # progress, on a slow machine
     assert [row["mean"] for row in json.loads(done.stdout)["means"] if row["measure"] == "cost"] == [54322, 54323]
     write(tmp_path, {"scenarios.py": FILES["scenarios.py"].replace("BUSY = 1", "BUSY = 1000")})
     assert "54322" not in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
