@@ -5,6 +5,7 @@ from learners.approximators.bases import GaussianBases, Tiles
 from learners.approximators.linear import Linear
 from learners.approximators.network import Network
 from learners.approximators.table import Table
+from learners.automatic.auto import Auto, EstimatedModel, Evolution
 from learners.colonies import AntColony, AntColonySystem, AntQ, AntSystem, Colony, ImprovedMaxMin, MaxMin
 from learners.deep import DQN, PPO
 from learners.exploration import Boltzmann, EpsilonGreedy
@@ -36,11 +37,14 @@ __all__ = [
     "AntQ",
     "AntSystem",
     "Approximator",
+    "Auto",
     "Bandit",
     "Boltzmann",
     "Colony",
     "CrossEntropy",
     "EpsilonGreedy",
+    "EstimatedModel",
+    "Evolution",
     "GaussianBases",
     "Geometric",
     "ImprovedMaxMin",

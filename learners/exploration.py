@@ -28,6 +28,17 @@ def cheapest(costs: np.ndarray, allowed: np.ndarray) -> int:
     return best
 
 
+def nearest_allowed(wanted: int, allowed: np.ndarray) -> int:
+    """The lower of two that are as near."""
+    wanted = min(max(wanted, 0), len(allowed) - 1)
+    for distance in range(len(allowed)):
+        if wanted >= distance and allowed[wanted - distance]:
+            return wanted - distance
+        if wanted + distance < len(allowed) and allowed[wanted + distance]:
+            return wanted + distance
+    return wanted
+
+
 class EpsilonGreedy:
     """With probability `epsilon` any allowed action, and otherwise the cheapest."""
 

@@ -15,10 +15,13 @@ from learners.approximators.table import Table
 from learners.approximators.torch_module import TorchModule
 from learners.colonies.choices import Replay
 from learners.exploration import cheapest
+from learners.rules.lattice import LookUp
+from learners.rules.network import NetworkRule
 from sim import InputError, Space, TrainedPolicy, read_policy
 
 # The keys are part of the policy file's format.
 _APPROXIMATORS: dict[str, Any] = {"table": Table, "linear": Linear, "network": Network, "torch": TorchModule}
+_RULES: dict[str, Any] = {"lookup": LookUp, "network": NetworkRule}
 
 
 class Greedy:
@@ -67,6 +70,8 @@ def load(path: str | os.PathLike[str], *, module: Any = None) -> Any:
     def rule(saved: dict[str, Any], space: Space) -> Any:
         if saved["kind"] == "replay":
             return Replay(space, **saved["arrays"])
+        if saved["kind"] in _RULES:
+            return _RULES[saved["kind"]].from_dict(saved, space)
         if saved["kind"] != "greedy":
             raise KeyError(saved["kind"])
         kind = _APPROXIMATORS[saved["approximator"]]

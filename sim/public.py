@@ -22,7 +22,8 @@ from sim.running.scripts.acceleration import accelerate
 from sim.running.studies.optimisation import Optimisation
 from sim.running.studies.optimise import optimise
 from sim.running.studies.sensitivity import Sensitivity, sensitivity
-from sim.running.training.train import Interrupted, Trained, train
+from sim.running.training.outcome import Interrupted, Trained
+from sim.running.training.train import train
 from sim.storage.folders import Folder, read_folder, save_folder
 from sim.storage.policies import Team, TrainedPolicy, read_policy
 from sim.storage.saving import claim_folder, prepare_folder

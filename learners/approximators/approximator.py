@@ -39,6 +39,9 @@ class Approximator(Protocol):
 
 def fitted(approximator: Any, space: Space, rng: np.random.Generator) -> Any:
     """Start `approximator`, and return something with its `values` and `update` that takes the states of `space`."""
+    if hasattr(approximator, "take_space"):
+        approximator.take_space(space)
+        return approximator
     if getattr(approximator, "tabular", False):
         if space.states is None:
             raise InputError(f"a table needs integer states, but the agent has {space}: use Linear or Network")

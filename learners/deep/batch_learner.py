@@ -38,6 +38,7 @@ class _Mirror(Network):
 class BatchLearner:
     """A subclass makes its torch networks in `build`, and updates them in `improve`. `net` is the one that acts."""
 
+    looks_ahead = True
     pace: float  # by default, a round comes after this many times the square root of the transitions so far
     net: Perceptron
 

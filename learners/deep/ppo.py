@@ -1,7 +1,7 @@
 """Proximal policy optimisation (Schulman et al., 2017) with generalised advantages, in continuous time."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,13 +9,14 @@ import numpy as np
 from learners.approximators.torch_module import import_torch
 from learners.deep.batch_learner import BatchLearner, share
 from learners.deep.memory import States
-from learners.deep.perceptron import Perceptron, Tensor, Values
+from learners.deep.perceptron import Perceptron, Tensor, Values, learning_mode
 from learners.exploration import Boltzmann
+from learners.samples import sample_for
 from learners.schedules import Geometric, Schedule, Straight, value_at
 from sim import InputError, Space, Transition, check_count
 
 DEFAULT_STEP, DEFAULT_ENTROPY = Geometric(0.002, 0.0002), Straight(0.03, 0.005)
-RESCALING_RATE = 0.2
+RESCALING_RATE, IMITATING_STEPS = 0.2, 60
 LEAST_EXCESS = 1e-3  # as a share of the values' spread
 
 
@@ -68,6 +69,24 @@ class PPO(BatchLearner):
         self.net = Perceptron(sizes, self.activation, self.device, rng)
         seen = sizes[0] if space.actions else 3 * sizes[0] + 1
         self.critic = Values([seen, *self.hidden, 1], self.activation, self.device, rng)
+
+    def start_from(self, simulator: Any, policies: Mapping[str, Any], agent: str) -> None:
+        """Teach a new actor the actions which the agent's policy takes."""
+        if self.space is not None or not (sample := sample_for(simulator, policies, agent)).states:
+            return
+        self.start(sample.space, np.random.default_rng(abs(simulator.seed)))
+        net, rows, masks = self.net, sample.rows, np.concatenate(sample.masks)
+        counts = np.array([1 if sample.space.actions else len(state) for state in sample.states])
+        self.inputs.scaler.observe(rows)
+        states, taken = (
+            States(rows, masks.reshape(len(rows), -1), counts),
+            net.tensor(np.array(sample.numbers)[:, None]),
+        )
+        with learning_mode():
+            for _ in range(IMITATING_STEPS):
+                logs = net.by_action(net(net.tensor(self.inputs(rows))), states).neg().log_softmax(dim=1)
+                net.descend(-logs.gather(1, taken).mean(), self.step)
+        self._publish()
 
     def begin_episode(self, progress: float) -> None:
         super().begin_episode(progress)

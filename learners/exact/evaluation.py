@@ -33,6 +33,30 @@ def refine(chain: Chain, values: np.ndarray, target: float, rounding: float) -> 
     return np.r_[solve_sparse(complement(chain), chain.costs), 0.0]
 
 
+def is_wide(chain: Chain) -> bool:
+    return bool(envelope(chain).mean() > 10 * NARROW)
+
+
+def approach(chain: Chain, values: np.ndarray, reduction: float) -> np.ndarray:
+    """Try to shrink g + WJ - J by this factor, with a bounded amount of work."""
+    best = values = values.copy()
+    least, wanted, widths = np.inf, -1.0, envelope(chain)
+    for runs_left in range(3, -1, -1):
+        residual = (sweep(chain, values) - values)[:-1]
+        size = float(np.linalg.norm(residual))
+        if size < least:
+            best, least, wanted = values.copy(), size, reduction * size if wanted < 0 else wanted
+        if not size > wanted or not runs_left:
+            break
+        is_narrow = widths.mean() <= NARROW
+        values[:-1] += (
+            solve_narrow(chain, widths, residual)
+            if is_narrow
+            else size * _bicgstab(chain, residual / size, 0.3 * wanted / size)
+        )
+    return best
+
+
 @sim.kernel(**INNER)
 def _forward(chain: Chain, scales: np.ndarray, x: np.ndarray) -> None:
     for i in range(len(x)):

@@ -12,7 +12,7 @@ import numpy as np
 
 from learners.exact.bellman import update_in_place
 from learners.exact.chain import Chain, sweep
-from learners.exact.evaluation import refine
+from learners.exact.evaluation import approach, is_wide, refine
 from learners.exact.problems import AverageCost, Discounted, Problem
 
 Iterates = Iterator[np.ndarray]
@@ -79,11 +79,30 @@ def auto(problem: Problem, settings: Settings) -> Iterates:
         yield from _inexact_policy_iteration(problem, settings.tolerance)
     elif isinstance(problem, AverageCost):
         yield from itertools.islice(modified_policy_iteration(problem, settings), 10)
+        if is_wide(problem.chain()):
+            yield from _krylov_policy_iteration(problem)
         yield _nearly_undiscounted(problem)
         yield from policy_iteration(problem, settings)
     while True:
         yield _carried(problem, 1)
         yield problem.evaluated()
+
+
+def _krylov_policy_iteration(problem: AverageCost) -> Iterates:
+    """For a chain that elimination would fill in, as on a grid of three dimensions. It stops if it gets nowhere.
+
+    Each correction to J is found under a slight discount, which leaves that share of it as the next residual.
+    """
+    gain, loss, spans = (problem.low + problem.high) / 2, 1e-3, list[float]()
+    while len(spans) < 3 * PATIENCE or min(spans[-PATIENCE:]) < 0.9 * max(spans[-3 * PATIENCE : -2 * PATIENCE]):
+        chain = problem.chain()
+        nearby = chain._replace(
+            weights=(1 - loss) * chain.weights, stays=(1 - loss) * chain.stays, costs=problem.change - gain
+        )
+        correction = approach(nearby, np.zeros(len(problem.values)), 0.02)
+        gain, loss = gain + loss * correction[0], max(loss / 3, 1e-6)
+        yield problem.stepped(problem.values, problem.values + correction)
+        spans.append(problem.high - problem.low)
 
 
 def _nearly_undiscounted(problem: AverageCost) -> np.ndarray:

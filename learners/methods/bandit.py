@@ -15,6 +15,8 @@ class Bandit(Control):
     that change (2.16). `Boltzmann` exploration is Jain's softmax.
     """
 
+    looks_ahead = False
+
     def __init__(
         self, approximator: Any = None, *, step: Schedule | None = None, exploration: Exploration | None = None
     ) -> None:

@@ -24,6 +24,10 @@ class Estimate:
 
     def __init__(self, approximator: Any, step: Schedule | None, patience: float = 100.0) -> None:
         is_module = hasattr(approximator, "named_parameters")
+        if isinstance(approximator, type) or not (approximator is None or is_module or hasattr(approximator, "values")):
+            raise InputError(
+                f"an approximator is an object such as Table(), Linear() or Network(), not {approximator!r}"
+            )
         self.approximator: Any = TorchModule(approximator) if is_module else approximator
         self.schedule, self.patience = step, patience if step is None else math.inf
         self.space: Space | None = None
@@ -60,6 +64,8 @@ class Estimate:
 class Estimating:
     """`options` are the method's own settings, for its repr, by which a checkpoint knows it."""
 
+    looks_ahead = True
+
     def __init__(self, estimate: Estimate, chooser: Any, **options: Any) -> None:
         self.estimate, self.chooser, self.options = estimate, chooser, options
 
@@ -72,6 +78,11 @@ class Estimating:
         """A subclass from elsewhere is someone's own code, so it is called in Python unless it says otherwise."""
         ours = type(self).__module__.startswith("learners.")
         return ours and all(getattr(part, "compilable", False) for part in (self.approximator, self.chooser))
+
+    @property
+    def is_differential(self) -> bool:
+        """Whether it can do without a discount. Any other approximator than a table might then diverge."""
+        return hasattr(self, "temporal_difference") and getattr(self.approximator, "tabular", False)
 
     def start(self, space: Space, rng: np.random.Generator) -> None:
         self.prepare(space)
@@ -165,6 +176,14 @@ def future(learner: Any, transition: Transition) -> float:
     if transition.ended:
         return 0.0
     return float(learner.estimate.at(transition.next_state, learner.column(transition.next_action)))
+
+
+def greedy_target(estimate: Estimate, transition: Transition) -> float:
+    """cost + discount × min Q(x', ·)."""
+    if transition.ended:
+        return transition.cost
+    costs = estimate.q.values(transition.next_state)
+    return float(transition.cost + transition.discount * costs[cheapest(costs, transition.next_allowed)])
 
 
 def own(items: list[Any], agent: int, make: Any) -> Any:

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from learners.exploration import EpsilonGreedy, Exploration, cheapest
-from learners.methods.estimating import Control, Estimate
+from learners.exploration import EpsilonGreedy, Exploration
+from learners.methods.estimating import Control, Estimate, greedy_target
 from learners.schedules import Schedule, Straight
 from sim import Transition
 
@@ -21,8 +21,7 @@ class QLearning(Control):
         super().__init__(Estimate(approximator, step), exploration or EpsilonGreedy(Straight(0.5, 0.1)))
 
     def learn(self, transition: Transition) -> None:
-        target = transition.cost
-        if not transition.ended:
-            costs = self.estimate.q.values(transition.next_state)
-            target += transition.discount * costs[cheapest(costs, transition.next_allowed)]
-        self.estimate.move(transition.state, transition.action, target)
+        self.estimate.move(transition.state, transition.action, greedy_target(self.estimate, transition))
+
+    def temporal_difference(self, transition: Transition) -> float:
+        return greedy_target(self.estimate, transition) - self.estimate.at(transition.state, transition.action)

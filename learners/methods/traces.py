@@ -86,6 +86,10 @@ class Traced:
         else:
             self._fade(trace)
 
+    def temporal_difference(self, transition: Transition) -> float:
+        estimate = self.estimate.at(transition.state, self.column(transition.action))
+        return transition.cost + transition.discount * future(self, transition) - estimate
+
     def end_episode(self, summary: dict[str, Any]) -> None:
         for trace in self.traces:
             self._close(trace)

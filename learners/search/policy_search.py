@@ -2,15 +2,17 @@
 
 import copy
 import math
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from typing import Any
 
 import numpy as np
 
 from learners.approximators.approximator import load_array
+from learners.approximators.rule import Rule
 from learners.exploration import Boltzmann, Exploration
 from learners.greedy import Greedy
 from learners.methods.estimating import Control, Estimate
+from learners.samples import sample_for
 from learners.search.annealing import Annealing
 from learners.search.optimiser import Generations, Optimiser, read_bounds, search_generations
 from sim import InputError, Space, Transition, check_count
@@ -35,7 +37,12 @@ class PolicySearch(Control):
     With `fresh_episodes`, each of the optimiser's generations gets episodes of its own, so that the search cannot fit
     their luck. Scores from different generations cannot then be compared, and the result is the mean of the better
     sets of the latest ones.
+
+    In place of an approximator it takes a rule of your own, `rule(parameters, state)`, which has a parameter for each
+    pair of `bounds`.
     """
+
+    looks_ahead = False
 
     def __init__(
         self,
@@ -59,6 +66,12 @@ class PolicySearch(Control):
             options["fresh_episodes"] = True
             if not hasattr(self.optimiser, "generations"):
                 raise InputError("fresh_episodes needs an optimiser that draws generations: CrossEntropy or CMAES")
+        if (
+            callable(approximator)
+            and not hasattr(approximator, "named_parameters")
+            and not isinstance(approximator, type)
+        ):
+            approximator = Rule(approximator, np.mean(read_bounds(bounds, None), axis=0))
         super().__init__(Estimate(approximator, None), exploration or Boltzmann(0.0), **options)
         self._least = math.inf
 
@@ -72,6 +85,17 @@ class PolicySearch(Control):
             self.best = np.array(self.approximator.get_parameters(), float)
         self._seed = int(rng.integers(2**53))
         self._begin_search()
+
+    def start_from(self, simulator: Any, policies: Mapping[str, Any], agent: str) -> None:
+        """Begin with estimates that are lowest for the actions which the agent's policy takes."""
+        if self.estimate.space is None and not isinstance(self.approximator, Rule):
+            sample, estimate = sample_for(simulator, policies, agent), self.estimate
+            estimate.start(sample.space, np.random.default_rng(abs(simulator.seed)))
+            for state, mask, taken in zip(sample.states, sample.masks, sample.numbers, strict=True):
+                seen = sample.space.reader().state(state)
+                for action in np.flatnonzero(mask).tolist():
+                    estimate.move(seen, action, -0.5 if action == taken else 0.5)
+            self.best = np.array(self.approximator.get_parameters(), float)
 
     def _begin_search(self) -> None:
         low, high = read_bounds(self.bounds, len(self.best))

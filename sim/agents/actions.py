@@ -65,17 +65,27 @@ class Actions:
             number //= self.levels[part]
 
     def number(self) -> int:
-        """Of the values, or of the nearest point of the grid if they are continuous."""
-        number = 0
+        """Of the values, which are checked, or of the nearest point of the grid if they are continuous."""
         for part in range(len(self.values)):
             value, low, high = float(self.values[part]), float(self.lows[part]), float(self.highs[part])
             if not low <= value <= high:
                 raise ModelError(f"an action must be from {low:g} to {high:g}, not {value:g}")
-            level = int((value - low) / self.steps[part] + 0.5) if high > low else 0
-            if not self.continuous and low + level * self.steps[part] != value:
+            if not self.continuous and high > low and (value - low) % self.steps[part] != 0:
                 raise ModelError(f"an action must go from {low:g} in steps of {self.steps[part]:g}, unlike {value:g}")
+        return self.nearest()
+
+    def nearest(self) -> int:
+        number = 0
+        for part in range(len(self.values)):
+            step = self.steps[part]
+            level = int((self.values[part] - self.lows[part]) / step + 0.5) if step > 0 else 0
             number = number * int(self.levels[part]) + level
         return number
+
+    def table(self) -> np.ndarray:
+        """The values for each number."""
+        levels = np.indices(self.levels.tolist()).reshape(len(self.levels), -1).T
+        return np.minimum(self.lows + self.steps * levels, self.highs)
 
     def given(self) -> Any:
         """The values, as the model receives them."""

@@ -105,10 +105,13 @@ def _fill_in_python(self: Binding, values: np.ndarray, state: Any, allowed: Any,
 
 
 class Bindings:
-    """Who decides for each agent, through all the episodes of one `run` or `train`."""
+    """Who decides for each agent, through all the episodes of one `run` or `train`.
 
-    def __init__(self, policies: Any = None, *, training: bool = False) -> None:
-        self.policies, self.training = policies, training
+    A `coach` is given each new binding, its space, its agent's name and whether it learns, and may wrap it.
+    """
+
+    def __init__(self, policies: Any = None, *, training: bool = False, coach: Any = None) -> None:
+        self.policies, self.training, self.coach = policies, training, coach
         self.names: set[str] = set()
         self._bound: dict[int, tuple[Binding, Space]] = {}
 
@@ -127,7 +130,8 @@ class Bindings:
         if id(policy) not in self._bound:
             if learns and hasattr(policy, "start"):
                 policy.start(space, starting_stream())
-            self._bound[id(policy)] = _binding_for(policy, learns), space
+            made = _binding_for(policy, learns)
+            self._bound[id(policy)] = self.coach(made, space, name, learns) if self.coach else made, space
         binding, first_space = self._bound[id(policy)]
         if learns and space != first_space:
             raise InputError(
@@ -139,6 +143,9 @@ class Bindings:
             raise InputError(f"agent '{name}' has too many continuous parts for a grid: leave the learner to sim.train")
         self.names.add(name)
         return binding, learns
+
+    def made(self) -> list[Binding]:
+        return [binding for binding, _ in self._bound.values()]
 
     def space_of(self, policy: Any) -> Space | None:
         return self._bound[id(policy)][1] if id(policy) in self._bound else None
@@ -166,6 +173,8 @@ def _binding_for(policy: Any, learns: bool) -> Binding:
     is_learned = isinstance(policy, SpacePolicy) or hasattr(policy, "learn")
     if isinstance(policy, SpacePolicy):  # an agent checks its own states, so it skips the checks that this adds
         policy = policy.rule
+    if isinstance(policy, FollowedPolicy):
+        return policy.binding
     if isinstance(policy, type):
         raise InputError(f"pass an instance, {policy.__name__}(), and not the class itself")
     if hasattr(policy, "act"):
@@ -191,16 +200,16 @@ class FollowedPolicy:
     """Any form of policy, behind `act(state, allowed)`, for learners that follow a given one."""
 
     def __init__(self, policy: Any) -> None:
-        self.policy, self._binding = policy, _binding_for(policy, learns=False)
-        self.gives_values = self._binding.gives_values
+        self.policy, self.binding = policy, _binding_for(policy, learns=False)
+        self.gives_values = self.binding.gives_values
         self.compilable = True  # the binding calls back into Python if it has to
 
     def check(self, space: Space) -> None:
         """Refuse a policy that was trained for another space."""
         _check_space(self.policy, space, "the agent")
 
-    def act(self, state: Any, allowed: np.ndarray) -> float:
-        return self._binding.pick(state, allowed, None, None)  # type: ignore[arg-type]  # a fixed policy uses neither
+    def act(self, state: Any, allowed: np.ndarray) -> Any:
+        return self.binding.pick(state, allowed, None, None)  # type: ignore[arg-type]  # a fixed policy uses neither
 
     def __repr__(self) -> str:
         return repr(self.policy)

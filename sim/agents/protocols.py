@@ -58,6 +58,8 @@ class Learner:
     """Whether the compiled engine compiles the learner, instead of calling back into Python."""
     gives_values: bool = False
     """Whether it gives and receives the values of an action that is a quantity or continuous, and not its number."""
+    looks_ahead: bool
+    """Whether, for an average cost, it is given each cost less the average for that time, and a slight discount."""
     subscriptions: Sequence[str] = ()
     """The names of the emitted events that `observe` receives."""
     fixed_episodes: int

@@ -124,7 +124,8 @@ class SpacePolicy:
     def act(self, state: Any, allowed: Any = None) -> Any:
         """The best action in `state`, among those that the mask `allowed` permits."""
         seen = self._reader.state(state)
-        action = self.rule.act(seen, self._reader.mask(seen, allowed))
+        mask, followed = self._reader.mask(seen, allowed), getattr(self.rule, "binding", None)
+        action = followed.ask(seen, mask, None, None) if followed else self.rule.act(seen, mask)
         if not self.space.parts:
             return int(action)
         if getattr(self.rule, "gives_values", False):

@@ -8,6 +8,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn
 
 from sim.agents.binding import Bindings
+from sim.agents.coaching import averages_in
 from sim.errors import InputError
 from sim.model.monitors import COLUMN_ENDINGS
 from sim.running.episode import Record, is_same_summary, summary_columns
@@ -40,7 +41,7 @@ class Checkpoint:
             "learner": [LearnerIdentity(course.collectors).of(learner) for learner in self.learners],
         }
         self._course, self._names, self._inputs = course, identity.names(), identity.inputs(path)
-        self._due = 0.0
+        self._bindings, self._due = bindings, 0.0
 
     def restore(self, replay_first: Callable[[], Record]) -> list[dict[str, Any]]:
         """Load the learners, if the file exists, and return the rows of the curve so far."""
@@ -59,6 +60,8 @@ class Checkpoint:
             self._refuse("whose first episode this model and learner do not repeat")
         for learner, state in zip(self.learners, content["learners"], strict=True):
             learner.load_state_dict(state)
+        for average, state in zip(averages_in(self._bindings), content.get("averages", ()), strict=False):
+            average.load_state_dict(state)
         return rows
 
     def is_due(self) -> bool:
@@ -73,6 +76,7 @@ class Checkpoint:
             "names": self._names,
             "inputs": self._inputs.add(self.used),
             "learners": [learner.state_dict() for learner in self.learners],
+            "averages": [average.state_dict() for average in averages_in(self._bindings)],
             "curve": summary_columns(rows),
         }
         write_archive(self.path, "checkpoint", VERSION, content)

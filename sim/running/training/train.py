@@ -1,69 +1,46 @@
 """Train learners in a model."""
 
-from __future__ import annotations
-
 import contextlib
 import functools
+import importlib
+import math
 import os
+import sys
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from sim.agents.binding import Bindings
+from sim.agents.binding import Binding, Bindings, FollowedPolicy
+from sim.agents.coaching import Guided, GuidedByValues
+from sim.agents.space import Space
 from sim.errors import InputError
 from sim.model.environment import Logging, Model
-from sim.running.episode import Record, check_settings, summary_columns
+from sim.running.episode import check_settings
 from sim.running.isolation.episodes import collectors_of
-from sim.running.run import Runs
-from sim.running.training.checkpoint import Checkpoint
+from sim.running.training.budget import Budget, budget_of
 from sim.running.training.folder import prepare_training, save_training
-from sim.running.training.trials import Course, check_can_share, play_upcoming
-from sim.running.workers.pools import Workers, is_local
-from sim.storage.folders import Folder
+from sim.running.training.outcome import Interrupted, Trained
+from sim.running.training.race import Entry, Race
+from sim.running.training.simulator import Simulator, for_average_cost
+from sim.running.training.stepwise import follow
+from sim.running.training.trials import Course
+from sim.running.workers.pools import Workers, connected, is_local
 from sim.storage.policies import Team, TrainedPolicy
 from sim.storage.saving import claim_folder
 from sim.support.arguments import check_count
 from sim.support.progress import Progress, reporting
 
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-class Trained:
-    """The outcome of `sim.train`. `runs` has the logs of the episodes, if they were asked for."""
-
-    folder: Folder | None = None
-    """Where `out` saved it."""
-
-    def __init__(self, policy: Any, rows: list[dict[str, Any]], runs: Runs | None) -> None:
-        self.policy, self.episodes, self.runs = policy, len(rows), runs
-        self._rows = rows
-
-    @functools.cached_property
-    def curve(self) -> pd.DataFrame:
-        """A row for each episode, with the columns of a run's summary. The costs include those of exploring."""
-        import pandas as pd
-
-        return pd.DataFrame(summary_columns(self._rows)).rename(columns={"replication": "episode"})
-
-    def __repr__(self) -> str:
-        return f"<Trained for {self.episodes} episodes: {self.policy!r}>"
-
-
-class Interrupted(KeyboardInterrupt):
-    """Ctrl-C during `sim.train`. `trained` has the policy so far."""
-
-    def __init__(self, trained: Trained) -> None:
-        super().__init__(f"stopped after {trained.episodes} episodes; this exception's .trained has the policy so far")
-        self.trained = trained
+JUDGING_SHARE = 0.15  # for a learner against its `start_from`
 
 
 def train(
     model: Model,
-    learner: Any,
+    learner: Any = None,
     *,
-    discount_rate: float,
     until: float,
-    episodes: int,
+    seconds: float | None = None,
+    episodes: int | None = None,
+    discount_rate: float | None = None,
+    start_from: Any = None,
     seed: int = 0,
     engine: str = "auto",
     workers: Workers = 1,
@@ -73,27 +50,44 @@ def train(
     overwrite: bool = False,
     progress: Progress = None,
 ) -> Trained:
-    """Train `learner`, in place, to minimise cost discounted by e^(-`discount_rate` × time).
+    """Find a policy for `model`, in so many `seconds` or `episodes`, or by default in a minute.
 
-    One learner is shared by all of the model's agents. A dict by agent name may mix learners and fixed policies. With a
-    `checkpoint` file, the same call goes on from where an earlier one stopped. With a folder `out`, the curve and
-    the policy are saved there. `overwrite`, `progress` and `workers` are as for `run`, but only policy search can use
-    workers.
+    It minimises the cost discounted by e^(-`discount_rate` × time). With no rate, or 0, that is the total cost if the
+    model ends, and otherwise the long-run cost for a unit of time. With no `learner`, suitable methods race, and the
+    best is returned. A learner is trained in place, and is shared by all of the model's agents; a dict by agent name
+    may mix learners and fixed policies. Training begins with the policy `start_from`, and returns it if nothing does
+    better.
+
+    With a `checkpoint` file, the same call goes on from where an earlier one stopped. With a folder `out`, the curve
+    and the policy are saved there. `overwrite`, `progress` and `workers` are as for `run`, but only races and policy
+    search can use workers.
     """
-    check_settings(model, until, discount_rate, engine)
-    episodes = check_count("episodes", episodes)
-    bindings = Bindings(learner, training=True)
-    learners = bindings.learners()
-    if not learners:
-        raise InputError(f"there is nothing to train: {learner!r} has no learn(transition) method")
-    collectors = collectors_of(model, bindings.members())
-    course = Course(model, discount_rate, until, episodes, _cycle(learners, episodes), seed, engine, log, collectors)
+    rate = 0.0 if discount_rate is None else discount_rate
+    check_settings(model, until, rate, engine)
+    # The one place where sim turns to the learners, which otherwise depend on it.
+    learner = importlib.import_module("learners").Auto() if learner is None else learner
+    budget, bindings = budget_of(seconds, episodes), Bindings(learner, training=True)
+    collectors = collectors_of(model, [*bindings.members(), *Bindings(start_from).members()])
+    simulator = Simulator(model, until, float(rate), seed, engine, collectors)
+    if any(hasattr(member, "methods") for member in bindings.members()):
+        if log or checkpoint:
+            raise InputError("a race between methods keeps no log and no checkpoint: for those, name a learner")
+        work = functools.partial(_race, simulator, bindings, start_from, budget, workers, progress)
+    else:
+        if not bindings.learners():
+            raise InputError(f"there is nothing to train: {learner!r} has no learn(transition) method")
+        if checkpoint and budget.seconds < math.inf:
+            raise InputError("a checkpoint goes on to the same result, so it needs episodes=, and no seconds=")
+        bindings.coach = functools.partial(_coach, simulator, start_from, discount_rate is None)
+        own = budget if start_from is None else Budget(budget.seconds * (1 - JUDGING_SHARE), budget.episodes)
+        course = Course(model, rate, until, own, _cycle(bindings.learners(), own), seed, engine, log, collectors)
+        work = functools.partial(_teach, simulator, course, bindings, start_from, workers, checkpoint, progress)
     if out is None:
-        return _follow(course, bindings, workers, checkpoint, progress)
+        return work()
     with claim_folder(out, overwrite=overwrite):
-        description = prepare_training(out, course, learner)
+        description = prepare_training(out, simulator, learner, log)
         try:
-            trained = _follow(course, bindings, workers, checkpoint, progress)
+            trained = work()
         except Interrupted as interruption:
             save_training(out, description, interruption.trained)
             raise
@@ -101,55 +95,113 @@ def train(
         return trained
 
 
-def _follow(course: Course, bindings: Bindings, workers: Workers, checkpoint: Any, progress: Progress) -> Trained:
-    learners, episodes = bindings.learners(), course.episodes
-    alone = is_local(workers) and check_count("workers", workers) == 1
-    if not alone:
-        check_can_share(learners)
-    saver = Checkpoint(checkpoint, course, bindings) if checkpoint else None
-    inputs = saver.used if saver else None
-    isolation = course.isolation(bindings, inputs)
-    rows: list[dict[str, Any]] = []
-    records: list[Record] = []
+def _coach(
+    simulator: Simulator, start: Any, by_default: bool, binding: Binding, space: Space, name: str, learns: bool
+) -> Binding:
+    learner = binding.policy
+    if learns and not simulator.discount_rate and simulator.until < math.inf:
+        binding = for_average_cost(binding, by_default)
+    if learns and start is not None:
+        followed = _start_of(start, name, space).rule
+        if not hasattr(learner, "fixed_episodes"):  # which scores whole episodes, and must play them itself
+            guided = GuidedByValues if space.parts and followed.gives_values else Guided
+            binding = guided(binding, followed.binding, space)
+    return binding
 
-    def play_next() -> list[Record]:
-        episode_set = max(getattr(learner, "episode_set", 0) for learner in learners) if rows else 0
-        if alone:
-            return [course.play(len(rows), episode_set, bindings, isolation)]
-        return play_upcoming(course, len(rows), episode_set, bindings, workers, inputs)
 
-    def take_in(record: Record) -> None:
-        for learner in learners:
-            if hasattr(learner, "end_episode"):
-                learner.end_episode(record.summary)
-        rows.append(record.summary)
-        if course.log:
-            records.append(record)
-        if saver and (saver.is_due() or len(rows) == episodes):
-            saver.save(rows)
+def _start_of(start: Any, name: str, space: Space) -> TrainedPolicy:
+    if isinstance(start, Mapping) and name not in start:
+        raise InputError(f"start_from has no policy for agent '{name}', only for {sorted(start)}")
+    followed = FollowedPolicy(start[name] if isinstance(start, Mapping) else start)
+    followed.check(space)
+    return TrainedPolicy(followed, space, 0.0)
+
+
+def _teach(
+    simulator: Simulator, course: Course, bindings: Bindings, start: Any, workers: Any, checkpoint: Any, progress: Any
+) -> Trained:
+    if start is None:
+        return follow(course, bindings, workers, checkpoint, progress)
+    spaces = _meet(simulator, bindings)
+    starts = {name: _start_of(start, name, space) for name, space in spaces.items()}
+    for name in spaces:
+        learner = bindings.policies[name] if isinstance(bindings.policies, Mapping) else bindings.policies
+        if hasattr(learner, "start_from"):
+            learner.start_from(simulator, starts, name)
+    trained = follow(course, bindings, workers, checkpoint, progress)
+    learned = {name: trained.policy[name] if isinstance(trained.policy, Team) else trained.policy for name in spaces}
+    seconds, episodes = course.budget.seconds / (1 - JUDGING_SHARE), course.budget.episodes
+    budget = Budget(seconds * JUDGING_SHARE, episodes * JUDGING_SHARE)
+    race = Race(simulator, budget, 1, 1, starts)
+    race.judge([Entry(trained.method, 0.0, learned, trained._rows)], 0, 1.0)
+    assert race.leader is not None
+    trained.policy, trained.method = _policy(race, bindings), race.leader.name
+    trained._results = race.results
+    return trained
+
+
+def _race(
+    simulator: Simulator, bindings: Bindings, start: Any, budget: Budget, workers: Workers, progress: Progress
+) -> Trained:
+    racers = [member for member in bindings.members() if hasattr(member, "methods")]
+    if bindings.learners() or len({type(racer) for racer in racers}) > 1:
+        raise InputError(
+            f"{type(racers[0]).__name__} cannot train beside another learner: give the others fixed policies"
+        )
+    spaces = _meet(simulator, bindings)
+    starts = None if start is None else {name: _start_of(start, name, space) for name, space in spaces.items()}
 
     def outcome() -> Trained:
-        return Trained(_snapshot(bindings, course.discount_rate), rows, Runs(records) if records else None)
+        assert race.leader is not None
+        rows = [row | {"replication": number} for number, row in enumerate(race.leader.rows)]
+        trained = Trained(_policy(race, bindings), race.leader.name, rows)
+        trained._results = race.results
+        return trained
 
-    if saver or not alone:
-        with isolation:
-            course.meet_agents(bindings, isolation)
-            rows = saver.restore(lambda: course.play(0, 0, bindings, isolation)) if saver else []
-    try:
-        with isolation if alone else contextlib.nullcontext(), reporting(progress, "episodes", episodes) as report:
-            while len(rows) < episodes:
-                for record in play_next():
-                    take_in(record)
-                    report(len(rows))
-    except KeyboardInterrupt:
-        if not all(bindings.space_of(learner) for learner in learners):
-            raise
-        raise Interrupted(outcome()) from None
+    is_timed = budget.episodes == math.inf
+    shown = ("seconds", math.ceil(budget.seconds)) if is_timed else ("episodes", int(budget.episodes))
+    with contextlib.ExitStack() as stack:
+        workers, report = stack.enter_context(connected(workers)), stack.enter_context(reporting(progress, *shown))
+        hands = check_count("workers", workers) if is_local(workers) else max(len(workers.nthreads()), 1)
+        race = Race(simulator, budget, workers, hands, starts)
+        try:
+            methods = racers[0].methods(simulator, budget, starts, hands)
+            race.run(methods, lambda: report(min(int(budget.elapsed) if is_timed else budget.used, shown[1])))
+        except KeyboardInterrupt:
+            if race.leader is None:
+                raise
+            raise Interrupted(outcome()) from None
     return outcome()
 
 
-def _cycle(learners: list[Any], episodes: int) -> int:
+def _meet(simulator: Simulator, bindings: Bindings) -> dict[str, Space]:
+    """Tell the simulator which agents are being trained, and what the others do."""
+    given = bindings.policies
+    if isinstance(given, Mapping):
+        is_fixed = {name: not hasattr(own, "learn") and not hasattr(own, "methods") for name, own in given.items()}
+        simulator.fixed = {name: own for name, own in given.items() if is_fixed[name]}
+    spaces = simulator.meet_agents(dict.fromkeys(given, _unasked) if isinstance(given, Mapping) else _unasked)
+    simulator.spaces = {name: space for name, space in spaces.items() if name not in simulator.fixed}
+    return simulator.spaces
+
+
+def _unasked(state: Any) -> int:
+    raise InputError("an agent cannot decide in the set-up function: ask it in a process")
+
+
+def _policy(race: Race, bindings: Bindings) -> Any:
+    assert race.leader is not None
+    policies = dict(race.leader.policies)
+    for policy in policies.values():
+        policy.discount_rate = race.simulator.discount_rate
+    if len(set(policies.values())) == 1 and not isinstance(bindings.policies, Mapping):
+        return next(iter(policies.values()))
+    return Team(race.simulator.fixed | policies)
+
+
+def _cycle(learners: list[Any], budget: Budget) -> int:
     """How many different episodes there are, before the first comes round again."""
+    episodes = int(min(budget.episodes, sys.maxsize))
     given = [learner.fixed_episodes for learner in learners if hasattr(learner, "fixed_episodes")]
     asked = {check_count("fixed_episodes", number) for number in given} or {episodes}
     if len(asked) > 1:
@@ -157,16 +209,3 @@ def _cycle(learners: list[Any], episodes: int) -> int:
     if max(asked) > episodes:
         raise InputError(f"episodes must be at least the learner's fixed_episodes, {max(asked)}, not {episodes}")
     return asked.pop()
-
-
-def _snapshot(bindings: Bindings, discount_rate: float) -> Any:
-    def frozen(member: Any) -> Any:
-        space = bindings.space_of(member)
-        if space is None or not hasattr(member, "learn"):
-            return member
-        return TrainedPolicy(member.policy() if hasattr(member, "policy") else member, space, float(discount_rate))
-
-    policies = {id(member): frozen(member) for member in bindings.members()}
-    if isinstance(bindings.policies, Mapping):
-        return Team({agent: policies[id(member)] for agent, member in bindings.policies.items()})
-    return policies[id(bindings.policies)]

@@ -1,17 +1,20 @@
 """Training episodes whose policies a learner knows in advance, so that workers can play them side by side."""
 
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sim.agents.binding import Bindings
+from sim.agents.coaching import Relay
 from sim.errors import InputError, ModelError
 from sim.model.environment import Environment, Logging, Model
 from sim.running.episode import Record
 from sim.running.isolation.episodes import Isolation
 from sim.running.isolation.inputs import Input
 from sim.running.job import Batch
+from sim.running.training.budget import Budget
 from sim.running.workers.pools import Workers, working_on
 
 
@@ -22,12 +25,16 @@ class Course:
     model: Model
     discount_rate: float
     until: float
-    episodes: int
+    budget: Budget
     cycle: int
     seed: int
     engine: str
     log: Logging
     collectors: frozenset[str]
+
+    @property
+    def episodes(self) -> int:
+        return int(min(self.budget.episodes, sys.maxsize))
 
     def isolation(self, bindings: Bindings, inputs: set[Input] | None) -> Isolation:
         return Isolation(
@@ -42,9 +49,10 @@ class Course:
     def play(self, episode: int, episode_set: int, bindings: Bindings, isolation: Isolation) -> Record:
         def begin() -> None:
             bindings.check_all_bound()
-            for learner in bindings.learners():
-                if hasattr(learner, "begin_episode"):
-                    learner.begin_episode(episode / max(self.episodes - 1, 1))
+            progress = min(max(episode / max(self.episodes - 1, 1), self.budget.elapsed / self.budget.seconds), 1.0)
+            for told in [*bindings.learners(), *(made for made in bindings.made() if isinstance(made, Relay))]:
+                if hasattr(told, "begin_episode"):
+                    told.begin_episode(progress)
 
         env = self._environment(episode_set * self.cycle + episode % self.cycle, bindings, isolation)
         record = isolation.play(env, self.until, begin)

@@ -1,0 +1,1 @@
+"""Learners that play their own episodes, and have nothing to tune."""

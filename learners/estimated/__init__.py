@@ -1,0 +1,1 @@
+"""Estimate a semi-Markov decision process from what a model does, and solve it."""

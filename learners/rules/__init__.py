@@ -1,0 +1,1 @@
+"""Policies that give an action directly, with no estimate of its cost."""

@@ -1,0 +1,125 @@
+"""Train several methods in heats, judge them on fresh episodes, and give the time to those that lead."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from sim.running.training.budget import Budget
+from sim.running.training.judging import EPISODES_APART, judge
+from sim.running.training.simulator import Policies, Simulator, Summary
+from sim.running.workers.pools import Workers
+
+HEATS = ((0.3, 0.08), (0.42, 0.14), (0.76, 0.9))  # the shares of what is left that go to training, and to judging
+START = "start_from"
+
+
+class Turn:
+    """A method's time in one heat. `leader` has the best policies so far, if those are not its own.
+
+    It is to play episodes until it `is_over`, and to `count` each.
+    """
+
+    def __init__(self, budget: Budget, first: int, span: tuple[float, float]) -> None:
+        self.budget, self._next, self._span = budget, first, span
+        self.leader: Policies | None = None
+        self.rows: list[Summary] = []
+
+    def fresh_episode(self) -> int:
+        self._next += 1
+        return self._next
+
+    def count(self, summary: Summary) -> None:
+        self.budget.used += 1
+        self.rows.append(summary)
+
+    @property
+    def is_over(self) -> bool:
+        return self.budget.spent >= 1
+
+    @property
+    def progress(self) -> float:
+        """From 0 at the start of the first heat to 1 at the end of the last."""
+        return self._span[0] + (self._span[1] - self._span[0]) * min(self.budget.spent, 1.0)
+
+
+class Method(Protocol):
+    """`trust` is how many standard errors it may lag, and still be preferred to the methods that are listed later."""
+
+    name: str
+    trust: float
+
+    def improve(self, simulator: Simulator, turn: Turn) -> Policies:
+        """Go on from the last turn, and return a policy for each agent."""
+
+
+@dataclass
+class Entry:
+    name: str
+    trust: float
+    policies: Policies
+    rows: list[Summary] = field(default_factory=list)
+
+
+class Race:
+    """`leader` is the best entry so far, and `results` has a row for each entry in each heat."""
+
+    def __init__(
+        self, simulator: Simulator, budget: Budget, workers: Workers, hands: int, start: Policies | None
+    ) -> None:
+        self.simulator, self.budget, self.workers, self.hands = simulator, budget, workers, hands
+        self.leader = self._start = Entry(START, 0.0, start) if start else None
+        self.results: list[dict[str, Any]] = []
+
+    def run(self, methods: list[Method], report: Callable[[], object]) -> None:
+        running = {method.name: method for method in methods}
+        rows: dict[str, list[Summary]] = {name: [] for name in running}
+        for heat, (training, judging) in enumerate(HEATS):
+            entries = []
+            for method, policies, played in self._train(list(running.values()), heat, training):
+                running[method.name], rows[method.name] = method, rows[method.name] + played
+                entries.append(Entry(method.name, method.trust, policies, rows[method.name]))
+            report()
+            ranked = self.judge(entries, heat, judging)
+            report()
+            kept = [name for name in dict.fromkeys(ranked) if name in running][: max(self.hands, 2 - heat)]
+            running = {name: method for name, method in running.items() if name in kept}
+            if self.budget.spent >= 1:
+                return
+
+    def _train(self, methods: list[Method], heat: int, share: float) -> list[Any]:
+        side_by_side, span = min(self.hands, len(methods)), (heat / len(HEATS), (heat + 1) / len(HEATS))
+        share /= math.ceil(len(methods) / side_by_side)
+        tasks = []
+        for place, method in enumerate(methods):
+            turn = Turn(self.budget.part(share, side_by_side), (place * len(HEATS) + heat) * EPISODES_APART, span)
+            tasks.append((method, turn, self.leader is not None and self.leader.name != method.name))
+        done = self.simulator.share(_take_turn, self.leader and self.leader.policies, tasks, self.workers)
+        self.budget.used += sum(len(played) for _, _, played in done)
+        return done
+
+    def judge(self, entries: list[Entry], heat: int, share: float) -> list[str]:
+        """Choose the leader, and return the names from best to worst."""
+        earlier = [self.leader] if self.leader else []
+        if self._start and self._start is not self.leader and heat == len(HEATS) - 1:
+            earlier.append(self._start)
+        # An earlier entry has had less training, so it is trusted less than its successor.
+        entries = sorted(entries + earlier, key=lambda entry: -entry.trust)
+        if len(entries) == 1:
+            self.leader = entries[0]
+            return [self.leader.name]
+        rivals, budget = [entry.policies for entry in entries], self.budget.part(share, self.hands)
+        verdict = judge(self.simulator, rivals, budget, self.workers, self.hands, heat)
+        self.budget.used += verdict.costs.size
+        self.leader = next(entry for entry, lag in zip(entries, verdict.lags(), strict=True) if lag <= entry.trust)
+        for entry, mean, lag in zip(entries, verdict.means, verdict.lags(), strict=True):
+            judged = {"cost": mean, "lag": lag, "episodes": verdict.costs.shape[1], "chosen": entry is self.leader}
+            self.results.append({"heat": heat, "method": entry.name, "trained_for": len(entry.rows), **judged})
+        return [self.leader.name, *(entries[place].name for place in verdict.means.argsort(kind="stable"))]
+
+
+def _take_turn(simulator: Simulator, leader: Policies | None, task: tuple[Method, Turn, bool]) -> Any:
+    method, turn, follows = task
+    turn.leader = leader if follows else None
+    turn.budget.begin()
+    return method, method.improve(simulator, turn), turn.rows
