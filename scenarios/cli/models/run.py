@@ -40,7 +40,10 @@ def run(
     settings: Settings = None,
     policy: Annotated[str | None, option("A saved policy, or the name of one in the file.")] = None,
     train: Annotated[int, option("First train a learner for this many episodes.", min=0)] = 0,
-    learner: Annotated[Literal["q", "sarsa", "dqn", "ppo"], option("For --train.")] = "q",
+    learner: Annotated[
+        Literal["auto", "q", "sarsa", "dqn", "ppo"] | None,
+        option("For --train. By default q with a discount rate, and auto without."),
+    ] = None,
     discount_rate: DiscountRate = None,
     check: Annotated[bool, option("Also check that every engine gives the same events.")] = False,
     out: Out = None,
@@ -50,8 +53,9 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Run a model of your own, and show the means of its summary."""
-    if train and (policy or discount_rate is None):
-        raise sim.InputError("--train needs --discount-rate, and takes the place of --policy")
+    if train and policy:
+        raise sim.InputError("--train takes the place of --policy")
+    learner = learner or ("auto" if discount_rate is None else "q")
     common: dict[str, Any] = {"until": until, "seed": seed}
     with model_output(as_json):
         module, model = find(target)
@@ -89,6 +93,8 @@ def run(
 
 def _learners(model: Any, name: str) -> Any:
     """Agents that see and do the same share a learner."""
+    if name == "auto":
+        return learners.Auto()
     make = {"q": learners.QLearning, "sarsa": learners.Sarsa, "dqn": learners.DQN, "ppo": learners.PPO}[name]
     spaces: dict[str, sim.Space] = {}
 
