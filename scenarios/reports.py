@@ -30,8 +30,6 @@ def scenario_views(folder: sim.Folder) -> list[View]:
 
 def policy_views(subject: Subject) -> list[View]:
     """A map for each policy that was trained, or a line that says why there is none."""
-    if not subject.was_trained:
-        return []
     try:
         saved = learners.load(subject.folder.path / POLICY_FILE)
     except (sim.InputError, ImportError) as error:

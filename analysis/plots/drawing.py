@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 MOST_IN_A_LEGEND = 12
+WORD = re.compile(r"[^\s,/_(]{1,20}[\s,/_(]*|.")
+NUMBER = re.compile(r"-?(inf|[\d.]+(e[-+]?\d+)?)|nan|None")
 MISSING = "—"
 IMAGE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
@@ -61,12 +63,14 @@ def image_format(path: Path) -> str:
 
 def label_of(labels: Mapping[Any, Any]) -> str:
     """A name speaks for itself, and a number needs its parameter."""
-    return ", ".join(x if isinstance(x, str) else f"{name} = {value_text(x)}" for name, x in labels.items())
+    is_name = {name: isinstance(x, str) and not NUMBER.fullmatch(x) for name, x in labels.items()}
+    return ", ".join(x if is_name[name] else f"{name} = {value_text(x)}" for name, x in labels.items())
 
 
 def value_text(value: Any) -> str:
-    """A setting, in full."""
-    return f"{value:.10g}".replace("inf", "∞").replace("nan", MISSING) if isinstance(value, float) else str(value)
+    """A setting, in full. An experiment keeps those that are not finite as text."""
+    text = f"{value:.10g}" if isinstance(value, float) else str(value)
+    return {"inf": "∞", "-inf": "-∞", "nan": MISSING}.get(text, text)
 
 
 def number_text(number: float) -> str:
@@ -77,19 +81,18 @@ def number_text(number: float) -> str:
 def short_names(names: Iterable[Any], width: int = 30, lines: int = 3) -> list[str]:
     """Wrapped to fit. Those that are too long lose first the words that they share, and no two end up alike."""
     whole = list(map(str, names))
-    long = [name for name in dict.fromkeys(whole) if len(textwrap.wrap(name, width)) > lines]
-    words = {name: re.findall(r"[^\W_]{1,8}|.", name) for name in long}
+    words = {name: WORD.findall(name) for name in whole if len(textwrap.wrap(name, width)) > lines}
     shared = {word for own in words.values() for word in own if all(word in other for other in words.values())}
     shown: dict[str, str] = {}
     for name in dict.fromkeys(whole):
-        runs = [
-            (is_shared, "".join(run)) for is_shared, run in itertools.groupby(words.get(name, ()), shared.__contains__)
-        ]
-        kept = max(width * lines // 4 // max(sum(is_shared and len(run) > 12 for is_shared, run in runs), 1), 4)
-        text = "".join(_cut(run, 2 * kept + 1) if is_shared else run for is_shared, run in runs)
-        text = _cut(text if len(long) > 1 and text else name, width * lines if name in words else len(name))
-        text += f" #{len(shown) + 1}" * (text in shown.values())
-        shown[name] = text
+        text = name
+        for kept in range(8, -1, -1) if name in words and len(words) > 1 else ():
+            runs = [(is_shared, list(run)) for is_shared, run in itertools.groupby(words[name], shared.__contains__)]
+            text = "".join("".join([*run[:kept], "… "] if cuts and len(run) > kept + 1 else run) for cuts, run in runs)
+            if len(text := text.replace(" …", "…").strip()) <= width * lines:
+                break
+        text = _cut(text, width * lines) if name in words else text
+        shown[name] = text + f" #{len(shown) + 1}" * (text in shown.values())
     return [textwrap.fill(shown[name], width) if lines > 1 else shown[name] for name in whole]
 
 

@@ -43,12 +43,12 @@ function pinNames(table, room) {
 // A phone draws no scroll bars, so a line says what is out of sight.
 function sayWhatIsHidden(box) {
   const [table, frame] = [box.querySelector("table"), box.getBoundingClientRect()];
-  const beyond = (cells, side) => [...cells].filter((cell) => cell.getBoundingClientRect()[side] > frame[side] + 2).length;
+  const beyond = (cells, side) => [...cells].filter((cell) => cell.getBoundingClientRect()[side] > frame[side] + 8).length;
   const more = (count, noun, arrow) => (count ? `${count} more ${noun}${count > 1 ? "s" : ""} ${arrow}` : "");
   const parts = table
     ? [more(beyond(table.tBodies[0].rows, "bottom"), "row", "↓"), more(beyond(table.rows[0].cells, "right"), "column", "→")]
     : [box.scrollLeft + box.clientWidth < box.scrollWidth - 2 ? "more to the right →" : ""];
-  box.previousElementSibling.hidden = box.scrollWidth <= box.clientWidth + 2 && box.scrollHeight <= box.clientHeight + 2;
+  box.previousElementSibling.hidden = box.scrollWidth <= box.clientWidth + 8 && box.scrollHeight <= box.clientHeight + 8;
   box.previousElementSibling.textContent = parts.filter(Boolean).join(", ") || "\u00a0";
 }
 

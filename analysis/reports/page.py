@@ -83,13 +83,14 @@ def _title(folder: sim.Folder) -> str:
 
 def _part(subject: Subject, own: list[View]) -> tuple[str, list[View]]:
     """A folder's answer, and its other views."""
-    folder, extension = subject.folder, importlib.import_module(EXTENSION)
+    folder = subject.folder
     if study := study_views(subject):
         general = study
-    elif scenario := extension.scenario_views(folder):  # its pictures are in its own terms, and need no others
-        general = [*scenario, *summary_views(subject, False), *log_views(subject, False)[1]]
+    elif "scenario" in folder.description and (scenario := _extended("scenario_views", folder)):
+        general = [*scenario, *summary_views(subject, False), *log_views(subject, False)[1]]  # it has its own pictures
     else:
-        policy, (flows, details) = extension.policy_views(subject), log_views(subject, True)
+        policy = _extended("policy_views", subject) if subject.was_trained else []
+        flows, details = log_views(subject, True)
         said = [curve_answer(subject), *_answers(policy), summary_answer(subject)]
         summaries = list(summary_views(subject, True))
         ahead = next((place for place, view in enumerate(summaries) if view.title == "Summary"), 0)
@@ -105,6 +106,14 @@ def _part(subject: Subject, own: list[View]) -> tuple[str, list[View]]:
             views.append(view)
             taken |= {"Summary"} & {view.title}  # a scenario may have its own
     return f"{answer} {caveats(folder)}".strip(), views
+
+
+def _extended(function: str, argument: Any) -> list[View]:
+    try:
+        extension = importlib.import_module(EXTENSION)
+    except ImportError as error:  # such as when the user's own scenarios.py is found first
+        return [View("Left out", None, f"Some views need Sojourn's {EXTENSION}, but {error}. Use sojourn report.")]
+    return getattr(extension, function)(argument)
 
 
 def _answers(views: list[View]) -> list[str]:

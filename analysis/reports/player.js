@@ -155,6 +155,7 @@ class Panel {
   paint(time) {
     const { canvas, player, data } = this;
     const [width, scale] = [canvas.clientWidth, window.devicePixelRatio];
+    if (width < 50) return; // hidden, as in a notebook's folded cell
     const height = player.script.heightFor?.(width, data) ?? player.height;
     canvas.style.height = `${height}px`;
     const size = [Math.round(width * scale), Math.round(height * scale)];

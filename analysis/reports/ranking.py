@@ -5,7 +5,7 @@ import math
 import pandas as pd
 
 import sim
-from analysis.reports.wording import REAL, amount, counted, listing, p_clause, p_text, text_of
+from analysis.reports.wording import REAL, amount, counted, listing, p_clause, p_text, quoted, text_of
 from analysis.stats.comparing import paired
 from analysis.stats.estimates import by_replication
 from analysis.stats.grouping import grouped
@@ -41,20 +41,20 @@ class Ranking:
         """To be best it must lead every other, and a claim that needs all its tests to pass needs no adjusted p."""
         best, second = self.names[:2]
         gap, mean = self.gaps[second], amount(self.means[best], self.unit)
-        opening = f"{best} is best, with a {self.label} of {mean}."
+        opening = f"The best is “{best}”, with a {self.label} of {mean}."
         if not self.is_goal:
-            opening = f"{best} has the lowest {self.label}, at {mean}."
+            opening = f"“{best}” has the lowest {self.label}, at {mean}."
         if math.isnan(gap["difference"]):
-            return (
-                f"{opening} Its lead cannot be measured, since {second}, which is next, has no finite mean to compare."
-            )
+            return f"{opening} Its lead cannot be measured, since the runner-up, “{second}”, has no finite mean."
         if not gap["difference"] and not gap["half_width"] > 0:
             equals = [name for name, own in self.gaps.items() if not own["difference"] and not own["half_width"] > 0]
             end = "highest" if self.sign < 0 else "lowest"
-            return f"{listing([best, *equals], 4)} tie, with the {end} {self.label}: {mean}."
+            return f"{listing(quoted([best, *equals]), 4)} tie, with the {end} {self.label}: {mean}."
         lead = sim.Interval(self.sign * gap["difference"], gap["half_width"])
         share = lead.mean / abs(self.means[second].mean or math.nan)
-        opening += f" It leads the runner-up, {second}, by {amount(lead, self.unit)}" + f" ({share:.1%})" * (share > 0)
+        opening += f" It leads the runner-up, “{second}”, by {amount(lead, self.unit)}" + f" ({share:.1%})" * (
+            share > 0
+        )
         test = f"{p_clause(gap['p_value'])}, paired over {counted(gap['pairs'], replication)}"
         if gap["pairs"] < 2:
             verdict = f", but one {replication} cannot show whether that lead is real."
@@ -63,12 +63,12 @@ class Ranking:
         else:
             verdict = f", but that lead may be chance ({test})."
         close = [name for name in self.names[2:] if self.gaps[name]["p_value"] >= REAL]
-        verdict += f" It cannot be told from {listing(close, 2)}." * bool(close)
+        verdict += f" It cannot be told from {listing(quoted(close), 2)}." * bool(close)
         last = self.names[-1]
         return (
             opening
             + verdict
-            + f" {last} has the highest, at {amount(self.means[last], self.unit)}." * (not self.is_goal)
+            + f" “{last}” has the highest, at {amount(self.means[last], self.unit)}." * (not self.is_goal)
         )
 
     def table(self, heading: str) -> pd.DataFrame:

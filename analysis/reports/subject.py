@@ -9,16 +9,13 @@ import numpy as np
 import pandas as pd
 
 import sim
-from analysis.plots.drawing import short_names
 from analysis.reports.ranking import Ranking
-from analysis.reports.wording import combination_name, spoken, unit_of
+from analysis.reports.wording import combination_names, spoken, unit_of
 from analysis.stats.columns import listed, numbers_of, tidy
 from analysis.stats.estimates import measures_of
 from analysis.stats.grouping import groups_of
 from sim.storage.policies import read_policy
 from sim.storage.saving import POLICY_FILE
-
-LONGEST_NAME = 48
 
 Layout = Mapping[str, tuple[float, float]]
 
@@ -100,16 +97,4 @@ class Subject:
 
     def names(self, frame: pd.DataFrame) -> np.ndarray:
         """The combination of each row."""
-        factors = [name for name in self.varying or self.factors if name in frame]
-        if not factors:
-            return np.full(len(frame), "", object)
-        codes = frame.groupby(factors, observed=True, sort=False, dropna=False).ngroup()
-        rows = frame[factors].drop_duplicates().to_dict("records")
-        short = [{name: self._short_values.get((name, x), x) for name, x in row.items()} for row in rows]
-        return np.array(list(map(combination_name, short)), object)[codes]
-
-    @functools.cached_property
-    def _short_values(self) -> dict[tuple[Any, Any], str]:
-        texts = {name: [x for x in self.summary[name].unique() if isinstance(x, str)] for name in self.factors}
-        pairs = {name: zip(own, short_names(own, LONGEST_NAME, 1), strict=True) for name, own in texts.items()}
-        return {(name, whole): short for name, own in pairs.items() for whole, short in own}
+        return combination_names(frame, [name for name in self.varying or self.factors if name in frame], self.summary)

@@ -65,7 +65,9 @@ def _by_setting(subject: Subject) -> str:
     if len(means) < 2 or not wins.any():
         return ""
     winner = subject.names(pd.DataFrame({"policy": [wins.idxmax()]}))[0]
-    return f"Of the policies, {winner} is ahead in {wins.max():,} of the {len(means):,} settings of {listing(others)}."
+    return (
+        f"Of the policies, “{winner}” is ahead in {wins.max():,} of the {len(means):,} settings of {listing(others)}."
+    )
 
 
 def caveats(folder: sim.Folder) -> str:

@@ -1,16 +1,17 @@
 """Figures and names, as a page words them."""
 
 import math
-import numbers
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 import sim
-from analysis.plots.drawing import MISSING, label_of, number_text
+from analysis.plots.drawing import MISSING, label_of, short_names, value_text
 from sim.support.text_tables import cell
 
+LONGEST_NAME = 48
 REAL = 0.05  # the p-value under which a difference is called real
 
 
@@ -20,7 +21,7 @@ def text_of(value: Any) -> str:
         return str(value) if 0 < value.half_width < math.inf and math.isfinite(value.mean) else text_of(value.mean)
     if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
         return MISSING
-    return number_text(float(value)) if isinstance(value, numbers.Real) and math.isinf(value) else cell(value)
+    return value_text(cell(value))
 
 
 def amount(value: Any, unit: str = "") -> str:
@@ -33,14 +34,33 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 
 def listing(names: Sequence[Any], most: int = 8) -> str:
     shown = [*map(str, names[:most]), *[f"{len(names) - most:,} more"] * (len(names) > most)]
-    mark = "; " if any(", " in name and not name.endswith(")") for name in shown) else ", "
-    return " and ".join(filter(None, [mark.join(shown[:-1]), *shown[-1:]]))
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quoted(names: Sequence[str]) -> list[str]:
+    return [f"“{name}”" for name in names]
 
 
 def combination_name(labels: Mapping[Any, Any]) -> str:
     """Such as "take all (staff = 5)"."""
-    parameters = label_of({name: value for name, value in labels.items() if name != "policy"})
-    return f"{labels['policy']} ({parameters})" if "policy" in labels and parameters else label_of(labels)
+    chief = next((name for name in ("policy", "controller") if isinstance(labels.get(name), str)), None)
+    parameters = label_of({name: value for name, value in labels.items() if name != chief})
+    return f"{labels[chief]} ({parameters})" if chief and parameters else label_of(labels)
+
+
+def combination_names(frame: pd.DataFrame, factors: list[str], summary: pd.DataFrame) -> np.ndarray:
+    """For each row. A long value keeps what tells it from the others in the `summary`."""
+    if not factors:
+        return np.full(len(frame), "", object)
+    short = {}
+    for name in factors:
+        texts = [value for value in summary[name].unique() if isinstance(value, str)]
+        short[name] = dict(zip(texts, short_names(texts, LONGEST_NAME, 1), strict=True))
+    rows = frame[factors].drop_duplicates().itertuples(index=False, name=None)
+    names = [
+        combination_name({name: short[name].get(x, x) for name, x in zip(factors, row, strict=True)}) for row in rows
+    ]
+    return np.array(names, object)[frame.groupby(factors, observed=True, sort=False, dropna=False).ngroup()]
 
 
 def p_text(p_value: float) -> str:

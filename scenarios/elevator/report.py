@@ -1,6 +1,7 @@
 """The elevators' views for `sojourn report`."""
 
 import ast
+import functools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,80 +11,206 @@ import pandas as pd
 
 import analysis
 import sim
-from analysis import View
-from analysis.plots.drawing import label_of
+from analysis import Answer, View
+from analysis.reports import ranking
+from analysis.reports.training import progress
+from analysis.reports.wording import amount, combination_names, counted, listing, quoted
 from analysis.stats.grouping import groups_of
 from scenarios.elevator.plots import plot_learning
-from scenarios.elevator.results import means, service, tables
-from scenarios.elevator.results.movements import plot_movements, replay_data
+from scenarios.elevator.results import means, movements, service, tables, wording
 
-MOST_EVENTS_REPLAYED = 200_000
+MOST_EVENTS_REPLAYED, MOST_BARS = 1_500_000, 24
+SPANS = {"3 minutes": 180, "1 minute": 60, "10 minutes": 600, "30 minutes": 1800, "1 hour": 3600}
+
+
+class Saved:
+    """A folder from the command line, `sim.run` or `sim.experiment`, each of which describes the model in its own way.
+
+    `summaries` has that of each controller, or of each combination of an experiment, from the best down.
+    """
+
+    def __init__(self, folder: sim.Folder) -> None:
+        self.folder, described = folder, folder.description
+        self.model = described["model"] if isinstance(described.get("model"), dict) else described.get("parameters", {})
+        self.noun = wording.replication_noun(self.model.get("traffic"), self.model.get("hours"))
+        self.summary = folder.frame("summary") if folder.has("summary") else pd.DataFrame()
+        self.factors = groups_of(self.summary, None)
+        only = described.get("controller") or self.model.get("controller") or described.get("policy") or "its agents"
+        self.first = str(next(iter(described.get("controllers", ())), only))
+        self.summaries = self.by_controller(self.summary) if "passengers" in self.summary else {}
+        self.ranking = self.ranked("squared_wait", "mean squared wait", "s²") if self.summaries else None
+        self.summaries = {name: self.summaries[name] for name in (self.ranking.names if self.ranking else ())}
+
+    def by_controller(self, frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
+        """A trained one is known by the last part of its path, if that is enough."""
+        if not self.factors or not set(self.factors) <= set(frame):
+            return {self.short_names.get(self.first, self.first): frame}
+        if "controllers" in self.folder.description:
+            names = frame["controller"].map(lambda name: self.short_names.get(name, name)).to_numpy()
+        else:
+            names = combination_names(frame, self.factors, self.summary)
+        return {str(name): rows for name, rows in frame.groupby(names, sort=False)}
+
+    @functools.cached_property
+    def short_names(self) -> dict[str, str]:
+        short = {name: Path(name).name or name for name in self.folder.description.get("controllers", [self.first])}
+        return short if len(set(short.values())) == len(short) else {}
+
+    def ranked(self, tally: str, label: str, unit: str) -> ranking.Ranking:
+        stacked = pd.concat([rows.assign(_name=name) for name, rows in self.summaries.items()])
+        return ranking.Ranking(stacked, "_name", tally, label, unit, per="passengers")
+
+    @functools.cached_property
+    def shape(self) -> movements.Shape | None:
+        """None if an experiment has several buildings."""
+        if isinstance(building := self.model.get("building"), str) and "building" not in self.factors:
+            # `sim.run` saves the call that makes the building, and may cut it short after the fields wanted here.
+            call: Any = ast.parse(building.partition(", floor_time")[0] + ")").body[0]
+            building = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.value.keywords}
+        if not isinstance(building, dict):
+            return None
+        return building["floors"], np.broadcast_to(building["capacity"], building["cars"]).tolist()
+
+    @property
+    def replications(self) -> str:
+        least, most = (pick(map(len, self.summaries.values())) for pick in (min, max))
+        return f"{least:,} to " * (least < most) + counted(most, self.noun)
 
 
 def views(folder: sim.Folder) -> list[View]:
-    summary = folder.frame("summary") if folder.has("summary") else pd.DataFrame()
-    found = [*_waits(folder, summary), *_learning(folder), *_movements(folder)]
-    return [*found, *_cars(folder, summary), *_service(folder, summary), *_sweep(folder)]
+    saved = Saved(folder)
+    found = [*_waits(saved), *_learning(saved), *_replay(saved), *_summary(saved)]
+    return [*found, *_cars(saved), *_service(saved), *_sweep(folder)]
 
 
-def _waits(folder: sim.Folder, summary: pd.DataFrame) -> Iterator[View]:
-    if "passengers" not in summary:
+def _waits(saved: Saved) -> Iterator[View]:
+    if not saved.ranking:
+        yield from [Answer("No passenger was delivered, so there are no waits.")] * bool(len(saved.summary))
         return
-    labels = _labels(summary, str(folder.description.get("controller") or ""))
-    short = {name: Path(name).name for name in labels}
-    summary = summary.loc[:, "replication":].assign(controller=labels)
-    if len(set(short.values())) == len(short):
-        summary["controller"] = summary["controller"].map(short)
-    summaries, hours = _by_controller(summary), summary["replication"].nunique()
-    note = "Means over all passengers" + f", with 95% intervals from {hours:,} hours" * (hours > 1) + "."
-    yield View("Waits", pd.DataFrame(tables.waits_table(summaries)), note)
+    summaries = saved.summaries
+    crowded = [name for name, rows in summaries.items() if "saturated" in rows and means.mostly_saturated(rows)]
+    caution = f" Under {listing(quoted(crowded))} the group is {wording.SATURATED}." * bool(crowded)
+    yield Answer(_answer(saved) + caution)
+    table = pd.DataFrame(tables.waits_table(summaries))
+    table["controller"] = [name + " (saturated)" * (name in crowded) for name in summaries]
+    has_intervals = max(map(len, summaries.values())) > 1
+    note = f"Means over all passengers in {saved.replications}" + ", with 95% intervals" * has_intervals
+    yield View("Waits", table, f"{note}. {means.WAITS_NOTE}{caution}")
     if len(summaries) > 1:
-        first = next(iter(summaries))
-        paired = analysis.differences(summary, "squared_wait", between="controller", baseline=first, per="passengers")
-        note = f"Mean squared wait, less that of {first}, for the same passengers. The intervals all hold together."
-        yield View("Differences", analysis.differences_table(paired), note)
-        waits = {name: means.interval(rows, "mean_squared_wait") for name, rows in summaries.items()}
-        yield View("Squared waits", analysis.plot_comparison(waits, means.HEADINGS["mean_squared_wait"]))
+        yield View("Differences", saved.ranking.table("controller"), ranking.NOTE.replace("replication", saved.noun))
+        waits = {name: saved.ranking.means[name] for name in list(summaries)[:MOST_BARS]}
+        note = "Where intervals overlap, a paired difference may still be real."
+        note += f" These are the best {MOST_BARS} of {len(summaries):,}." * (len(summaries) > MOST_BARS)
+        yield View("Squared waits", analysis.plot_comparison(waits, means.HEADINGS["mean_squared_wait"]), note)
+    yield from _controllers(saved)
 
 
-def _learning(folder: sim.Folder) -> Iterator[View]:
-    if folder.has("curve") and {"hours", "squared_wait", "passengers"} <= set(curve := folder.frame("curve")):
-        yield View("Learning", plot_learning(curve))
-
-
-def _movements(folder: sim.Folder) -> Iterator[View]:
-    events = _first_hour(folder)
-    if not len(events) or not (events["event"] == "board").any():
-        return
-    floors, capacities = _building(folder) or _building_in(events)
-    described = folder.description.get("controller") or next(iter(folder.description.get("controllers", ())), "")
-    who = Path(_labels(events.head(1), str(described))[0]).name or "this controller"
-    data = replay_data(events, floors, capacities)
-    script = Path(__file__).with_name("replay.js").read_text(encoding="utf-8")
-    start, end = events["time"][events["event"] == "arrive"].min() // 60 * 60, events["time"].max()
-    height = min(max(42 * floors, 240), max(460, 11 * floors), 1200)
-    replay = analysis.Replay(script, data, start, end, speed=20, height=height, unit="clock", wide=len(capacities) > 8)
-    yield View(
-        "Replay", replay, f"The first replication under {who}. Each car shows its load, and each floor its queues."
+def _answer(saved: Saved) -> str:
+    assert saved.ranking
+    name, rows = next(iter(saved.summaries.items()))
+    wait, system_time, long = (means.interval(rows, x) for x in ("mean_wait", "mean_system_time", "percent_over_60"))
+    level = (
+        f"Under “{name}”, passengers wait {amount(wait, 's')} and arrive after {amount(system_time, 's')}, on average "
+        f"over {counted(len(rows), saved.noun)}, and {long.mean:.1f}% wait over a minute."
     )
-    note = f"The busiest minutes under {who}. Lines are cars, and grey bars are waits, darker where more people wait."
-    yield View("Floor against time", plot_movements(events, ax=analysis.new_axes(6, 5.2)), note)
+    if len(saved.summaries) == 1:
+        return level
+    quickest = saved.ranked("system_time", "", "s")
+    other, time = quickest.names[0], amount(quickest.means[quickest.names[0]], "s")
+    return f"{saved.ranking.sentences(saved.noun)} {level}" + f" They arrive soonest under “{other}”: {time}." * (
+        other != name
+    )
 
 
-def _cars(folder: sim.Folder, summary: pd.DataFrame) -> Iterator[View]:
-    if "round_trips" in summary and (building := _building(folder)):
-        summaries = _by_controller(summary) if "controller" in summary else {"mean": summary}
-        rows: list[Any] = tables.cars_table(summaries, len(building[1]))
-        rows.append({"cars": "saturated"} | {name: means.mostly_saturated(own) for name, own in summaries.items()})
-        yield View("Cars", pd.DataFrame(rows), "Means for one replication. A round trip starts at the main entrance.")
+def _controllers(saved: Saved) -> Iterator[View]:
+    names = saved.summary["controller"].unique().tolist() if "controller" in saved.factors else [saved.first]
+    curve = saved.folder.frame("curve") if saved.folder.has("curve") else pd.DataFrame()
+    trained = set(curve.get("controller", ()))
+    if "policy" not in saved.factors:
+        rows = [(saved.short_names.get(x, x), wording.about_controller(str(x), x in trained)) for x in names]
+        yield View("Controllers", pd.DataFrame(rows, columns=["controller", "what it does"]))
 
 
-def _service(folder: sim.Folder, summary: pd.DataFrame) -> Iterator[View]:
-    # An experiment's replications repeat, and its settings must not be pooled.
-    if folder.has("events") and "passengers" in summary and summary["replication"].is_unique:
-        hours = service.hours_within_limit(summary["passengers"])
-        events = folder.frame("events", replication=summary["replication"][:hours], event=["arrive", "board", "alight"])
-        note = "In seconds" + (f", over the first {hours:,} hours." if hours < len(summary) else ".")
+def _learning(saved: Saved) -> Iterator[View]:
+    folder = saved.folder
+    if folder.has("curve") and {"squared_wait", "passengers"} <= set(curve := folder.frame("curve")):
+        curve = curve if "hours" in curve else curve.assign(hours=(curve["episode"] + 1) * saved.model.get("hours", 1))
+        if folder.kind == "training":
+            yield Answer(progress(curve["squared_wait"] / curve["passengers"], "mean squared wait", "s²"))
+        yield View("Learning", plot_learning(curve), "It includes the effect of exploring.")
+
+
+def _replay(saved: Saved) -> Iterator[View]:
+    name = next(filter(saved.folder.has, ("trace", "events")), None)
+    if not name or not saved.summaries:
+        yield from [View("No replay", None, "Keep the log, with log=True, to see one here.")] * bool(saved.summaries)
+        return
+    first = int(saved.summary["replication"].min())
+    found = saved.by_controller(saved.folder.frame(name, replication=first))
+    runs = {x: found[x] for x in saved.summaries if x in found and found[x]["event"].isin(movements.OF_CARS).any()}
+    runs = {x: events for x, events in runs.items() if (events["event"] == "board").any()}
+    if not runs:
+        yield View("No replay", None, "The log does not say where the cars were. Run it again with trace=True.")
+        return
+    sizes = np.cumsum([len(events) for events in runs.values()])
+    runs = dict(list(runs.items())[: max(int(np.searchsorted(sizes, MOST_EVENTS_REPLAYED)), 2)])
+    note = (
+        f"The first {saved.noun}. Each car shows its load, and each floor its queues. In the diagram of floor against "
+        "time, lines are cars and bars are waits. Pick a passenger or a bar to follow that trip."
+    )
+    if others := [name for name in saved.summaries if name not in runs]:
+        note += f" There is no {'room for' if set(others) <= set(found) else 'log of'} {listing(others)}."
+    note += " The buildings differ, so only the floors and cars that were used are drawn." * (saved.shape is None)
+    times = pd.concat([events["time"][events["event"].isin(movements.OF_PASSENGERS)] for events in runs.values()])
+    replay = analysis.Replay(
+        Path(__file__).with_name("replay.js").read_text(encoding="utf-8"),
+        movements.replay_data(runs, saved.shape),
+        times.min() // 60 * 60,
+        times.max(),
+        speed=20,
+        unit="clock",
+        wide=True,
+        runs=list(runs),
+        choices={"Diagram": {f"Diagram of {label}": seconds for label, seconds in SPANS.items()}},
+    )
+    yield View("Replay", replay, note)
+
+
+def _summary(saved: Saved) -> Iterator[View]:
+    """In place of the general one, which would show each replication's totals under the names of means."""
+    if not len(saved.summary):
+        return
+    columns = {"passengers": "passengers", "time": "ends at (s)", "backlog": "waiting when arrivals end"}
+    rows = [
+        {"controller": name, f"{saved.noun}s": len(own)}
+        | {title: sim.mean_interval(own[x]) for x, title in columns.items() if x in own}
+        | ({f"saturated {saved.noun}s": int(own["saturated"].sum())} if "saturated" in own else {})
+        for name, own in (saved.summaries or saved.by_controller(saved.summary)).items()
+    ]
+    note = f"Means for one {saved.noun}. The totals behind the waits, and the costs, are in the folder's summary."
+    yield View("Summary", pd.DataFrame(rows), note)
+
+
+def _cars(saved: Saved) -> Iterator[View]:
+    if "round_trips" not in saved.summary or not saved.summaries:
+        return
+    if not saved.shape:
+        yield View("Cars", None, "The buildings differ, so use elevator.car_figures for the work of their cars.")
+        return
+    summaries = saved.summaries if saved.factors else {"mean": saved.summary}
+    table = pd.DataFrame(tables.cars_table(summaries, len(saved.shape[1])))
+    yield View("Cars", table, f"Means for one {saved.noun}. A round trip starts at the main entrance.")
+
+
+def _service(saved: Saved) -> Iterator[View]:
+    folder, summary = saved.folder, saved.summary
+    if len(saved.summaries) > 1:
+        note = "For the tables by floor and by period, report a run of one controller."
+        yield View("Percentiles", None, note)
+    elif saved.summaries and folder.has("events"):
+        count = service.hours_within_limit(summary["passengers"])
+        events = folder.frame("events", replication=summary["replication"][:count], event=movements.OF_PASSENGERS)
+        note = "In seconds" + (f", over the first {counted(count, saved.noun)}." if count < len(summary) else ".")
         for title, table in tables.service_tables(service.passenger_table(events)).items():
             yield View(title, table, note)
 
@@ -98,44 +225,12 @@ def _sweep(folder: sim.Folder) -> Iterator[View]:
         ax.axvline(limit, color="grey", linestyle=":", label="saturated")
     ax.set(xlabel="demand (% of the population in five minutes)", ylabel="seconds", xlim=(0, None), ylim=(0, None))
     ax.legend(frameon=False)
+    who, unsaturated = folder.description.get("controller"), table[~table["saturated"]]
+    verdict = "keeps up with every demand that was tried" if limit is None else f"saturates at a demand of {limit:g}%"
+    highest = [
+        f" At {row['demand']:g}% of the population in five minutes, the mean wait is {amount(row['mean_wait'], 's')}."
+        for row in unsaturated.nlargest(1, "demand").to_dict("records")
+    ]
+    yield Answer(f"Under “{who}”, the group {verdict}." + "".join(highest))
     yield View("Waits against demand", ax, tables.sweep_note(table))
     yield View("Demand", tables.sweep_table(table))
-
-
-def _by_controller(summary: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {str(name): rows for name, rows in summary.groupby("controller", sort=False, observed=True)}
-
-
-def _first_hour(folder: sim.Folder) -> pd.DataFrame:
-    for name in ("trace", "events"):
-        if folder.has(name):
-            events = next(folder.batches(name)).head(MOST_EVENTS_REPLAYED)
-            keys = events.loc[:, :"replication"]
-            return events[(keys == keys.iloc[0]).all(axis="columns")] if len(events) else events
-    return pd.DataFrame()
-
-
-def _labels(frame: pd.DataFrame, otherwise: str) -> list[str]:
-    """A name for each row: its controller, or its settings in an experiment."""
-    factors = groups_of(frame, None)
-    return [label_of(row) for row in frame[factors].to_dict("records")] if factors else [otherwise] * len(frame)
-
-
-def _building(folder: sim.Folder) -> tuple[int, list[int]] | None:
-    """The floors, and each car's capacity. An experiment may have several buildings, so it gives none."""
-    if isinstance(model := folder.description.get("model"), dict):
-        building = model["building"]
-    elif (text := folder.description.get("parameters", {}).get("building")) and folder.kind == "run":
-        # `sim.run` saves the call that makes the building, and may cut it short after the fields that are wanted here.
-        call: Any = ast.parse(text.partition(", floor_time")[0] + ")").body[0]
-        building = {keyword.arg: ast.literal_eval(keyword.value) for keyword in call.value.keywords}
-    else:
-        return None
-    return building["floors"], np.broadcast_to(building["capacity"], building["cars"]).tolist()
-
-
-def _building_in(events: pd.DataFrame) -> tuple[int, list[int]]:
-    """As much of it as the log shows."""
-    changes = (events["event"] == "board").astype(int) - (events["event"] == "alight")
-    fullest = int(changes.groupby(events["car"]).cumsum().max())
-    return int(events["floor"].max()), [fullest] * (int(events["car"].max()) + 1)

@@ -81,7 +81,7 @@ def save_comparison(out: Path, model: Elevators, results: Mapping[str, sim.Runs]
     names = list(results)
     frames = {
         "summary": _stacked({name: runs.summary for name, runs in results.items()}),
-        "trace": first_hour(model, names[0], seed, engine),
+        "trace": _stacked({name: first_hour(model, name, seed, engine) for name in names}),
     }
     if curves := learning_curves(names):
         frames["curve"] = _stacked(curves)

@@ -28,6 +28,7 @@ from scenarios.elevator.controllers import CONTROLLERS
 from scenarios.elevator.controllers.learning import paper_learner
 from scenarios.elevator.model import Elevators
 from scenarios.elevator.results import means, service, tables
+from scenarios.elevator.results.wording import SATURATED, replication_noun
 from scenarios.elevator.simulation.objectives import OBJECTIVES
 from scenarios.elevator.training import usual_hours, with_suitable_inputs
 from sim.support.text_tables import cell
@@ -44,7 +45,6 @@ CAPACITY = (
     "{percent:.1f}% of the population, with a round trip of {round_trip_time:.1f} s and an interval of "
     "{interval:.1f} s."
 )
-SATURATED = "saturated: the queues outgrow the cars, so the waits depend on how long the traffic lasts"
 
 
 @app.command()
@@ -125,7 +125,7 @@ def run(
         for table in *tables.service_tables(passengers).values(), tables.cars_table({"mean": runs.columns}, cars):
             parts += ["", table]
         parts += ["", CAPACITY.format(**limit)]
-        parts += [f"The percentiles, floors and periods are of the first {logged:,} hours."] * (logged < hours)
+        parts += [f"The percentiles, floors and periods are of the first {_counted(model, logged)}."] * (logged < hours)
     show(as_json, figures, *parts)
 
 
@@ -153,7 +153,7 @@ def compare(
         from scenarios.elevator.plots import save_picture
 
         save_picture(results, plot)
-    note = f"Means over {hours:,} hours, with 95% intervals. {means.WAITS_NOTE}" + (
+    note = f"Means over {_counted(model, hours)}, with 95% intervals. {means.WAITS_NOTE}" + (
         f" The plot is in {plot}." if plot else ""
     )
     if saturated := [name for name, runs in results.items() if means.is_saturated(runs)]:
@@ -183,6 +183,10 @@ def sweep(
 
 
 app.command()(size)
+
+
+def _counted(model: Elevators, replications: int) -> str:
+    return f"{replications:,} {replication_noun(model.traffic)}{'s' * (replications != 1)}"
 
 
 def _result(runs: sim.Runs) -> dict[str, Any]:

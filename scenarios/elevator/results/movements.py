@@ -1,82 +1,49 @@
 """Where the cars and the passengers were, from the log of one replication."""
 
+from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 
-import analysis
 from scenarios.elevator.building.building import LOBBY
-from scenarios.elevator.results.tables import clock
-from scenarios.elevator.traffic.flows import HOUR
 
-DIAGRAM_SECONDS = 180
+OF_CARS, OF_PASSENGERS = ["stop", "depart"], ["arrive", "board", "alight"]
+COLUMNS = ["time", "event", "entity", "floor", "destination", "car"]
 
-
-def plot_movements(
-    events: pd.DataFrame, start: float | None = None, seconds: float = DIAGRAM_SECONDS, *, ax: Axes | None = None
-) -> Axes:
-    """Floor against time, for the log's first replication, by default in its busiest minutes.
-
-    Each car is a line, and each wait a grey bar. Without `trace`, a car's path joins the places where it took on or let
-    off passengers.
-    """
-    events, ax = _first_replication(events), ax or analysis.new_axes()
-    waits = _waits(events)
-    if start is None:
-        arrivals = waits["start"].to_numpy()
-        start = arrivals[(np.searchsorted(arrivals, arrivals + seconds) - np.arange(len(arrivals))).argmax()]
-    waits = waits[(waits["start"] < start + seconds) & (waits["end"] > start)]
-    ax.hlines(waits["floor"], waits["start"] / 60, waits["end"] / 60, color="0.3", alpha=0.18, linewidth=7)
-    for car, path in _paths(events).items():
-        first, last = np.searchsorted(path["time"], [start, start + seconds])
-        shown = path.iloc[max(first - 1, 0) : last + 1]
-        ax.plot(shown["time"] / 60, shown["floor"], color=f"C{car}", linewidth=1.6)
-    ax.set(xlim=(start / 60, (start + seconds) / 60), xlabel="minutes", ylabel="floor")
-    if start >= HOUR:  # a day, or a list with clock times
-        ax.set(xlabel="time")
-        ax.locator_params(axis="x", integer=True)
-        ax.xaxis.set_major_formatter(lambda minutes, _: clock(60 * minutes))
-    ax.locator_params(axis="y", integer=True)
-    return ax
+Shape = tuple[int, list[int]]  # the floors, and the capacity of each car
 
 
-def replay_data(events: pd.DataFrame, floors: int, capacities: list[int]) -> dict[str, Any]:
-    """What replay.js draws. A series is a pair of lists: times, and values."""
-    events = _first_replication(events)
-    paths, waits = _paths(events), _waits(events)
-    transfers = events[events["event"].isin(["board", "alight"])]
-    cars = []
-    for car, capacity in enumerate(capacities):
-        own = transfers[transfers["car"] == car]
-        path = paths.get(car, pd.DataFrame({"time": [0.0], "floor": [LOBBY]}))
-        load = np.where(own["event"] == "board", 1, -1).cumsum()
-        cars.append(
-            {"path": _series(path["time"], path["floor"]), "load": _series(own["time"], load), "capacity": capacity}
-        )
-    queues = []
-    for (floor, up), rows in waits.groupby(["floor", waits["destination"] > waits["floor"]]):
-        changes = pd.concat([pd.Series(1, rows["start"]), pd.Series(-1, rows["end"])]).sort_index(kind="stable")
-        changes = changes[np.isfinite(changes.index)]
-        queues.append({"floor": floor, "up": up, "length": _series(changes.index, changes.cumsum())})
-    return {"floors": floors, "cars": cars, "queues": queues}
+def replay_data(runs: Mapping[str, pd.DataFrame], shape: Shape | None) -> list[dict[str, Any]]:
+    """What replay.js draws of each run. Without the building's `shape`, it is as much as each log shows."""
+    logs = [events.reindex(columns=COLUMNS) for events in runs.values()]
+    trips = pd.concat(list(map(_trips, logs)), keys=range(len(logs)), names=["run"])
+    # A change of car is a new trip, so the log's numbers may differ between controllers, but the arrivals do not.
+    trips["number"] = trips.groupby([trips["arrive"], trips.groupby(["run", "arrive"]).cumcount()]).ngroup()
+    found = []
+    for events, (_, own) in zip(logs, trips.groupby("run"), strict=True):
+        floors, capacities = shape or _shape_in(events)
+        passengers = {name: own[name].to_numpy() for name in own}
+        found.append({"floors": floors, "cars": _cars(events, capacities), "passengers": passengers})
+    return found
 
 
-def _first_replication(events: pd.DataFrame) -> pd.DataFrame:
-    first = events[events["replication"] == events["replication"].min()]
-    return first.reindex(columns=["replication", "time", "event", "entity", "floor", "destination", "car"])
+def _trips(events: pd.DataFrame) -> pd.DataFrame:
+    """NaN is a time that never came."""
+    arrive, board, alight = (events[events["event"] == name].set_index("entity") for name in OF_PASSENGERS)
+    times = pd.DataFrame({"arrive": arrive["time"], "board": board["time"], "alight": alight["time"]}).round(2)
+    places = {"origin": arrive["floor"], "destination": arrive["destination"], "car": board["car"]}
+    return times.join(pd.DataFrame(places).fillna(-1).astype(int))
 
 
-def _waits(events: pd.DataFrame) -> pd.DataFrame:
-    return analysis.durations(events, "arrive", "board", fields=["floor", "destination"]).fillna({"end": np.inf})
+def _cars(events: pd.DataFrame, capacities: list[int]) -> list[dict[str, Any]]:
+    """All start at the main entrance, so one that never moves is where the others first left from."""
+    marks = events[events["event"].isin(OF_CARS)].astype({"floor": int})
+    paths = {car: [own["time"].round(2).tolist(), own["floor"].tolist()] for car, own in marks.groupby("car")}
+    parked = [[0.0], [marks["floor"].iloc[0] if len(marks) else LOBBY]]
+    return [{"path": paths.get(car, parked), "capacity": capacity} for car, capacity in enumerate(capacities)]
 
 
-def _paths(events: pd.DataFrame) -> dict[int, pd.DataFrame]:
-    traced = events["event"].isin(["stop", "depart"])
-    marks = events[traced if traced.any() else events["event"].isin(["board", "alight"])]
-    return {round(rows["car"].iloc[0]): rows[["time", "floor"]] for _, rows in marks.groupby("car")}
-
-
-def _series(times: Any, values: Any) -> list[list[float]]:
-    return [np.round(np.asarray(times, float), 2).tolist(), np.asarray(values, int).tolist()]
+def _shape_in(events: pd.DataFrame) -> Shape:
+    changes = (events["event"] == "board").astype(int) - (events["event"] == "alight")
+    fullest = int(changes.groupby(events["car"]).cumsum().max())
+    return int(events[["floor", "destination"]].max().max()), [max(fullest, 1)] * (int(events["car"].max()) + 1)

@@ -107,7 +107,8 @@ class Landings:
         self.env: sim.Environment = hall.env
         self.counts: Counts = hall.counts
         self.building, self.shaft, self.load_time = plant.building, plant.shaft, plant.building.load_time
-        self.reports_buttons, self.reports_cars = plant.reports_buttons, plant.reports_cars
+        self.reports_buttons = plant.reports_buttons
+        self.reports_cars = plant.reports_cars or self.env.replication == 0  # which a report replays
         self.floors, self.main_entrance = plant.building.floors, plant.main_entrance
         self.landings = [Landing(self, floor, way) for floor in range(LOBBY, self.floors + 1) for way in (UP, DOWN)]
         self.calls: list[Landing] = []
