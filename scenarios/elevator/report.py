@@ -147,10 +147,9 @@ def _replay(saved: Saved) -> Iterator[View]:
         return
     first = int(saved.summary["replication"].min())
     found = saved.by_controller(saved.folder.frame(name, replication=first))
-    runs = {x: found[x] for x in saved.summaries if x in found and found[x]["event"].isin(movements.OF_CARS).any()}
-    runs = {x: events for x, events in runs.items() if (events["event"] == "board").any()}
+    runs = {x: found[x] for x in saved.summaries if x in found and (found[x]["event"] == "board").any()}
     if not runs:
-        yield View("No replay", None, "The log does not say where the cars were. Run it again with trace=True.")
+        yield View("No replay", None, f"Nobody travelled in the first {saved.noun}.")
         return
     sizes = np.cumsum([len(events) for events in runs.values()])
     runs = dict(list(runs.items())[: max(int(np.searchsorted(sizes, MOST_EVENTS_REPLAYED)), 2)])
@@ -160,6 +159,8 @@ def _replay(saved: Saved) -> Iterator[View]:
     )
     if others := [name for name in saved.summaries if name not in runs]:
         note += f" There is no {'room for' if set(others) <= set(found) else 'log of'} {listing(others)}."
+    if not all(events["event"].isin(movements.OF_CARS).any() for events in runs.values()):
+        note += " This log does not say where the cars were, so they are left out. Run it again with trace=True."
     note += " The buildings differ, so only the floors and cars that were used are drawn." * (saved.shape is None)
     times = pd.concat([events["time"][events["event"].isin(movements.OF_PASSENGERS)] for events in runs.values()])
     replay = analysis.Replay(

@@ -5,8 +5,6 @@ from typing import Any
 
 import pandas as pd
 
-from scenarios.elevator.building.building import LOBBY
-
 OF_CARS, OF_PASSENGERS = ["stop", "depart"], ["arrive", "board", "alight"]
 COLUMNS = ["time", "event", "entity", "floor", "destination", "car"]
 
@@ -38,8 +36,10 @@ def _trips(events: pd.DataFrame) -> pd.DataFrame:
 def _cars(events: pd.DataFrame, capacities: list[int]) -> list[dict[str, Any]]:
     """All start at the main entrance, so one that never moves is where the others first left from."""
     marks = events[events["event"].isin(OF_CARS)].astype({"floor": int})
+    if not len(marks):
+        return []
     paths = {car: [own["time"].round(2).tolist(), own["floor"].tolist()] for car, own in marks.groupby("car")}
-    parked = [[0.0], [marks["floor"].iloc[0] if len(marks) else LOBBY]]
+    parked = [[0.0], [marks["floor"].iloc[0]]]
     return [{"path": paths.get(car, parked), "capacity": capacity} for car, capacity in enumerate(capacities)]
 
 

@@ -30,7 +30,7 @@ def read(path):
 def noisy(env, shift=0.0, slope=0.0):
     assert shift != 9 or env.replication < 4
     env.cost.charge(
-        100 + shift + slope + 10 * env.stream("shared").normal() + env.stream("own", int(10 * shift)).normal()
+        100 + shift + min(slope, 99) + 10 * env.stream("shared").normal() + env.stream("own", int(10 * shift)).normal()
     )
     env.tally("served", shift)
 

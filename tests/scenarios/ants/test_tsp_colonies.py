@@ -65,7 +65,8 @@ def test_the_command_writes_a_tour_a_plot_and_a_folder(tmp_path):
     assert (result["length"], result["tour"]) == (5, [f"${name}_" for name in "fedcba"])
     assert ants.read(tmp_path / "tour.csv").ids == result["tour"]
     assert (tmp_path / "tour.png").read_bytes().startswith(b"\x89PNG")
-    _, tour, _, convergence, *trails = report.views(sim.read_folder(tmp_path / "run"))
+    answer, tour, stops, convergence, *trails = report.views(sim.read_folder(tmp_path / "run"))
+    assert stops.content.index.get_level_values("id").tolist() == result["tour"] and "length of 5" in answer.note
     assert list(tour.content.lines[0].get_xdata()) == [5, 4, 3, 2, 1, 0]
     assert convergence.content.lines[0].get_ydata()[-1] == 0
     assert len(trails) == 2
