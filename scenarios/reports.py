@@ -57,7 +57,7 @@ def _maps(folder: sim.Folder, policy: sim.TrainedPolicy, agents: list[str]) -> I
     options, note = _slice(space, seen)
     for output in range(len(space.parts) if space.several else 1):
         chart = PolicyMap(policy, output=output, **options)
-        if chart.is_line and not space.several and 0 < len(chart.stretches()) <= MOST_THRESHOLDS + 1:
+        if chart.is_line and not chart.are_amounts and 0 < len(chart.stretches()) <= MOST_THRESHOLDS + 1:
             yield Answer(_rule(chart, agents))
         about = "The action in each state, where all are allowed."
         yield View(title + f", {chart.what}" * space.several, chart.plot(), about + note)

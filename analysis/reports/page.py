@@ -15,7 +15,7 @@ from analysis.reports.subject import Layout, Subject
 from analysis.reports.summaries import caveats, failure_views, settings_view, summary_answer, summary_views
 from analysis.reports.training import curve_answer, curve_views
 from analysis.reports.views import Answer, View, checked
-from analysis.reports.wording import listing
+from analysis.reports.wording import counted, listing
 
 # It knows the scenarios and the learners, which this package must not, so it is loaded by name when a page is made.
 EXTENSION = "scenarios.reports"
@@ -96,9 +96,7 @@ def _part(subject: Subject, own: list[View]) -> tuple[str, list[View]]:
         ahead = next((place for place, view in enumerate(summaries) if view.title == "Summary"), 0)
         general = [Answer(" ".join(filter(None, said))), *curve_views(subject), *policy, *summaries[:ahead], *flows]
         general += [*summaries[ahead:], *details]
-    answer = (
-        next(iter([*_answers(own), *_answers(general)]), "") or f"It holds {listing(folder.frames) or 'no tables'}."
-    )
+    answer = next(iter([*_answers(own), *_answers(general)]), "") or _contents(folder)
     views = [view for view in own if not isinstance(view, Answer)]
     taken = {view.title for view in views}
     for view in *failure_views(folder), *general, settings_view(folder):
@@ -106,6 +104,13 @@ def _part(subject: Subject, own: list[View]) -> tuple[str, list[View]]:
             views.append(view)
             taken |= {"Summary"} & {view.title}  # a scenario may have its own
     return f"{answer} {caveats(folder)}".strip(), views
+
+
+def _contents(folder: sim.Folder) -> str:
+    """Where there is no question to answer."""
+    sizes = {name: sum(map(len, folder.batches(name, folder.columns(name)[:1]))) for name in folder.frames}
+    tables = [f"{name} ({counted(size, 'row')})" for name, size in sizes.items()]
+    return f"There is no summary to compare. The folder holds {listing(tables) or 'no tables'}."
 
 
 def _extended(function: str, argument: Any) -> list[View]:

@@ -95,8 +95,9 @@ function addMenu(parent, label, texts, chosen, onChange) {
 class Panel {
   constructor(parent, player, run, canClose) {
     Object.assign(this, { player, targets: [] });
-    this.box = element(parent, "div");
-    const [menus, { runs, script }] = [element(this.box, "div", { className: "controls" }), player];
+    this.box = parent.appendChild(parent.nextElementSibling.content.firstElementChild.cloneNode(true));
+    const [[menus, canvas, history], { runs, script }] = [this.box.children, player];
+    Object.assign(this, { canvas, history });
     if (runs.length > 1) {
       const names = [...runs.map(([name]) => name), ...(canClose ? ["(close this side)"] : [])];
       addMenu(menus, "Run", names, run, (chosen) => (chosen < runs.length ? this.load(chosen) : player.close(this))).className = "run";
@@ -104,8 +105,6 @@ class Panel {
     if (script.longestWaits) {
       this.menu = addMenu(menus, "Longest waits", [], 0, (place) => place && player.pick(this.waits[place - 1].key, this.waits[place - 1].time));
     }
-    this.canvas = element(this.box, "canvas", { role: "img", ariaLabel: player.title });
-    this.history = element(this.box, "div", { className: "history" });
     this.canvas.addEventListener("click", (click) => player.pick(this.keyAt(click)));
     this.canvas.addEventListener("mousemove", (move) => (this.canvas.style.cursor = this.keyAt(move) === null ? "" : "pointer"));
     this.load(run, false);
@@ -176,7 +175,6 @@ class Panel {
 class Player {
   constructor(section, script, { start, end, speed, unit, height, runs, choices }) {
     Object.assign(this, { script, start, end, unit, height, runs, time: start, request: null });
-    this.title = section.querySelector("h2")?.textContent ?? "";
     const [button, speeds, bar, clock, menus, panels] = ["button", "select", "input", "output", ".menus", ".panels"].map(
       (selector) => section.querySelector(selector),
     );

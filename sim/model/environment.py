@@ -59,6 +59,7 @@ class Environment(simpy.Environment):
         self._subscribers: dict[str, list[Callable[[Emitted], None]]] = {}
         self._stopped = False
         self._monitors: list[Any] = []
+        self.is_saved = spill is not None  # whether the log goes to a folder, and so may be reported
         self._visitors: Any = None  # once something is watched, and the log is on
         self._observations: list[Any] = []
         self._tallies: dict[str, float] = {}
