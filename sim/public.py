@@ -19,6 +19,7 @@ from sim.running.experiments.precision import Precision
 from sim.running.experiments.results import Experiment
 from sim.running.run import Runs, run
 from sim.running.scripts.acceleration import accelerate
+from sim.running.simulation import Simulation
 from sim.running.studies.optimisation import Optimisation
 from sim.running.studies.optimise import optimise
 from sim.running.studies.sensitivity import Sensitivity, sensitivity
@@ -66,6 +67,7 @@ __all__ = [
     "Roster",
     "Runs",
     "Sensitivity",
+    "Simulation",
     "SojournError",
     "Space",
     "Team",

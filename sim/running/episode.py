@@ -80,10 +80,10 @@ def play(env: Environment, until: float, engine: str) -> Record:
             for agent in env.agents.values():
                 agent.finish()
         _check_accounts(env)
-        summary = _summary(env)
+        summary = summary_of(env)
         return Record(summary, *(recorder.close() if recorder else None for recorder in (env._events, env._decisions)))
     finally:
-        _silence(env)
+        silence(env)
 
 
 def logged_kinds(log: Logging) -> list[str]:
@@ -107,7 +107,7 @@ def is_same_summary(one: Mapping[str, Any], other: Mapping[str, Any], names: Ite
     return bool(np.allclose(first, second, rtol=1e-6, atol=0, equal_nan=True))
 
 
-def _summary(env: Environment) -> dict[str, Any]:
+def summary_of(env: Environment) -> dict[str, Any]:
     if env.now <= env._warm_up and env._warm_up:
         raise ModelError(f"the episode ended at time {env.now:g}, within the warm-up of {env._warm_up:g}")
     costs = {name: account._after_warm_up() for name, account in env.accounts.items()}
@@ -129,7 +129,7 @@ def _summary(env: Environment) -> dict[str, Any]:
     return summary | env._tallies
 
 
-def _silence(env: Environment) -> None:
+def silence(env: Environment) -> None:
     """Closing the waiting processes runs their `finally` blocks, which must change no result."""
     env._events = env._decisions = None
     env._subscribers = {}

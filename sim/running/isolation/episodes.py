@@ -70,8 +70,8 @@ class Isolation(contextlib.ExitStack):
             return record
 
     @contextlib.contextmanager
-    def episode(self, env: Environment) -> Iterator[None]:
-        """Set `env` up, for the body to play."""
+    def episode(self, env: Environment, model: Any = None) -> Iterator[None]:
+        """Set `env` up, for the body to play. `model` is a wrapper to call in the model's place."""
         with contextlib.ExitStack() as stack:
             if self._memory:
                 stack.callback(self._memory.restore)
@@ -85,7 +85,7 @@ class Isolation(contextlib.ExitStack):
                 stack.enter_context(noting_inputs(self.inputs))
             seeds = stack.enter_context(self.seeding.episode(env._key, as_written=env._is_first_run))
             with strays.refusing_strays(env, self.survey.environments):
-                set_up(self._model, env)
+                set_up(model or self._model, env)
             seeds.end_set_up()
             yield
 

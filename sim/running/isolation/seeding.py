@@ -51,6 +51,17 @@ class Seeding:
         for generator, state in zip(self._generators.values(), states, strict=True):
             _set_state(generator, state)
 
+    def keep_track(self) -> None:
+        """Remember the generators that the episode in hand makes, for `start_afresh`."""
+        _current().made = {}
+
+    def start_afresh(self, key: int) -> None:
+        """Give the episode in hand other random numbers from now on."""
+        episode = _current()
+        episode._key, episode._as_written = key, False
+        for place, generator in enumerate([*self._generators.values(), *(episode.made or {}).values()]):
+            _seed(generator, digest(f"{key}/afresh/{place}"))
+
     @contextlib.contextmanager
     def episode(self, key: int, *, as_written: bool) -> Iterator["_Episode"]:
         for place, generator in self._generators.items():
@@ -74,6 +85,7 @@ class _Episode:
         self._key, self._as_written, self._unseeded = key, as_written, 0
         self._waiting: list[Any] | None = list(legacy)
         self._has_streams = has_streams
+        self.made: dict[int, Any] | None = None
 
     def end_set_up(self) -> None:
         waiting, self._waiting = self._waiting or [], None
@@ -81,6 +93,8 @@ class _Episode:
             self._mix(generator)
 
     def seeded(self, generator: Any, seed: Any) -> None:
+        if self.made is not None:
+            self.made[id(generator)] = generator
         if seed is None:
             self._unseeded += 1
             _seed(generator, digest(f"{self._key}/unseeded/{self._unseeded}"))
@@ -95,6 +109,12 @@ class _Episode:
         if not self._as_written:
             own: Any = np.random.Generator(generator) if isinstance(generator, np.random.BitGenerator) else generator
             _seed(generator, digest(f"{self._key}/{own.initial_seed() if _is_torchs(own) else own.random()}"))
+
+
+def _current() -> _Episode:
+    episode = _episode.get()
+    assert episode is not None
+    return episode
 
 
 def _seed(generator: Any, number: int) -> None:
