@@ -65,7 +65,10 @@ class ContentCache(caching.NullCache):
             return None
         context.refresh()
         # Numba's own format. The cache is this user's, and an entry must match its checksum to get this far.
-        return compiler.CompileResult._rebuild(context, *pickle.loads(content))
+        try:
+            return compiler.CompileResult._rebuild(context, *pickle.loads(content))
+        except ImportError:  # a kernel that it calls has moved to another module
+            return None
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not (result.library.has_dynamic_globals or result.lifted):

@@ -1,6 +1,8 @@
 """Kernels that are optimised only as a part of their callers."""
 
 import gc
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -36,3 +38,13 @@ def test_a_whole_kernel_runs_raises_and_is_cached_with_its_callees(tmp_path, mon
     assert len(list(tmp_path.iterdir())) == 1
     assert halved(np.arange(5.0), 3) == 1.5
     assert gc.isenabled()
+
+
+def test_a_cached_kernel_whose_callee_has_moved_is_compiled_again(tmp_path, monkeypatch):
+    monkeypatch.setenv("SOJOURN_CACHE", str(tmp_path))
+    for home in ("old_home", "new_home"):
+        callee, caller = tmp_path / f"{home}.py", tmp_path / "caller.py"
+        callee.write_text("import sim\n@sim.kernel()\ndef halved(x):\n    return x / 2\n")
+        caller.write_text(f"import sim\nfrom {home} import halved\nprint(sim.kernel()(lambda x: halved(x))(3))")
+        assert subprocess.check_output([sys.executable, caller], text=True) == "1.5\n"
+        callee.unlink()
