@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 STYLES: dict[str, dict[str, Any]] = {
     "breaks a limit": {"marker": "x", "color": "0.65", "markersize": 4},
     "worse": {"marker": "o", "color": "C0", "markersize": 4, "alpha": 0.6},
+    "passed over": {"marker": ".", "color": "0.6"},
     "tied": {"marker": "D", "color": "C1", "markersize": 5},
     "best": {"marker": "*", "color": "C3", "markersize": 14},
 }

@@ -112,7 +112,7 @@ def with_parameters(model: Any, parameters: dict[str, Any]) -> functools.partial
     try:
         inspect.signature(model).bind(None, **parameters)
     except TypeError as error:
-        raise InputError(f"the model must take the environment and the grid's parameters, but it {error}") from None
+        raise InputError(f"the model must take the environment and the parameters that vary: {error}") from None
     return functools.partial(model, **parameters)
 
 

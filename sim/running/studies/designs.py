@@ -19,6 +19,8 @@ from sim.running.experiments.grid import MAX_CELLS, TAKEN, one_type, with_parame
 from sim.storage.description import parameters_of
 from sim.storage.policies import Team
 
+OUR_COLUMNS = "status", "difference", "replications", "confirmed", "fresh"
+
 Design = tuple[float, ...]  # for each axis, a real number or the place of a value
 
 
@@ -64,7 +66,7 @@ class Designs:
         self._keywords = list(over)
         self.axes = [axis for name, values in over.items() for axis in _axes(name, values)]
         self.names = [axis.name for axis in self.axes]
-        for name in {*over} & {*TAKEN} - {"policy"}:
+        for name in {*over} & {*TAKEN, *OUR_COLUMNS} - {"policy"}:
             raise InputError(f"a parameter cannot be called '{name}': the results have that column")
         self.low, self.high = np.array([(axis.low, axis.high) for axis in self.axes], float).T
         self.is_whole = np.array([axis.values is not None for axis in self.axes])
@@ -148,7 +150,12 @@ class Designs:
 
     def objects(self) -> dict[str, Any]:
         """The values that their labels do not describe in full."""
-        return {axis.name: axis.values for axis in self.axes if axis.values is not None and axis.values != axis.labels}
+        return {
+            axis.name: axis.values
+            for axis in self.axes
+            if not axis.is_ordered
+            and not (all(type(x) in (str, bool) for x in axis.values or ()) and axis.values == axis.labels)
+        }
 
     @functools.cached_property
     def _asked_for(self) -> list[str]:

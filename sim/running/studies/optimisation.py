@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 KIND, FRAMES = "optimisation", ("designs", "history", "summary", "failures")
-STATUSES = ["best", "tied", "worse", "breaks a limit"]
+STATUSES = ["best", "tied", "worse", "breaks a limit", "passed over"]
 ROWS_SHOWN = 6
 
 
@@ -181,9 +181,9 @@ def _ranking(trials: Trials, goal: Goal, best: Design, ties: list[Design]) -> pd
 
     tried = list(trials.rows)
     standings = Standings(samples(trials, goal, tried), goal, tried.index(best))
-    statuses = np.where(standings.feasible >= 0.5, 2, 3)
+    statuses = np.where(standings.feasible < 0.5, 3, np.where(standings.gaps < 0, 4, 2))
     statuses[[tried.index(design) for design in ties]], statuses[standings.leader] = 1, 0
-    order = np.lexsort((standings.gaps, standings.excess * (statuses == 3), statuses))
+    order = np.lexsort((standings.gaps, np.where(statuses == 3, standings.excess, 0), statuses))
     ranked = [tried[place] for place in order]
     columns = {
         "status": pd.Categorical.from_codes(statuses[order], pd.Index(STATUSES)),

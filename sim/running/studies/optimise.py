@@ -13,6 +13,7 @@ import numpy as np
 from sim.errors import InputError
 from sim.model.streams import episode_key
 from sim.running.studies.designs import Design, Designs
+from sim.running.studies.following import follow
 from sim.running.studies.goal import Goal
 from sim.running.studies.optimisation import FRAMES, KIND, Optimisation, Outcome, described
 from sim.running.studies.racing import DOUBT, FRESH, Standings, race, samples
@@ -42,6 +43,7 @@ def optimise(
     seconds: float | None = None,
     replications: int | None = None,
     tolerance: float | None = None,
+    optimiser: Any = None,
     seed: int = 0,
     engine: str = "auto",
     workers: Workers = 1,
@@ -55,11 +57,14 @@ def optimise(
     `over` gives each keyword a `range`, a list of choices, a `(low, high)` pair of real numbers, or a list of ranges.
     `subject_to` gives `(low, high)` for the means of other columns, and either may be None. `where` is a function of
     some keywords that says which designs make sense. It stops when no design seems better by more than `tolerance`, or
-    after `seconds`, or after `replications` in all; with neither, after 5,000. A folder `out` keeps each finished
-    batch, and the same call goes on from there. The other arguments are those of `sim.run`.
+    after `seconds`, or after `replications` in all; with neither, after 5,000. An `optimiser`, such as
+    `learners.CMAES()`, takes the place of the usual search. A folder `out` keeps each finished batch, and the same call
+    goes on from there. The other arguments are those of `sim.run`.
     """
     budget, goal = _budget(replications, seconds), Goal(minimise, maximise, subject_to, tolerance)
     designs, rng = Designs(model, policy, over, where), np.random.default_rng(episode_key(seed, "optimise", 0))
+    if optimiser is not None and (isinstance(optimiser, type) or not hasattr(optimiser, "points")):
+        raise InputError(f"an optimiser is an object such as learners.CMAES(), not {optimiser!r}")
     first, is_every = _first_designs(designs, budget, rng)
     settings = {"until": until, "seed": seed, "engine": engine, "discount_rate": discount_rate}
     with Trials(designs, first, workers, budget, warm_up, **settings) as trials:
@@ -73,7 +78,10 @@ def optimise(
             history.extend([(budget.used, leader)] * (not history or history[-1][1] != leader))
 
         finalists, has_settled = first, True
-        if not is_every:
+        if optimiser is not None and not is_every:
+            trials.run({first[0]: range(1)})  # so that there is a finalist, whatever it proposes
+            finalists, has_settled = follow(optimiser, trials, goal, rng, SEARCH_SHARE, note)
+        elif not is_every:
             from sim.running.studies.search import Search
 
             finalists, has_settled = Search(trials, goal, rng).run(first, SEARCH_SHARE, note)
@@ -110,11 +118,11 @@ def _expected(budget: Budget) -> int:
 
 
 def _first_designs(designs: Designs, budget: Budget, rng: np.random.Generator) -> tuple[list[Design], bool]:
-    """All of them, if they are few enough to race, or have no order to search by. Or else a spread, to start from."""
+    """All of them, if they are few, or are mostly choices with no order. Or else a spread, to start from."""
     size = len(designs.axes)
     allowed = designs.every() if designs.size <= MOST_LISTED else None
-    has_order = (designs.is_ordered & (designs.high - designs.low >= 2)).any() or allowed is None
-    if allowed and (len(allowed) <= min(MOST_RACED, max(budget.replications / 6, 12)) or not has_order):
+    choices = designs.high[~designs.is_ordered].max(initial=0) + 1
+    if allowed and (len(allowed) <= min(MOST_RACED, max(budget.replications / 6, 12)) or choices > len(allowed) / 6):
         return [allowed[place] for place in rng.permutation(len(allowed))], True
     count = int(min(4 * size + 8 + (designs.high[~designs.is_ordered]).sum(), max(budget.replications / 8, 5), 200))
     # The ends come first: the most of everything is the likeliest to meet a limit on service.

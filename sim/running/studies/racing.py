@@ -54,7 +54,8 @@ class Standings:
         for column in range(1, len(goal.columns)):
             mean, *errors = self._limited(column)
             self.feasible *= _chance_below(goal.excesses(mean[:, None])[:, column - 1], *errors)
-        spread = np.nan_to_num(self.means[:, 1:], posinf=0, neginf=0).std(axis=0) + 1e-300
+        spread = np.nan_to_num(self.means[:, 1:], posinf=0, neginf=0).std(axis=0)
+        spread[spread < 1e-100] = 1.0
         self.excess = np.where(has_value, (np.clip(excesses / spread, 0, 1e100)).sum(axis=1), math.inf)
         self.sure = (self.feasible >= SURE) & (self.counts >= min(LEAST_TO_LEAD, self.counts.max()))
         self.leader = self._leader() if leader is None else leader
@@ -111,6 +112,10 @@ class Standings:
 def _errors(counts: np.ndarray, means: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """A variance from a few replications is often far too small, so it borrows from designs with similar means."""
     order, variances = np.argsort(means), np.nan_to_num(variances)
+    if variances.any():  # where others vary, a constant sample may only have missed a rare event
+        variances = np.where(
+            variances > 0, variances, (variances * counts)[variances > 0].min() / np.maximum(counts, 1)
+        )
     windows = np.lib.stride_tricks.sliding_window_view(np.pad(variances[order], 4, "symmetric"), 9)
     usual = np.empty(len(order))
     usual[order] = np.sort(windows)[:, 5]
@@ -131,27 +136,35 @@ def race(
     trials: Trials, goal: Goal, designs: list[Design], share: float, note: Callable[[Design], object]
 ) -> tuple[list[Design], Standings, bool]:
     """The designs that could be tried, where they stand, and whether the race was over before the budget."""
-    first = 3 if len(designs) > 50 else 5
-    is_whole = all(trials.run(dict.fromkeys(designs, range(count)), share) for count in (1, first))
+    first = 2 if len(designs) > 100 else 3 if len(designs) > 30 else 5
+    most = max(MOST_EACH, int(trials.budget.replications) // 3 if trials.budget.replications < math.inf else 0)
+    steps = [first] if trials.budget.affordable(share) >= first * len(designs) else range(1, first + 1)
+    is_whole = all(trials.run(dict.fromkeys(designs, range(count)), share) for count in steps)
     trials.check_columns(goal.columns)
     while True:
         designs = [design for design in designs if design in trials.rows] or list(trials.rows)
         standings = Standings(samples(trials, goal, designs), goal)
         note(designs[standings.leader])
-        if not is_whole or not (wanted := _next_counts(standings)):
+        if not is_whole or not (wanted := _next_counts(standings, most)):
             return designs, standings, is_whole
         is_whole = trials.run({designs[place]: range(count) for place, count in wanted.items()}, share)
 
 
-def _next_counts(standings: Standings) -> dict[int, int]:
+def _next_counts(standings: Standings, most: int) -> dict[int, int]:
     from scipy.special import ndtri
 
     leader, counts = standings.leader, standings.counts
-    doubts = np.where(counts < MOST_EACH, standings.doubts, 0.0)
+    doubts = np.where(counts < most, standings.doubts, 0.0)
     if counts[leader] < LEAST_TO_LEAD:
         return {leader: LEAST_TO_LEAD}
-    if doubts.sum() <= DOUBT:
-        return {}
+    # The sum counts the leader's luck again for each rival, and Student's tails are heavy, so many may add up to more.
+    if doubts.max() <= DOUBT / 2 and doubts.sum() <= 6 * DOUBT:
+        # Two or three replications can agree by chance, so the runners-up are not dismissed on so few.
+        ranks = np.argsort(
+            np.argsort(np.where(standings.feasible > DOUBT / 10, standings.gaps, math.inf), kind="stable")
+        )
+        least = np.minimum(0.7 * len(counts) // np.maximum(ranks, 1), LEAST_TO_LEAD).astype(int)
+        return {int(place): int(least[place]) for place in np.flatnonzero((counts < least) & (standings.errors > 0))}
     worth = doubts / counts
     if (standings.feasible[doubts > 0] < SURE).any():
         # A design on the very edge of a limit could take the whole budget, so those that are quick to settle go first.
@@ -159,7 +172,7 @@ def _next_counts(standings: Standings) -> dict[int, int]:
         gains = np.clip(-standings.gaps, 0, 1e50) + standings.errors if standings.sure[leader] else 1.0
         worth *= (gains + 1e-12) / efforts
     chosen = [int(x) for x in np.argsort(-worth, kind="stable") if worth[x] >= worth.max() / 3]
-    wanted = {place: min(math.ceil(GROWTH * counts[place]), MOST_EACH) for place in chosen}
+    wanted = {place: min(math.ceil(GROWTH * counts[place]), most) for place in chosen}
     # Rivals catch up with the leader before they pass it, and it keeps step with those whose cost is in doubt.
     wanted = {x: min(count, counts[leader]) if counts[x] < counts[leader] else count for x, count in wanted.items()}
     paired = [count for place, count in wanted.items() if standings.errors[place] > 0]

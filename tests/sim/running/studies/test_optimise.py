@@ -2,10 +2,12 @@ import dataclasses
 import json
 import math
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
 
+import learners
 import sim
 
 
@@ -60,6 +62,22 @@ def test_it_searches_reals_integers_and_choices_together():
     assert type(result.best["whole"]) is int and result.replications <= 500
 
 
+def test_one_of_our_optimisers_can_do_the_searching():
+    over = {"x": (-1, 1), "whole": range(50), "colour": ["green"]}
+    result = sim.optimise(bowl, over=over, until=1, replications=600, optimiser=learners.CMAES())
+    assert result.best == {"x": pytest.approx(0.3, abs=0.1), "whole": 17, "colour": "green"}
+
+
+def test_a_few_replications_without_a_rare_event_do_not_show_that_it_is_rare_enough():
+    def dam(env, height):
+        env.cost.charge(height)
+        env.tally("floods", env.stream("rain").random() < [0.5, 0.08, 0.001][height])
+
+    for seed in range(5):
+        result = sim.optimise(dam, over={"height": range(3)}, subject_to={"floods": (None, 0.03)}, until=1, seed=seed)
+        assert result.best == {"height": 2}
+
+
 def test_a_list_of_ranges_under_a_limit():
     def shifts(env, staff):
         env.cost.charge(sum(staff))
@@ -70,6 +88,16 @@ def test_a_list_of_ranges_under_a_limit():
     result = sim.optimise(shifts, over={"staff": [range(1, 25)] * 4}, subject_to={"wait": (None, 3.345)}, until=1)
     assert result.best == {"staff": [3, 6, 9, 12]}
     assert result.factors == ["staff_0", "staff_1", "staff_2", "staff_3"]
+
+
+def test_many_switches_are_searched_and_arrays_are_choices():
+    def switches(env, **on):
+        env.cost.charge(sum(on[f"x{place}"] != place % 2 for place in range(10)) + env.stream("noise").random())
+
+    result = sim.optimise(switches, over={f"x{place}": [False, True] for place in range(10)}, until=1, replications=400)
+    assert list(result.best.values()) == [False, True] * 5
+    plans = [np.array([3, 4]), np.array([1, 2])]
+    assert sim.optimise(lambda env, x: env.cost.charge(x.sum()), over={"x": plans}, until=1).best["x"] is plans[1]
 
 
 def test_designs_that_are_alike_are_ties():
@@ -176,6 +204,8 @@ def test_a_budget_too_small_to_try_everything_is_owned_up_to():
         ({"subject_to": {"met": (1, 0)}}, "low limit first"),
         ({"where": lambda stock: False}, "allows none"),
         ({"where": lambda level: True}, "where must take keywords of over"),
+        ({"optimiser": "cma"}, "an optimiser is an object"),
+        ({"over": {"status": [1]}}, "cannot be called 'status'"),
         ({"seconds": 0}, "seconds must be"),
         ({"minimise": "met", "maximise": "met"}, "not both"),
     ],
