@@ -5,7 +5,7 @@ from learners.approximators.bases import GaussianBases, Tiles
 from learners.approximators.linear import Linear
 from learners.approximators.network import Network
 from learners.approximators.table import Table
-from learners.automatic.auto import Auto, EstimatedModel, Evolution
+from learners.automatic.auto import Auto, EstimatedModel, Evolution, Rollouts
 from learners.colonies import AntColony, AntColonySystem, AntQ, AntSystem, Colony, ImprovedMaxMin, MaxMin
 from learners.deep import DQN, PPO
 from learners.exploration import Boltzmann, EpsilonGreedy
@@ -58,6 +58,7 @@ __all__ = [
     "Network",
     "PolicySearch",
     "QLearning",
+    "Rollouts",
     "Sarsa",
     "Straight",
     "Table",

@@ -6,12 +6,13 @@ from collections.abc import Mapping
 from typing import Any
 
 from learners.automatic.evolution import Evolving
+from learners.automatic.rollouts import RollingOut
 from learners.automatic.stepwise import Stepping
 from learners.deep import PPO
 from learners.methods.sarsa import Sarsa
 from learners.rules.lattice import MOST_PARTS, lattice_for
 from learners.samples import Group, Sample, take_samples
-from sim import InputError
+from sim import InputError, check_count
 
 SECONDS_TO_COMPILE, DECISIONS_TO_COMPILE, SECONDS_FOR_TORCH = 10, 500_000, 30
 LARGEST_TABLE = 10**7
@@ -68,6 +69,25 @@ class Evolution(Auto):
 
     def _entrants(self, samples: Samples, seed: list[int], is_guided: bool, workers: int, is_long: bool) -> list[Any]:
         return _searches(samples, seed, workers)
+
+
+class Rollouts(Auto):
+    """Policy iteration by rollouts, with a classifier as the policy. For any agent that has a list of actions.
+
+    Each rollout goes on for the time of `horizon` decisions. At each state, the actions get about `tries` each.
+    """
+
+    def __init__(self, horizon: int = 20, tries: int = 8) -> None:
+        self.horizon, self.tries = check_count("horizon", horizon), check_count("tries", tries)
+
+    def _entrants(self, samples: Samples, seed: list[int], is_guided: bool, workers: int, is_long: bool) -> list[Any]:
+        if any(sample.space.continuous for sample in samples.values()):
+            raise InputError("Rollouts needs a list of actions to try, so it cannot take a continuous one")
+        names = ["Rollouts", *(f"Rollouts {number}" for number in range(2, workers + 1))]
+        return [RollingOut(name, samples, self.horizon, self.tries, [*seed, place]) for place, name in enumerate(names)]
+
+    def __repr__(self) -> str:
+        return f"Rollouts(horizon={self.horizon}, tries={self.tries})"
 
 
 def _estimating(samples: Samples, is_guided: bool) -> Any:

@@ -12,17 +12,14 @@ ITERATIONS = 200
 Loss = Callable[[np.ndarray], tuple[float, np.ndarray]]  # of the outputs, with its gradient
 
 
-def imitate(rule: NetworkRule, sample: Sample, decay: float, shares: np.ndarray | None = None) -> None:
-    """By least squares for values, and otherwise by cross-entropy, against `shares` of the actions if there are any.
-
-    `decay` is the price of the weights' squares.
-    """
+def imitate(rule: NetworkRule, sample: Sample, decay: float) -> None:
+    """By least squares for values, and otherwise by cross-entropy. `decay` is the price of squared weights."""
     from scipy.optimize import minimize
 
     if not sample.states:
         return
     rows = np.column_stack([(sample.rows - rule.inputs[0]) / rule.inputs[1], np.ones(len(sample.rows))])
-    loss_of = _squares(rule, sample) if rule.head == "values" else _cross_entropy(sample, shares)
+    loss_of = _squares(rule, sample) if rule.head == "values" else _cross_entropy(sample)
 
     def loss_and_gradient(weights: np.ndarray) -> tuple[float, np.ndarray]:
         first, second = rule.layers(weights)
@@ -45,13 +42,12 @@ def _squares(rule: NetworkRule, sample: Sample) -> Loss:
     return lambda outputs: (((outputs - targets) ** 2).sum() * 5, (outputs - targets) * 10)
 
 
-def _cross_entropy(sample: Sample, shares: np.ndarray | None) -> Loss:
+def _cross_entropy(sample: Sample) -> Loss:
     """All the states' actions or candidates lie end to end."""
     allowed, sizes = np.concatenate(sample.masks), np.array([len(mask) for mask in sample.masks])
     starts = sizes.cumsum() - sizes
-    if shares is None:
-        shares = np.zeros(len(allowed))
-        shares[starts + sample.numbers] = 1.0
+    shares = np.zeros(len(allowed))
+    shares[starts + sample.numbers] = 1.0
 
     def loss_of(outputs: np.ndarray) -> tuple[float, np.ndarray]:
         scores = np.where(allowed, outputs.ravel(), np.inf)

@@ -11,11 +11,12 @@ from typing import Any, Self
 
 from sim.agents.binding import Bindings
 from sim.errors import InputError, ModelError
-from sim.model.environment import Logging, Model
+from sim.model.environment import Environment, Logging, Model
 from sim.model.streams import episode_key, open_stream
 from sim.running.episode import Record, is_same_summary, silence, summary_of
 from sim.running.isolation.episodes import Isolation
 from sim.running.isolation.memory import Memory
+from sim.running.isolation.seeding import Seeding
 from sim.running.isolation.survey import Survey
 from sim.running.job import Job
 from sim.running.run import Runs
@@ -80,8 +81,7 @@ class Simulation:
                 "input that changes, such as the time of day"
             )
         if seed is not None:
-            key = episode_key(seed, f"fork/{self.env._key}/{float(self.now)}", 0)
-            twin._do([functools.partial(Simulation._reseed, key=key)])
+            twin._do([lambda own: start_afresh(own.env, own._isolation.seeding, seed)])
         return twin
 
     def result(self) -> Runs:
@@ -144,12 +144,6 @@ class Simulation:
         vars(env).update({"step": step} if step else {})
         env.finished = env.finished or (until == math.inf and not env._stopped)
 
-    def _reseed(self, key: int) -> None:
-        self.env._key = key
-        for (name, index), stream in self.env._streams.items():
-            stream.bit_generator.state = open_stream(key, code_of(name), index).bit_generator.state
-        self._isolation.seeding.start_afresh(key)
-
     def _record(self, with_logs: bool = False) -> Record:
         """Reading an account brings it up to date, which would change how its later costs are rounded."""
         env = self.env
@@ -169,3 +163,11 @@ class Simulation:
 
     def __repr__(self) -> str:
         return f"<Simulation at time {self.now:g}>"
+
+
+def start_afresh(env: Environment, seeding: Seeding, seed: int) -> None:
+    """Give the episode in hand other random numbers from now on. They differ from those of any earlier such call."""
+    env._key = key = episode_key(seed, f"fork/{env._key}/{float(env.now)}", 0)
+    for (name, index), stream in env._streams.items():
+        stream.bit_generator.state = open_stream(key, code_of(name), index).bit_generator.state
+    seeding.start_afresh(key)

@@ -4,17 +4,18 @@ import contextlib
 import functools
 import math
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Self
 
 from sim.agents.binding import Binding, Bindings
 from sim.agents.coaching import AverageCost, Differential, EndlessEpisode, Limited, Relay
 from sim.agents.space import Space
 from sim.errors import ModelError
-from sim.model.environment import Model
+from sim.model.environment import Environment, Model
 from sim.running.isolation.episodes import Isolation
 from sim.running.job import Batch
+from sim.running.simulation import start_afresh
 from sim.running.workers.pools import Workers, working_on
 
 MOST_DECISIONS = 1_000_000  # in an episode with no time limit
@@ -56,40 +57,9 @@ class Simulator:
                 bindings.check_all_bound()
             return {name: agent.space for name, agent in env.agents.items()}
 
-    @contextlib.contextmanager
-    def playing(self, policies: Policies, *, briefly: bool = False) -> Iterator[Callable[[int], Summary]]:
-        """Give a function that plays the episode with some number. Policies that can learn do so.
-
-        Work that is done only `briefly` is not worth compiling.
-        """
-        bindings = Bindings({**self.fixed, **policies}, training=True, coach=self._coach)
-        stack = contextlib.ExitStack()
-
-        def isolate() -> tuple[Isolation, bool]:
-            stack.close()
-            is_try = self.tries_compiling and not briefly
-            engine = "compiled" if is_try else "auto" if briefly and self.engine == "compiled" else self.engine
-            return stack.enter_context(self._isolation(bindings, engine)), is_try
-
-        isolation, is_try = isolate()
-
-        def play(number: int) -> Summary:
-            nonlocal isolation, is_try
-            self.episodes_begun += 1
-            try:
-                env = self._environment(isolation, bindings, number)
-                return isolation.play(env, self.until, lambda: _begin(bindings)).summary
-            except EndlessEpisode:
-                return {"replication": number, "cost": math.inf, "discounted_cost": math.inf, "time": math.nan}
-            except Exception:
-                if not is_try:
-                    raise
-            self.tries_compiling = False  # an error of the model's own will come again
-            isolation, is_try = isolate()
-            return play(number)
-
-        with stack:
-            yield play
+    def playing(self, policies: Policies, *, briefly: bool = False) -> "Player":
+        """Policies that can learn do so. Work that is done only `briefly` is not compiled."""
+        return Player(self, Bindings({**self.fixed, **policies}, training=True, coach=self._coach), briefly)
 
     def cost(self, summary: Summary) -> float:
         """What is to be minimised. An episode that the model cuts short must not seem the cheaper for it."""
@@ -121,10 +91,49 @@ class Simulator:
         return isolation.environment(replication=number, bindings=bindings, **settings)
 
 
-def _begin(bindings: Bindings) -> None:
-    for binding in bindings.made():
-        if isinstance(binding, Relay):
-            binding.begin_episode(1.0)
+class Player(contextlib.ExitStack):
+    """A context in which calling it plays the episode with some number."""
+
+    def __init__(self, simulator: Simulator, bindings: Bindings, briefly: bool) -> None:
+        super().__init__()
+        self._simulator, self._bindings, self._briefly = simulator, bindings, briefly
+
+    def __enter__(self) -> Self:
+        simulator, engine = self._simulator, self._simulator.engine
+        self._is_try = simulator.tries_compiling and not self._briefly
+        engine = "compiled" if self._is_try else "auto" if self._briefly and engine == "compiled" else engine
+        self._isolation = self.enter_context(simulator._isolation(self._bindings, engine))
+        return self
+
+    def __call__(self, number: int) -> Summary:
+        simulator = self._simulator
+        simulator.episodes_begun += 1
+        try:
+            self._env = simulator._environment(self._isolation, self._bindings, number)
+            return self._isolation.play(self._env, simulator.until, self._begin).summary
+        except EndlessEpisode:
+            return {"replication": number, "cost": math.inf, "discounted_cost": math.inf, "time": math.nan}
+        except Exception:
+            if not self._is_try:
+                raise
+        simulator.tries_compiling = False  # an error of the model's own will come again
+        self.close()
+        return self.__enter__()(number)
+
+    def branch(self, future: int, span: float) -> None:
+        """For a policy to call, in an episode played `briefly`: go on for a `span` of time, with other randomness."""
+
+        def stop_later(env: Environment) -> Any:
+            yield env.timeout(span)
+            env.stop()
+
+        start_afresh(self._env, self._isolation.seeding, future)
+        self._env.process(stop_later(self._env))
+
+    def _begin(self) -> None:
+        for binding in self._bindings.made():
+            if isinstance(binding, Relay):
+                binding.begin_episode(1.0)
 
 
 @dataclass(frozen=True)

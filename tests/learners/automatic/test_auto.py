@@ -85,6 +85,26 @@ def test_teams():
     assert (team["a"].act(0), team["b"]) == (2, first)
 
 
+def delayed(env):
+    """The action that matches the state pays off only later, under noise that only common random numbers remove."""
+
+    def process(agent):
+        while True:
+            state = int(env.stream("states").integers(2))
+            matches = agent.decide(state) == state
+            env.cost.charge(matches + env.stream("noise").normal(0, 100))
+            yield env.timeout(0.5)
+            env.cost.charge(3 * (not matches))
+            yield env.timeout(0.5)
+
+    env.process(process(env.agent("a", states=2, actions=3)))
+
+
+def test_rollouts_look_ahead_through_common_noise():
+    policy = sim.train(delayed, learners.Rollouts(horizon=2, tries=1), until=10, episodes=300).policy
+    assert [policy.act(0), policy.act(1)] == [0, 1]
+
+
 def best_gate(state):
     return int(state[1] == 0 or state[0] < 4)
 
