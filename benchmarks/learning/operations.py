@@ -1,4 +1,4 @@
-"""The default learner's exact gap to the optimum. Run `python -m benchmarks.operations [CASE ...]`.
+"""The default learner's exact gap to the optimum. Run `python -m benchmarks.learning.operations [CASE ...]`.
 
 By default each case is trained with five seeds, for 60 seconds on two workers, which takes two hours in all.
 """
