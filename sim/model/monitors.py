@@ -166,14 +166,16 @@ class ResourceMonitor:
         return goes_on
 
     def sample(self) -> None:
-        self._follow_queue(False)
-        self.busy.set(float(self.resource.count))
-        self.queue.set(float(len(self.resource.queue)))
-        self.places.set(float(self._present()))
+        busy, queue = self.resource.count, len(self.resource.queue)
+        if queue or self.asked_at:
+            self._follow_queue(False)
+        self.busy.set(float(busy))
+        self.queue.set(float(queue))
+        self._sample_places(busy)
 
-    def _present(self) -> float:
+    def _sample_places(self, busy: int) -> None:
         """A server that finishes its job after its shift is still there."""
-        return max(self.resource.capacity, self.resource.count)
+        self.places.set(float(max(self.resource.capacity, busy)))
 
     def _new_waits(self) -> Waits:
         return Waits(self.env, bool(self.percentiles or self.limits))
@@ -227,17 +229,15 @@ class RosterMonitor(ResourceMonitor):
         super().__init__(env, name, *rest)
         self.scheduled, self.overtime = Level(env, name, "scheduled"), Level(env, name, "overtime")
 
-    def sample(self) -> None:
-        super().sample()
-        self.scheduled.set(float(self.resource.scheduled))
-        self.overtime.set(float(self.resource.overtime))
-
     def summary(self) -> dict[str, float]:
         times = {f"{self.name}_staffed_time": self.scheduled.total(), f"{self.name}_overtime": self.overtime.total()}
         return super().summary() | times
 
-    def _present(self) -> float:
-        return self.resource.capacity + self.resource.overtime
+    def _sample_places(self, busy: int) -> None:
+        overtime = self.resource.overtime
+        self.places.set(float(self.resource.capacity + overtime))
+        self.scheduled.set(float(self.resource.scheduled))
+        self.overtime.set(float(overtime))
 
 
 class MachinesMonitor(RosterMonitor):

@@ -82,7 +82,7 @@ def test_text_fields_are_categories_in_memory_and_on_disk(engine, tmp_path):
 def test_a_field_that_turns_to_text_late_in_a_long_log(tmp_path, monkeypatch):
     def mixed(env):
         for number in range(9000):
-            env.emit("x", number, **({"code": number % 2 / 2} if number < 4500 else {"code": "late", "new": "n"}))
+            env.emit("x", number, **({"code": number % 2 / 2} if number < 4500 else {"code": "late", "size": 2}))
 
     monkeypatch.setattr(recorder, "PART_BYTES", 1000)
     events = sim.run(mixed, until=1, out=tmp_path).events
