@@ -56,7 +56,10 @@ class Machine:
         try:
             packer: Any = Packer(self.heap, self.plan, hints)
             self.packer = packer
-            packer.pack_all(env)
+            try:
+                packer.pack_all(env)
+            except Exception as error:
+                raise error if isinstance(error, Misfit) else Misfit(f"the model cannot be copied: {error!r}") from None
             registers[k.SERIAL], registers[k.CLEANUPS] = len(packer.things) + 1, packer.cleanups
             registers[k.OUTPUT] = ctypes.addressof(self.printed)
             try:

@@ -1,9 +1,11 @@
 """Take a native environment's run over, if its processes can be compiled."""
 
+import contextlib
 import functools
 import io
 import os
 import sys
+from collections.abc import Iterator
 from typing import Any
 
 from sim.compiled.bridge import output
@@ -53,6 +55,18 @@ def prepare(env: Any, last: Any) -> None:
         raise Unsupported(str(misfit)) from None
 
 
+@contextlib.contextmanager
+def _refusing_faults() -> Iterator[None]:
+    """Nothing has been changed yet, so a fault of the compiler's own need not stop the program."""
+    try:
+        yield
+    except (Unsupported, Misfit, Cold):
+        raise
+    except Exception as fault:
+        raise Unsupported(f"the compiler has a fault, which you may like to report: {fault!r}") from fault
+
+
+@_refusing_faults()
 def _machine_for(env: Any, last: Any, may_compile: bool) -> tuple[Machine, dict[int, int]]:
     if "numpy" in sys.modules:
         from sim.compiled.bridge import numpy_mirrors  # noqa: F401

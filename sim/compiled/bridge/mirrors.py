@@ -130,12 +130,13 @@ class LongTuple(Sequence):
 class Mapping(Mirror):
     """A set's order depends on what it once held, so a set is only added to, unless it has `$lost` something."""
 
-    returned = "$entries", "$used", "$lost"
+    returned = "$entries", "$used", "$lost", "$past"
 
     def read(self, thing: Any) -> Any:
         pairs = ((key, None) for key in thing) if isinstance(thing, set | frozenset) else _base(thing).items(thing)
         entries = Items([(True, key, value) for key, value in pairs])
         state = {"$entries": entries, "$used": len(entries), "$size": len(entries), "$table": None, "$lost": False}
+        state["$past"] = None
         if isinstance(thing, collections.defaultdict):
             state["default_factory"] = thing.default_factory
         return state | attributes_of(thing)
@@ -145,6 +146,8 @@ class Mapping(Mirror):
             base, pairs = _base(thing), state["$entries"]
             if base is not set or state.get("$lost") is not False:
                 base.clear(thing)
+            for is_added, key in state.get("$past") or ():
+                (set.add if is_added else set.discard)(thing, key)
             for key, value in pairs:
                 set.add(thing, key) if base is set else base.__setitem__(thing, key, value)
         super().write(thing, state)
@@ -181,6 +184,9 @@ class Generator(Mirror):
             function = next(held for held in gc.get_referents(thing) if getattr(held, "__code__", None) is code)
             state.update(zip(code.co_freevars, function.__closure__, strict=True))
         state.update({name: values[name] for name in code.co_varnames if name in values})
+        if code.co_flags & 8:  # it has a ** parameter, which comes last
+            name = code.co_varnames[code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & 4)]
+            state[name] = Named(state[name])
         return {"$state": state, "$thrown": None}
 
     def make(self, cls: Any, kind: Any) -> Any:

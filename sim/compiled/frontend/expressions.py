@@ -15,6 +15,7 @@ OPERATORS: dict[Any, str] = {
     **{ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge", ast.Eq: "eq", ast.NotEq: "ne"},
 }
 _TESTS = ast.Is, ast.IsNot, ast.NotIn
+_OF_PRINT = {"", "*", "sep", "end", "flush"}
 
 
 class Expressions:
@@ -26,6 +27,7 @@ class Expressions:
         self.handler: Block | None = None
         self.cleanups: tuple[str, ...] = ()
         self.hidden: dict[str, str] = {}  # the variables of the comprehensions in hand
+        self.passed_on: dict[str, str] = {}  # a `**` parameter as it came, if its own name holds a dict
         self.has_walrus = any(isinstance(node, ast.NamedExpr) for node in scope.parents)
         self._numbers = itertools.count()
         self.block = self.new_block()
@@ -82,6 +84,13 @@ class Expressions:
     def is_cell(self, name: str) -> bool:
         return name in self.scope.cells or (name in self.function.captured and name not in self.hidden)
 
+    def take_keywords(self, name: str) -> None:
+        """A `**` parameter costs nothing while it is only passed on. For any other use it is made a dict."""
+        is_needed, only_reads = self.scope.needs_as_dict(name)
+        if is_needed:
+            self.passed_on = {name: self.emit("copy", name)} if only_reads else {}
+            self.emit("call", self.constant(dict), name, detail=Call(("**",)), target=name)
+
     def assign_name(self, name: str, value: str) -> None:
         name = self.scope.private(name)
         if (variable := self.variable(name)) is None:
@@ -99,8 +108,7 @@ class Expressions:
         elif isinstance(target, ast.Subscript):
             self.operate("setitem", *self.values([target.value, target.slice]), value)
         elif isinstance(target, ast.Tuple | ast.List):
-            star = next((place for place, part in enumerate(target.elts) if isinstance(part, ast.Starred)), None)
-            count = len(target.elts)
+            count, star = len(target.elts), first_of(target.elts, ast.Starred)
             parts = self.emit("unpack", value, detail=(count, None) if star is None else (star, count - star - 1))
             for place, part in enumerate(target.elts):
                 part = part.value if isinstance(part, ast.Starred) else part
@@ -120,6 +128,15 @@ class Expressions:
 
     def values(self, nodes: Iterable[ast.expr]) -> list[str]:
         return [self.value(node.value if isinstance(node, ast.Starred) else node) for node in nodes]
+
+    def spread(self, nodes: list[ast.expr]) -> list[str]:
+        """Python goes over what has a star at once, so a later call cannot change that."""
+        found = []
+        for place, node in enumerate(nodes):
+            (value,), later = self.values([node]), nodes[place + 1 :]
+            may_change = isinstance(node, ast.Starred) and _holds(later, ast.Call | ast.Yield | ast.YieldFrom)
+            found.append(self.call(self.constant(tuple), value) if may_change else value)
+        return found
 
     def test(self, node: ast.expr, yes: Block, no: Block) -> None:
         """Go to one of two blocks. Testing a variable itself lets inference narrow its type in each."""
@@ -302,17 +319,23 @@ class Expressions:
             *("*" * isinstance(part, ast.Starred) for part in node.args),
             *(k.arg or "**" for k in node.keywords),
         ]
-        arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
+        if self.scope.is_builtin(node.func, "print") and "*" in passing and {*passing} <= _OF_PRINT:
+            values, named = self._List(ast.List(node.args)), {k.arg: self.value(k.value) for k in node.keywords}
+            return self.operate("print_all", values, *(named.get(k) or self.constant(None) for k in ("sep", "end")))
         # Python finds a method before it works out the arguments. Only a wait could give time for it to change.
-        waits = any(isinstance(part, ast.Yield | ast.YieldFrom) for given in arguments for part in ast.walk(given))
-        if isinstance(node.func, ast.Attribute) and not waits:
-            call = Call(tuple(passing), self.attribute_name(node.func))
-            return self.emit("method", *self.values([node.func.value, *arguments]), detail=call)
-        return self.emit("call", *self.values([node.func, *arguments]), detail=Call(tuple(passing)))
+        if isinstance(node.func, ast.Attribute) and not _holds([*node.args, *node.keywords], ast.Yield | ast.YieldFrom):
+            callee, method = self.value(node.func.value), self.attribute_name(node.func)
+        else:
+            callee, method = self.value(node.func), ""
+        arguments = [*self.spread(node.args), *map(self._keyword, node.keywords)]
+        return self.emit("method" if method else "call", callee, *arguments, detail=Call(tuple(passing), method))
+
+    def _keyword(self, node: ast.keyword) -> str:
+        return (not node.arg and self.passed_on.get(getattr(node.value, "id", ""))) or self.value(node.value)
 
     def _Tuple(self, node: ast.Tuple) -> str:
         starred = tuple(isinstance(part, ast.Starred) for part in node.elts)
-        return self.emit("tuple", *self.values(node.elts), detail=starred)
+        return self.emit("tuple", *self.spread(node.elts), detail=starred)
 
     def _List(self, node: ast.List | ast.Set) -> str:
         kind, add, extend = ("list", "append", "extend") if isinstance(node, ast.List) else ("set", "add", "update")
@@ -371,3 +394,11 @@ class Expressions:
 
     def _YieldFrom(self, node: ast.YieldFrom) -> str:
         return self.wait("yield_from", self.operate("delegate", self.value(node.value)), is_used=True)
+
+
+def _holds(nodes: Iterable[ast.AST], kinds: Any) -> bool:
+    return any(isinstance(part, kinds) for node in nodes for part in ast.walk(node))
+
+
+def first_of(nodes: Iterable[ast.AST], kind: type) -> int | None:
+    return next((place for place, node in enumerate(nodes) if isinstance(node, kind)), None)

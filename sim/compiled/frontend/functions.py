@@ -49,6 +49,8 @@ def _reduced(node: Definition, code: types.CodeType, namespace: dict[str, Any]) 
     writer = Statements(function, scope, runtime_name if is_runtime else str)
     if code.co_flags & inspect.CO_GENERATOR:
         function.resumptions.append(Resumption(writer.block, None, (), ()))
+    if code.co_flags & inspect.CO_VARKEYWORDS and not is_runtime:
+        writer.take_keywords(function.parameters[-1])
     for name in sorted(scope.cells & scope.locals):
         writer.emit("cell", *[name] * (name in function.parameters), target=name)
     if isinstance(node, ast.GeneratorExp):

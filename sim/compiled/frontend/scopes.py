@@ -13,16 +13,20 @@ from sim.compiled.frontend.source import Definition, code_of
 _COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp
 _NAMING = ast.ExceptHandler, ast.FunctionDef, ast.ClassDef, ast.MatchAs, ast.MatchStar  # these bind with no `ast.Name`
 _CONSUMERS = {"min", "max", "sorted", "sum", "any", "all", "list", "tuple", "set", "dict", "next"}
+_READING = {"get", "keys", "values", "items"}
 
 
 class Scope:
     def __init__(self, body: list[Any], parameters: tuple[str, ...], code: types.CodeType, namespace: Any) -> None:
         self.code, self.namespace = code, namespace
         self.parents: dict[ast.AST, ast.AST | None] = dict(_own_nodes(body))
+        lazy = [node for node in self.parents if isinstance(node, ast.GeneratorExp)]
+        walruses = [part.target for node in lazy for part in ast.walk(node) if isinstance(part, ast.NamedExpr)]
         outer = {name for node in self.parents if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
         self.bindings = [(name, node) for node in self.parents if (name := _bound_by(node)) and name not in outer]
         own = [name for name, node in self.bindings if not self._is_comprehension_target(node)]
         self.locals = {self.private(name) for name in (*parameters, *own)}
+        self.locals |= {target.id for target in walruses} & {*code.co_cellvars}
         counts = Counter([*parameters, *(self.private(name) for name, _ in self.bindings)])
         self.reassigned = {name for name, count in counts.items() if count > 1}
         self.inner = {
@@ -46,6 +50,29 @@ class Scope:
         is_own = node.id in self.locals or node.id in self.code.co_freevars
         return not is_own and isinstance(getattr(builtins, node.id), type | types.BuiltinFunctionType)
 
+    def named_by(self, node: ast.AST) -> Any:
+        """What a global name, or a name in a module, stands for now."""
+        if isinstance(node, ast.Attribute):
+            module = self.named_by(node.value)
+            return vars(module).get(node.attr) if type(module) is types.ModuleType else None
+        is_global = isinstance(node, ast.Name) and node.id not in self.locals | {*self.code.co_freevars}
+        return self.namespace.get(node.id) if is_global else None  # type: ignore[attr-defined]
+
+    def needs_as_dict(self, name: str) -> tuple[bool, bool]:
+        """Whether a `**` parameter is used for more than passing on, and whether that only reads it."""
+        uses = [
+            parent
+            for node, parent in self.parents.items()
+            if getattr(node, "id", None) == name and not (isinstance(parent, ast.keyword) and parent.arg is None)
+        ]
+        only_reads = name not in self.reassigned and all(
+            isinstance(use, ast.Compare | ast.For | ast.comprehension | ast.If | ast.FormattedValue)
+            or (isinstance(use, ast.Subscript) and isinstance(use.ctx, ast.Load))
+            or getattr(use, "attr", None) in _READING
+            for use in uses
+        )
+        return bool(uses), only_reads
+
     def _shares(self, name: str, inner: ast.AST) -> bool:
         """Whether the variable could change, or get its first value, while the inner function may still run."""
         if name in self.code.co_freevars and name not in self.locals:
@@ -67,11 +94,22 @@ class Scope:
     def _is_used_at_once(self, inner: ast.AST) -> bool:
         parent = self.parents[inner]
         if isinstance(inner, ast.Lambda) and isinstance(parent, ast.keyword) and parent.arg == "key":
-            parent = self.parents[parent]
-        elif not isinstance(inner, ast.GeneratorExp):
+            parent, consumers = self.parents[parent], {"min", "max", "sorted"}
+        elif isinstance(inner, ast.GeneratorExp) and isinstance(parent, ast.Call) and parent.args[:1] == [inner]:
+            consumers = _CONSUMERS
+        else:
             return False
-        is_call = isinstance(parent, ast.Call) and self.is_builtin(parent.func, *_CONSUMERS)
-        return is_call and not any(isinstance(part, ast.NamedExpr | ast.Yield) for part in ast.walk(parent))  # type: ignore[arg-type]
+        if not (isinstance(parent, ast.Call) and self.is_builtin(parent.func, *consumers)):
+            return False
+        given = getattr(inner, "elt", None)  # a function that it gives out may be called at any time
+        gives_functions = given and any(
+            isinstance(part, Definition) and not self._is_consumed(part, given) for part in ast.walk(given)
+        )
+        return not gives_functions and not any(isinstance(part, ast.NamedExpr | ast.Yield) for part in ast.walk(parent))
+
+    def _is_consumed(self, inner: ast.AST, within: ast.AST) -> bool:
+        calls = [part for part in ast.walk(within) if isinstance(part, ast.Call) and part.args[:1] == [inner]]
+        return any(self.is_builtin(call.func, *_CONSUMERS) for call in calls)
 
     def _is_comprehension_target(self, node: ast.AST) -> bool:
         for outer in self._around(node):

@@ -3,13 +3,16 @@
 import ast
 import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from sim.compiled.frontend.expressions import OPERATORS, Expressions
+from sim.compiled.frontend.expressions import OPERATORS, Expressions, first_of
 from sim.compiled.ir.forms import ERROR, Block
 
 TRACEBACK = type("traceback", (), {})()  # what `__exit__` is given; compiled code can do nothing with it
+
+
+_MATCHED_WHOLE = "bool", "int", "float", "str", "list", "tuple", "dict", "set"  # by a pattern such as `int(n)`
 
 
 class _Loop(NamedTuple):
@@ -34,10 +37,24 @@ class Statements(Expressions):
             self.line = statement.lineno
             if visit := getattr(self, f"_{type(statement).__name__}", None):
                 visit(statement)
-            elif isinstance(statement, ast.Import | ast.ImportFrom | ast.ClassDef):
-                self.refuse(f"move `{ast.unparse(statement).splitlines()[0].rstrip(':')}` to the top of the file")
             elif not isinstance(statement, ast.Pass | ast.Global | ast.Nonlocal):
                 self.refuse(f"compiled code has no `{ast.unparse(statement).splitlines()[0]}`")
+
+    def _ClassDef(self, node: ast.stmt) -> None:
+        self.refuse(f"move `{ast.unparse(node).splitlines()[0].rstrip(':')}` to the top of the file")
+
+    def _Import(self, node: ast.Import | ast.ImportFrom) -> None:
+        """Only where it has nothing to do but to give a name to a part of Python's library."""
+        for alias in node.names:
+            home = alias.name if isinstance(node, ast.Import) else "" if node.level else node.module or ""
+            if home not in sys.stdlib_module_names or home not in sys.modules:
+                return self._ClassDef(node)
+            module = self.constant(sys.modules[home])
+            value = module if isinstance(node, ast.Import) else self.emit("attribute", module, detail=alias.name)
+            self.assign_name(alias.asname or alias.name, value)
+        return None
+
+    _ImportFrom = _Import
 
     def _Expr(self, node: ast.Expr) -> None:
         if not isinstance(node.value, ast.Constant):
@@ -197,7 +214,17 @@ class Statements(Expressions):
 
     def _With(self, node: ast.With, place: int = 0) -> None:
         item, line = node.items[place], self.line
-        manager = self.emit("copy", self.value(item.context_expr))
+        call = item.context_expr
+        if (
+            isinstance(call, ast.Call)
+            and self.scope.named_by(call.func) is contextlib.suppress
+            and not item.optional_vars
+        ):
+            inner = ast.copy_location(ast.With(node.items[place + 1 :], node.body), node)
+            clause = ast.ExceptHandler(ast.Tuple(call.args), None, [])
+            self._except(ast.Try([inner] if inner.items else node.body, [clause], [], []))
+            return
+        manager = self.emit("copy", self.value(call))
         entered = self.call(manager, method="__enter__")
 
         def body() -> None:
@@ -273,14 +300,30 @@ class Statements(Expressions):
                 self.block = onward
             self.jump(otherwise)
             self.block = matched
-        elif isinstance(node, ast.MatchSequence) and not any(isinstance(p, ast.MatchStar) for p in node.patterns):
-            only_if("branch", self.operate("is_sequence_of", subject, self.constant(len(node.patterns))))
+        elif isinstance(node, ast.MatchSequence):
+            count, star = len(node.patterns), first_of(node.patterns, ast.MatchStar)
+            fits = self.constant(count - (star is not None)), self.constant(star is not None)
+            only_if("branch", self.operate("is_sequence_of", subject, *fits))
+            parts = subject if star is None else self.emit("unpack", subject, detail=(star, count - star - 1))
             for place, part in enumerate(node.patterns):
-                self._pattern(part, self.operate("getitem", subject, self.constant(place)), otherwise, captures)
-        elif isinstance(node, ast.MatchClass) and not node.patterns:
+                part = ast.MatchAs(None, part.name) if isinstance(part, ast.MatchStar) else part
+                self._pattern(part, self.operate("getitem", parts, self.constant(place)), otherwise, captures)
+        elif isinstance(node, ast.MatchMapping) and not node.rest:
+            only_if("isinstance", subject, self.constant(Mapping))
+            for key, part in zip(self.values(node.keys), node.patterns, strict=True):
+                only_if("branch", self.operate("contains", subject, key))
+                self._pattern(part, self.operate("getitem", subject, key), otherwise, captures)
+        elif isinstance(node, ast.MatchClass):
             only_if("isinstance", subject, self.value(node.cls))
-            for name, part in zip(node.kwd_attrs, node.kwd_patterns, strict=True):
-                only_if("branch", self.call(self.constant(hasattr), subject, self.constant(name)))
-                self._pattern(part, self.emit("attribute", subject, detail=name), otherwise, captures)
+            if len(node.patterns) == 1 and self.scope.is_builtin(node.cls, *_MATCHED_WHOLE):
+                self._pattern(node.patterns[0], subject, otherwise, captures)
+                return
+            listed = ast.Attribute(node.cls, "__match_args__")
+            names = [ast.Subscript(listed, ast.Constant(place)) for place in range(len(node.patterns))]
+            for name, part in zip(
+                [*names, *map(ast.Constant, node.kwd_attrs)], node.patterns + node.kwd_patterns, strict=True
+            ):
+                only_if("branch", self.call(self.constant(hasattr), subject, self.value(name)))
+                self._pattern(part, self.call(self.constant(getattr), subject, self.value(name)), otherwise, captures)
         else:
-            self.refuse(f"compiled code cannot match `{ast.unparse(node)}`; match values, tuples or Class(name=...)")
+            self.refuse(f"compiled code cannot match `{ast.unparse(node)}`; leave out the **")

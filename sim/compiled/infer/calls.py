@@ -248,7 +248,8 @@ class Calls(Members):
         return self.invoke(source, [*captured, *values])
 
     def _misfit(self, source: Source, detail: str) -> Value:
-        if source.author == Author.RUNTIME:
+        takes_all_that_simpy_does = source.code.namespace["__name__"].endswith((".events", ".resources"))
+        if source.author == Author.RUNTIME and not takes_all_that_simpy_does:
             raise Obstacle(
                 f"compiled code cannot call {source.code.code.co_name.strip('_')} with these arguments: {detail}"
             )

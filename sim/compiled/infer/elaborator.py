@@ -15,7 +15,7 @@ from sim.compiled.ir import forms
 from sim.compiled.ir import types as t
 from sim.compiled.ir.forms import Operation
 from sim.compiled.ir.layouts import CLEANUPS, Mark
-from sim.compiled.ir.typed import Block, Value
+from sim.compiled.ir.typed import ENDINGS, Block, Value
 from sim.compiled.ir.types import Constant, Shape, Tuple
 from sim.errors import Unsupported
 
@@ -24,6 +24,7 @@ _ENDINGS = {"jump", "branch", "is", "isinstance", "return", "raise", "yield", "y
 
 
 def elaborate(program: Program, visit: Visit) -> None:
+    program.blocked.pop(visit, None)
     try:
         Elaborator(program, visit).run()
     except Dead:
@@ -55,6 +56,11 @@ class Elaborator(Intrinsics):
                     raise Obstacle("")
                 result = getattr(self, "_do_" + operation.name)(operation, *arguments)
             except (Obstacle, Unsupported) as obstacle:
+                if not self.program.is_refused:  # wider types may yet get past it, or lead elsewhere
+                    self.program.blocked[self.visit] = self.place, str(obstacle)
+                    if self.block.instructions and self.block.instructions[-1].name in ENDINGS:
+                        raise Dead from None
+                    self.trap(str(obstacle))
                 self.program.obstacles.update({(self.place, str(obstacle)): None} if str(obstacle) else {})
                 self.block, result = Block(), Value("constant", unknown.alone)
                 if operation.name in _ENDINGS:
@@ -333,6 +339,8 @@ class Elaborator(Intrinsics):
         self.put(frame, "$yielded", value)
         unset = self.constant(Mark.UNSET)
         values = [self.variables.get(name, unset) for name in resumption.live]
+        if resumption.cleanups and t.FALSE in self.read(self.program.field(frame.type.atom, "$is_process")).atoms:
+            raise Obstacle("a generator that is no process waits in a `with`, or before a `finally`; return a list")
         cleans_up = self._cleans_up(resumption)
         names = (f"{'@!'[cleans_up]}{operation.detail}", *resumption.live)
         self.put(frame, "$state", self.pack([self.constant(None), *values], t.Keywords(names)))

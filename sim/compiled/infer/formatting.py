@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import enum
+import functools
 import re
 import string
 from collections.abc import Callable
 from typing import Any
 
 from sim.compiled.infer.builder import Obstacle, literal_in
-from sim.compiled.infer.calls import Keywords
+from sim.compiled.infer.calls import INTRINSICS, Keywords
 from sim.compiled.infer.operators import Operators, is_fixed, is_numpys
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Value
@@ -58,6 +59,18 @@ class Formatting(Operators):
             return self._checked(self.call_special(member, one))
 
         return self.each(value, text_one)
+
+    def characters(self, text: Value) -> Value:
+        """`str.__str__(text)`: the plain string in one of a subclass."""
+
+        def plain_one(one: Value) -> Value:
+            if isinstance(member := literal_in(one), enum.Enum) and isinstance(member, str):
+                return self.constant(str.__str__(member))
+            if (cls := one.type.atom.cls) is not str and issubclass(cls, str):
+                raise Obstacle(f"compiled code cannot use a {cls.__name__}, which is derived from str")
+            return self._checked(one)
+
+        return self.each(text, plain_one)
 
     def _checked(self, text: Value) -> Value:
         return self.each(text, lambda one: one if one.type.atom.cls is str else self.trap("a text is not a string"))
@@ -182,11 +195,14 @@ class Formatting(Operators):
             fields = [("", "?", "", None)]
         names = [name for _, name, _, _ in fields if name is not None]
         given = {str(place): value for place, value in enumerate(arguments)} | keywords
+        paths = [name.split(".")[1:] for name in names]
+        names = [name.split(".")[0] for name in names]
         keys = [str(names[:place].count("")) if name == "" else name for place, name in enumerate(names)]
         is_mixed = "" in names and any(map(str.isdigit, names))
         if (
             is_mixed
             or not given.keys() >= {*keys}
+            or not all(step.isidentifier() for path in paths for step in path)
             or any("{" in (spec or "") or (how or "s") not in "sra" for _, _, spec, how in fields)
         ):
             return self.call_python(str.format, self.constant(""), [template, *arguments], keywords)
@@ -194,7 +210,8 @@ class Formatting(Operators):
         for text, name, specification, conversion in fields:
             parts.append(self.constant(text))
             if name is not None:
-                parts.append(self.formatted(given[keys.pop(0)], conversion or "", self.constant(specification)))
+                value = functools.reduce(self.attribute, paths.pop(0), given[keys.pop(0)])
+                parts.append(self.formatted(value, conversion or "", self.constant(specification)))
         return self.joined(parts)
 
     def print(self, *values: Value, sep: Value | None = None, end: Value | None = None, flush: Any = None) -> Value:
@@ -211,6 +228,9 @@ class Formatting(Operators):
                 self.runtime("strings.write", between)
             self.runtime("strings.write", self.text_of(value, str))
         return self.runtime("strings.write", last)
+
+
+INTRINSICS[id(str.__str__)] = Formatting.characters
 
 
 def _escaped(text: str) -> str:

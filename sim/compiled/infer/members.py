@@ -11,6 +11,7 @@ from collections.abc import Callable
 from typing import Any
 
 import simpy.core
+from simpy.events import PENDING
 
 from sim.compiled.bridge.event_mirrors import Signal
 from sim.compiled.bridge.mirrors import mirror_of
@@ -43,8 +44,8 @@ class Members(Builder):
             order = order[start + 1 :]
         for base, stand_in in order:
             author = author_of(base) if not base.__module__.startswith("sim.compiled") else Author.RUNTIME
-            held = self._held_member(base, name, author) if author >= Author.LIBRARY and name[0] != "$" else None
-            if held and not (stand_in and _is_librarys(literal_in(held))):
+            held = self._held_member(cls, base, name, author) if author >= Author.LIBRARY and name[0] != "$" else None
+            if held and not (stand_in and (_is_librarys(literal_in(held)) or vars(base).get(name) is PENDING)):
                 return held
             for own in (stand_in, base if author == Author.RUNTIME and not issubclass(base, tuple) else None):
                 if own and (found := standins.own_member(own, name)) is not ABSENT:
@@ -55,7 +56,7 @@ class Members(Builder):
                 return self.constant(vars(base)[name])
         return None
 
-    def _held_member(self, base: type, name: str, author: Author) -> Value | None:
+    def _held_member(self, cls: type, base: type, name: str, author: Author) -> Value | None:
         actual = vars(base).get(name, ABSENT)
         if actual is not ABSENT and not self.is_observed(base, name):
             is_readable = type(actual) is types.FunctionType and author_in(actual.__globals__) == Author.USER
@@ -67,7 +68,11 @@ class Members(Builder):
             return None
         if field.type.atom and (twin := readable(base, name, actual)) is not actual:
             return self.constant(twin)
-        return self.load_or(None, field, lambda: self.trap(f"{base.__name__}.{name} is read before it is set"))
+        return self.load_or(
+            None,
+            field,
+            lambda: self.member(cls, name, base) or self.trap(f"{base.__name__}.{name} is read before it is set"),
+        )
 
     def own_member(self, cls: type, name: str) -> Value | None:
         """None if it has only `object`'s."""
@@ -188,7 +193,9 @@ class Members(Builder):
             if isinstance(value, functools.cached_property) and owner:
                 self.put(owner, str(value.attrname), result := self.call(self.constant(value.func), [owner]))
                 return use(result, None)
-            if isinstance(value, types.MemberDescriptorType) and author_of(value.__objclass__):
+            if isinstance(value, types.MemberDescriptorType) and (
+                author_of(value.__objclass__) or value.__name__ in ("default_factory", "func", "args")
+            ):
                 self.trap(f"{value.__name__} is read before it is set")
             if isinstance(value, types.ClassMethodDescriptorType) and cls is dict:
                 return use(self.constant(standins.runtime("dicts").fromkeys), None)

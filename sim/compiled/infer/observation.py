@@ -8,6 +8,7 @@ from __future__ import annotations
 import enum
 import functools
 import opcode
+import re
 import sys
 import types
 from collections.abc import Iterable
@@ -231,11 +232,13 @@ class Observation:
             raise Unsupported(f"the processes may reach over {MOST_FUNCTIONS} functions, which is too many to compile")
         names, texts = list(code.co_names), [text for text in code.co_consts if type(text) is str]
         if not _BY_TEXT.isdisjoint(names):
-            names += [text for text in texts if text.isidentifier()]
+            names += [word for text in texts for word in re.findall(r"^\w+$|(?<=\.)\w+", text)]
         for name in names:
             if name not in self.names:
                 self.names.add(name)
                 self._pending += [(node, name, [value]) for node, value in self._unnamed.pop(name, ())]
+        for name in code.co_names if opcode.opmap["IMPORT_NAME"] in code.co_code[::2] else ():
+            self._constant(sys.modules.get(name) if name in sys.stdlib_module_names else None)
         if author_in(namespace) == Author.USER:
             node = self._holder(namespace)
             self._pending += [(node, name, [namespace[name]]) for name in _globals_of(code) if name in namespace]

@@ -52,6 +52,8 @@ class Program:
         self.shapes: dict[Any, Shape] = {"str": t.STR}
         self.holders: dict[int, Shape] = {}
         self.obstacles: dict[tuple[Any, str], None] = {}
+        self.blocked: dict[Visit, tuple[Any, str]] = {}  # by an obstacle, while the program is not yet refused
+        self.is_refused = False
         self.caught, self.assigned = Slot(), dict[str, Slot]()
         self.paths: dict[
             int, tuple[Any, str, Any]

@@ -28,10 +28,17 @@ def solved(observation: Observation) -> tuple[Program, list[Specialization], lis
         while program.queue or known != (known := sum(len(shape.fields) + 1 for shape in program.shapes.values())):
             program.solve()
             program.complete()
+        kept = _pruned(entries)
+        blocks = {block for function in kept for block in function.blocks}
+        for visit, obstacle in list(program.blocked.items()):
+            if visit.block in blocks:  # go on past it, to find those that lie beyond
+                program.obstacles[obstacle], program.is_refused = None, True
+                program.enqueue(visit)
+        program.solve()
         if program.obstacles:
             found = sorted(program.obstacles, key=lambda obstacle: (obstacle[0] or (), obstacle[1]))
             raise Unsupported("\n".join(f"{place}: {reason}" if place else reason for place, reason in found))
-        return program, entries, _pruned(entries)
+        return program, entries, kept
     finally:
         sys.setrecursionlimit(limit)
 

@@ -55,6 +55,13 @@ class Callbacks(NamedTuple):
         raise LookupError("a list of callbacks is kept")
 
 
+class Untold(NamedTuple):
+    """An error's message that compiled code cannot give, such as one with an address. Reading it is a trap."""
+
+    def in_python(self) -> Any:
+        raise LookupError("an error's message is kept")
+
+
 _taken: list[Any] = []  # by `has_item` from an iterator, for the `item` that follows
 
 
@@ -126,8 +133,13 @@ def content(captured: Any) -> Any:
     return captured.cell_contents if isinstance(captured, types.CellType) else captured
 
 
-def is_sequence_of(subject: Any, length: int) -> bool:
-    return isinstance(subject, Sequence) and not isinstance(subject, str | bytes) and len(subject) == length
+def is_sequence_of(subject: Any, length: int, has_star: bool) -> bool:
+    is_sequence = isinstance(subject, Sequence) and not isinstance(subject, str | bytes)
+    return is_sequence and (len(subject) >= length if has_star else len(subject) == length)
+
+
+def print_all(values: list[Any], sep: Any, end: Any) -> None:
+    print(*values, sep=sep, end=end)
 
 
 def closure(code: types.CodeType, namespace: dict[str, Any], captured: Sequence[Any], defaults: dict[str, Any]) -> Any:

@@ -14,6 +14,7 @@ from sim.compiled.runtime.primitives import (
     another,
     hash_of,
     machine,
+    move_items,
     often,
     per_site,
     rarely,
@@ -25,7 +26,7 @@ from sim.compiled.runtime.sequences import same
 
 IS_UNCHECKED = True
 IS_LIVE, KEY, VALUE = range(3)
-FEW = 8
+FEW, LONGEST_PAST = 8, 1 << 22
 SPREAD = 0x1E3779B97F4A7C15
 
 
@@ -36,6 +37,11 @@ def hash_of_number(number: Any) -> int:
         trap("NaN is used as a key")
     is_whole = abs(number) < 9e18 and machine("floor", float, number) == number
     return machine("truncate", int, number) if is_whole else machine("bits", int, number) >> 20
+
+
+@often
+def _first_slot(hashed: int) -> int:
+    return hashed * SPREAD >> 24
 
 
 class Hashed:
@@ -65,7 +71,7 @@ class Hashed:
         if self._table is None:
             self._index()
         table = self._table
-        slot = hash_of(key) * SPREAD >> 24
+        slot = _first_slot(hash_of(key))
         while (place := table[slot & len(table) - 1] - 1) >= 0:
             entry = self._entries[place]
             if entry[IS_LIVE] and same(entry[KEY], key):
@@ -85,7 +91,7 @@ class Hashed:
                 self._enter(table, place)
 
     def _enter(self, table: Any, place: int) -> None:
-        slot = hash_of(self._entries[place][KEY]) * SPREAD >> 24
+        slot = _first_slot(hash_of(self._entries[place][KEY]))
         while table[slot & len(table) - 1]:
             slot += 1
         table[slot & len(table) - 1] = place + 1
@@ -138,6 +144,9 @@ class Mapping(Hashed):
 
     def _cursor(self) -> Any:
         return self._loop(False)
+
+    def __reversed__(self) -> Any:
+        return steps.View(self, False).__reversed__()
 
     def __getitem__(self: Any, key: Any) -> Any:
         place = self._find(key)
@@ -212,7 +221,7 @@ class Dict(Mapping):
 
     def popitem(self) -> Any:
         if not self._size:
-            trap("an empty dict is popped")
+            raise KeyError("popitem(): dictionary is empty" if type(self) is dict else steps.Untold())
         place = self._used - 1
         while not self._entries[place][IS_LIVE]:
             place -= 1
@@ -239,8 +248,15 @@ def fromkeys(keys: Any, value: Any = None) -> Any:
 
 @stands_for(collections.OrderedDict)
 class OrderedDict(Mapping):
-    def move_to_end(self, key: Any) -> None:
-        self._set(key, Mapping.pop(self, key))
+    def move_to_end(self, key: Any, last: Any = True) -> None:
+        place = self._find(key)
+        if place < 0:
+            raise KeyError(key)
+        self._set(self._entries[place][KEY], self._take(place))
+        if not last:
+            entry = self._entries[self._used - 1]
+            move_items(self._entries, 1, self._entries, 0, self._used - 1)
+            self._entries[0], self._table = entry, None
 
     def popitem(self, last: Any = True) -> Any:
         if last or not self._size:
@@ -262,6 +278,9 @@ class DefaultDict:
             raise KeyError(key)
         self[key] = value = self.default_factory()
         return value
+
+    def __repr__(self: Any) -> str:
+        return f"{type(self).__name__}({self.default_factory!r}, {Dict.__repr__(self)})"
 
 
 @stands_for(collections.Counter)
@@ -285,6 +304,9 @@ class Counter:
             for key in source:
                 self[key] = operator.add(self.get(key, 0), 1)
 
+    def __repr__(self: Any) -> str:
+        return f"{type(self).__name__}({dict(self.most_common()) if self else ''})"
+
     def total(self: Any) -> Any:
         return sum(self.values())
 
@@ -305,9 +327,25 @@ class View:
     def __contains__(self: Any, wanted: Any) -> bool:
         return self.owner._find(wanted) >= 0 if self.part is False else any(same(item, wanted) for item in self)
 
+    def __reversed__(self: Any) -> Any:
+        loop = self._cursor()
+        return (loop._item(loop.size - 1 - count) for count, _ in enumerate(loop))
+
+    def __repr__(self: Any) -> str:
+        kind = "odict" if isinstance(self.owner, collections.OrderedDict) else "dict"
+        return f"{kind}_{'items' if self.part is None else 'values' if self.part else 'keys'}({list(self)!r})"
+
+    def _as_set(self, other: Any) -> Any:
+        refuse("compiled code cannot compare a dict's keys, values or items; make a list or a set of them")
+
+    __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __and__ = __or__ = __sub__ = __rand__ = __rsub__ = _as_set
+
 
 @stands_for(steps.Entries)
 class Entries:
+    def _cursor(self) -> Any:
+        return self
+
     @often
     def _has_item(self: Any, count: int) -> bool:
         if self.owner._size != self.size or self.owner._used != self.size:
@@ -320,33 +358,103 @@ class Entries:
         return (key, value) if self.part is None else value if self.part else key
 
 
-@stands_for(set)
-class Set(Hashed):
+def _has_its_place(item: Any) -> bool:
+    """Whether its hash is the same in every run, and so its place in a set."""
+    hashing = type(item).__hash__
+    return not (isinstance(item, str) or hashing is object.__hash__ or hashing is enum.Enum.__hash__)
+
+
+@per_site
+def _set_of(items: Any) -> Any:
+    """One whose order is not known, so that it cannot be left to Python."""
+    made = set()
+    made._add_in_any_order(items)
+    return made
+
+
+@per_site
+def _members(source: Any) -> Any:
+    return source._in_any_order() if isinstance(source, (set, frozenset)) else source
+
+
+@stands_for(frozenset)
+class FrozenSet:
     """Python's order of a set follows from its hashes and its past, so nothing here may depend on that."""
 
-    def __init__(self, source: Any = (), /) -> None:
-        Set.update(self, source)
+    __len__, __contains__ = Hashed.__len__, Hashed.__contains__
+    _find, _find_in_table, _index, _enter = Hashed._find, Hashed._find_in_table, Hashed._index, Hashed._enter
 
     def _cursor(self) -> Any:
         refuse("compiled code cannot go over a set in Python's order; use sorted(...), a list or a dict")
 
     @per_site
-    def _in_any_order(self) -> Any:
+    def _in_any_order(self: Any) -> Any:
         return [self._entries[place][KEY] for place in range(self._used) if self._entries[place][IS_LIVE]]
 
+    def issuperset(self, other: Any) -> bool:
+        return all(self._find(item) >= 0 for item in _members(other))
+
+    def issubset(self, other: Any) -> bool:
+        return FrozenSet.issuperset(other if isinstance(other, (set, frozenset)) else set(other), self)
+
+    def isdisjoint(self, other: Any) -> bool:
+        return not any(self._find(item) >= 0 for item in _members(other))
+
+    def __le__(self, other: Any) -> Any:
+        return FrozenSet.issuperset(other, self) if isinstance(other, (set, frozenset)) else NotImplemented
+
+    def __ge__(self, other: Any) -> Any:
+        return FrozenSet.issuperset(self, other) if isinstance(other, (set, frozenset)) else NotImplemented
+
+    def __eq__(self: Any, other: Any) -> Any:
+        if not isinstance(other, (set, frozenset)):
+            return NotImplemented
+        return self._size == other._size and FrozenSet.issuperset(self, other)
+
+    def __ne__(self, other: Any) -> Any:
+        return not FrozenSet.__eq__(self, other) if isinstance(other, (set, frozenset)) else NotImplemented
+
+
+@stands_for(set)
+class Set(FrozenSet, Hashed):
+    """Once an item that `_has_its_place` is removed, each change goes into a `_past`, which Python repeats."""
+
+    def _prepare(self, room: int = 0) -> None:
+        Hashed._prepare(self, room)
+        self._past = None
+
+    def __init__(self, source: Any = (), /) -> None:
+        Set.update(self, source)
+
     def add(self, item: Any) -> None:
+        size = self._size
         self._set(item, None)
+        if self._past is not None and self._size > size:
+            self._past.append((True, item))
+
+    def _add_in_any_order(self, items: Any) -> None:
+        for item in items:
+            Set.add(self, item)
+            if _has_its_place(item):
+                self._lost = None
 
     def update(self, source: Any) -> None:
-        for item in source:
-            self._set(item, None)
+        if isinstance(source, (set, frozenset, dict)):  # Python makes room for all of those first
+            self._add_in_any_order(_members(source))
+        else:
+            for item in source:
+                Set.add(self, item)
 
     def discard(self, item: Any) -> None:
-        if isinstance(item, (int, float, tuple)) and not isinstance(item, enum.Enum):
-            refuse("removing a number from a set changes its later order; use a dict or a list")
         place = self._find(item)
-        if place >= 0:
-            self._take(place)
+        if place < 0:
+            return
+        if self._past is None and _has_its_place(item):
+            self._past = [(True, each) for each in self._in_any_order()]
+        self._take(place)
+        if self._past is not None:
+            self._past.append((False, item) if len(self._past) < LONGEST_PAST else trap("a set changes very often"))
+        elif self._lost is False:
             self._lost = True
 
     def remove(self, item: Any) -> None:
@@ -354,8 +462,38 @@ class Set(Hashed):
             raise KeyError(item)
         Set.discard(self, item)
 
+    def clear(self) -> None:
+        Hashed.clear(self)
+        self._past = None
 
-@stands_for(frozenset)
-class FrozenSet:
-    __len__, __contains__ = Hashed.__len__, Hashed.__contains__
-    _find, _find_in_table, _index, _enter = Hashed._find, Hashed._find_in_table, Hashed._index, Hashed._enter
+    @per_site
+    def copy(self) -> Any:
+        return _set_of(self._in_any_order())
+
+    @per_site
+    def union(self, other: Any) -> Any:
+        return _set_of([*self._in_any_order(), *_members(other)])
+
+    @per_site
+    def intersection(self, other: Any) -> Any:
+        """Of two equal items, Python keeps that of the smaller set."""
+        if isinstance(other, (set, frozenset)) and other._size > self._size:
+            return _set_of([item for item in self._in_any_order() if other._find(item) >= 0])
+        return _set_of([item for item in _members(other) if self._find(item) >= 0])
+
+    @per_site
+    def difference(self, other: Any) -> Any:
+        unwanted = other if isinstance(other, (set, frozenset)) else set(other)
+        return _set_of([item for item in self._in_any_order() if unwanted._find(item) < 0])
+
+    @per_site
+    def __or__(self, other: Any) -> Any:
+        return Set.union(self, other) if isinstance(other, (set, frozenset)) else NotImplemented
+
+    @per_site
+    def __and__(self, other: Any) -> Any:
+        return Set.intersection(self, other) if isinstance(other, (set, frozenset)) else NotImplemented
+
+    @per_site
+    def __sub__(self, other: Any) -> Any:
+        return Set.difference(self, other) if isinstance(other, (set, frozenset)) else NotImplemented

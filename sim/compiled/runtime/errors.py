@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from sim.compiled.runtime.primitives import stands_for
+from sim.compiled.ir import steps
+from sim.compiled.runtime.primitives import stands_for, trap
 
 
 @stands_for(BaseException)
@@ -28,3 +29,11 @@ class Error:
 class MissingKey:
     def __str__(self: Any) -> str:
         return repr(self.args[0]) if len(self.args) == 1 else Error.__str__(self)
+
+
+@stands_for(steps.Untold)
+class Untold:
+    def _read(self, *others: Any) -> Any:
+        return trap("an error's message is read, which only Python can give")
+
+    __repr__ = __eq__ = __ne__ = __len__ = __contains__ = __getitem__ = __add__ = _cursor = _hash = _read

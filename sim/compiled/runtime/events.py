@@ -47,7 +47,7 @@ class Signal:
     @often
     def _check_pending(self: Any) -> None:
         if self._state != PENDING:
-            trap("an event is triggered twice")
+            raise RuntimeError(steps.Untold())
 
     @often
     def _tell(self: Any, waiter: Any) -> None:
@@ -262,8 +262,10 @@ class Interruption:
 
     def __init__(self: Any, process: Any, cause: Any) -> None:
         Event.__init__(self, environment())
-        if process._state != PENDING or process is environment()._active_proc:
-            trap("a process interrupts itself, or one that has ended")
+        if process._state != PENDING:
+            raise RuntimeError(steps.Untold())
+        if process is environment()._active_proc:
+            raise RuntimeError("A process is not allowed to interrupt itself.")
         self._failure, self._is_defused, self._hook, self.process = simpy.Interrupt(cause), True, self, process
         as_signal(self)._trigger_urgently()
 
@@ -311,7 +313,8 @@ class Process:
                     self._result = frame._returned
             if not has_yielded:
                 self._target = None
-                as_signal(self)._check_pending()
+                if self._state != PENDING:
+                    trap("a process ends after it has been triggered")
                 as_signal(self)._trigger()
                 break
             signal = as_signal(frame._yielded)
@@ -371,6 +374,14 @@ class Condition:
     def _populate(self: Any, events: Any) -> None:
         for event in self._events:
             event._populate(events)
+
+
+@stands_for(original(simpy.events.ConditionValue))
+class ConditionValue:
+    def __getitem__(self: Any, key: Any) -> Any:
+        if key not in self.events:
+            raise KeyError(steps.Untold())
+        return key.value
 
 
 def received(frame: Any, event: Any) -> Any:

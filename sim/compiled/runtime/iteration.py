@@ -1,5 +1,6 @@
 """The steps of a loop; generators; and the functions that go over things."""
 
+import collections.abc
 import functools
 import itertools
 import math
@@ -9,10 +10,23 @@ import types
 from typing import Any
 
 from sim.compiled.ir import steps
-from sim.compiled.runtime.primitives import blank, cursor, often, per_site, resume, stands_for, trap
+from sim.compiled.runtime.primitives import (
+    blank,
+    cursor,
+    kind_of,
+    literal,
+    message_of,
+    often,
+    per_site,
+    refuse,
+    resume,
+    stands_for,
+    trap,
+)
 from sim.compiled.runtime.sequences import same, whole
 
 LIST_ITERATOR = type(iter([]))
+NO_LEAST, NO_GREATEST = message_of(lambda: min(())), message_of(lambda: max(()))
 COMPENSATES, COMPENSATES_INTEGERS = sys.version_info >= (3, 12), sys.version_info >= (3, 14)
 
 
@@ -21,11 +35,21 @@ def enumerated(source: Any, start: Any) -> Any:
 
 
 def zipped(first: Any, second: Any) -> Any:
-    return steps.Zipped(cursor(first), cursor(second))
+    one, other = cursor(first), cursor(second)
+    may_be_one = hasattr(one, "__next__") and hasattr(other, "__next__")  # and then it would keep only the later item
+    return steps.Zipped((item for item in one) if may_be_one else one, other)
 
 
 def delegate(source: Any) -> Any:
-    return source if isinstance(source, types.GeneratorType) else (each for each in source)
+    return source if isinstance(source, types.GeneratorType) else _passing_on(cursor(source))
+
+
+def _passing_on(items: Any) -> Any:
+    count = 0
+    while items._has_item(count):
+        if (yield items._item(count)) is not None:
+            trap("a value is sent to something that is no generator")
+        count += 1
 
 
 def pass_on(inner: Any, outer: Any, thrown: Any) -> bool:
@@ -39,8 +63,17 @@ def exception(raised: Any) -> Any:
     return error if error is None or isinstance(error, BaseException) else trap("what is raised is not an exception")
 
 
-def is_sequence_of(subject: Any, length: int) -> bool:
-    return (isinstance(subject, (tuple, list, range)) or hasattr(subject, "popleft")) and len(subject) == length
+@literal
+def is_sequence_of(subject: Any, length: int, has_star: bool) -> bool:
+    if not isinstance(subject, collections.abc.Sequence) or isinstance(subject, (str, bytes, steps.View)):
+        return False
+    return len(subject) >= length if has_star else len(subject) == length
+
+
+def print_all(values: Any, sep: Any, end: Any) -> None:
+    for place, value in enumerate(values):
+        print("", value, sep=sep if place else "", end="")
+    print(end=end)
 
 
 @per_site
@@ -219,6 +252,35 @@ def _chain(*sources: Any) -> Any:
     return (item for source in sources for item in source)
 
 
+@stands_for(itertools.pairwise)
+@per_site
+def _pairwise(source: Any) -> Any:
+    items = iter(source)
+    for earlier in items:
+        for later in items:
+            yield earlier, later
+            earlier = later
+
+
+@stands_for(itertools.product)
+@per_site
+def _product(first: Any, *others: Any) -> Any:
+    items = list(first)
+    if len(others) == 0:
+        return ((item,) for item in items)
+    rows = list(_product(*others))
+    return ((item, *row) for item in items for row in rows)
+
+
+@stands_for(itertools.takewhile)
+@per_site
+def _takewhile(test: Any, source: Any) -> Any:
+    for item in source:
+        if not test(item):
+            return
+        yield item
+
+
 @stands_for(itertools.cycle)
 @per_site
 def _cycle(source: Any) -> Any:
@@ -232,8 +294,12 @@ def _cycle(source: Any) -> Any:
 
 @stands_for(itertools.islice)
 @per_site
-def _islice(source: Any, stop: Any) -> Any:
-    return (item for _, item in zip(range(stop if stop >= 0 else trap("islice's count is negative")), source))
+def _islice(source: Any, first: Any, last: Any = ..., step: Any = None) -> Any:
+    start, stop = (0, first) if last is ... else (first or 0, last)
+    end, stride = sys.maxsize if stop is None else stop, 1 if step is None else step
+    if start < 0 or end < 0 or stride < 1:
+        trap("a bound of islice is negative")
+    return (item for n, item in zip(range(max(start, end)), source) if n >= start and (n - start) % stride == 0)
 
 
 @stands_for(itertools.accumulate)
@@ -309,7 +375,9 @@ def _extreme(is_better: Any, given: Any, key: Any, default: Any) -> Any:
     source = given[0] if len(given) == 1 else given
     items, count = cursor(source._in_any_order() if isinstance(source, set) and key is None else source), 1
     if not items._has_item(0):
-        return trap("the least or the greatest of nothing is asked for") if default is ... else default
+        if default is ...:
+            raise ValueError(NO_LEAST if is_better is operator.lt else NO_GREATEST)
+        return default
     best = items._item(0)
     score = best if key is None else key(best)
     while items._has_item(count):
@@ -330,5 +398,29 @@ class Partial:
 
 
 @stands_for(operator.itemgetter)
-def _itemgetter(index: Any) -> Any:
-    return lambda thing: thing[index]
+def _itemgetter(index: Any, *others: Any) -> Any:
+    return lambda thing: _items_at(thing, index, *others) if len(others) else thing[index]
+
+
+def _items_at(thing: Any, *indices: Any) -> Any:
+    return (thing[indices[0]], *_items_at(thing, *indices[1:])) if len(indices) else ()
+
+
+@stands_for(operator.attrgetter)
+@literal
+def _attrgetter(*names: Any) -> Any:
+    return blank(operator.attrgetter, names)
+
+
+@stands_for(operator.attrgetter)
+class AttributeGetter:
+    def __call__(self, thing: Any) -> Any:
+        names = kind_of(self)
+        if names is None:
+            refuse("an attrgetter was made before the run; use a lambda")
+        return getattr(thing, names[0]) if len(names) == 1 else _attributes(thing, *names)
+
+
+@literal
+def _attributes(thing: Any, *names: Any) -> Any:
+    return (getattr(thing, names[0]), *_attributes(thing, *names[1:])) if len(names) else ()

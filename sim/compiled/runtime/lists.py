@@ -181,6 +181,9 @@ class List(Changing):
                     item,
                 )
             first = _merge_sort(pairs, size)
+            for place in range(first + 1, first + size):
+                if not isinstance(pairs[place][0], (int, float, str)) and pairs[place][0] < pairs[place - 1][0]:
+                    trap("an order is not strict, so its result depends on the method of sorting")
         except BaseException:
             trap("sorting fails")
         if self._size:
@@ -241,6 +244,10 @@ class Deque(Changing):
     def _cursor(self) -> Any:
         return steps.Rotation(self, self._changes, self._size)
 
+    def __reversed__(self) -> Any:
+        loop = self._cursor()
+        return (self._at(self._size - 1 - count) for count, _ in enumerate(loop))
+
     def _disturb(self) -> None:
         self._changes += 1
 
@@ -273,6 +280,10 @@ class Deque(Changing):
         for item in source:
             Deque.append(self, item)
 
+    def __iadd__(self, source: Any) -> Any:
+        Deque.extend(self, source)
+        return self
+
     def extendleft(self, source: Any) -> None:
         for item in source:
             Deque.appendleft(self, item)
@@ -294,7 +305,7 @@ class Deque(Changing):
     def remove(self, item: Any) -> None:
         place = self._find(item)
         if place < 0:
-            trap("a deque lacks the item that is to be removed")
+            raise ValueError(steps.Untold())
         Deque.__delitem__(self, place)
 
     def rotate(self, count: Any = 1) -> None:
@@ -312,6 +323,9 @@ class Deque(Changing):
 
 @stands_for(steps.Rotation)
 class Rotation:
+    def _cursor(self) -> Any:
+        return self
+
     def _has_item(self: Any, count: int) -> bool:
         if self.owner._changes != self.changes or self.owner._size != self.size:
             trap("a deque is changed while a loop goes over it")
@@ -373,6 +387,18 @@ def _rise(heap: Any, place: int, top: int) -> None:
         heap._put(place, heap._at((place - 1) >> 1))
         place = (place - 1) >> 1
         heap._put(place, item)
+
+
+@stands_for(heapq.nsmallest)
+@per_site
+def _nsmallest(n: Any, iterable: Any, key: Any = None) -> Any:
+    return sorted(iterable, key=key)[:n] if n > 0 else []
+
+
+@stands_for(heapq.nlargest)
+@per_site
+def _nlargest(n: Any, iterable: Any, key: Any = None) -> Any:
+    return sorted(iterable, key=key, reverse=True)[:n] if n > 0 else []
 
 
 @stands_for(bisect.bisect_right)

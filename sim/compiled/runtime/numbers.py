@@ -25,7 +25,7 @@ EXACT = 2**53
 _ZERO: Any = 0
 BY_ZERO = tuple(
     message_of(lambda: divide(one, _ZERO))  # noqa: B023
-    for divide in (operator.truediv, operator.floordiv, operator.mod)
+    for divide in (operator.truediv, operator.floordiv, operator.mod, divmod)
     for one in (1, 1.0)
 )
 
@@ -182,7 +182,9 @@ def is_clear(scaled: float, nearest: float) -> bool:
 
 @stands_for(divmod)
 def _divmod(left: Any, right: Any) -> Any:
-    return (left // right, left % right) if right != 0 else trap("divmod divides by zero")
+    if right == 0 and type(right) in (int, float, bool) and type(left) in (int, float, bool):
+        raise ZeroDivisionError(BY_ZERO[6] if isinstance(left + right, int) else BY_ZERO[7])
+    return left // right, left % right
 
 
 @stands_for(builtins.pow)

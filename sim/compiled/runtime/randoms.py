@@ -7,6 +7,7 @@ import random
 from typing import Any
 
 from sim.compiled.bridge.mirrors import reseed
+from sim.compiled.ir import steps
 from sim.compiled.runtime.primitives import apart, machine, per_site, python, rarely, stands_for, trap
 from sim.compiled.runtime.sequences import whole
 
@@ -90,6 +91,8 @@ class Random:
         return items[self._randbelow(len(items))] if len(items) else trap("there is nothing to draw from")
 
     def choice(self, seq: Any) -> Any:
+        if not len(seq):
+            raise IndexError(steps.Untold())
         return self._one_of(seq)
 
     @per_site

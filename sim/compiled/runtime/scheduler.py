@@ -53,7 +53,7 @@ class Environment:
 
     _now = now
 
-    def timeout(self, delay: Any = 0, value: Any = None) -> Any:
+    def timeout(self, delay: Any, value: Any = None) -> Any:
         return simpy.Timeout(self, delay, value)
 
     def process(self, generator: Any) -> Any:

@@ -1,7 +1,10 @@
 """What all sequences share; and tuples and ranges."""
 
+import functools
+import sys
 from typing import Any
 
+from sim.compiled.ir import steps
 from sim.compiled.runtime.primitives import (
     Buffer,
     another,
@@ -89,9 +92,8 @@ class Sequence:
     def _item(self: Any, count: int) -> Any:
         return self._at(count)
 
-    def _find(self: Any, item: Any) -> int:
-        place = 0
-        while place < self._length():
+    def _find(self: Any, item: Any, place: int = 0, stop: int = sys.maxsize) -> int:
+        while place < self._length() and place < stop:
             if same(self._at(place), item):
                 return place
             place += 1
@@ -103,12 +105,17 @@ class Sequence:
     def count(self: Any, item: Any) -> int:
         return sum(1 for place in range(self._length()) if same(self._at(place), item))
 
-    def index(self, item: Any) -> int:
-        place = self._find(item)
-        return place if place >= 0 else trap("`index` does not find its item")
+    def index(self: Any, item: Any, start: Any = 0, stop: Any = sys.maxsize, /) -> int:
+        length = self._length()
+        place = self._find(item, clipped(start, length, 0, length), clipped(stop, length, 0, sys.maxsize))
+        if place < 0:
+            raise ValueError(steps.Untold())
+        return place
 
     def __reversed__(self: Any) -> Any:
-        place = self._length() - 1
+        return Sequence._back_from(self, self._length() - 1)
+
+    def _back_from(self: Any, place: int) -> Any:
         while 0 <= place < self._length():
             yield self._at(place)
             place -= 1
@@ -243,6 +250,8 @@ class Tuple(Stored):
     def __mul__(self: Any, times: Any) -> Any:
         return tuple(list(self) * times)
 
+    __rmul__ = __mul__
+
     def _hash(self: Any) -> int:
         total = 1
         for place in range(self._length()):
@@ -292,4 +301,32 @@ class Range(Sequence):
             places = places_of(index, len(self))
             return range(self._at(places.start), self._at(places.stop), self.step * places.step)
         place = whole(index) + (len(self) if index < 0 else 0)
-        return self._at(place) if 0 <= place < len(self) else trap("a range's index is out of range")
+        if not 0 <= place < len(self):
+            raise IndexError("range object index out of range")
+        return self._at(place)
+
+    def __repr__(self: Any) -> str:
+        return f"range({self.start}, {self.stop}{'' if self.step == 1 else f', {self.step}'})"
+
+
+def _by_less(relation: str) -> Any:
+    """What `total_ordering` gives to a class that has `__lt__`."""
+    return stands_for(getattr(functools, f"_{relation}_from_lt"))
+
+
+@_by_less("gt")
+def _greater(one: Any, other: Any) -> Any:
+    is_less = type(one).__lt__(one, other)
+    return is_less if is_less is NotImplemented else not is_less and one != other
+
+
+@_by_less("le")
+def _at_most(one: Any, other: Any) -> Any:
+    is_less = type(one).__lt__(one, other)
+    return is_less if is_less is NotImplemented else is_less or one == other
+
+
+@_by_less("ge")
+def _at_least(one: Any, other: Any) -> Any:
+    is_less = type(one).__lt__(one, other)
+    return is_less if is_less is NotImplemented else not is_less

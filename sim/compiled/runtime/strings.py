@@ -1,7 +1,9 @@
 """Strings, numbers as text, and what is printed."""
 
+import operator
 from typing import Any
 
+from sim.compiled.bridge import output
 from sim.compiled.ir.layouts import CHARACTERS, FLUSH, HASH, LENGTH, OUTPUT, OUTPUT_BYTES, OUTPUT_SIZE, TEXT, WORD
 from sim.compiled.runtime.numbers import a_number, is_clear, power_of_ten
 from sim.compiled.runtime.primitives import (
@@ -24,18 +26,23 @@ ZERO, MINUS, PLUS, POINT, SHORTEST = b"0-+.r"
 
 
 @often
+def _address(text: str) -> int:
+    return machine("address", int, str.__str__(text))
+
+
+@often
 def _word(text: str, place: int) -> int:
-    return machine("peek64", int, machine("address", int, text) + WORD * (1 + place))
+    return machine("peek64", int, _address(text) + WORD * (1 + place))
 
 
 @often
 def _set_word(text: str, place: int, word: int) -> None:
-    machine("poke64", None, machine("address", int, text) + WORD * (1 + place), word)
+    machine("poke64", None, _address(text) + WORD * (1 + place), word)
 
 
 @often
 def _first_byte(text: str) -> int:
-    return machine("address", int, text) + WORD * (1 + TEXT)
+    return _address(text) + WORD * (1 + TEXT)
 
 
 @apart
@@ -87,7 +94,7 @@ def _is_at(text: str, part: str, place: int) -> bool:
 
 
 def are_equal(one: str, other: str) -> bool:
-    if machine("address", int, one) == machine("address", int, other):
+    if _address(one) == _address(other):
         return True
     length, place = _word(one, LENGTH), TEXT
     if length != _word(other, LENGTH):
@@ -155,18 +162,20 @@ class String:
 
     def _at(self: Any, place: int) -> str:
         return (
-            _from_bytes(_first_byte(self) + place, 1) if _is_ascii(self) else python(str.__getitem__, "", self, place)
+            _from_bytes(_first_byte(self) + place, 1) if _is_ascii(self) else python(operator.getitem, "", self, place)
         )
 
     def __getitem__(self: Any, index: Any) -> str:
         place = whole(index) + (len(self) if index < 0 else 0)
-        return self._at(place) if 0 <= place < len(self) else trap("a string's index is out of range")
+        if not 0 <= place < len(self):
+            raise IndexError("string index out of range")
+        return self._at(place)
 
     def _slice(self: Any, part: slice) -> str:
         places = places_of(part, len(self))
         if places.step == 1 and _is_ascii(self):
             return _from_bytes(_first_byte(self) + places.start, len(places))
-        return python(str.__getitem__, "", self, part)
+        return python(operator.getitem, "", self, part)
 
     def __contains__(self: Any, part: Any) -> bool:
         if not isinstance(part, str):
@@ -289,9 +298,10 @@ def quoted(text: str) -> str:
 def write(text: str) -> None:
     length = _word(text, LENGTH)
     if machine("register", int, OUTPUT_SIZE) + length > OUTPUT_BYTES:
-        if length > OUTPUT_BYTES:
-            trap("a very long string is printed")
         machine("serve", None, FLUSH)
+        if length > OUTPUT_BYTES:
+            python(output.write, None, text)
+            return
     used = machine("register", int, OUTPUT_SIZE)
     _copy(text, machine("register", int, OUTPUT) + used)
     machine("set_register", None, OUTPUT_SIZE, used + length)
