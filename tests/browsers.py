@@ -112,7 +112,8 @@ def firefox(profile):
     lines = [f"user_pref({json.dumps(name)}, {json.dumps(value)});" for name, value in FIREFOX_PREFERENCES.items()]
     (profile / "user.js").write_text("\n".join(lines))
     command = [program, "--headless", "--no-remote", "--profile", profile, "--remote-debugging-port", "0"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True, env=os.environ | {"HOME": str(profile)}) as run:
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, text=True, env=os.environ | {"HOME": str(profile)}) as run:
         try:
             address = next(found[0] for line in run.stderr if (found := re.search(r"ws://\S+", line)))
             (browser := Browser(f"{address}/session")).send("session.new", capabilities={})

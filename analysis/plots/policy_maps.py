@@ -100,8 +100,8 @@ class PolicyMap:
         ax = ax or new_axes(height=2.2 if self.is_line and not self.are_amounts else 3.8)
         legend = self._draw_amounts(ax) if self.are_amounts else self._draw_choices(ax)
         for axis, values in [(ax.xaxis, self.across), (ax.yaxis, self.up)][: 2 - self.is_line]:
-            if len(values) <= 16 and all(value % 1 == 0 for value in values):
-                axis.set_ticks(values)
+            if all(value % 1 == 0 for value in values):
+                axis.set_ticks(values[:: 1 if len(values) <= 16 else len(values) // 8])
         add_legend(ax, legend)
         return set_labels(ax, self.labels[0], self.what if self.is_line and self.are_amounts else self.labels[1])
 

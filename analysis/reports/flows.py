@@ -21,6 +21,7 @@ from sim import InputError
 
 MOST_STEPS, MOST_STEPS_IN_ALL, MOST_RUNS, MOST_PLACES = 150_000, 300_000, 40, 40
 STEPS_A_SECOND, LONG_SHARE = 6, 0.05
+TIMES = "start", "served", "end"
 LEVEL = re.compile(r".+\.(level|scheduled|down)")
 NOTHING_TO_SHOW = "call sim.watch on a resource or a store, or give env.emit an entity"
 
@@ -125,16 +126,18 @@ def _first_replications(
         if "entity" not in events or not len(own := visits(events)):
             continue
         clock = Clock(events["time"])
-        ends[name] = whole = float(np.nanmax(clock.ticks) / clock.unit)
+        origin = (clock.origin - clock.origin.normalize()).total_seconds() if clock.has_dates else 0  # a time of day
+        times, own = clock.ticks / clock.unit + origin, own.assign(**{x: own[x] + origin for x in TIMES})
+        ends[name] = whole = float(np.nanmax(times))
         if len(own) > MOST_STEPS:
             ends[name] = float(np.sort(own["start"])[MOST_STEPS])
             own = own[own["start"] < ends[name]]
             note += f" For lack of room, {name or 'it'} stops at time {ends[name]:,.6g} of {whole:,.6g}."
         steps[name], levels[name] = own[list(own.columns[list(own).index("entity") :])], {}
         for event in filter(LEVEL.fullmatch, map(str, events["event"].unique()) if "value" in events else ()):
-            rows = ((events["event"] == event) & (clock.ticks / clock.unit <= ends[name])).to_numpy()
+            rows = ((events["event"] == event) & (times <= ends[name])).to_numpy()
             if event.removesuffix(".level") not in own["place"].unique():
-                levels[name][event] = [clock.ticks[rows] / clock.unit, events["value"].to_numpy()[rows]]
+                levels[name][event] = [times[rows], events["value"].to_numpy()[rows]]
     return steps, levels, ends, note
 
 
@@ -198,7 +201,7 @@ def _columns(steps: pd.DataFrame, span: float) -> dict[str, Any]:
     """NaN is a time that has not come. Times keep seven digits of the whole span."""
     who, labels = pd.factorize(steps["label"])
     decimals = max(7 - int(np.log10(span)), 0)
-    times = {name: steps[name].to_numpy(float).round(decimals) for name in ("start", "served", "end")}
+    times = {name: steps[name].to_numpy(float).round(decimals) for name in TIMES}
     marks = {"note": (steps["kind"] == "note").to_numpy(int), "leaves": steps["leaves"].to_numpy(int)}
     capacities = steps.groupby("place")["capacity"].max().dropna()
     return {

@@ -95,9 +95,11 @@ def _sensitivity(subject: Subject) -> Iterator[View]:
     result = sim.Sensitivity.read(subject.folder.path)
     table, is_sobol = result.table, result.method == "sobol"
     finding, stop, cost = result.verdict().rpartition(" It took")
-    if len(table) > 1 and (figure := table["total" if is_sobol else "swing"].iloc[1]):
+    if len(table) > 1 and (figure := table[column := "total" if is_sobol else "swing"].iloc[1]):
         size = f"{figure:.0%}" if is_sobol else amount(figure, unit_of(result.measure, subject.units))
-        finding += f" Next is {table['input'].iloc[1]}, with {size}."
+        lead, margin = table[column].iloc[0] - figure, np.hypot(*table[f"{column}_half_width"].iloc[:2])
+        finding += f" Next is {table['input'].iloc[1]}, with {size}"
+        finding += ", which is clearly less." if lead > margin else ", but the intervals are too wide to rank the two."
     yield Answer(finding + stop + cost)
     about = "Each input moves by itself. The 95% intervals are those of the change from the base, which is the line."
     about = "The share of the variance that each input explains, with 95% intervals." if is_sobol else about

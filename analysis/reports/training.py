@@ -9,16 +9,25 @@ from analysis.plots.charts import plot_curve
 from analysis.plots.drawing import number_text
 from analysis.reports.subject import Subject
 from analysis.reports.views import View
-from analysis.reports.wording import REAL, counted, heading, p_clause, spoken
+from analysis.reports.wording import REAL, amount, counted, heading, p_clause, spoken
 
-NOTE = "A running mean with its 95% band. It includes the effect of exploring."
+NOTE = "A running mean over a twentieth of the episodes, with its 95% band. It includes the effect of exploring."
+FEWEST = 4  # episodes that can show a trend
 HORIZONS = 5  # beyond so many, the discounted cost of an episode tells only of its opening
 
 
 def curve_views(subject: Subject) -> Iterator[View]:
+    if len(race := _race(subject)):
+        note = "The policies that training judged. Lag is how far each is behind the best, in standard errors."
+        yield View("Methods", race, note)
     if not (measure := _measure(subject)):
         return
     curve = subject.folder.frame("curve")
+    if len(race) and len(curve) < FEWEST:
+        yield View(
+            "Learning", None, f"The method that won needed only {counted(len(curve), 'episode')}, so it has no curve."
+        )
+        return
     ax = plot_curve(curve, measure)
     ax.set_ylabel(f"{spoken(heading(measure, subject.units))} in an episode", parse_math=False)
     yield View("Learning", ax, NOTE)
@@ -28,11 +37,20 @@ def curve_views(subject: Subject) -> Iterator[View]:
 
 
 def curve_answer(subject: Subject) -> str:
-    measure = _measure(subject)
-    if not measure:
-        return ""
-    values = subject.folder.frame("curve")[measure]
-    return progress(values, f"{spoken(measure)} of an episode", subject.units.get(measure, ""))
+    measure, race, said = _measure(subject), _race(subject), []
+    for row in race[race["chosen"]].tail(1).to_dict("records") if len(race) else ():
+        cost = amount(row["cost"], subject.units.get("cost", ""))
+        said.append(
+            f"Of {counted(len(race), 'policy', 'policies')} judged, the best is by {row['method']}, at a cost of {cost}."
+        )
+    if measure and not (said and len(subject.folder.frame("curve")) < FEWEST):
+        values = subject.folder.frame("curve")[measure]
+        said.append(progress(values, f"{spoken(measure)} of an episode", subject.units.get(measure, "")))
+    return " ".join(said)
+
+
+def _race(subject: Subject) -> pd.DataFrame:
+    return subject.folder.frame("race") if subject.folder.has("race") else pd.DataFrame()
 
 
 def progress(values: pd.Series, label: str, unit: str = "", step: str = "episode") -> str:
@@ -40,7 +58,7 @@ def progress(values: pd.Series, label: str, unit: str = "", step: str = "episode
     from scipy import stats
 
     known, unit = values[np.isfinite(values)].to_numpy(float), f" {unit}".rstrip()
-    if len(known) < 4:
+    if len(known) < FEWEST:
         return f"Training had {counted(len(values), step)}, which is too few to show a trend."
     size = max(len(known) // 20, min(len(known) // 2, 5))
     first, last = known[:size], known[-size:]
