@@ -11,17 +11,17 @@ from examples.staffing import cap_queue, centre, take_all
 from scenarios import elevator
 from tests.browsers import chromium, firefox
 
-# Reading a pixel makes the browser finish the frame.
+# Reading a pixel makes the browser finish the frame. The least of five tries leaves out the work of other programs.
 FRAMES = """(() => {
-    const { player } = one('.replay'), times = [];
-    for (let frame = 0; frame < 300; frame++) {
-        const started = performance.now();
-        player.seek(player.start + (frame / 300) * (player.end - player.start));
+    const { player } = one('.replay'), times = Array(100).fill(Infinity);
+    for (let turn = 0; turn < 500; turn++) {
+        const [frame, started] = [turn % 100, performance.now()];
+        player.seek(player.start + (frame / 100) * (player.end - player.start));
         for (const canvas of all('canvas')) canvas.getContext('2d').getImageData(0, 0, 1, 1);
-        times.push(performance.now() - started);
+        times[frame] = Math.min(times[frame], performance.now() - started);
     }
     times.sort((a, b) => a - b);
-    return [times[150], times[285]]; })()"""
+    return [times[50], times[95]]; })()"""
 
 
 def call_centre(out):

@@ -4,6 +4,7 @@ const [TOP, DOT, PITCH, GLIDE_SECONDS] = [12, 4.5, 12, 0.4];
 const [BOX_HEIGHT, PILL_HEIGHT, GAP_ACROSS, GAP_DOWN, NARROWEST, WIDEST] = [98, 42, 36, 30, 132, 300];
 const [HEADING, MOST_SERVERS] = [42, 600];
 
+const countText = new Intl.NumberFormat("en").format;
 const isWatched = (kind) => kind === "resource" || kind === "store";
 const highest = once(([, values]) => values.reduce((most, value) => Math.max(most, value), 0));
 
@@ -156,7 +157,7 @@ function drawStation(context, box, parts, station, figures) {
 
 function figuresOf(station, at, time, data, waiting, busy) {
   const flow = prepared(data);
-  const count = (times) => (lastAt(times, time) + 1).toLocaleString("en");
+  const count = (times) => countText(lastAt(times, time) + 1);
   const levelOf = (what) => {
     const series = data.levels[`${station.name}.${what}`];
     return series?.[1][lastAt(series[0], time)];
@@ -166,12 +167,12 @@ function figuresOf(station, at, time, data, waiting, busy) {
     return { caption: level.toLocaleString("en", { maximumSignificantDigits: 5 }), share: Math.max(level / (highest(series) || 1), 0) };
   }
   if (station.kind === "event") return { caption: `${count(flow.passed[at])} so far` };
-  if (station.kind !== "resource") return { caption: `${waiting.toLocaleString("en")} here` };
+  if (station.kind !== "resource") return { caption: `${countText(waiting)} here` };
   const gaveUp = flow.gaveUp[at][0] <= time ? `, ${count(flow.gaveUp[at])} gave up` : "";
   const [scheduled, down] = [levelOf("scheduled"), levelOf("down")];
   const staff = `${busy} busy${scheduled === undefined ? "" : ` of ${scheduled}`}${down ? `, ${down} down` : ""}`;
   const servers = Math.min((scheduled ?? Infinity) - (down ?? 0), flow.servers[at]); // the others are off shift
-  return { caption: `${waiting.toLocaleString("en")} waiting, ${staff}${gaveUp}`, servers };
+  return { caption: `${countText(waiting)} waiting, ${staff}${gaveUp}`, servers };
 }
 
 function draw(context, width, height, clock, data, view) {
@@ -191,7 +192,7 @@ function draw(context, width, height, clock, data, view) {
   }
 
   const [came, left] = [flow.came, flow.left].map((times) => lastAt(times, time) + 1);
-  const counts = [came, came - left, left].map((count) => count.toLocaleString("en"));
+  const counts = [came, came - left, left].map(countText);
   write(context, `${counts[0]} came, ${counts[1]} inside, ${counts[2]} left${clock > data.end + glide ? "; ended" : ""}`, 0, 11);
   if (data.long) drawWaitKey(context, 0, 30, data.long, view);
   context.transform(zoom, 0, 0, zoom, 0, HEADING);
@@ -250,7 +251,7 @@ function draw(context, width, height, clock, data, view) {
   }
   boxes.forEach((box, at) => {
     const unseen = waiting[at] - parts[at].room;
-    if (unseen > 0) write(context, `+${unseen.toLocaleString("en")}`, box.x + box.w - 6, box.y + 14, { align: "right", colour: WAIT_COLOURS[2], weight: "600" });
+    if (unseen > 0) write(context, `+${countText(unseen)}`, box.x + box.w - 6, box.y + 14, { align: "right", colour: WAIT_COLOURS[2], weight: "600" });
   });
 }
 

@@ -40,9 +40,7 @@ def curve_answer(subject: Subject) -> str:
     measure, race, said = _measure(subject), _race(subject), []
     for row in race[race["chosen"]].tail(1).to_dict("records") if len(race) else ():
         cost = amount(row["cost"], subject.units.get("cost", ""))
-        said.append(
-            f"Of {counted(len(race), 'policy', 'policies')} judged, the best is by {row['method']}, at a cost of {cost}."
-        )
+        said.append(f"Of {len(race):,} judged, the best policy is by {row['method']}, at a cost of {cost} an episode.")
     if measure and not (said and len(subject.folder.frame("curve")) < FEWEST):
         values = subject.folder.frame("curve")[measure]
         said.append(progress(values, f"{spoken(measure)} of an episode", subject.units.get(measure, "")))

@@ -28,8 +28,8 @@ def amount(value: Any, unit: str = "") -> str:
     return f"{text_of(value)} {unit}".strip()
 
 
-def counted(number: int, noun: str, plural: str = "") -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun if number == 1 else noun + 's'}"
 
 
 def listing(names: Sequence[Any], most: int = 8) -> str:

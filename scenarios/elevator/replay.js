@@ -97,12 +97,16 @@ function drawDiagram(context, box, time, data, view) {
   const thick = Math.min(8, (0.6 * box.h) / data.floors);
   const waitOf = (trip) => trips.board[trip] - trips.arrive[trip];
   const isPicked = (trip) => trips.number[trip] === view.picked;
-  for (const trip of trips.waiting(from, to).sort((a, b) => isPicked(a) - isPicked(b) || waitOf(a) - waitOf(b))) {
-    const left = Math.max(xOf(trips.arrive[trip]), box.x);
-    const bar = [left, middleOf(trips.origin[trip]) - thick / 2, Math.min(xOf(trips.board[trip]), box.x + box.w) - left, thick];
+  const bars = new Map(); // of those that would cover the same pixels, only the longest wait is drawn
+  for (const trip of trips.waiting(from, to)) {
+    const [left, right] = [Math.max(xOf(trips.arrive[trip]), box.x), Math.min(xOf(trips.board[trip]), box.x + box.w)];
+    const spot = isPicked(trip) ? -1 : 1e6 * trips.origin[trip] + 1e3 * Math.round(left / 3) + Math.round(right / 3);
+    if (!bars.has(spot) || waitOf(trip) > waitOf(bars.get(spot)[0])) bars.set(spot, [trip, left, middleOf(trips.origin[trip]) - thick / 2, right - left, thick]);
+  }
+  Object.assign(context, { strokeStyle: "black", lineWidth: 2 });
+  for (const [trip, ...bar] of [...bars.values()].sort(([a], [b]) => isPicked(a) - isPicked(b) || waitOf(a) - waitOf(b))) {
     context.fillStyle = waitColour(waitOf(trip), LONG_WAIT) + (waitOf(trip) < LONG_WAIT / 2 ? "40" : "a0");
     context.fillRect(...bar);
-    Object.assign(context, { strokeStyle: "black", lineWidth: 2 });
     if (isPicked(trip)) context.strokeRect(...bar);
     view.target(trips.number[trip], ...bar);
   }
