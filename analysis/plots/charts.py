@@ -101,7 +101,7 @@ def plot_distribution(
 def plot_levels(steps: pd.DataFrame, *, by: Names = None, until: Any = None, ax: Axes | None = None) -> Axes:
     """What `levels` gave: the steps of one replication, or the mean of several with a 95% band.
 
-    Steps that are too many to see are drawn faintly, under their averages over a hundred windows.
+    Steps that are too many to see are averaged over a hundred windows.
     """
     steps = tidy(steps)
     clock, keys = Clock(steps[listed(steps, "time")[0]]), keys_of(steps)
@@ -121,12 +121,13 @@ def plot_levels(steps: pd.DataFrame, *, by: Names = None, until: Any = None, ax:
         times = np.append(runs[0][0][runs[0][0] < end], end) if exact else np.linspace(0, end, POINTS)
         samples = np.array([level[np.maximum(np.searchsorted(at, times, "right") - 1, 0)] for at, level in runs])
         across = clock.shown(times) if dated else times / clock.unit
-        if len(runs) == 1 and len(rows) > POINTS:  # steps so close would be a blot
-            ax.step(across, samples[0], where="post", color=f"C{colour}", linewidth=0.6, alpha=0.2)
-            edges = np.linspace(0, end, POINTS // 4 + 1)
-            across = clock.shown(edges) if dated else edges / clock.unit
-            lines[label_of(labels)] = ax.step(across, _averages(*runs[0], edges), where="post", color=f"C{colour}")[0]
-        elif len(runs) == 1:
+        if len(rows) > POINTS * len(runs) and end > 0:  # steps so close would be a blot
+            if len(runs) == 1:
+                ax.step(across, samples[0], where="post", color=f"C{colour}", linewidth=0.6, alpha=0.2)
+            times = np.linspace(0, end, POINTS // 4 + 1)
+            samples = np.array([_averages(at, level, times) for at, level in runs])
+            across = clock.shown(times) if dated else times / clock.unit
+        if len(runs) == 1:
             (lines[label_of(labels)],) = ax.step(across, samples[0], where="post", color=f"C{colour}", linewidth=1)
         else:
             means, half_widths = np.transpose([mean_interval(at) for at in samples.T])

@@ -54,3 +54,14 @@ def plot_search(history: pd.DataFrame, y: str, replications: int, *, ax: Axes | 
     ax.stairs(means, edges, baseline=None, linewidth=1.5, color="C0")
     ax.use_sticky_edges = False
     return set_labels(ax, "replications so far", y)
+
+
+def plot_profile(designs: pd.DataFrame, parts: list[str], name: str, *, ax: Axes | None = None) -> Axes:
+    """The items of a parameter that is a list, in the best design and in those that are tied with it."""
+    ax, edges = ax or new_axes(), np.arange(len(parts) + 1) - 0.5
+    lines: dict[str, Any] = {"best": ax.stairs(designs[parts].iloc[0], edges, fill=True, color="#9cc3e4")}
+    for values in designs[designs["status"] == "tied"][parts].to_numpy():
+        (lines["tied"],) = ax.plot(values, linestyle="", alpha=0.6, **STYLES["tied"])
+    ax.locator_params("x", integer=True)
+    add_legend(ax, lines)
+    return set_labels(ax, "place in the list", name)

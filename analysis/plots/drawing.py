@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 MOST_IN_A_LEGEND = 12
 WORD = re.compile(r"[^\s,/_(]{1,20}[\s,/_(]*|.")
-NUMBER = re.compile(r"-?(inf|[\d.]+(e[-+]?\d+)?)|nan|None")
+NUMBER = re.compile(r"-?(inf|[\d.]+(e[-+]?\d+)?)|nan|None|[(\[].*[)\]]")
 MISSING = "—"
 IMAGE_SUFFIXES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 

@@ -163,7 +163,7 @@ def _value_views(subject: Subject, events: pd.DataFrame, note: str) -> Iterator[
         else:
             ax = plot_distribution(own, "value", cumulative=bool(factors))
             if str(name).endswith((".wait", ".abandon")):
-                ax.set_xlabel(heading("_wait", subject.units)[1:], parse_math=False)
+                ax.set_xlabel(heading("_wait", subject.units).strip(), parse_math=False)
             yield View(name, ax, f"Its values.{note}")
     if others := names[MOST_PLOTS:]:
         about = f"There is no room to draw {listing(others, 20)}. The summary has the time averages of watched levels."

@@ -9,7 +9,7 @@ import pandas as pd
 import sim
 from analysis.inputs.arrival_rates import ArrivalRates, clock_text
 from analysis.inputs.fitting import Fits
-from analysis.plots.designs import plot_designs, plot_search
+from analysis.plots.designs import plot_designs, plot_profile, plot_search
 from analysis.plots.drawing import label_of, number_text
 from analysis.plots.inputs import plot_arrival_rates, plot_fit
 from analysis.plots.studies import MOST_INPUTS, plot_sensitivity
@@ -55,8 +55,14 @@ def _optimisation(subject: Subject) -> Iterator[View]:
         ax = plot_search(result.history, objective, result.replications)
         yield View("The search", ax, "The design that led at each stage, by its final estimate, with a 95% interval.")
     varied = [name for name in factors if designs[name].nunique() > 1]
+    for name, parts in _lists(result).items():
+        if all(designs[part].dtype.kind in "if" for part in parts):
+            yield View(
+                f"The best {name}", plot_profile(designs, parts, name), "With any that could not be told from it."
+            )
+            varied = [factor for factor in varied if factor not in parts]
     for name in varied[:MOST_AXES]:
-        note = "A point for each design" + ", in which the other parameters vary too" * (len(varied) > 1) + "."
+        note = "A point for each design" + ", in which the other parameters vary too" * (len(factors) > 1) + "."
         yield View(f"{spoken(result.objective)} against {name}", plot_designs(designs, name, objective), note)
     means: dict[str, Any] = {heading(x, units): _intervals(designs, x) for x in columns}
     table = designs[[*factors, "status"]].assign(**means).join(designs[["difference", "replications", "confirmed"]])
@@ -69,22 +75,28 @@ def _lead(result: sim.Optimisation, unit: str) -> str:
     rivals = result.designs[result.designs["status"].isin(["tied", "worse"])].dropna(subset="difference")
     if not result.feasible or not len(rivals):
         return ""
-    second, summary = rivals.head(1), result.summary
-    name, column = (
-        label_of(second[result.factors].to_dict("records")[0]),
-        result.designs.columns[len(result.factors) + 1],
-    )
-    sums = [by_replication(summary.merge(x[result.factors]), column, None) for x in (second, result.designs.head(1))]
-    gap = paired(sums[0], sums[1], 0.95)
-    size = amount(sim.Interval(abs(gap["difference"]), gap["half_width"]), unit)
-    test = f"{p_clause(gap['p_value'])}, paired over {counted(gap['pairs'], 'replication')}"
-    if second["status"].iloc[0] == "worse" and gap["p_value"] < REAL:
-        return f"It leads the runner-up, {name}, by {size}, and that lead is real ({test})."
-    return (
-        f"The runner-up, {name}, differs from it by {size}, which may be chance"
-        + f" ({test})" * (gap["pairs"] > 1)
-        + "."
-    )
+    second, column = rivals.head(1), result.designs.columns[len(result.factors) + 1]
+    sums = [by_replication(result.summary.merge(x[result.factors]), column, None) for x in (second, result.designs[:1])]
+    gap, values = paired(sums[0], sums[1], 0.95), second.to_dict("records")[0]
+    lists = {name: [values[part] for part in parts] for name, parts in _lists(result).items()}
+    name = label_of({name: lists.get(name, values.get(name)) for name in result.best})
+    size, is_real = amount(sim.Interval(abs(gap["difference"]), gap["half_width"]), unit), gap["p_value"] < REAL
+    test = f" ({p_clause(gap['p_value'])}, paired over {counted(gap['pairs'], 'replication')})" * (gap["pairs"] > 1)
+    if not gap["difference"]:
+        return f"The runner-up, {name}, has the same {spoken(result.objective)}."
+    if (gap["difference"] < 0) == result.facts["maximise"]:
+        verdict = "and that lead is real" if is_real else "but that lead may be chance"
+        return f"It leads the runner-up, {name}, by {size}, {verdict}{test}."
+    doubt = "it is not sure to meet the limits" if result.limits and is_real else f"that may be chance{test}"
+    return f"The runner-up, {name}, did better by {size}, but {doubt}."
+
+
+def _lists(result: sim.Optimisation) -> dict[str, list[str]]:
+    """The parameters that are lists, such as the staff in each hour, with the factor for each of their items."""
+    found = {
+        name: [f"{name}_{place}" for place in range(len(x))] for name, x in result.best.items() if isinstance(x, list)
+    }
+    return {name: parts for name, parts in found.items() if parts and set(parts) <= set(result.factors)}
 
 
 def _intervals(table: pd.DataFrame, column: str) -> list[sim.Interval]:

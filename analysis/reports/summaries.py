@@ -197,7 +197,7 @@ def _measure_views(subject: Subject, measure: str) -> Iterator[View]:
         yield from _heat_maps(subject, measure, *by_size)
     elif swept and len(shown.drop_duplicates(by_size[1:] or [across])) <= (MOST_LINES if by_size[1:] else math.inf):
         ax = plot_sweep(shown, across, measure, by=[name for name in sizes if name != across])
-        ax.set_ylabel(spoken(heading(measure, subject.units)), parse_math=False)
+        ax.set_ylabel(heading(measure, subject.units), parse_math=False)
         yield View(f"{title} against {across}", ax, "Means with 95% intervals.")
     else:
         means = intervals(summary.assign(_name=subject.names(summary)), measure, by="_name").set_index("_name")

@@ -29,7 +29,7 @@ def curve_views(subject: Subject) -> Iterator[View]:
         )
         return
     ax = plot_curve(curve, measure)
-    ax.set_ylabel(f"{spoken(heading(measure, subject.units))} in an episode", parse_math=False)
+    ax.set_ylabel(f"{heading(measure, subject.units)} in an episode", parse_math=False)
     yield View("Learning", ax, NOTE)
     rate = subject.folder.description.get("discount_rate") or 0
     if measure == "cost" and {"time", "discounted_cost"} <= set(curve) and 0 < rate * curve["time"].mean() < HORIZONS:

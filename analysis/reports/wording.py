@@ -1,6 +1,7 @@
 """Figures and names, as a page words them."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -77,10 +78,12 @@ def spoken(column: str) -> str:
 
 def unit_of(column: str, units: Mapping[str, str]) -> str:
     """A watched resource's waits are times."""
-    is_wait = column.removesuffix("_granted").removesuffix("_abandoned").removesuffix("_waiting").endswith("_wait")
+    is_wait = re.search(
+        r"(?<!_mean)(?<!_max)_overtime$|_(wait(_granted|_abandoned|_waiting|_p[\d.]+)?|staffed_time)$", column
+    )
     return units.get(column) or (units.get("time", "time units") if is_wait or column == "time" else "")
 
 
 def heading(column: str, units: Mapping[str, str]) -> str:
     unit = unit_of(column, units)
-    return column + f" ({unit})" * (unit not in ("", "time units"))
+    return spoken(column) + f" ({unit})" * (unit not in ("", "time units"))
