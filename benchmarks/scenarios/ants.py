@@ -1,11 +1,10 @@
 """The ant colonies against published figures and `fast-tsp`: `python -m benchmarks.scenarios.ants`.
 
-Time limits are wall time, so use an idle machine. TSPLIB's files are read from `--tsplib`. The `peer` and `generated`
-parts need `pip install fast-tsp`.
+Time limits are wall time, so use an idle machine. `--tsplib` is a folder of TSPLIB's files, which every part needs
+but `generated`, `large` and `startup`. The `peer` and `generated` parts need `pip install fast-tsp`.
 """
 
 import argparse
-import csv
 import functools
 import math
 import tempfile
@@ -16,26 +15,28 @@ import numpy as np
 from benchmarks.command import answer
 from benchmarks.timing import best_seconds, report
 from scenarios import ants
-from scenarios.ants import study
 from scenarios.ants.problem.distances import measure
 
 SYMMETRIC = ("pcb442", "rat783", "pr2392", "rl11849")
 GENERATED = ("uniform:2000:2", "clustered:3000:2", "lattice:1500:2")  # tuning used other seeds
-ASYMMETRIC = ("br17", "ry48p", "ft70", "kro124p", "ftv170", "rbg323")
+ASYMMETRIC = {"br17": 39, "ry48p": 14422, "ft70": 38673, "kro124p": 36230, "ftv170": 2755, "rbg323": 1326}
+LARGE = {"d2103": 80450, "u2152": 64253, "pr2392": 378032, "pcb3038": 137694, "fl3795": 28772, "fnl4461": 182566}
+LARGE |= {"rl5915": 565530, "rl11849": 923288}
+OPTIMA = {"pcb442": 50778, "rat783": 8806, **LARGE, **ASYMMETRIC}
 
 
 @functools.cache
 def problem(name):
-    return ants.read(name if ":" in name else next(p for p in TSPLIB.glob(f"{name}.*") if p.suffix != ".tour"))
-
-
-def optimum(name):
-    with (TSPLIB / "optima.csv").open() as file:
-        return float(dict(csv.reader(file))[name])
+    if ":" in name:
+        return ants.read(name)
+    for path in TSPLIB.glob(f"{name}.*") if TSPLIB else ():
+        if ".tour" not in path.suffixes:
+            return ants.read(path)
+    raise SystemExit(f"this part needs TSPLIB's {name}: give its folder as --tsplib")
 
 
 def lengths(name, seconds, seeds, **settings):
-    target = None if ":" in name else optimum(name)
+    target = OPTIMA.get(name)
     settings = {"seconds": seconds, "workers": 1, "target": target, **settings}
     return np.array([ants.solve(problem(name), seed=seed, **settings).length for seed in range(seeds)])
 
@@ -60,7 +61,7 @@ def quality(seeds):
     for seconds in (1, 10):
         for name in SYMMETRIC:
             found = lengths(name, seconds, seeds)
-            report(f"{name}, {seconds} s, % above the optimum", gap(found, optimum(name)))
+            report(f"{name}, {seconds} s, % above the optimum", gap(found, OPTIMA[name]))
 
 
 def generated(seeds):
@@ -73,20 +74,16 @@ def generated(seeds):
 
 
 def peer(seeds):
-    """1 minute."""
-    for name in SYMMETRIC:
-        for seconds in (1, 10):
-            report(f"fast-tsp, {name}, {seconds} s", gap([peer_length(name, seconds)], optimum(name)))
+    """90 seconds, and a minute a seed."""
+    for name, best in LARGE.items():
+        theirs = gap([peer_length(name, 10)], best)
+        report(f"{name}, 10 s, % above the optimum", gap(lengths(name, 10, seeds), best), f"fast-tsp: {theirs}")
 
 
 def trails(seeds):
-    """4 minutes: the default colony with its trails left level, and iterated local search."""
-    for name in SYMMETRIC:
-        for seconds in (1, 10):
-            report(
-                f"{name}, {seconds} s, no learning", gap(lengths(name, seconds, seeds, learning=False), optimum(name))
-            )
-        report(f"{name}, 1 s, iterated 3-opt", gap(lengths(name, 1, min(seeds, 3), colony="ils"), optimum(name)))
+    """A minute a seed: the default colony with its trails ignored."""
+    for name, best in LARGE.items():
+        report(f"{name}, 10 s, no learning", gap(lengths(name, 10, seeds, learning=False), best))
 
 
 def speed(seeds):
@@ -98,31 +95,10 @@ def speed(seeds):
         report(f"ACS on {name}, tours a second", f"{rate:,.0f}")
 
 
-def tables(seeds, names=("9.7", "9.8", "9.9"), share=0.0):
-    """About an hour."""
-    for table in names:
-        for name, printed in {row.problem: row.mean / row.optimum - 1 for row in study.TABLES[table]}.items():
-            target = study.BEST_UNROUNDED[name] * (1 + share * printed) + 0.001
-            for row in study.rerun(table, {name: problem(name)}, target=target).itertuples():
-                ours = f"{'at most ' * (share > 0)}{row.gap:.2f} ± {row.half_width:.2f}"
-                theirs = f"Jain's paper: {row.report_gap:.2f} ± {row.report_half_width:.2f}"
-                report(f"table {table}, {row.row}, % above the best known", ours, theirs)
-
-
-def bounds(seeds):
-    """6 minutes: as `tables`, but a run stops once it has 0.7 of Jain's gap, so the means are upper bounds."""
-    tables(seeds, share=0.7)
-
-
-def sweeps(seeds):
-    """5 minutes."""
-    tables(seeds, ("9.1", "9.2", "9.3", "9.4", "9.5", "9.6"))
-
-
 def other(seeds):
     """20 seconds: asymmetric problems, and a Hamiltonian cycle."""
     for name in ASYMMETRIC:
-        report(f"{name}, 10 s, % above the optimum", gap(lengths(name, 10, seeds), optimum(name)))
+        report(f"{name}, 10 s, % above the optimum", gap(lengths(name, 10, seeds), OPTIMA[name]))
     runs = [ants.solve(problem("alb1000"), seconds=10, workers=1, seed=seed) for seed in range(seeds)]
     report("alb1000, most seconds to find its cycle", f"{max(run.seconds for run in runs):.2f}")
 
@@ -147,15 +123,15 @@ def startup(seeds):
                 report(f"sojourn tsp solve, {colony}, {state}, seconds", f"{seconds:.1f}")
 
 
-PARTS = (quality, generated, peer, trails, speed, bounds, tables, sweeps, other, large, startup)
-TSPLIB = Path(__file__).parents[3] / "shared" / "tsplib"
+PARTS = (quality, generated, peer, trails, speed, other, large, startup)
+TSPLIB = None
 
 if __name__ == "__main__":
     by_name = {part.__name__: part for part in PARTS}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", help=" ".join(f"{name}: {part.__doc__}" for name, part in by_name.items()))
     parser.add_argument("--seeds", type=int, default=10)
-    parser.add_argument("--tsplib", type=Path, default=TSPLIB)
+    parser.add_argument("--tsplib", type=Path)
     arguments = parser.parse_args()
     TSPLIB = arguments.tsplib
     for name in arguments.parts or by_name:

@@ -24,7 +24,7 @@ def show(label, costs, references):
 
 def compare(label, problems, references, episodes):
     for trails, alpha in ("learned", 1), ("level", 0):
-        settings = {"discount_rate": 0, "until": math.inf, "episodes": episodes}
+        settings = {"discount_rate": 0, "until": math.inf, "episodes": episodes, "progress": False}
         policies = [sim.train(problem, AntColony(alpha=alpha), **settings).policy for problem in problems]
         show(f"{label}, {trails} trails", list(map(cost_of, problems, policies)), references)
 

@@ -90,21 +90,9 @@ def accuracy():
 
 def colonies():
     some = networks(18)
-    for colony in ("focused", "as", "acs", "antq", "mmas", "immas"):
+    for colony in ("scouts", "as", "acs", "antq", "mmas", "immas"):
         routes.solve("grid:20", colony=colony, iterations=1, patience=1)
         show(colony, [timed(network, colony=colony) for network in some])
-
-
-def pheromone():
-    """What the trails add to footprints and signposts: with alpha = 0 the ants ignore them."""
-    some = networks(90)
-    for alpha in (1, 0):
-        found = [routes.solve(network, alpha=alpha) for network in some]
-        times = [route.frames["history"].query(f"length <= {1.01 * route.dijkstra}")["time"].min() for route in found]
-        lengths = [moment / route.dijkstra for moment, route in zip(times, found, strict=True)]
-        report(f"alpha {alpha}: most % over", f"{max(route.percent_over for route in found):.3f}")
-        report(f"alpha {alpha}: time to 1%, in route lengths (geometric mean)", f"{np.exp(np.log(lengths).mean()):.0f}")
-        report(f"alpha {alpha}: mean steps until settled", f"{np.mean([route.steps for route in found]):,.0f}")
 
 
 def held_karp(lengths):
@@ -176,7 +164,7 @@ def peer():
     report("aco-routing's CPU time against ours", f"{seconds.sum() / sum(s for _, s in ours):.0f}x")
 
 
-PARTS = {part.__name__: part for part in (accuracy, colonies, pheromone, trips, large, command, peer)}
+PARTS = {part.__name__: part for part in (accuracy, colonies, trips, large, command, peer)}
 
 if __name__ == "__main__":
     for name in set(sys.argv[1:]) - set(PARTS):

@@ -17,8 +17,10 @@ from scenarios.cli.terminal import (
 from scenarios.training import default_workers
 
 ANT_TABLES = [f"9.{number}" for number in range(1, 10)]
+CLAIMS = ["9.12", "ils", "bridges", "tetris", "routes"]
+NAMES = f"all, tsp, one of 9.1 to 9.9, {', '.join(CLAIMS)}, numbers, or elevator"
 CHOICES = {
-    "all": [*ANT_TABLES, "numbers", "elevator"],
+    "all": [*ANT_TABLES, *CLAIMS, "numbers", "elevator"],
     "tsp": ANT_TABLES,
     "ants": ANT_TABLES,
     "elevators": ["elevator"],
@@ -27,7 +29,7 @@ CHOICES = {
 
 @with_options()
 def reproduce(
-    name: Annotated[str, typer.Argument(help="all, tsp, one of 9.1 to 9.9, numbers, or elevator.")] = "all",
+    name: Annotated[str, typer.Argument(help=f"{NAMES}.")] = "all",
     quick: Annotated[bool, option("A few minutes, with fewer and shorter runs.", "--quick")] = False,
     tsplib: Annotated[
         Path | None, typer.Option(exists=True, file_okay=False, help="A folder of TSPLIB files, for the ants.")
@@ -42,12 +44,12 @@ def reproduce(
     """Run the results tables of the papers again, and show ours beside theirs in one HTML page."""
     chosen = CHOICES.get(name.lower(), [name.lower()])
     if not set(chosen) <= set(CHOICES["all"]):
-        raise sim.InputError(f"there is no table '{name}'; give all, tsp, one of 9.1 to 9.9, numbers, or elevator")
+        raise sim.InputError(f"there is no table '{name}'; give {NAMES}")
 
     import pandas as pd
 
     import analysis
-    from scenarios.reproduce import colonies, elevators, picking
+    from scenarios.reproduce import claims, colonies, elevators, picking
     from scenarios.reproduce.report import side_by_side
     from scenarios.reproduce.tables import Settings
 
@@ -65,6 +67,7 @@ def reproduce(
         typer.echo(advice, err=True)
     tables = [
         *colonies.tables(settings, ant_tables, problems),
+        *(claims.CLAIMS[claim](settings) for claim in CLAIMS if claim in chosen),
         *(picking.tables(settings) if "numbers" in chosen else ()),
         *(elevators.tables(settings) if "elevator" in chosen else ()),
     ]

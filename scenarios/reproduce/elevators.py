@@ -31,11 +31,11 @@ ROWS: list[tuple[str, str, Any]] = [
 ]
 REINFORCEMENTS = [("omniscient", "shared", (15.2, 332)), ("online", "online", (15.3, 342))]
 SQUARED_WAIT_AFTER = {950: 581, 3750: 376, 7500: 353, 30_000: 335}
-QUICK_TRAINING_HOURS = 7500
+QUICK_HOURS = 7500, 30  # of training, and of testing
 
 
 def tables(settings: Settings) -> Iterator[PaperTable]:
-    training, testing = (QUICK_TRAINING_HOURS, 30) if settings.quick else (PAPER_HOURS, 300)
+    training, testing = QUICK_HOURS if settings.quick else (PAPER_HOURS, 300)
     shorter = {hours: printed for hours, printed in SQUARED_WAIT_AFTER.items() if hours < training}
     trainings = [(kind, training) for kind in ("shared", "each", "online")] + [("shared", hours) for hours in shorter]
     folders = {}

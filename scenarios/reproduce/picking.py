@@ -8,11 +8,12 @@ from scenarios.number_picking import study
 from scenarios.reproduce.tables import Figure, PaperTable, Settings
 
 PUBLISHED = {"asa": 0.7569, "q 0.002": 0.6528, "q 0.005": 0.6836, "q 0.02": 0.6176}
+QUICK_SIZE, FULL_SIZE = (4, 10_000), (20, 50_000)  # training sets, and fresh sources for each
 LABELS = {"asa": "annealing"} | {f"q {step}": f"Q-learning, step {step}" for step in study.PAPER_STEPS}
 
 
 def tables(settings: Settings) -> Iterator[PaperTable]:
-    sets, sources = (4, 10_000) if settings.quick else (20, 50_000)
+    sets, sources = QUICK_SIZE if settings.quick else FULL_SIZE
     with sim.progress_bar("number picking", sets) as progress:
         scores = study.compare(sets, sources, seed=settings.seed, progress=progress)
     figures = []

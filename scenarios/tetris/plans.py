@@ -16,6 +16,8 @@ GROWTH = 40.0  # the last generation's episodes are this much longer than the fi
 PRACTICE_WIDTH, PRACTICE_HEIGHT = 16, 12  # larger boards lose too seldom to search on, and want much the same weights
 ITERATIONS = 200
 TD_HEIGHT, TD_DISCOUNT_RATE = 10, 0.02  # undiscounted, its small steps drift and can diverge
+# The first and the last step, times the pieces. More pieces then average away more noise, and add no drift.
+TD_STEPS, LARGEST_TD_STEP = (40_000, 200), 0.05
 
 
 class Method(NamedTuple):
@@ -84,7 +86,8 @@ def _value_plan(tetris: Tetris, method: str, pieces: int) -> TrainingPlan:
         learner = learners.LambdaPolicyIteration(linear, decay=0.9, exploration=greedy)
         return TrainingPlan(tetris, learner, tetris, [length] * episodes, length)
     low = dataclasses.replace(tetris, height=min(tetris.height, TD_HEIGHT))
-    sarsa = learners.Sarsa(linear, decay=0.3, exploration=greedy)
+    step = learners.Geometric(*(min(total / pieces, LARGEST_TD_STEP) for total in TD_STEPS))
+    sarsa = learners.Sarsa(linear, decay=0.3, step=step, exploration=greedy)
     return TrainingPlan(Stacking(low), sarsa, low, [length] * episodes, length, TD_DISCOUNT_RATE)
 
 
