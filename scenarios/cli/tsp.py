@@ -30,10 +30,10 @@ Edges = Annotated[list[str] | None, option("An edge, as two ids. Repeat it for m
 def colony_options(
     ants: Annotated[int | None, option("Ants in an iteration.", panel=COLONY)] = None,
     alpha: Annotated[float | None, option("The exponent of the trail.", panel=COLONY)] = None,
-    beta: Annotated[float | None, option("The exponent of 1 / length; not for focused.", panel=COLONY)] = None,
+    beta: Annotated[float | None, option("The exponent of 1 / length.", panel=COLONY)] = None,
     greed: Annotated[float | None, option("q0: the chance of taking the best edge.", panel=COLONY)] = None,
     evaporation: Annotated[float | None, option("The share of a trail that is lost.", panel=COLONY)] = None,
-    wear: Annotated[float | None, option("The step of the local update; not for focused.", panel=COLONY)] = None,
+    wear: Annotated[float | None, option("The step of the local update.", panel=COLONY)] = None,
 ) -> Options:
     return locals()
 
@@ -53,10 +53,10 @@ def solve(
     end: Annotated[str | None, option("The id of the last city of an open path.", panel=PROBLEM)] = None,
     forbid: Edges = None,
     fix: Edges = None,
-    colony: Annotated[str, option("focused, as, acs, antq, mmas, immas, or ils for no ants.")] = "focused",
+    colony: Annotated[str, option("focused, as, acs, antq, mmas, immas, gradient, or ils.")] = "focused",
     local_search: Annotated[str | None, option("none, 2opt, oropt, 3opt or lk.", default="the colony's")] = None,
     workers: Annotated[int | None, option("Threads of the focused colony.", default="every core")] = None,
-    no_learning: Annotated[bool, option("Keep the focused colony's trails level.", "--no-learning")] = False,
+    no_learning: Annotated[bool, option("The focused colony ignores its trails.", "--no-learning")] = False,
     candidates: Annotated[int | None, option("Nearest neighbours with trails.", default="20", panel=COLONY)] = None,
     initial_trail: Annotated[float | None, option("The level that trails start at.", panel=COLONY)] = None,
     engine: Annotated[EngineName | None, option("All give the same results.", panel=COLONY)] = None,
@@ -67,7 +67,7 @@ def solve(
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:
-    """Find a short tour. Ctrl-C gives the best so far. The settings under "The colony" are for Jain's five."""
+    """Find a short tour. Ctrl-C gives the best so far. The settings under "The colony" are not for focused or ils."""
     from scenarios.ants import solving
     from scenarios.ants.problem import inputs
     from scenarios.ants.result import check_writable, identity_of
