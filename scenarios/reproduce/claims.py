@@ -11,7 +11,7 @@ from scenarios.reproduce.tables import Figure, PaperTable, Settings
 from scenarios.tetris.plans import METHODS
 
 RUNS, QUICK_RUNS = 15, 3
-MOMENTS, SEARCHES = (25, 100, 1000), 2500  # iterations; and local searches
+MOMENTS, SEARCHES = (50, 200, 1000), 2500  # iterations; and local searches
 GAMES, QUICK_GAMES, QUICK_SHARE = 500, 20, 0.1  # the last is of the usual pieces of a training
 PUBLISHED_LINES = {"dt10": 5000, "dt20": 4300, "bcts": 3800}
 

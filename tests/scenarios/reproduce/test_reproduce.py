@@ -70,10 +70,10 @@ def test_the_elevator_tables(sojourn, monkeypatch):
     assert {table for table, _, _ in found} == {"down traffic only", "reinforcement", "shorter training"}
 
 
-def test_improved_max_min_converges_sooner(sojourn, monkeypatch):
-    monkeypatch.setattr(claims, "MOMENTS", (25,))
-    plain, improved = figures(sojourn, "9.12").values()
-    assert 0 < improved["ours"] < plain["ours"]
+def test_both_kinds_of_max_min_are_followed_as_they_converge(sojourn, monkeypatch):
+    monkeypatch.setattr(claims, "MOMENTS", (1, 100))
+    gaps = [figure["ours"] for figure in figures(sojourn, "9.12").values()]
+    assert len(gaps) == 4 and 0 <= max(gaps[1::2]) < min(gaps[::2]) / 2
 
 
 @pytest.mark.skipif(not TSPLIB.exists(), reason="TSPLIB is not here")
