@@ -22,6 +22,8 @@ from sim.support.text_tables import Shown, cell
 CONTINUOUS = "expon norm gamma lognorm weibull_min fisk invgauss invgamma logistic uniform triang beta".split()  # noqa: SIM905
 DISCRETE = ["poisson", "geom", "nbinom", "binom", "randint"]
 SHIFTED = ["expon", "gamma", "lognorm", "weibull_min"]  # these are also tried with a least value above 0
+# These can mimic a familiar one, such as the lognormal, and would often win by chance. So they have to win by a margin.
+UNUSUAL, MARGIN = ["fisk", "invgauss", "invgamma", "logistic", "beta"], 4.0
 LEAST_VALUES, MOST_COUNTS, MOST_COMPARED = 5, 50, 5000
 POOR = 0.01
 
@@ -150,6 +152,8 @@ def fit(
     rows = [_judged(each, sample, cells, *cumulative) for each in estimates]
     if any(row["name"] in DISCRETE for row in rows):  # to give whole numbers, the others need rounding too
         rows = [row | {"bic": row["bic"] + math.log(len(sample)) * (row["name"] not in DISCRETE)} for row in rows]
+    if among is None:
+        rows = [row | {"bic": row["bic"] + MARGIN * (row["name"] in UNUSUAL)} for row in rows]
     if not rows:
         raise sim.InputError(f"none of {among or 'the distributions'} can give such a sample: use sim.empirical")
     table = pd.DataFrame(rows).sort_values("bic", kind="stable").drop_duplicates("name", ignore_index=True)

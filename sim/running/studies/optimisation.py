@@ -11,7 +11,7 @@ import numpy as np
 from sim.running.episode import summary_columns, value_in
 from sim.running.studies.designs import Design
 from sim.running.studies.goal import Goal
-from sim.running.studies.racing import FRESH, Standings, samples
+from sim.running.studies.racing import FAIRLY_SURE, FRESH, Standings, chance_of_meeting, samples
 from sim.running.studies.trials import Trials, text_of
 from sim.storage.description import plain
 from sim.storage.folders import Folder, read_folder
@@ -108,7 +108,7 @@ def described(trials: Trials, goal: Goal, outcome: Outcome) -> Optimisation:
     fresh = summary_columns([row for number, row in trials.rows[best].items() if number >= FRESH])
     confirmations = len(fresh.pop("replication"))
     fresh = {name: np.full(confirmations, value_in({}, name)) for name in goal.columns} | fresh
-    chance = Standings(goal.values(trials.rows[best].values())[None], goal).feasible[0]
+    chance = chance_of_meeting(trials, goal, best)
     ties = outcome.ties if chance >= 0.5 else []
     history = [(used, design) for used, design in outcome.history if design in trials.rows]
     leaders = [design for _, design in history]
@@ -121,7 +121,7 @@ def described(trials: Trials, goal: Goal, outcome: Outcome) -> Optimisation:
         "maximise": goal.sign < 0,
         "limits": {name: [x if math.isfinite(x) else None for x in pair] for name, pair in goal.limits.items()},
         "feasible": bool(chance >= 0.5),
-        "is_sure": bool(chance >= 0.95),
+        "is_sure": bool(chance >= FAIRLY_SURE),
         "intervals": {name: [plain(x) for x in _interval(values)] for name, values in fresh.items()},
         "confirmations": confirmations,
         "replications": trials.budget.used,

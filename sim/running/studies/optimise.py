@@ -16,7 +16,7 @@ from sim.running.studies.designs import Design, Designs
 from sim.running.studies.following import follow
 from sim.running.studies.goal import Goal
 from sim.running.studies.optimisation import FRAMES, KIND, Optimisation, Outcome, described
-from sim.running.studies.racing import DOUBT, FRESH, Standings, race, samples
+from sim.running.studies.racing import DOUBT, FAIRLY_SURE, FRESH, MOST_EACH, Standings, chance_of_meeting, race, samples
 from sim.running.studies.trials import Budget, Trials
 from sim.running.warm_up import WarmUp
 from sim.running.workers.pools import Workers
@@ -91,6 +91,13 @@ def optimise(
         if not standings.means[standings.leader, 0] < math.inf:
             raise InputError(f"no design has a finite mean of '{goal.objective}', so none can be the best")
         best, ties = _confirm(trials, goal, finalists, standings)
+        # A leader that was lucky in the race shows as doubtful now. While there is budget, the race goes on.
+        while is_over and chance_of_meeting(trials, goal, best) < FAIRLY_SURE and standings.sure[standings.leader]:
+            more = 2 * len(trials.rows[best])
+            if more > MOST_EACH or not trials.run({best: range(more)}, RACE_SHARE):
+                break
+            finalists, standings, is_over = race(trials, goal, finalists, RACE_SHARE, note)
+            best, ties = _confirm(trials, goal, finalists, standings)
         note(best)
         untried = len(first) - len(trials.rows) - len(trials.failed) if is_every else None
         result = described(trials, goal, Outcome(best, ties, history, has_settled and is_over, untried))

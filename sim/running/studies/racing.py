@@ -17,7 +17,7 @@ from sim.running.studies.trials import Trials
 
 FRESH = 1_000_000  # the first replication that is kept for confirming
 LEAST_TO_LEAD, MOST_EACH = 10, 1000
-SURE, DOUBT = 0.975, 0.025
+SURE, FAIRLY_SURE, DOUBT = 0.975, 0.95, 0.025
 GROWTH = 1.5
 
 
@@ -107,6 +107,11 @@ class Standings:
         with np.errstate(invalid="ignore"):
             differences = objective - objective[other]
             return np.where(np.abs(differences) < 1e-10 * np.abs(objective[other]), 0.0, differences)
+
+
+def chance_of_meeting(trials: Trials, goal: Goal, design: Design) -> float:
+    """All the limits, going by all its replications."""
+    return float(Standings(goal.values(trials.rows[design].values())[None], goal).feasible[0])
 
 
 def _errors(counts: np.ndarray, means: np.ndarray, variances: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -78,6 +78,14 @@ def test_a_few_replications_without_a_rare_event_do_not_show_that_it_is_rare_eno
         assert result.best == {"height": 2}
 
 
+def test_a_leader_that_was_lucky_in_the_race_is_raced_again():
+    def luck(env, staff):
+        env.cost.charge(staff)
+        env.tally("wait", env.stream("noise").normal(0 if env.replication < 10 else 3.2 - staff, 1))
+
+    assert sim.optimise(luck, over={"staff": [2, 3]}, subject_to={"wait": (None, 1)}, until=1).best == {"staff": 3}
+
+
 def test_a_list_of_ranges_under_a_limit():
     def shifts(env, staff):
         env.cost.charge(sum(staff))
