@@ -41,10 +41,11 @@ class Auto:
         estimating = _estimating(samples, is_guided)
         entrants = [*filter(None, [estimating]), *_searches(samples, seed, 1)]
         spaces = {group: sample.space for group, sample in samples.items()}
-        if not (estimating and estimating.is_exact) and not any(space.continuous for space in spaces.values()):
-            if is_long and importlib.util.find_spec("torch"):
+        if not any(space.continuous for space in spaces.values()):
+            is_exact = estimating and estimating.is_exact
+            if not is_exact and is_long and importlib.util.find_spec("torch"):
                 entrants.append(Stepping(PPO, spaces, seed))
-            if all(_table_size(space) <= LARGEST_TABLE for space in spaces.values()):
+            if all(_suits_sarsa(space, is_exact) for space in spaces.values()):
                 entrants.append(Stepping(Sarsa, spaces, seed))
         return entrants + _searches(samples, seed, 1 + workers - len(entrants))[1:]
 
@@ -105,5 +106,6 @@ def _searches(samples: Samples, seed: list[int], count: int) -> list[Evolving]:
     return [Evolving(name, samples, is_ordered != place % 2, [*seed, place]) for place, name in enumerate(names)]
 
 
-def _table_size(space: Any) -> float:
-    return math.prod(space.states or ()) * (space.actions or 1)
+def _suits_sarsa(space: Any, is_exact: bool) -> bool:
+    """Its traces see past a state that leaves something out, which an estimated model cannot."""
+    return math.prod(space.states) * space.actions <= LARGEST_TABLE if space.states else not is_exact

@@ -53,6 +53,7 @@ class Dynamics:
         firsts, pairs = distinct(keys[:, : parts + 1])
         self.points, self.actions, met = keys[firsts, :parts], keys[firsts, parts], features[:, firsts]
         totals = np.array([np.bincount(pairs, column) for column in sums.T])
+        self.tries = totals[COUNT]
         if is_discounted:
             totals[TIME] = totals[COUNT] - totals[DISCOUNT]
             totals[TIME + 1] = np.bincount(pairs, _squared_loss(sums))

@@ -9,14 +9,16 @@ import numpy as np
 
 from learners.estimated.counts import COUNT, Counts
 from learners.estimated.dynamics import Dynamics
-from learners.estimated.planning import Plan, plan
+from learners.estimated.planning import Plan, curious_actions, plan
 from learners.rules.lattice import Box, Lattice, LookUp, box_around
 from learners.samples import Group, Sample, by_agent
 from sim import TrainedPolicy
 
-FIRST_ROUND, GROWTH = 4000, 2.5  # decisions, and from one round to the next
+FIRST_ROUND = 2000  # decisions
+GROWTH, SMALL_GROWTH = 2.5, 1.4  # from one round to the next, which is soon if solving is quick
 FEW_CELLS, MOST_CELLS, MOST_CHOICES, MOST_ENTRIES = 20_000, 150_000, 2_000_000, 25_000_000
-EXPLORING = 0.02, 0.1, 0.05, 0.3  # episode by episode
+EXPLORING = 0.02, 0.1, 0.05, 0.3, 0.1  # episode by episode; in the last, a small model follows its curiosity
+SMALL = 20_000  # choices
 LONGEST_HORIZON = 1e5  # decisions
 
 
@@ -32,8 +34,10 @@ class Planner:
             actions[box.cells(points)] = sample.numbers
         levels = np.column_stack([np.unique(part, return_inverse=True)[1] for part in table.T])
         self.action_parts = levels if self.space.continuous else table.astype(np.int64)
-        self.counts = Counts(self.space, LookUp(lattice, box, actions))
+        self.rule = self._curious = LookUp(lattice, box, actions)
+        self.counts = Counts(self.space, self.rule)
         self.plan: Plan | None = None
+        self.is_small = False
         self._counted = np.zeros(0)  # at the last plan
 
     @property
@@ -43,6 +47,7 @@ class Planner:
     def begin_episode(self, number: int, has_turn: bool) -> None:
         """Groups take turns, so that none mistakes the others' exploring for their policies."""
         epsilon = EXPLORING[number % len(EXPLORING)] * has_turn
+        self.counts.rule = self._curious if has_turn and (number + 1) % len(EXPLORING) == 0 else self.rule
         self.counts.epsilon, self.counts.is_counting = epsilon if self.plan or self.is_guided else 1.0, has_turn
 
     def solve(self, is_discounted: bool) -> None:
@@ -60,7 +65,9 @@ class Planner:
         for _ in range(1 if self.plan else 2):  # the first plan can put no price on leaving the box
             self.plan = plan(dynamics, box, visits, horizon, self.plan)
         assert self.plan is not None
-        counts.rule, self._counted = LookUp(self.lattice, box, self.plan.actions), counted
+        self.rule, self._counted = LookUp(self.lattice, box, self.plan.actions), counted
+        self.is_small = box.size * len(self.action_parts) <= SMALL
+        self._curious = LookUp(self.lattice, box, curious_actions(dynamics, box)) if self.is_small else self.rule
 
     def _box(self, dynamics: Dynamics, points: np.ndarray, recent: np.ndarray) -> Box:
         actions = len(self.action_parts)
@@ -89,9 +96,7 @@ class Estimating:
             self._solving = time.perf_counter() - began
             if is_over or self._is_late(turn, 2):
                 rate = simulator.discount_rate
-                return by_agent(
-                    {g: TrainedPolicy(own.counts.rule, own.space, rate) for g, own in self.planners.items()}
-                )
+                return by_agent({g: TrainedPolicy(own.rule, own.space, rate) for g, own in self.planners.items()})
 
     def _gather(self, simulator: Any, turn: Any) -> bool:
         """Play until the next round is due, or return True if the turn must end."""
@@ -107,7 +112,7 @@ class Estimating:
                 if played >= next_look:  # adding up takes a while
                     next_look, decisions = 1.2 * played, sum(planner.decisions for planner in planners)
                     if decisions >= self._due:
-                        self._due = GROWTH * decisions
+                        self._due = decisions * (SMALL_GROWTH if all(own.is_small for own in planners) else GROWTH)
                         break
         return False
 

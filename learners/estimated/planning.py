@@ -41,13 +41,31 @@ def plan(dynamics: Dynamics, box: Box, visits: np.ndarray, horizon: float | None
     problem = Discounted(matrix, costs.reshape(-1, actions), discounts.reshape(-1, actions), ends)
     if last:
         problem.move_to(np.r_[_continued(last, points), 0.0])
+    _improve(problem, visits)
+    values = problem.updated[:-1]
+    return Plan(box, values, problem.policy, _bowl(points, values, visits))
+
+
+def curious_actions(dynamics: Dynamics, box: Box) -> np.ndarray:
+    """A policy that heads for the choices that have been tried least, where a rare reward may be waiting."""
+    choices, actions, inside = dynamics.choices(box), len(dynamics.action_parts), box.holds(dynamics.points)
+    rows = box.cells(dynamics.points[inside]) * actions + dynamics.actions[inside]
+    tries = np.bincount(rows, dynamics.tries[inside], box.size * actions)
+    is_met = tries.reshape(-1, actions).any(axis=1).repeat(actions)  # the other cells may not be states at all
+    bonuses, costs = is_met / np.sqrt(1 + tries), np.full(len(tries), np.inf)
+    costs[choices.rows] = bonuses @ tries / tries.sum() - bonuses[choices.rows]
+    matrix = _transitions(dynamics, choices, box, np.zeros((len(box.low) + 1,) * 2))[0]
+    problem = Discounted(matrix, costs.reshape(-1, actions), np.full((1, 1), 0.98), np.zeros((box.size, actions)))
+    _improve(problem, np.ones(box.size))
+    return problem.policy
+
+
+def _improve(problem: Discounted, visits: np.ndarray) -> None:
     for _ in range(MOST_IMPROVEMENTS):
         before = problem.policy.copy()
         problem.move_to(approach(problem.chain(), problem.updated, 1e-3))
         if visits[problem.policy != before].sum() <= SETTLED * visits.sum():
             break
-    values = problem.updated[:-1]
-    return Plan(box, values, problem.policy, _bowl(points, values, visits))
 
 
 def _stages(dynamics: Dynamics, choices: Choices, horizon: float | None) -> tuple[np.ndarray, np.ndarray]:
