@@ -173,7 +173,7 @@ def _binding_for(policy: Any, learns: bool) -> Binding:
     is_learned = isinstance(policy, SpacePolicy) or hasattr(policy, "learn")
     if isinstance(policy, SpacePolicy):  # an agent checks its own states, so it skips the checks that this adds
         policy = policy.rule
-    if isinstance(policy, FollowedPolicy):
+    if isinstance(policy, FollowedPolicy):  # it has been bound already
         return policy.binding
     if isinstance(policy, type):
         raise InputError(f"pass an instance, {policy.__name__}(), and not the class itself")

@@ -102,7 +102,7 @@ def _coach(
     if learns and not simulator.discount_rate and simulator.until < math.inf:
         binding = for_average_cost(binding, by_default)
     if learns and start is not None:
-        followed = _start_of(start, name, space).rule
+        followed = FollowedPolicy(_start_of(start, name, space))
         if not hasattr(learner, "fixed_episodes"):  # which scores whole episodes, and must play them itself
             guided = GuidedByValues if space.parts and followed.gives_values else Guided
             binding = guided(binding, followed.binding, space)
@@ -112,9 +112,9 @@ def _coach(
 def _start_of(start: Any, name: str, space: Space) -> TrainedPolicy:
     if isinstance(start, Mapping) and name not in start:
         raise InputError(f"start_from has no policy for agent '{name}', only for {sorted(start)}")
-    followed = FollowedPolicy(start[name] if isinstance(start, Mapping) else start)
+    followed = FollowedPolicy(given := start[name] if isinstance(start, Mapping) else start)
     followed.check(space)
-    return TrainedPolicy(followed, space, 0.0)
+    return TrainedPolicy(given.rule if isinstance(given, TrainedPolicy) else followed, space, 0.0)
 
 
 def _teach(

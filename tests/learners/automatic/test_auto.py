@@ -120,6 +120,26 @@ def test_the_result_is_no_worse_than_the_start(name):
     assert cost(trained.policy) < 1.1 * cost(best_gate) and "start_from" in set(trained.race.method)
 
 
+def test_a_start_that_wins_can_still_be_saved(tmp_path):
+    table = [[float(action != best_gate(state)) for action in (0, 1)] for state in np.ndindex(16, 2)]
+    start = learners.greedy_policy(learners.Table(), table, sim.Space(states=(16, 2), actions=2))
+    trained = sim.train(clinic, learners.Bandit(), until=40, episodes=5, start_from=start, out=tmp_path)
+    assert trained.method == "start_from" and learners.load(tmp_path / "policy.npz").act((9, 1)) == 0
+
+
+def test_a_model_that_cannot_be_compiled_is_trained_all_the_same(monkeypatch):
+    def model(env):
+        def process(agent):
+            while True:
+                env.cost.charge(float(eval("abs")(agent.decide(0) - 1)))
+                yield env.timeout(1)
+
+        env.process(process(env.agent("a", states=1, actions=3)))
+
+    monkeypatch.setattr("learners.automatic.auto.DECISIONS_TO_COMPILE", 0)
+    assert sim.train(model, learners.EstimatedModel(), until=20, episodes=5).policy.act(0) == 1
+
+
 def test_a_rule_of_ones_own_is_tuned():
     def gate(limit, state):
         return int(state[1] == 0 or state[0] < limit[0])
