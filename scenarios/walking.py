@@ -28,6 +28,8 @@ def learner_for(colony: Any, settings: dict[str, Any]) -> Any:
         return learner.change(**{name: settings.pop(name) for name in list(settings)})
     if hasattr(learner, "named_parameters"):
         return learners.QLearning(learner)
+    if isinstance(learner, learners.Auto):
+        raise sim.InputError("Auto is only for sim.train: name the learner that is to walk, such as QLearning()")
     if not hasattr(learner, "act"):
         raise sim.InputError(f"the colony must be a name, a learner or a torch module, not {colony!r}")
     return learner

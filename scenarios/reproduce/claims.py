@@ -71,7 +71,8 @@ def tetris_players(settings: Settings) -> PaperTable:
         game, pieces = tetris.Tetris(10, height, usual.features), usual.pieces * (QUICK_SHARE if settings.quick else 1)
         add(row, game, tetris.train(game, method, int(pieces), seed=settings.seed).policy)
     for name, published in PUBLISHED_LINES.items():
-        add(name, *tetris.resolve(name), published)
+        game, policy = tetris.resolve(name)
+        add(name, game, policy, published)
     note = (
         f"Mean lines in {games} games, on 10x10 unless stated. The paper proposes the first two methods, and gives no "
         "score. The other rows play the weights that later papers published, beside their scores."
