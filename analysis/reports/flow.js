@@ -2,7 +2,7 @@
 
 const [TOP, DOT, PITCH, GLIDE_SECONDS] = [12, 4.5, 12, 0.4];
 const [BOX_HEIGHT, PILL_HEIGHT, GAP_ACROSS, GAP_DOWN, NARROWEST, WIDEST] = [98, 42, 36, 30, 132, 300];
-const [HEADING, MOST_SERVERS] = [42, 600];
+const [HEADING, MOST_SERVERS, MOST_LAYERS] = [42, 600, 5];
 
 const countText = new Intl.NumberFormat("en").format;
 const isWatched = (kind) => kind === "resource" || kind === "store";
@@ -34,7 +34,7 @@ const prepared = once((data) => {
     servers: seats.map((own, station) => Math.min(Math.max(own.length, data.capacities[station] ?? 0, highest(data.levels[`${data.names[station]}.scheduled`] ?? [[], []])), MOST_SERVERS)),
     came: sorted(start, (step) => !follows(step)),
     left: sorted(free, (step) => leaves[step]),
-    passed: data.stations.map((_, station) => sorted(start, (step) => place[step] === station)),
+    passed: data.stations.map((_, station) => Float64Array.from(data.steps.start.filter((_, step) => data.steps.place[step] === station)).sort()),
     gaveUp: data.stations.map(({ kind }, station) => sorted(end, (step) => kind === "resource" && place[step] === station && served[step] === Infinity)),
   };
 });
@@ -62,11 +62,13 @@ function layOut(width, { stations }) {
     const [most, room] = [Math.max(Math.floor((width - 20) / (NARROWEST + 10)), 1), width - 24];
     const depths = stations.map(({ kind, column }) => (kind === "level" ? columns : column));
     let y = TOP + 8;
-    for (const depth of [...new Set(depths)].sort((a, b) => a - b)) {
-      const layer = [...stations.keys()].filter((at) => depths[at] === depth).sort((a, b) => stations[a].row - stations[b].row);
-      for (let line; (line = layer.splice(0, most)).length; y += Math.max(...line.map((at) => boxes[at].h)) + GAP_DOWN) {
+    const inOrder = [...stations.keys()].sort((a, b) => depths[a] - depths[b] || stations[a].row - stations[b].row);
+    const layers = [...new Set(inOrder.map((at) => depths[at]))].map((depth) => inOrder.filter((at) => depths[at] === depth));
+    const wraps = layers.length > MOST_LAYERS && width > 500; // like lines of text, or it would not fit on a screen
+    for (const layer of wraps ? [inOrder] : layers) {
+      for (let line; (line = layer.splice(0, wraps ? Math.floor(width / 230) : most)).length; y += Math.max(...line.map((at) => boxes[at].h)) + GAP_DOWN) {
         line.forEach((at, place) => {
-          const w = Math.min(room / line.length - 10, stations[at].kind === "event" ? 150 : WIDEST);
+          const w = Math.min(room / line.length - (wraps ? GAP_ACROSS : 10), stations[at].kind === "event" ? 150 : WIDEST);
           boxes[at] = { x: 12 + ((place + 0.5) * room) / line.length - w / 2, y, w, h: heightOf(stations[at]) };
         });
       }
@@ -84,7 +86,8 @@ function heightFor(width, data) {
 }
 
 // A curve from one box to another, as its four control points. It swings wide of the boxes if it skips some or goes back.
-function curveBetween(from, to, isAcross) {
+function curveBetween(from, to, isPageAcross) {
+  const isAcross = isPageAcross || from.y === to.y;
   const [along, side, length, breadth] = isAcross ? ["x", "y", "w", "h"] : ["y", "x", "h", "w"];
   const point = (a, b) => ({ [along]: a, [side]: b });
   const [leaves, middles] = [from[along] + from[length], [from, to].map((box) => box[side] + box[breadth] / 2)];
@@ -92,7 +95,7 @@ function curveBetween(from, to, isAcross) {
   if (gap > 0 && (gap < 110 || Math.abs(middles[0] - middles[1]) > 60)) {
     return [point(leaves, middles[0]), point(leaves + gap / 2, middles[0]), point(leaves + gap / 2, middles[1]), point(to[along], middles[1])];
   }
-  const [first, last] = [from, to].map((box, end) => point(box[along] + box[length] * (gap > 0 === !end ? 0.8 : 0.2), box[side] + (gap > 0 ? 0 : box[breadth])));
+  const [first, last] = [from, to].map((box, end) => point(box[along] + box[length] * ((gap > 0 || from === to) === !end ? 0.8 : 0.2), box[side] + (gap > 0 ? 0 : box[breadth])));
   const wide = gap > 0 ? Math.min(first[side], last[side]) - 22 : Math.max(first[side], last[side]) + 34;
   return [first, point(first[along], wide), point(last[along], wide), last];
 }
@@ -196,7 +199,11 @@ function draw(context, width, height, clock, data, view) {
   write(context, `${counts[0]} came, ${counts[1]} inside, ${counts[2]} left${clock > data.end + glide ? "; ended" : ""}`, 0, 11);
   if (data.long) drawWaitKey(context, 0, 30, data.long, view);
   context.transform(zoom, 0, 0, zoom, 0, HEADING);
-  for (const [from, to] of data.links) drawArrow(context, curveBetween(boxes[from], boxes[to], isAcross));
+  data.links.forEach(([from, to], rank) => {
+    context.globalAlpha = rank < 2 * boxes.length ? 1 : 0.2; // the busiest come first
+    drawArrow(context, curveBetween(boxes[from], boxes[to], isAcross));
+  });
+  context.globalAlpha = 1;
   data.stations.forEach((station, at) => drawStation(context, boxes[at], parts[at], station, figuresOf(station, at, time, data, waiting[at], busy[at])));
 
   const outside = (step, way) => {

@@ -161,7 +161,7 @@ def _stations(steps: pd.DataFrame, gauges: list[str], layout: Layout | None) -> 
     kinds |= {name: "stage" for name, kind in kinds.items() if kind == "event" and lingers[name]}
     order = list(places)
     stations = [{"name": name, "kind": kinds[name], "column": x, "row": y} for name, (x, y) in places.items()]
-    return stations, [[order.index(source), order.index(target)] for source, target in edges if source != target]
+    return stations, [[order.index(source), order.index(target)] for source, target in edges]
 
 
 def _overridden(places: dict[Any, Any], layout: Layout) -> dict[Any, Any]:

@@ -20,6 +20,7 @@ from analysis.stats.columns import tidy
 from analysis.stats.comparing import differences
 from analysis.stats.estimates import intervals, measures_of
 from analysis.stats.grouping import grouped, groups_of
+from sim.model.monitors import COLUMN_ENDINGS
 
 MOST_PLOTTED, MOST_BARS, MOST_LINES, MOST_MAPS, MOST_CELLS = 3, 24, 10, 6, 300
 MOST_TURNED = 6  # so few combinations get a column each, if the measures are many
@@ -40,7 +41,8 @@ def summary_answer(subject: Subject) -> str:
     named = [str(name) for name in summary if name not in ("replication", "time", "finished", *subject.factors)]
     named = subject.measures or [name for name in named if summary[name].dtype.kind in "if" and summary[name].any()]
     means = {row["measure"]: sim.Interval(row["mean"], row["half_width"]) for row in _rows(summary, named)}
-    if named and not named[0].endswith("_mean_wait"):
+    is_foremost = bool(named) and (bool(subject.minimise or subject.maximise) or not named[0].endswith(COLUMN_ENDINGS))
+    if is_foremost or (named and not any(name.endswith("_mean_wait") and means[name].mean > 0 for name in named)):
         mean = "mean " * (len(summary) > 1 and "mean" not in named[0])
         value = amount(means[named[0]], unit_of(named[0], units))
         said = [f"The {mean}{spoken(named[0])} is {value}, over {counted(len(summary), 'replication')}{length}."]
@@ -50,7 +52,7 @@ def summary_answer(subject: Subject) -> str:
         busy = float(summary[f"{place}_utilisation"].mean()) if f"{place}_utilisation" in summary else math.nan
         where = f"The longest mean wait, {wait}, is for" if len(waits) > 1 else f"The mean wait is {wait} for"
         sentence = f"{where} {place}" + f", at a utilisation of {busy:.0%}" * (busy >= 0) + "."
-        said.insert(0 if named[0] in waits else 1, sentence)
+        said.insert(int(is_foremost), sentence)
     return " ".join(said)
 
 

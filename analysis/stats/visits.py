@@ -15,7 +15,7 @@ def visits(events: pd.DataFrame) -> pd.DataFrame:
     """A row for each step of each entity, in order: its `place`, and the times of its `start`, `served` and `end`.
 
     `kind` is "resource" or "store" for what was watched, "event" for one of the model's own, which lasts until the
-    next step, and "note" for an event during a visit. `served` is NaN for one who gave up or still waits, and `end` for
+    next step, and "note" for one at a resource. `served` is NaN for one who gave up or still waits, and `end` for
     one who is still there. `leaves` marks the last step of one who is not still inside when the log ends.
     Between timestamps, times are in seconds from the first.
     """
@@ -138,7 +138,7 @@ def _joined(stays: pd.DataFrame) -> pd.DataFrame:
 def _with_events_timed(steps: pd.DataFrame) -> pd.DataFrame:
     """An event that most entities go on from is not the end for one that stops there."""
     is_event = steps["kind"] == "event"
-    held_until = steps["end"].fillna(np.inf).mask(is_event, -np.inf).groupby(steps["who"]).cummax()
+    held_until = steps["end"].fillna(np.inf).where(steps["kind"] == "resource", -np.inf).groupby(steps["who"]).cummax()
     steps["kind"] = steps["kind"].mask(is_event & (steps["start"] < held_until), "note")
     shown = steps[steps["kind"] != "note"]
     following = shown.groupby("who")["start"].shift(-1)[shown["kind"] == "event"]

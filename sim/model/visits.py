@@ -6,6 +6,7 @@ and so on, which leaves the others to the model.
 
 from __future__ import annotations
 
+import heapq
 import math
 from typing import TYPE_CHECKING, Any
 
@@ -132,9 +133,10 @@ class StoreVisits(Visits):
         super().__init__(visitors, name)
         self.store, self.put, self.get = store, f"{name}.put", f"{name}.get"
         self.stock = -1  # what the set-up left in it, once the run has begun
-        self.inside: list[Visitor] = []  # or, if it lends, those who have borrowed
+        self.borrowers: list[Visitor] = []
         self.owners: dict[Any, Any] = {}  # the process of each put and get that is not yet met
-        self.order = Order() if isinstance(store, simpy.PriorityStore | simpy.FilterStore) else FirstInFirstOut()
+        kinds = {simpy.PriorityStore: ByPriority, simpy.FilterStore: ByFilter, simpy.Store: InTurn}
+        self.inside: Any = next(keeper for kind, keeper in kinds.items() if isinstance(store, kind))()
         self.offer_put, store._do_put = store._do_put, self._offer_put
         self.offer_get, store._do_get = store._do_get, self._offer_get
 
@@ -168,10 +170,9 @@ class StoreVisits(Visits):
             if not lends:
                 self.visitors.hand_to(self._owner(put), Visitor())
                 self.visitors.log(self.put, visitor, visitor.known_as)
-                self.inside.append(visitor)
-                self.order.add(put.item)
-            elif visitor in self.inside:
-                self.inside.remove(visitor)
+                self.inside.add(put.item, visitor)
+            elif visitor in self.borrowers:
+                self.borrowers.remove(visitor)
                 self._released(visitor)
         return goes_on
 
@@ -179,34 +180,61 @@ class StoreVisits(Visits):
         self._note_owner(self.store.get_queue)
         lends, goes_on = self._lends(), self.offer_get(get)
         if get.triggered and lends:
-            self.inside.append(self._granted(get, float(self.stock)))
-            if len(self.inside) > self.stock:  # it has been restocked, so the first has kept its item
-                self._released(self.inside.pop(0))
-        elif get.triggered and self.inside:
-            visitor = self.inside.pop(self.order.take(get.value))
+            self.borrowers.append(self._granted(get, float(self.stock)))
+            if len(self.borrowers) > self.stock:  # it has been restocked, so the first has kept its item
+                self._released(self.borrowers.pop(0))
+        elif get.triggered:
+            visitor = self.inside.take(get.value)
             self.visitors.hand_to(self._owner(get), visitor)
             self.visitors.log(self.get, visitor, visitor.known_as)
         return goes_on
 
 
-class FirstInFirstOut:
-    def add(self, item: Any) -> None:
-        pass
+class Entry:
+    def __init__(self, item: Any, visitor: Visitor) -> None:
+        self.item, self.visitor = item, visitor
 
-    def take(self, item: Any) -> int:
-        return 0
+    def __lt__(self, other: Entry) -> bool:
+        return self.item < other.item
 
 
-class Order:
-    """A store's items in the order that they came, to tell which one has been taken."""
+# Each of these keeps a store's visitors as the store keeps its items, and so compares no items that the store does not.
 
+
+class InTurn:
+    def __init__(self) -> None:
+        self.visitors: list[Visitor] = []
+
+    def add(self, item: Any, visitor: Visitor) -> None:
+        self.visitors.append(visitor)
+
+    def take(self, item: Any) -> Visitor:
+        return self.visitors.pop(0) if self.visitors else Visitor()
+
+
+class ByPriority:
+    def __init__(self) -> None:
+        self.heap: list[Entry] = []
+
+    def add(self, item: Any, visitor: Visitor) -> None:
+        heapq.heappush(self.heap, Entry(item, visitor))
+
+    def take(self, item: Any) -> Visitor:
+        return heapq.heappop(self.heap).visitor if self.heap else Visitor()
+
+
+class ByFilter:
     def __init__(self) -> None:
         self.items: list[Any] = []
+        self.visitors: list[Visitor] = []
 
-    def add(self, item: Any) -> None:
+    def add(self, item: Any, visitor: Visitor) -> None:
         self.items.append(item)
+        self.visitors.append(visitor)
 
-    def take(self, item: Any) -> int:
-        place = self.items.index(item) if item in self.items else 0
+    def take(self, item: Any) -> Visitor:
+        if item not in self.items:
+            return Visitor()
+        place = self.items.index(item)
         del self.items[place]
-        return place
+        return self.visitors.pop(place)

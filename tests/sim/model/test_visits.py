@@ -1,5 +1,6 @@
 """Who visits a watched resource or store, against journeys worked out by hand."""
 
+import numpy as np
 import pytest
 import simpy
 
@@ -83,3 +84,18 @@ def test_a_store_that_the_set_up_fills_lends_its_items(engine):
         (2, "grant", -3),
         (4, "release", -3),
     ]
+
+
+def test_items_that_cannot_be_compared_are_followed(study_engine):
+    def work(env, shelf):
+        for size in 1, 2, 3:
+            yield shelf.put(simpy.PriorityItem(0, np.arange(2) + size))
+        for _ in range(3):
+            env.emit("took", value=(yield shelf.get()).item[0])
+
+    def model(env):
+        sim.watch(env, "shelf", shelf := simpy.PriorityStore(env))
+        env.process(work(env, shelf))
+
+    runs = sim.run(model, until=1, engine=study_engine)
+    assert [-1 - who for *_, who in visits(runs, "shelf.get")] == runs.events.query("event == 'took'").value.tolist()
