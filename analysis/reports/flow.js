@@ -185,7 +185,7 @@ function draw(context, width, height, clock, data, view) {
   const zoom = zoomFor(width, data);
   const { boxes, isAcross } = layOut(width / zoom, data);
   const parts = boxes.map((box, at) => furnish(box, flow.servers[at]));
-  const glide = GLIDE_SECONDS * view.speed;
+  const glide = view.isPlaying ? GLIDE_SECONDS * view.speed : 0; // at rest, everyone is where the log has them
   const recent = flow.during(time - glide, time);
   const [waiting, busy] = [boxes.map(() => 0), boxes.map(() => 0)];
   const turns = new Map();

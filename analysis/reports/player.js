@@ -3,8 +3,8 @@
 //   heightFor(width, data)        the height of the canvas;
 //   longestWaits(data)            a list of { key, time, length, label } for a menu that jumps to each;
 //   historyOf(key, data, view)    { title, rows } for one who is picked, where a row is [time, text].
-// `draw` gets a last argument, `view`. It has the `picked` key, the `choices` by name, the `speed`, `lengthText` and
-// `timeText` to word times, and `target(key, x, y, width, height)` to make a part of the canvas pickable.
+// `draw` gets a last argument, `view`. It has the `picked` key, the `choices` by name, the `speed`, `isPlaying`,
+// `lengthText` and `timeText` to word times, and `target(key, x, y, width, height)` to make a part of the canvas pickable.
 
 const INK = "#1c2733";
 const FAINT_INK = "#4e5d6c";
@@ -166,7 +166,7 @@ class Panel {
     context.beginPath();
     this.targets = [];
     const target = (key, x, y, across = 0, down = 0) => this.targets.push([key, x, y, across, down]);
-    player.script.draw(context, width, height, time, data, { ...player.view, target });
+    player.script.draw(context, width, height, time, data, { ...player.view, target, isPlaying: player.request !== null });
     context.restore();
     for (const [when, item] of this.told) item.classList.toggle("ahead", when > time);
   }
@@ -252,6 +252,7 @@ class Player {
     cancelAnimationFrame(this.request);
     this.request = null;
     this.button.textContent = "Play";
+    this.show();
   }
 
   play() {
