@@ -54,14 +54,16 @@ class Checkpoint:
                 self._refuse(f"with {name} {before}, not {value}")
         columns = {name: column.tolist() for name, column in content["curve"].items()}
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        for place, average in enumerate(averages_in(self._bindings)):
+            # A training from before there were averages goes on with the plain costs.
+            plain = average.state_dict() | {"has_ended": True}
+            average.load_state_dict(content["averages"][place] if "averages" in content else plain)
         if "fingerprints" in content:
             self._check(content)
         elif not self._repeats(rows[0], replay_first):
             self._refuse("whose first episode this model and learner do not repeat")
         for learner, state in zip(self.learners, content["learners"], strict=True):
             learner.load_state_dict(state)
-        for average, state in zip(averages_in(self._bindings), content.get("averages", ()), strict=False):
-            average.load_state_dict(state)
         return rows
 
     def is_due(self) -> bool:
