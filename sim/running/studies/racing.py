@@ -18,6 +18,7 @@ from sim.running.studies.trials import Trials
 FRESH = 1_000_000  # the first replication that is kept for confirming
 LEAST_TO_LEAD, MOST_EACH = 10, 1000
 SURE, FAIRLY_SURE, DOUBT = 0.975, 0.95, 0.025
+LIKELY = 0.9  # enough once the budget is gone, or a far dearer design would win by default
 GROWTH = 1.5
 
 
@@ -45,7 +46,7 @@ def moments(values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 class Standings:
     """Where the designs stand, going by `values`, as `samples` gives them. `leader` may be fixed beforehand."""
 
-    def __init__(self, values: np.ndarray, goal: Goal, leader: int | None = None) -> None:
+    def __init__(self, values: np.ndarray, goal: Goal, leader: int | None = None, sure: float = SURE) -> None:
         self._values = values
         self.counts = values.shape[1] - (~np.isnan(values).all(axis=2))[:, ::-1].argmax(axis=1)
         _, self.means, variances = moments(values)
@@ -57,7 +58,7 @@ class Standings:
         spread = np.nan_to_num(self.means[:, 1:], posinf=0, neginf=0).std(axis=0)
         spread[spread < 1e-100] = 1.0
         self.excess = np.where(has_value, (np.clip(excesses / spread, 0, 1e100)).sum(axis=1), math.inf)
-        self.sure = (self.feasible >= SURE) & (self.counts >= min(LEAST_TO_LEAD, self.counts.max()))
+        self.sure = (self.feasible >= sure) & (self.counts >= min(LEAST_TO_LEAD, self.counts.max()))
         self.leader = self._leader() if leader is None else leader
         self.gaps, self.errors, freedom = self._against(self.leader)
         is_level = (self.gaps == 0) & (self._alike(self.leader) >= 2 * LEAST_TO_LEAD)
@@ -148,7 +149,7 @@ def race(
     trials.check_columns(goal.columns)
     while True:
         designs = [design for design in designs if design in trials.rows] or list(trials.rows)
-        standings = Standings(samples(trials, goal, designs), goal)
+        standings = Standings(samples(trials, goal, designs), goal, sure=SURE if is_whole else LIKELY)
         note(designs[standings.leader])
         if not is_whole or not (wanted := _next_counts(standings, most)):
             return designs, standings, is_whole
