@@ -29,8 +29,8 @@ def _answer(results: pd.DataFrame) -> str:
     shares = (gaps / both["published"].abs()).where(gaps > 0, 0)
     overlapping = (gaps <= both["half_width"].fillna(0) + both["published_half_width"].fillna(0)).sum()
     return (
-        f"Of {len(both):,} published figures, ours are within 5% of {(shares <= 0.05).sum():,}, and the 95% intervals "
-        f"cover the gap in {overlapping:,}. The median gap is {shares.median():.1%}."
+        f"Of {len(both):,} published figures, {(shares <= 0.05).sum():,} are matched to within 5%, and {overlapping:,} "
+        f"to within the 95% intervals. The median gap is {shares.median():.1%}."
     )
 
 
