@@ -71,8 +71,15 @@ class Expressions:
             "method" if method else "call", callee, *arguments, detail=Call(("",) * len(arguments), method)
         )
 
-    def refuse(self, what: str) -> str:
-        return self.emit("refuse", detail=what)
+    def refuse(self, what: str, *, is_written_out: bool = False) -> str:
+        """A generator may go on in Python, from its blocks. Unless they say how, it is refused wherever this stands.
+
+        In Python, the result is the function's globals. Inference passes over whatever is given it.
+        """
+        result = self.emit("refuse", detail=what)
+        if self.function.resumptions and not is_written_out and self.block.number >= 0:
+            self.function.blocks[0].operations.insert(0, self.block.operations[-1])
+        return result
 
     # Variables
 
@@ -215,7 +222,7 @@ class Expressions:
 
     def inner_function(self, node: Any) -> str:
         if (code := self.scope.inner.get(node)) is None:
-            return self.refuse("this function's code cannot be found")
+            return self.refuse("this function's code cannot be found", is_written_out=True)  # Python cannot get here
         defaults: dict[str, Any] = {}
         if not isinstance(node, ast.GeneratorExp):
             given = node.args

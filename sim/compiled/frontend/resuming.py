@@ -1,5 +1,6 @@
 """Turn a generator's blocks back into Python, so that a process that waited in compiled code can go on outside it."""
 
+import ast
 import functools
 import operator
 import types
@@ -7,6 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from sim.compiled.frontend.functions import function_of
+from sim.compiled.frontend.statements import TRACEBACK
 from sim.compiled.ir import steps
 from sim.compiled.ir.forms import ERROR, Block, Function, Inner, Operation
 from sim.compiled.ir.layouts import RUNTIME
@@ -48,9 +50,14 @@ def _resumable(code: types.CodeType, namespace: _Namespace) -> Callable[..., Any
     function = function_of(code, namespace.names, is_trusted=namespace.names.get("__name__", "").startswith(RUNTIME))
     writer = _Writer(function)
     lines = list(writer.lines())
-    text = "\n".join(line for line, _ in lines)
+    tree = ast.parse("\n".join(line for line, _ in lines))
+    node: Any
+    for node in ast.walk(tree):  # so that tracebacks and log records name the user's lines
+        if hasattr(node, "lineno"):
+            node.lineno = node.end_lineno = lines[node.lineno - 1][1] or code.co_firstlineno
+            node.col_offset = node.end_col_offset = -1
     (resumable,) = (
-        c for c in compile(text, f"<{code.co_qualname}>", "exec").co_consts if isinstance(c, types.CodeType)
+        c for c in compile(tree, code.co_filename, "exec").co_consts if isinstance(c, types.CodeType)
     )
     helpers = types.SimpleNamespace(**vars(operator) | vars(steps), Cell=types.CellType, constants=writer.constants)
     vars(helpers).update(
@@ -86,29 +93,32 @@ class _Writer:
             yield f"  if _block_ == {number}:", 0
             if block.handler:
                 on_error = f"except BaseException as _error_: {error}, _block_ = _error_, {block.handler.number}"
-                body = ["try:", *(f" {line}" for line in body), on_error]
-            yield from ((f"   {line}", 0) for line in body)
+                body = [("try:", 0), *((f" {text}", line) for text, line in body), (on_error, 0)]
+            yield from ((f"   {text}", line) for text, line in body)
 
-    def _block(self, block: Block) -> Iterator[str]:
+    def _block(self, block: Block) -> Iterator[tuple[str, int]]:
         *operations, last = block.operations
         for operation in operations:
             if (text := self._value(operation)) is not None:
-                yield f"{self.name(operation.target or '')} = {text}"
+                yield f"{self.name(operation.target or '')} = {text}", operation.line
         given, after = list(map(self.name, last.arguments)), [successor.number for successor in last.successors]
-        if last.name in ("return", "raise"):
-            yield f"{last.name} {given[0]}"
+        if last.name == "raise" and not last.detail:  # it is raised again, which adds nothing to its traceback
+            yield f"try: raise {given[0]}", last.line
+            yield f"except BaseException: {given[0]}.__traceback__ = {given[0]}.__traceback__.tb_next; raise", last.line
+        elif last.name in ("return", "raise"):
+            yield f"{last.name} {given[0]}", last.line
         elif last.name.startswith("yield"):
             yield from self._wait(last, is_waiting=False)
         else:
             test = {"jump": "True", "branch": "{}", "is": "{} is {}", "isinstance": "isinstance({}, {})"}[last.name]
-            yield f"_block_ = {after[0]} if {test.format(*given)} else {after[-1]}"
+            yield f"_block_ = {after[0]} if {test.format(*given)} else {after[-1]}", last.line
 
-    def _wait(self, operation: Operation, *, is_waiting: bool) -> Iterator[str]:
+    def _wait(self, operation: Operation, *, is_waiting: bool) -> Iterator[tuple[str, int]]:
         value = self.name(operation.arguments[0])
         waits = f"yield from _.delegating({value})" if operation.name == "yield_from" else "yield"
         waits = waits if is_waiting else f"{operation.name.replace('_', ' ')} {value}"
-        yield f"{self.name(operation.target or '')} = {waits}"
-        yield f"_block_ = {operation.successors[0].number}"
+        yield f"{self.name(operation.target or '')} = {waits}", operation.line
+        yield f"_block_ = {operation.successors[0].number}", operation.line
 
     def _value(self, operation: Operation) -> str | None:
         name, detail, given = operation.name, operation.detail, list(map(self.name, operation.arguments))
@@ -122,7 +132,7 @@ class _Writer:
         if name == "tuple":
             return f"({''.join('*' * star + value + ', ' for star, value in zip(detail, given, strict=True))})"
         texts: dict[str, Callable[[], str]] = {
-            "constant": lambda: self.constant(detail),
+            "constant": lambda: f"{self.name(ERROR)}.__traceback__" if detail is TRACEBACK else self.constant(detail),
             "global": lambda: detail,
             "set_global": lambda: f"globals()[{detail!r}] = {given[0]}",
             "read_cell": lambda: f"_.content({given[0]})",
@@ -133,8 +143,8 @@ class _Writer:
             "dict": lambda: "{" + ", ".join(map("{}: {}".format, given[::2], given[1::2])) + "}",
             "unpack": lambda: f"_.unpack({given[0]}, *{detail})",
             "function": lambda: f"_.inner({self.constant(detail)}, [{', '.join(given)}])",
+            "refuse": lambda: "globals()",
             "unbind": lambda: f"None; del {self.name(operation.target or '')}",
-            "refuse": lambda: f"{self.constant(_refuse)}({detail!r})",
         }
         return texts[name]() if name in texts else None
 
@@ -176,9 +186,3 @@ def _delegating(inner: Any) -> Iterator[Any]:
                 event = inner.send(sent)
         except StopIteration as stop:
             return stop.value
-
-
-def _refuse(reason: str) -> None:
-    raise NotImplementedError(
-        f"a process that began in compiled code has come to something that it cannot do: {reason}"
-    )

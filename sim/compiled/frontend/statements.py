@@ -40,19 +40,21 @@ class Statements(Expressions):
             elif not isinstance(statement, ast.Pass | ast.Global | ast.Nonlocal):
                 self.refuse(f"compiled code has no `{ast.unparse(statement).splitlines()[0]}`")
 
-    def _ClassDef(self, node: ast.stmt) -> None:
-        self.refuse(f"move `{ast.unparse(node).splitlines()[0].rstrip(':')}` to the top of the file")
+    def _ClassDef(self, node: ast.ClassDef) -> None:
+        self.refuse(f"move `class {node.name}` to the top of the file")
 
     def _Import(self, node: ast.Import | ast.ImportFrom) -> None:
         """Only where it has nothing to do but to give a name to a part of Python's library."""
         for alias in node.names:
             home = alias.name if isinstance(node, ast.Import) else "" if node.level else node.module or ""
-            if home not in sys.stdlib_module_names or home not in sys.modules:
-                return self._ClassDef(node)
-            module = self.constant(sys.modules[home])
-            value = module if isinstance(node, ast.Import) else self.emit("attribute", module, detail=alias.name)
-            self.assign_name(alias.asname or alias.name, value)
-        return None
+            name = alias.asname or alias.name.partition(".")[0]
+            if home in sys.stdlib_module_names and home in sys.modules:
+                module = self.constant(sys.modules[home])
+                value = module if isinstance(node, ast.Import) else self.emit("attribute", module, detail=alias.name)
+            else:
+                refused = self.refuse(f"move `{ast.unparse(node)}` to the top of the file", is_written_out=True)
+                value = self.operate("imported", self.constant(ast.unparse(node)), self.constant(name), refused)
+            self.assign_name(name, value)
 
     _ImportFrom = _Import
 
@@ -92,7 +94,10 @@ class Statements(Expressions):
                 self.emit("copy", target.id)
                 self.emit("unbind", target=target.id)
             else:
-                self.refuse(f"compiled code cannot delete {ast.unparse(target)}; set it to None instead")
+                reason = f"compiled code cannot delete {ast.unparse(target)}; set it to None instead"
+                refused = self.refuse(reason, is_written_out=isinstance(target, ast.Attribute))
+                if isinstance(target, ast.Attribute):
+                    self.operate("deleted", self.value(target.value), self.constant(self.attribute_name(target)), refused)
 
     def _FunctionDef(self, node: ast.FunctionDef) -> None:
         decorators = self.values(node.decorator_list)

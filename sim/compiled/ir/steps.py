@@ -1,7 +1,8 @@
 """The steps that the front end breaks loops and strings into, as Python takes them.
 
 A process that was compiled may go on in Python from the middle of a loop, so the state of a loop is plain data that
-means the same on both sides: a `cursor`, and a count of the items taken. The runtime has a function for each name here.
+means the same on both sides: a `cursor`, and a count of the items taken. The runtime has a function for each name here,
+but for those that follow a refusal.
 """
 
 import itertools
@@ -140,6 +141,15 @@ def is_sequence_of(subject: Any, length: int, has_star: bool) -> bool:
 
 def print_all(values: list[Any], sep: Any, end: Any) -> None:
     print(*values, sep=sep, end=end)
+
+
+def imported(statement: str, name: str, namespace: dict[str, Any]) -> Any:
+    exec(statement, namespace, found := dict[str, Any]())
+    return found[name]
+
+
+def deleted(owner: Any, name: str, namespace: dict[str, Any]) -> None:
+    delattr(owner, name)
 
 
 def closure(code: types.CodeType, namespace: dict[str, Any], captured: Sequence[Any], defaults: dict[str, Any]) -> Any:

@@ -336,7 +336,7 @@ class View:
         return f"{kind}_{'items' if self.part is None else 'values' if self.part else 'keys'}({list(self)!r})"
 
     def _as_set(self, other: Any) -> Any:
-        refuse("compiled code cannot compare a dict's keys, values or items; make a list or a set of them")
+        return refuse("compiled code cannot compare a dict's keys, values or items; make a list or a set of them")
 
     __eq__ = __ne__ = __lt__ = __le__ = __gt__ = __ge__ = __and__ = __or__ = __sub__ = __rand__ = __rsub__ = _as_set
 
@@ -385,7 +385,7 @@ class FrozenSet:
     _find, _find_in_table, _index, _enter = Hashed._find, Hashed._find_in_table, Hashed._index, Hashed._enter
 
     def _cursor(self) -> Any:
-        refuse("compiled code cannot go over a set in Python's order; use sorted(...), a list or a dict")
+        return refuse("compiled code cannot go over a set in Python's order; use sorted(...), a list or a dict")
 
     @per_site
     def _in_any_order(self: Any) -> Any:

@@ -126,7 +126,7 @@ class Callbacks:
         return not (signal._hook is None and signal._waiter is None and signal._later is None)
 
     def _only(self) -> Any:
-        refuse("compiled code can only append to an event's callbacks")
+        return refuse("compiled code can only append to an event's callbacks")
 
     __len__ = __getitem__ = __iter__ = __contains__ = __eq__ = __repr__ = count = index = remove = insert = pop = _only
 
@@ -224,7 +224,7 @@ class Event:
         return simpy.events.Condition(environment(), simpy.events.Condition.any_events, (self, other))
 
     def __repr__(self) -> Any:
-        refuse("an event is shown, and its text has an address in it")
+        return refuse("an event is shown, and its text has an address in it")
 
     def _stop_listening(self) -> None:
         """Only a condition listens."""
@@ -292,7 +292,7 @@ class Process:
 
     @property
     def target(self) -> Any:
-        refuse("compiled code cannot read a process's target")
+        return refuse("compiled code cannot read a process's target")
 
     def interrupt(self: Any, cause: Any = None) -> None:
         simpy.events.Interruption(self, cause)

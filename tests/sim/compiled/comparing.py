@@ -123,7 +123,8 @@ def _played(file, cases):
             if env.peek() == 0:
                 env.run()
         except Exception as error:
-            places = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+            frames = [frame for each in (error, error.__cause__) if each for frame in traceback.extract_tb(each.__traceback__)]
+            places = [frame.lineno for frame in frames if frame.filename == file]
             print(f"raises {type(error).__name__} at {places}: {error}")
     things = {name: value for name, value in vars(program).items() if name[:2] != "__"} | results
     for name, cls in list(things.items()):

@@ -1,0 +1,46 @@
+"""Run random programs on SimPy and on the compiled engine, and keep those on which the two differ.
+
+python -m benchmarks.random_programs 20000 --keep FOLDER
+"""
+
+import argparse
+import collections
+import pathlib
+import tempfile
+import time
+
+from tests.sim.compiled.comparing import Engines
+from tests.sim.compiled.generating import program
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("count", type=int, nargs="?", default=100)
+    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
+    parser.add_argument("--keep", type=pathlib.Path, help="where to keep the programs that did not simply pass")
+    options = parser.parse_args()
+    folder, end = options.keep or pathlib.Path(tempfile.mkdtemp()), time.monotonic() + options.seconds
+    folder.mkdir(parents=True, exist_ok=True)
+    results = collections.Counter[str]()
+    with Engines() as engines:
+        for seed in range(options.first, options.first + options.count):
+            (file := folder.resolve() / f"random_{seed}.py").write_text(program(seed), "utf-8")
+            expected, found = engines.run(file, ["case_random"])
+            refusals = [line for line in found.lines if line.startswith("raises Unsupported")]
+            if refusals:
+                result, detail = "refused", found.lines[found.lines.index(refusals[0]) + 1]
+            elif found.lines != expected.lines or not expected.lines:
+                result, detail = "DIFFERENT", f"{file} {found.verdict} {expected.verdict}"
+            else:
+                result, detail = "compiled" if found.verdict == "compiled" else "replayed", found.verdict
+            results[result] += 1
+            file.unlink() if result == "compiled" else print(seed, result, detail, flush=True)
+            if time.monotonic() > end:
+                break
+    print(f"{results.total()} programs:", ", ".join(f"{count} {result}" for result, count in results.most_common()))
+    raise SystemExit(bool(results["DIFFERENT"]))
+
+
+if __name__ == "__main__":
+    main()

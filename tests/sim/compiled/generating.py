@@ -1,0 +1,276 @@
+"""Random SimPy programs. Each expression is made for a sort of value, so that most programs run to their end."""
+
+import random
+import re
+
+# A capital word in a form is a hole, which is filled with another form of that sort. The first forms have no holes.
+LEAVES = {
+    "INT": "0 ; 1 ; 2 ; -3 ; 7 ; i ; j ; count ; item.rank ; Item.made ; desk.count ; Level.HIGH ; len(store.items)",
+    "NUM": "x ; x ; y ; 0.5 ; -2.25 ; 3.0 ; 0.1 ; env.now ; total ; item.size ; tank.level ; i ; 4 ; rng.random()",
+    "BOOL": "True ; False ; flag ; (item.other is None) ; signal.triggered ; isinstance(item, Part) ; (item is shared)",
+    "STR": "'a' ; '' ; 'b c' ; 'é' ; s ; s ; item.name ; Kind.BIG ; type(x).__name__",
+    "LIST": "xs ; xs ; numbers ; item.marks ; [] ; [1, 2.0]",
+    "DEQUE": "recent ; line",
+    "DICT": "table ; record ; counts",
+    "KEY": "'a' ; 'b' ; 1 ; 1.0 ; (1, 'a') ; None ; Level.LOW ; s ; i",
+    "ITEM": "item ; item ; shared",
+    "PAIR": "(1, 2) ; Point(x, i)",
+    "ANY": "None ; z ; z ; item.note ; Level.LOW ; Kind.SMALL ; desk.capacity ; len(desk.queue)",
+    "DELAY": "1 ; 1 ; 2 ; 0 ; 3 ; i % 3",
+    "EVENT": "env.timeout(1) ; env.timeout(2, x) ; env.timeout(0, s)",
+    "SPEC": " ; :.2f ; :8.1f ; :<7 ; :+.0f ; :09.3f ; :g ; :.1% ; :^6 ; !r ; :,.1f ; :.2e",
+    "ORDER": "< ; <= ; == ; != ; > ; >=",
+    "ERROR": "Jam ; BadJam ; ValueError ; KeyError",
+}
+FORMS = {
+    "INT": """(INT + INT) ; (INT - INT) ; (INT * INT % 101) ; (INT // (INT or 2)) ; (INT % (INT or -5)) ; (INT & INT) ;
+        (INT ^ INT) ; (INT >> 1) ; (-INT) ; (~INT) ; abs(INT) ; int(NUM) ; round(NUM) ; math.floor(NUM) ; len(LIST) ;
+        len(STR) ; len(DICT) ; (BOOL + BOOL) ; LIST.count(NUM) ; rng.randint(0, 9) ; random.randrange(1, 30, 4) ;
+        bisect.bisect(sorted(LIST), NUM) ; (INT if BOOL else INT) ; sum(v > NUM for v in list(LIST)) ; next(ids)""",
+    "NUM": """INT ; INT ; (NUM + NUM) ; (NUM - NUM) ; (NUM * NUM % 50) ; (NUM / (abs(NUM) + 1)) ; (NUM // 1.5) ;
+        (NUM % (NUM or 2)) ; min(NUM, NUM) ; max(NUM, NUM, NUM) ; round(NUM, 2) ; float(NUM) ; abs(NUM) ; (-NUM) ;
+        (abs(NUM) ** 0.5) ; math.log(abs(NUM) + 1) ; math.sin(NUM) ; sum(LIST) ; max(LIST, default=NUM) ; PAIR[0] ;
+        min([NUM, *LIST], key=abs) ; (LIST or [0])[-1] ; DICT.get(KEY, NUM) ; ITEM.weight(NUM) ; ITEM.load ;
+        (NUM if BOOL else NUM) ; (NUM or NUM) ; (NUM and NUM) ; random.expovariate(2) ; rng.gauss(0, 2) ;
+        random.choice([NUM, NUM]) ; (lambda v, w=NUM: v - w + x)(NUM) ; step(NUM) ; noted(NUM) ; sum(DEQUE) ;
+        sum(DICT.values()) ; (y := NUM % 20) ; BOOL ; divmod(NUM, 3)[INT % 2]""",
+    "BOOL": """(NUM ORDER NUM) ; (NUM ORDER NUM) ; (NUM ORDER NUM ORDER NUM) ; (STR ORDER STR) ; (LIST ORDER LIST) ;
+        (PAIR ORDER PAIR) ; (not ANY) ; (BOOL and BOOL) ; (BOOL or BOOL) ; (NUM in LIST) ; (KEY not in DICT) ;
+        (STR in STR) ; (ANY == ANY) ; (ANY is None) ; isinstance(ANY, (int, tuple)) ; isinstance(NUM, float) ;
+        any(v > NUM for v in list(LIST)) ; (rng.random() < 0.5) ; (ITEM < ITEM) ; (INT in seen) ; bool(ANY) ;
+        STR.startswith(STR) ; hasattr(ITEM, 'extra')""",
+    "STR": """(STR + STR) ; STR[:INT] ; STR[INT:] ; (STR * (INT % 3)) ; str(ANY) ; repr(ANY) ; STR.upper() ;
+        ('%s|%5.1f|%d' % (ANY, NUM, NUM)) ; ('%-4s%03d' % (STR, INT)) ; '{SPEC}/{SPEC}'.format(NUM, NUM) ;
+        f'{xSPEC} {s:>3} {env.nowSPEC}' ; f'{z} {item!r} {iSPEC}' ; '-'.join(map(str, LIST)) ; ITEM.label() ;
+        (STR if BOOL else STR) ; min(STR, STR)""",
+    "LIST": """[NUM, NUM] ; (LIST + LIST) ; LIST[INT:INT] ; LIST[::-2] ; (LIST * (INT % 3)) ; sorted(LIST) ; list(DEQUE) ;
+        sorted(LIST, key=lambda v: v % 3, reverse=BOOL) ; [v + NUM for v in LIST[:4] if BOOL] ; list(reversed(LIST)) ;
+        [a * b % 9 for a, b in zip(LIST, LIST)] ; [n + v for n, v in enumerate(LIST, INT)] ; list(DICT.values()) ;
+        list(range(INT % 4, INT % 9, 2)) ; [*PAIR, *LIST] ; list(itertools.accumulate(LIST)) ; list(spread(INT % 4)) ;
+        rng.sample(range(30), 2) ; list(filter(None, LIST)) ; sorted(seen) ; heapq.nsmallest(2, LIST)""",
+    "DICT": "{KEY: NUM, KEY: NUM} ; {**DICT, KEY: NUM} ; {v: NUM for v in LIST[:3]} ; dict(DICT)",
+    "KEY": "(INT % 12) ; STR[:2] ; (INT % 2, STR[:1]) ; (INT % 4 / 2) ; BOOL",
+    "ITEM": "Item(STR[:3], INT % 9) ; Part(STR[:3], size=NUM) ; (item.other or item) ; (ITEM if BOOL else ITEM) ; min(ITEM, ITEM)",
+    "PAIR": "(NUM, NUM) ; Point(NUM, y=NUM) ; tuple(LIST + [1])",
+    "ANY": "NUM ; NUM ; STR ; STR ; BOOL ; LIST ; DICT ; ITEM ; PAIR ; KEY ; DEQUE ; (NUM if BOOL else STR) ; Order(NUM, STR)",
+    "DELAY": "(INT % 4)",
+    "EVENT": """env.timeout(DELAY) ; env.timeout(DELAY, ANY) ; env.process(child(env, DELAY, NUM)) ; (EVENT | EVENT) ;
+        (EVENT & EVENT) ; (signal | EVENT) ; env.any_of([EVENT, EVENT]) ; env.all_of([EVENT for _ in range(INT % 3)])""",
+}
+FRACTIONAL_DELAYS = "0.5", "(abs(NUM) % 3)", "random.expovariate(1)", "1.0"
+STEPS = """i = INT % 50 ; j += INT % 3 ; x = NUM % 1000 ; x -= NUM % 7 ; x, y = y, NUM % 30 ; s = STR[:12] ; flag = BOOL ; z = ANY ;
+    xs = LIST[:8] ; item = ITEM ; count += 1 ; total += NUM % 5 ; print(ANY, ANY) ; print(env.now, ANY) ; print(STR) ;
+    print(*LIST, sep=STR) ; LIST.append(NUM % 99) ; LIST.insert(INT, NUM % 99) ; LIST.sort() ; LIST.reverse() ; xs += LIST[:2] ;
+    del LIST[INT:] ; xs[INT:INT] = LIST[:3] ; heapq.heappush(LIST, NUM % 99) ; bisect.insort(LIST, NUM % 99) ;
+    rng.shuffle(LIST) ; DEQUE.append(NUM % 99) ; DEQUE.appendleft(INT) ; DEQUE.rotate(INT) ; DICT[KEY] = NUM % 99 ;
+    counts[KEY] += 1 ; DICT.pop(KEY, None) ; DICT.setdefault(KEY, INT) ; record.update(DICT) ; seen.add(INT * 8 % 200) ;
+    seen.discard(INT * 8 % 200) ; ITEM.size = NUM % 99 ; ITEM.rank += 1 ; ITEM.note = KEY ; ITEM.other = ITEM ;
+    ITEM.extra = STR ; ITEM.load = NUM ; kept.append(ANY) ; j, *xs = [INT % 9, *LIST[:5]] ; log.info('%s at %s', STR, NUM) ;
+    log.debug(f'{z}') ; store.put(INT % 9) ; signal.triggered or signal.succeed(KEY) ; signal = env.event() ;
+    EVENT.callbacks.append(lambda event: print('called', env.now, x)) ; disturb(env, INT, KEY)"""
+RISKS = """x = LIST[INT] ; x = LIST.pop(INT) ; x = DICT[KEY] ; del DICT[KEY] ; x = NUM / INT ; i = INT % INT ; x = DEQUE.popleft() ;
+    LIST.remove(NUM) ; x = heapq.heappop(LIST) ; x = min(LIST) ; s = STR[INT] ; check(NUM) ; assert BOOL, STR ;
+    if BOOL: raise ERROR(STR) ; seen.remove(INT) ; LIST[INT] = INT"""
+WAITS = """yield env.timeout(DELAY) ; yield env.timeout(DELAY) ; yield EVENT ; z = shown((yield EVENT)) ;
+    x = yield from child(env, DELAY, NUM) ; yield tank.put(1 + INT % 3) | env.timeout(2) ; yield store.put(INT % 9) | EVENT"""
+BLOCKS = (
+    "if BOOL:\n BODY",
+    "if ANY:\n BODY\nelif BOOL:\n BODY\nelse:\n BODY",
+    "for j in range(INT % 4):\n BODY\n if BOOL: break\nelse:\n STEP",
+    "for y in LIST[:3]:\n if BOOL: continue\n BODY",
+    "for j, (z, y) in enumerate(list(DICT.items())[:3]):\n BODY",
+    "for y, s in zip(spread(3), STR):\n BODY",
+    "for z in dict(a=1, b=2):\n BODY",
+    "try:\n RISK\n BODY\nexcept (LookupError, ArithmeticError, ValueError, Jam, AssertionError) as error:\n print(repr(error))",
+    "try:\n RISK\nexcept Exception as error:\n print(error)\n BODY\nelse:\n STEP",
+    "try:\n BODY\n if BOOL: continue\nfinally:\n STEP",
+    "try:\n BODY\nexcept simpy.Interrupt:\n BODY",
+    "with Guard(BOOL):\n BODY\n RISK",
+    "with desk.request(ASKING) as request:\n yield request\n BODY",
+    "with desk.request(ASKING) as request:\n if request in (yield request | env.timeout(DELAY)):\n  yield EVENT\n  STEP",
+    "with store.get(WANTING) as request:\n print(shown((yield request | EVENT)))",
+    "with tank.get(1 + NUM % 2) as request:\n yield request | env.timeout(DELAY)\n BODY",
+    "match ANY:\n case 0 | None:\n  STEP\n case (a, b):\n  z = b\n case str() | float() if BOOL:\n  BODY\n case Item(rank=j):\n  STEP",
+)
+DESKS = {
+    **dict.fromkeys(("simpy.Resource", "Monitored", "Shifts", "LastFirst", "Picky"), ""),
+    **dict.fromkeys(("simpy.PriorityResource", "simpy.PreemptiveResource"), "NUM // 2, BOOL"),
+}
+STORES = {"simpy.Store": "", "simpy.PriorityStore": "", "Pile": "", "simpy.FilterStore": "lambda v: v % 3 != j % 3"}
+ENDINGS = (
+    "env.run(until=40)",
+    "env.run(until=3)\n    print('between', total)\n    numbers.append(5)\n    env.run(until=30.5)",
+    "env.run(until=workers[0] | env.timeout(9))\n    env.run(until=env.now + 9)",
+    "env.run(until=4)\n    while env.peek() < 40:\n        env.step()",
+    "env.run(until=2.5)\n    disturb(env, 0, 'outside')\n    while env.peek() < 30:\n        env.step()",
+)
+
+PROGRAM = """\
+import bisect, collections, dataclasses, enum, heapq, itertools, logging, math, random, sys
+import simpy
+
+Level = enum.IntEnum("Level", {{"LOW": 1, "HIGH": 4}})
+Kind = enum.StrEnum("Kind", "SMALL BIG")
+Point = collections.namedtuple("Point", "x y")
+
+class Jam(Exception): pass
+class BadJam(Jam):
+    def __str__(self): return "bad " + super().__str__()
+
+@dataclasses.dataclass(order=True)
+class Order:
+    due: float
+    name: str = ""
+
+class Item:
+    made, note = 0, None
+    def __init__(self, name, rank=0, size=1):
+        Item.made += 1
+        self.name, self.rank, self.size, self.other, self.marks = name, rank, size, None, [rank]
+    def weight(self, x): return x + self.size
+    def label(self): return self.name * 2
+    def __lt__(self, other): return self.rank < other.rank
+    def __repr__(self): return f"<{{self.label()}} {{self.size}}>"
+    @property
+    def load(self): return self.weight(self.rank)
+    @load.setter
+    def load(self, value): self.size = value % 10
+
+class Part(Item):
+    note = "part"
+    def weight(self, x): return super().weight(x) / 2
+    def label(self): return "part " + self.name
+
+class Guard:
+    def __init__(self, swallows): self.swallows = swallows
+    def __enter__(self): return self
+    def __exit__(self, cls, error, trace):
+        kept.append(cls and cls.__name__)
+        return self.swallows and isinstance(error, Exception)
+
+class Monitored(simpy.Resource):
+    def request(self):
+        kept.append((self._env.now, len(self.queue)))
+        return super().request()
+class Shifts(simpy.Resource):
+    capacity = property(lambda self: 1 + int(self._env.now) // 3 % 2)
+class Stack(list):
+    def append(self, request): self.insert(0, request)
+class LastFirst(simpy.Resource):
+    PutQueue = Stack
+class Picky(simpy.Resource):
+    def _do_put(self, event):
+        if count % 3 or not self.users: super()._do_put(event)
+        return True
+class Pile(simpy.Store):
+    def _do_get(self, event):
+        if self.items: event.succeed(self.items.pop())
+
+def noted(value):
+    print("noted", value)
+    return value
+def check(value):
+    if value > 2: raise (BadJam if value > 4 else Jam)(value)
+def stepper(level=0):
+    def step(by):
+        nonlocal level
+        level = (level + by) % 10
+        return level
+    return step
+def spread(n):
+    for v in range(n): yield v / 2 if v % 2 else v
+def shown(value):
+    return [event.ok for event in value] if isinstance(value, simpy.events.ConditionValue) else value
+def child(env, delay, value):
+    yield env.timeout(delay)
+    if value > 6: raise Jam("child")
+    return value
+def disturb(env, number, cause):
+    victim = workers[number % len(workers)]
+    if victim.is_alive and victim is not env.active_process: victim.interrupt(cause)
+
+env, rng, ids, step, log = simpy.Environment({start}), random.Random(1), itertools.count(), stepper(), logging.getLogger("model")
+logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(lineno)d %(message)s")
+desk, store, tank, signal = {desk}(env, {capacity}), {store}(env, 3), simpy.Container(env, 9, 4), env.event()
+count, total, numbers, kept, seen, shared = 0, 0, [3, 1.5], [], {{8, 16}}, Item("shared")
+table, counts, recent = {{"a": 1}}, collections.defaultdict(int), collections.deque([1], 3)
+
+{workers}
+workers = [env.process(work(env, n)) for n, work in enumerate([{names}] * 2)]
+
+def case_random():
+    {ending}
+"""
+WORKER = """\
+def {name}(env, i):
+    global count, total, signal
+    j, x, y, z, s, flag, xs, item, record, line = 1, i, 2.5, None, "w", False, [i], Item("i", i), {{}}, collections.deque()
+    for turn in range(4):
+        try:
+            yield env.timeout(DELAY)
+{body}
+        except simpy.Interrupt as interrupt:
+            print(env.now, "interrupted", getattr(interrupt.cause, "usage_since", interrupt.cause))
+        except Exception as error:
+            print(env.now, type(error).__name__)
+        print(i, j, x, y, z, s, flag, xs, item, record, line)
+    return x
+"""
+
+
+def _listed(text):
+    return [form.strip() for form in re.split(r" ;\s", text)]
+
+
+class _Writer:
+    def __init__(self, seed):
+        self.random = random.Random(seed)
+        self.desk, self.store = self.random.choice([*DESKS]), self.random.choice([*STORES])
+        self.leaves = {sort: _listed(text) for sort, text in LEAVES.items()}
+        self.leaves |= {"ASKING": [DESKS[self.desk]], "WANTING": [STORES[self.store]]}
+        self.forms = {sort: _listed(text) for sort, text in FORMS.items()}
+        self.forms["DELAY"] += FRACTIONAL_DELAYS * self.random.randrange(2)
+        self.holes = re.compile("|".join(self.leaves))
+
+    def filled(self, form, depth):
+        def fill(hole):
+            is_leaf = hole[0] not in self.forms or self.random.random() > depth / 3
+            choices = (self.leaves if is_leaf else self.forms)[hole[0]]
+            may_bind = " for " not in form and "lambda" not in form  # Python has rules for := in those
+            while ":=" in (text := self.filled(self.random.choice(choices), depth - 1)) and not may_bind:
+                pass
+            return text
+
+        return self.holes.sub(fill, form)
+
+    def statements(self, count, depth):
+        lines = []
+        for _ in range(count):
+            form = self.random.choices(["STEP", "WAIT", self.random.choice(BLOCKS)], [5, 1, depth])[0]
+            for line in form.splitlines():
+                indent, word = "    " * (len(line) - len(line.lstrip())), line.strip()
+                if word == "BODY":
+                    lines += [indent + inner for inner in self.statements(self.random.randint(1, 2), depth - 1)]
+                else:
+                    forms = {"STEP": STEPS, "RISK": RISKS, "WAIT": WAITS}.get(word, word)
+                    lines.append(indent + self.filled(self.random.choice(_listed(forms)), 2.5))
+        return lines
+
+
+def program(seed):
+    """Its one case is `case_random`."""
+    writer = _Writer(seed)
+    names, workers = [f"worker_{n}" for n in range(writer.random.randint(1, 2))], []
+    for name in names:
+        body = "\n".join(" " * 12 + line for line in writer.statements(8 // len(names), 2))
+        workers.append(writer.filled(WORKER, 1).format(name=name, body=body))
+    choice = writer.random.choice
+    return PROGRAM.format(
+        desk=writer.desk,
+        store=writer.store,
+        capacity=choice([1, 1, 2]),
+        start=choice(["", "", "0.0", "1"]),
+        workers="\n".join(workers),
+        names=", ".join(names),
+        ending=choice(ENDINGS),
+    )

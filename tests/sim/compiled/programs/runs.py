@@ -1,0 +1,132 @@
+"""Runs that stop and go on, in compiled code or in Python; logging; and long runs."""
+# ruff: noqa
+
+import logging
+import random
+import sys
+from collections import deque
+
+import simpy
+
+DEBUG = False
+log = logging.getLogger("plant")
+logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(levelname)s %(funcName)s:%(lineno)d %(message)s")
+
+
+class Plant:
+    def __init__(self, env):
+        self.env, self.desk, self.waits, self.rate, self.scratch = env, simpy.Resource(env), [], 1, 0
+        self.source = env.process(self.arrivals())
+
+    def arrivals(self):
+        while True:
+            yield self.env.timeout(random.expovariate(self.rate))
+            self.env.process(self.job(lambda: self.env.now))
+
+    def job(self, clock):
+        start = clock()
+        with self.desk.request() as request:
+            yield request
+            self.waits.append(clock() - start)
+            yield self.env.timeout(1)
+
+
+def case_run_again():
+    plant = Plant(env := simpy.Environment())
+    for end in range(5, 30, 5):
+        env.run(until=end)
+        print(env.now, len(plant.waits), len(plant.desk.queue))
+        plant.waits.clear()
+        env.process(plant.job(lambda: 0))
+    plant.rate = 2.5
+    print(env.run(until=env.timeout(3, "rung")), env.now)
+    print(env.run(env.process(plant.job(lambda: env.now))), env.now)
+    return plant
+
+
+def case_many_environments():
+    plants = [Plant(simpy.Environment(start)) for start in range(30)]
+    for plant in plants:
+        plant.env.run(until=plant.env.now + 6)
+    return plants
+
+
+def shifts(env, name):
+    for turn, crew in enumerate(deque("ab")):
+        try:
+            yield env.timeout(1)
+        finally:
+            log.info("%s: %s leaves", name, crew)
+    return name
+
+
+def loops(env, plant):
+    total = 0
+
+    def add(amount):
+        nonlocal total
+        total += amount
+
+    for key, value in {"a": 1, "b": 2.5}.items():
+        for letter, number in zip("xy", (n * value for n in range(3))):
+            with plant.desk.request() as request:
+                yield request
+                add(number)
+                print(env.now, key, letter, total, (yield from shifts(env, key)))
+    if DEBUG:
+        import json.decoder
+
+        del plant.scratch
+        print(json.dumps([total]))
+    match [total, *"ab"]:
+        case [first, *rest]:
+            print(first, *rest, sep="/")
+
+
+def case_python_goes_on():
+    global DEBUG
+    plants = []
+    for pause in 0.5, 3, 6.5:
+        DEBUG = False
+        plants.append(plant := Plant(env := simpy.Environment()))
+        process = env.process(loops(env, plant))
+        env.run(until=pause)
+        DEBUG = True
+        while process.is_alive:
+            env.step()
+    return plants
+
+
+def case_logging(env):
+    for n in range(3):
+        yield env.timeout(1)
+        log.debug(f"unheard {n}")
+        print("printed", n)
+        log.info("job %d took %.1f: %s", n, n / 3, [n, None])
+        logging.warning(f"{env.now} at the root")
+        if log.isEnabledFor(logging.ERROR):
+            log.log(logging.ERROR, n)
+
+
+class Link:
+    def __init__(self, name, earlier):
+        self.name, self.earlier, self.notes = name, earlier, {"sizes": []}
+
+
+def churn(env, old, window, by_link, number):
+    for n in range(4000):
+        yield env.timeout(random.random() * (1 + number % 7)) | env.timeout(3)
+        link = Link(f"link {number}-{n}", window[-1] if n % 50 else None)
+        window.append(link)
+        link.notes["sizes"] += [n, str(n), (n, link.name)]
+        by_link[link] = old[number] = link.name * 2
+        if len(by_link) > 100:
+            del by_link[next(iter(by_link))]
+
+
+def case_the_collector_keeps_what_is_alive():
+    env, old, window, by_link = simpy.Environment(), [None] * 60, deque([Link("first", None)], 20), {}
+    for number in range(60):
+        env.process(churn(env, old, window, by_link, number))
+    env.run(until=500)
+    return env, old, window, by_link

@@ -1,0 +1,64 @@
+"""What compiled code finds only while it runs. The run is replayed, and nothing shows that."""
+# ruff: noqa
+
+import logging
+import random
+import sys
+
+import simpy
+
+logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(message)s")
+seen, own = [], random.Random(1)
+
+
+class Lax:
+    def __init__(self, rank, name):
+        self.rank, self.name = rank, name
+
+    def __lt__(self, other):
+        return self.rank <= other.rank
+
+
+def busy(env):
+    for n in range(3000):
+        yield env.timeout(1)
+        seen.append(own.randint(0, 9))
+        print("a line that helps to fill the buffer, é", n, random.gauss(0, 1))
+        if n % 1000 == 0:
+            logging.info("at %d", n)
+
+
+def case_a_large_integer(env):
+    yield from busy(env)
+    print(len(seen) ** 9)
+
+
+def case_an_error_that_nothing_catches(env):
+    yield from busy(env)
+    seen[len(seen)] = 0
+
+
+def case_a_message_that_only_python_has(env):
+    yield env.timeout(1)
+    try:
+        seen.index(5)
+    except ValueError as error:
+        print(error)
+
+
+def case_an_order_that_is_not_strict(env):
+    yield env.timeout(1)
+    print([each.name for each in sorted(Lax(own.randint(0, 3), n) for n in range(20))])
+
+
+def case_an_error_after_python_has_gone_on():
+    def process():
+        with simpy.Resource(env).request():
+            yield env.timeout(2)
+            print(1 / len(seen))
+
+    env = simpy.Environment()
+    env.process(process())
+    env.run(until=1)
+    while True:
+        env.step()
