@@ -19,6 +19,7 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
     parser.add_argument("--keep", type=pathlib.Path, help="where to keep the programs that did not simply pass")
+    parser.add_argument("--optimise", action="store_true", help="as for users; it takes four times as long")
     options = parser.parse_args()
     folder, end = options.keep or pathlib.Path(tempfile.mkdtemp()), time.monotonic() + options.seconds
     folder.mkdir(parents=True, exist_ok=True)
@@ -26,7 +27,7 @@ def main() -> None:
     with Engines() as engines:
         for seed in range(options.first, options.first + options.count):
             (file := folder.resolve() / f"random_{seed}.py").write_text(program(seed), "utf-8")
-            expected, found = engines.run(file, ["case_random"])
+            expected, found = engines.run(file, ["case_random"], optimises=options.optimise)
             refusals = [line for line in found.lines if line.startswith("raises Unsupported")]
             if refusals:
                 result, detail = "refused", found.lines[found.lines.index(refusals[0]) + 1]

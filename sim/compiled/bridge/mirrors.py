@@ -136,7 +136,7 @@ class Mapping(Mirror):
         pairs = ((key, None) for key in thing) if isinstance(thing, set | frozenset) else _base(thing).items(thing)
         entries = Items([(True, key, value) for key, value in pairs])
         state = {"$entries": entries, "$used": len(entries), "$size": len(entries), "$table": None, "$lost": False}
-        state["$past"] = None
+        state["$past"], state["$changes"] = None, 0
         if isinstance(thing, collections.defaultdict):
             state["default_factory"] = thing.default_factory
         return state | attributes_of(thing)

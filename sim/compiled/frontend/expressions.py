@@ -7,6 +7,7 @@ from typing import Any
 
 from sim.compiled.frontend.scopes import Scope
 from sim.compiled.ir.forms import Block, Call, Function, Inner, Operation, Resumption
+from sim.compiled.runtime.primitives import is_number
 
 OPERATORS: dict[Any, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
@@ -158,6 +159,8 @@ class Expressions:
         elif isinstance(node, ast.Compare) and len(node.ops) == 1 and isinstance(node.ops[0], _TESTS):
             left, right = self.values([node.left, node.comparators[0]])
             self._compare_and_go(node.ops[0], left, right, yes, no)
+        elif isinstance(node, ast.Call) and self.scope.named_by(node.func) is is_number:
+            self.end("is_number", self.values(node.args), yes, no)
         elif self._is_isinstance(node):
             self.end("isinstance", self.values(node.args), yes, no)  # type: ignore[attr-defined]
         else:

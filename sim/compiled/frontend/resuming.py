@@ -56,9 +56,7 @@ def _resumable(code: types.CodeType, namespace: _Namespace) -> Callable[..., Any
         if hasattr(node, "lineno"):
             node.lineno = node.end_lineno = lines[node.lineno - 1][1] or code.co_firstlineno
             node.col_offset = node.end_col_offset = -1
-    (resumable,) = (
-        c for c in compile(tree, code.co_filename, "exec").co_consts if isinstance(c, types.CodeType)
-    )
+    (resumable,) = (c for c in compile(tree, code.co_filename, "exec").co_consts if isinstance(c, types.CodeType))
     helpers = types.SimpleNamespace(**vars(operator) | vars(steps), Cell=types.CellType, constants=writer.constants)
     vars(helpers).update(
         inner=functools.partial(inner_function, namespace.names), unpack=_unpack, delegating=_delegating

@@ -2,6 +2,7 @@
 
 import ast
 import contextlib
+import functools
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -97,7 +98,9 @@ class Statements(Expressions):
                 reason = f"compiled code cannot delete {ast.unparse(target)}; set it to None instead"
                 refused = self.refuse(reason, is_written_out=isinstance(target, ast.Attribute))
                 if isinstance(target, ast.Attribute):
-                    self.operate("deleted", self.value(target.value), self.constant(self.attribute_name(target)), refused)
+                    self.operate(
+                        "deleted", self.value(target.value), self.constant(self.attribute_name(target)), refused
+                    )
 
     def _FunctionDef(self, node: ast.FunctionDef) -> None:
         decorators = self.values(node.decorator_list)
@@ -211,11 +214,17 @@ class Statements(Expressions):
                 self.block = matched
                 if clause.name:
                     self.assign_name(clause.name, error)
+                outside, unbind = self.enclosing, functools.partial(self._unbind, clause.name)
+                self.enclosing += (_Guard(unbind, self.handler, self.cleanups),)
                 self.body(clause.body)
-                if clause.name and not self.is_cell(clause.name):
-                    self.emit("unbind", target=clause.name)
+                self.enclosing = outside
+                unbind()
                 self.jump(after)
                 self.block = onward
+
+    def _unbind(self, name: str | None) -> None:
+        if name and not self.is_cell(name):
+            self.emit("unbind", target=name)
 
     def _With(self, node: ast.With, place: int = 0) -> None:
         item, line = node.items[place], self.line

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import enum
 import inspect
+import itertools
 import types
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -292,11 +293,9 @@ class Calls(Members):
             if "__init__" in vars(base):
                 function = literal_in(self.member(cls, "__init__"))  # type: ignore[arg-type]
                 if type(function) is types.FunctionType and author_in(function.__globals__):
-                    return tuple(
-                        self.program.source_of(
-                            Code(function.__code__, function.__globals__), function
-                        ).function.initialised
-                    )
+                    source = self.program.source_of(Code(function.__code__, function.__globals__), function)
+                    names = source.function.initialised  # a property's setter sees the object
+                    return tuple(itertools.takewhile(lambda n: not isinstance(getattr(cls, n, 0), property), names))
                 break
         return ()
 

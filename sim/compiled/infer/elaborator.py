@@ -5,11 +5,11 @@ from __future__ import annotations
 import types
 from typing import Any, NoReturn
 
-from sim.compiled.bridge.mirrors import Code
+from sim.compiled.bridge.mirrors import MOST_ITEMS, Code
 from sim.compiled.bridge.origins import Author, is_event
 from sim.compiled.infer.builder import Dead, Obstacle, literal_in
 from sim.compiled.infer.intrinsics import Intrinsics
-from sim.compiled.infer.operators import ARITHMETIC, MIRRORED, is_fixed
+from sim.compiled.infer.operators import ARITHMETIC, MIRRORED, is_fixed, is_number
 from sim.compiled.infer.program import Program, Visit, joined
 from sim.compiled.ir import forms
 from sim.compiled.ir import types as t
@@ -20,7 +20,7 @@ from sim.compiled.ir.types import Constant, Shape, Tuple
 from sim.errors import Unsupported
 
 _UNKNOWN = object()  # the result of what cannot be compiled, so that further obstacles can be found
-_ENDINGS = {"jump", "branch", "is", "isinstance", "return", "raise", "yield", "yield_from"}
+_ENDINGS = {"jump", "branch", "is", "is_number", "isinstance", "return", "raise", "yield", "yield_from"}
 
 
 def elaborate(program: Program, visit: Visit) -> None:
@@ -65,6 +65,10 @@ class Elaborator(Intrinsics):
                 self.block, result = Block(), Value("constant", unknown.alone)
                 if operation.name in _ENDINGS:
                     self._go_anywhere(operation, result)
+            except Dead:
+                if not self.program.is_refused or operation.name in _ENDINGS or self.source.author != Author.USER:
+                    raise
+                self.block, result = Block(), Value("constant", unknown.alone)  # an obstacle may be what ended it
             if operation.target and result:
                 self.variables[operation.target] = result
 
@@ -186,9 +190,8 @@ class Elaborator(Intrinsics):
     # Displays
 
     def _do_tuple(self, operation: Operation, *items: Value) -> Value:
-        if all(
-            is_fixed(item.type.atom) for item, is_starred in zip(items, operation.detail, strict=True) if is_starred
-        ):
+        spread = [item.type.atom for item, is_starred in zip(items, operation.detail, strict=True) if is_starred]
+        if all(is_fixed(atom) and len(atom.items) < MOST_ITEMS for atom in spread):
             given = [("*" * is_starred, item) for item, is_starred in zip(items, operation.detail, strict=True)]
             return self.spreading(given, lambda positional, _: self.pack(positional))
         made = self.new_container(list)
@@ -291,6 +294,9 @@ class Elaborator(Intrinsics):
 
     def _do_branch(self, operation: Operation, value: Value) -> None:
         self._decide(operation, value, self.truth, lambda atom: isinstance(atom, Constant) and atom)
+
+    def _do_is_number(self, operation: Operation, value: Value) -> None:
+        self._decide(operation, value, lambda one: self.tested(one, is_number), is_number)
 
     def _do_is(self, operation: Operation, left: Value, right: Value) -> None:
         wanted = right.type.atom

@@ -65,7 +65,7 @@ class Intrinsics(Formatting):
 
     @intrinsic(type)
     def _type(self, value: Value, /) -> Value:
-        return self.tested(value, lambda atom: atom.cls)
+        return self.tested(value, self.class_of)
 
     @intrinsic(callable)
     def _callable(self, value: Value, /) -> Value:

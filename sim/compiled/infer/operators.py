@@ -8,9 +8,11 @@ import operator
 import sys
 from typing import Any
 
+from sim.compiled.bridge.mirrors import MOST_ITEMS
 from sim.compiled.bridge.origins import Author, author_of
 from sim.compiled.infer.builder import Obstacle, literal_in
 from sim.compiled.infer.calls import Calls
+from sim.compiled.ir import steps
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import BOOL, FLOAT, INT, STR, Constant, Number, Shape, Tuple
@@ -116,7 +118,10 @@ class Operators(Calls):
         if base == "mod" and first.cls is str:
             return self.percent(left, right)
         if base == "add" and first.cls is second.cls is tuple and is_fixed(first) and is_fixed(second):
-            return self.pack([*self.parts(left), *self.parts(right)])
+            is_short = len(first.items) + len(second.items) <= MOST_ITEMS  # or one that grows has types without end
+            return (
+                self.pack([*self.parts(left), *self.parts(right)]) if is_short else self.special(left, "__add__", right)
+            )
         attempts = [(left, f"__{base}__", right), (right, f"__{MIRRORED.get(base) or 'r' + base}__", left)]
         if first.cls is second.cls and base not in MIRRORED:
             attempts.pop()
@@ -311,10 +316,17 @@ class Operators(Calls):
     def is_instance(self, value: Value, classes: Value) -> Value:
         def against(one: Value) -> Value:
             wanted = self.classes_in(one)
-            test = functools.cache(lambda atom: issubclass(atom.cls, wanted))
+            test = functools.cache(lambda atom: issubclass(self.class_of(atom), wanted))
             return self.each(value, lambda narrow: self.constant(test(narrow.type.atoms[0])), test)
 
         return self.each(classes, against)
+
+    def class_of(self, atom: Any) -> Any:
+        if atom.cls is not steps.View or self.source.author == Author.RUNTIME:
+            return atom.cls
+        if atom.items[1].atom is None:
+            raise Obstacle("compiled code cannot tell a dict's keys, values and items apart here")
+        return type(steps.View({}, atom.items[1].atom.value).in_python())
 
     def classes_in(self, value: Value) -> Any:
         def classes(type_: t.Type) -> Any:

@@ -16,8 +16,8 @@
 | `poll` | | |
 | `refuse` | | why this cannot be compiled |
 
-A block ends with `jump`; `branch` on the truth of a value; `is` or `isinstance` of two; `return`; `raise`; or `yield`
-or `yield_from`, whose `detail` is the number of the place to resume at.
+A block ends with `jump`; `branch` on the truth of a value, or on whether it `is_number`; `is` or `isinstance` of two;
+`return`; `raise`; or `yield` or `yield_from`, whose `detail` is the number of the place to resume at.
 """
 
 from dataclasses import dataclass, field

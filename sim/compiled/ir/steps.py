@@ -25,6 +25,7 @@ class Entries(NamedTuple):
     """A loop over a dict of `size` entries, for their keys (`part` False), values (True) or both (None)."""
 
     owner: Any
+    changes: int
     size: int
     part: bool | None
 

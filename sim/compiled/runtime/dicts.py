@@ -44,11 +44,19 @@ def _first_slot(hashed: int) -> int:
     return hashed * SPREAD >> 24
 
 
+@often
+def _is_key(held: Any, key: Any) -> bool:
+    """A class may call two objects equal, and yet give them different hashes."""
+    if isinstance(key, (str, int, float)):
+        return same(held, key)
+    return held is key or (same(held, key) and hash_of(held) == hash_of(key))
+
+
 class Hashed:
     @often
     def _prepare(self, room: int = 0) -> None:
         self._entries, self._table, self._lost = Buffer(room), None, False
-        self._used = self._size = 0
+        self._used = self._size = self._changes = 0
 
     def __len__(self) -> int:
         return self._size
@@ -63,7 +71,7 @@ class Hashed:
             hash_of(key)  # it must have one
         for place in range(self._used):
             entry = self._entries[place]
-            if entry[IS_LIVE] and same(entry[KEY], key):
+            if entry[IS_LIVE] and _is_key(entry[KEY], key):
                 return place
         return -1
 
@@ -74,7 +82,7 @@ class Hashed:
         slot = _first_slot(hash_of(key))
         while (place := table[slot & len(table) - 1] - 1) >= 0:
             entry = self._entries[place]
-            if entry[IS_LIVE] and same(entry[KEY], key):
+            if entry[IS_LIVE] and _is_key(entry[KEY], key):
                 break
             slot += 1
         return place
@@ -125,17 +133,17 @@ class Hashed:
     def _take(self, place: int) -> Any:
         _, key, value = self._entries[place]
         self._entries[place] = False, key, value
-        self._size -= 1
+        self._size, self._changes = self._size - 1, self._changes + 1
         return value
 
     def _loop(self, part: Any) -> Any:
         if self._used != self._size:
             self._pack(len(self._entries))
-        return steps.Entries(self, self._size, part)
+        return steps.Entries(self, self._changes, self._size, part)
 
     def clear(self) -> None:
         self._entries, self._table, self._lost = another(self._entries, 0), None, True
-        self._used = self._size = 0
+        self._used, self._size, self._changes = 0, 0, self._changes + 1
 
 
 class Mapping(Hashed):
@@ -160,6 +168,8 @@ class Mapping(Hashed):
     def __setitem__(self, key: Any, value: Any) -> None:
         self._set(key, value)
 
+    _store = __setitem__
+
     def __delitem__(self, key: Any) -> None:
         Mapping.pop(self, key)
 
@@ -171,7 +181,7 @@ class Mapping(Hashed):
         place = self._find(key)
         if place >= 0:
             return self._entries[place][VALUE]
-        self._set(key, default)
+        self._store(key, default)
         return default
 
     def pop(self, key: Any, /, *default: Any) -> Any:
@@ -185,15 +195,15 @@ class Mapping(Hashed):
     def update(self, source: Any = (), /, **named: Any) -> None:
         if isinstance(source, dict):
             for key, value in Mapping.items(source):
-                self._set(key, value)
+                self._store(key, value)
         elif hasattr(source, "keys"):
             for key in source.keys():
-                self._set(key, source[key])
+                self._store(key, source[key])
         else:
             for key, value in source:
-                self._set(key, value)
+                self._store(key, value)
         for key, value in named._pairs:
-            self._set(key, value)
+            self._store(key, value)
 
     def keys(self) -> Any:
         return steps.View(self, False)
@@ -248,6 +258,9 @@ def fromkeys(keys: Any, value: Any = None) -> Any:
 
 @stands_for(collections.OrderedDict)
 class OrderedDict(Mapping):
+    def _store(self, key: Any, value: Any) -> None:
+        self[key] = value
+
     def move_to_end(self, key: Any, last: Any = True) -> None:
         place = self._find(key)
         if place < 0:
@@ -348,7 +361,7 @@ class Entries:
 
     @often
     def _has_item(self: Any, count: int) -> bool:
-        if self.owner._size != self.size or self.owner._used != self.size:
+        if self.owner._size != self.size or self.owner._changes != self.changes:
             trap("a dict's keys are changed while a loop goes over it")
         return count < self.size
 

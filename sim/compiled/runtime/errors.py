@@ -1,5 +1,6 @@
 """Exceptions."""
 
+import sys
 from typing import Any
 
 from sim.compiled.ir import steps
@@ -37,3 +38,8 @@ class Untold:
         return trap("an error's message is read, which only Python can give")
 
     __repr__ = __eq__ = __ne__ = __len__ = __contains__ = __getitem__ = __add__ = _cursor = _hash = _read
+
+
+@stands_for(sys.exit)
+def _exit(status: Any = None) -> None:
+    trap("the program exits")

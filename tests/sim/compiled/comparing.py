@@ -46,11 +46,11 @@ class Engines(contextlib.ExitStack):
             for engine in ("simpy", "compiled")
         ]
 
-    def run(self, file, cases):
+    def run(self, file, cases, *, optimises=False):
         """The outcome on SimPy, and that on the compiled engine."""
         outcomes = []
         for worker in self.workers:
-            print(json.dumps([str(file), cases]), file=worker.stdin, flush=True)
+            print(json.dumps([str(file), cases, optimises]), file=worker.stdin, flush=True)
             outcomes.append(Outcome(*json.loads(worker.stdout.readline())))
         return outcomes
 
@@ -123,7 +123,9 @@ def _played(file, cases):
             if env.peek() == 0:
                 env.run()
         except Exception as error:
-            frames = [frame for each in (error, error.__cause__) if each for frame in traceback.extract_tb(each.__traceback__)]
+            frames = [
+                frame for each in (error, error.__cause__) if each for frame in traceback.extract_tb(each.__traceback__)
+            ]
             places = [frame.lineno for frame in frames if frame.filename == file]
             print(f"raises {type(error).__name__} at {places}: {error}")
     things = {name: value for name, value in vars(program).items() if name[:2] != "__"} | results
@@ -141,15 +143,18 @@ def _serve(engine):
         import sim
         from sim.running.scripts.choosing import notes
 
+        os.environ["SOJOURN_OPT"] = "0"
         sim.accelerate(engine)
         _played(str(PROGRAMS / "warming.py"), ["case_warming"])  # so that each fork has the runtime ready
         notes.clear()
     sys.setrecursionlimit(5000)
     for request in sys.stdin:
         if not (child := os.fork()):
+            file, cases, optimises = json.loads(request)
+            os.environ["SOJOURN_OPT"] = "2" if optimises else "0"
             signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
             try:
-                outcome = _played(*json.loads(request)), "; ".join(notes)
+                outcome = _played(file, cases), "; ".join(notes)
             except BaseException:
                 outcome = [], traceback.format_exc()
             print(json.dumps(outcome), flush=True)

@@ -23,10 +23,11 @@ LEAVES = {
     "ERROR": "Jam ; BadJam ; ValueError ; KeyError",
 }
 FORMS = {
-    "INT": """(INT + INT) ; (INT - INT) ; (INT * INT % 101) ; (INT // (INT or 2)) ; (INT % (INT or -5)) ; (INT & INT) ;
-        (INT ^ INT) ; (INT >> 1) ; (-INT) ; (~INT) ; abs(INT) ; int(NUM) ; round(NUM) ; math.floor(NUM) ; len(LIST) ;
-        len(STR) ; len(DICT) ; (BOOL + BOOL) ; LIST.count(NUM) ; rng.randint(0, 9) ; random.randrange(1, 30, 4) ;
-        bisect.bisect(sorted(LIST), NUM) ; (INT if BOOL else INT) ; sum(v > NUM for v in list(LIST)) ; next(ids)""",
+    "INT": """(INT + INT) ; (INT - INT) ; (INT * INT % 101) ; (INT // (INT or 2)) ; (INT % (INT or -5)) ;
+        (INT & INT) ; (INT ^ INT) ; (INT >> 1) ; (-INT) ; (~INT) ; abs(INT) ; int(NUM) ; round(NUM) ;
+        math.floor(NUM) ; len(LIST) ; len(STR) ; len(DICT) ; (BOOL + BOOL) ; LIST.count(NUM) ; rng.randint(0, 9) ;
+        random.randrange(1, 30, 4) ; bisect.bisect(sorted(LIST), NUM) ; (INT if BOOL else INT) ;
+        sum(v > NUM for v in list(LIST)) ; next(ids)""",
     "NUM": """INT ; INT ; (NUM + NUM) ; (NUM - NUM) ; (NUM * NUM % 50) ; (NUM / (abs(NUM) + 1)) ; (NUM // 1.5) ;
         (NUM % (NUM or 2)) ; min(NUM, NUM) ; max(NUM, NUM, NUM) ; round(NUM, 2) ; float(NUM) ; abs(NUM) ; (-NUM) ;
         (abs(NUM) ** 0.5) ; math.log(abs(NUM) + 1) ; math.sin(NUM) ; sum(LIST) ; max(LIST, default=NUM) ; PAIR[0] ;
@@ -43,36 +44,42 @@ FORMS = {
         ('%s|%5.1f|%d' % (ANY, NUM, NUM)) ; ('%-4s%03d' % (STR, INT)) ; '{SPEC}/{SPEC}'.format(NUM, NUM) ;
         f'{xSPEC} {s:>3} {env.nowSPEC}' ; f'{z} {item!r} {iSPEC}' ; '-'.join(map(str, LIST)) ; ITEM.label() ;
         (STR if BOOL else STR) ; min(STR, STR)""",
-    "LIST": """[NUM, NUM] ; (LIST + LIST) ; LIST[INT:INT] ; LIST[::-2] ; (LIST * (INT % 3)) ; sorted(LIST) ; list(DEQUE) ;
-        sorted(LIST, key=lambda v: v % 3, reverse=BOOL) ; [v + NUM for v in LIST[:4] if BOOL] ; list(reversed(LIST)) ;
-        [a * b % 9 for a, b in zip(LIST, LIST)] ; [n + v for n, v in enumerate(LIST, INT)] ; list(DICT.values()) ;
-        list(range(INT % 4, INT % 9, 2)) ; [*PAIR, *LIST] ; list(itertools.accumulate(LIST)) ; list(spread(INT % 4)) ;
-        rng.sample(range(30), 2) ; list(filter(None, LIST)) ; sorted(seen) ; heapq.nsmallest(2, LIST)""",
+    "LIST": """[NUM, NUM] ; (LIST + LIST) ; LIST[INT:INT] ; LIST[::-2] ; (LIST * (INT % 3)) ; sorted(LIST) ;
+        list(DEQUE) ; sorted(LIST, key=lambda v: v % 3, reverse=BOOL) ; [v + NUM for v in LIST[:4] if BOOL] ;
+        list(reversed(LIST)) ; [a * b % 9 for a, b in zip(LIST, LIST)] ; [n + v for n, v in enumerate(LIST, INT)] ;
+        list(DICT.values()) ; list(range(INT % 4, INT % 9, 2)) ; [*PAIR, *LIST] ; list(itertools.accumulate(LIST)) ;
+        list(spread(INT % 4)) ; rng.sample(range(30), 2) ; list(filter(None, LIST)) ; sorted(seen) ;
+        heapq.nsmallest(2, LIST)""",
     "DICT": "{KEY: NUM, KEY: NUM} ; {**DICT, KEY: NUM} ; {v: NUM for v in LIST[:3]} ; dict(DICT)",
     "KEY": "(INT % 12) ; STR[:2] ; (INT % 2, STR[:1]) ; (INT % 4 / 2) ; BOOL",
-    "ITEM": "Item(STR[:3], INT % 9) ; Part(STR[:3], size=NUM) ; (item.other or item) ; (ITEM if BOOL else ITEM) ; min(ITEM, ITEM)",
+    "ITEM": """Item(STR[:3], INT % 9) ; Part(STR[:3], size=NUM) ; (item.other or item) ; (ITEM if BOOL else ITEM) ;
+        min(ITEM, ITEM)""",
     "PAIR": "(NUM, NUM) ; Point(NUM, y=NUM) ; tuple(LIST + [1])",
-    "ANY": "NUM ; NUM ; STR ; STR ; BOOL ; LIST ; DICT ; ITEM ; PAIR ; KEY ; DEQUE ; (NUM if BOOL else STR) ; Order(NUM, STR)",
+    "ANY": """NUM ; NUM ; STR ; STR ; BOOL ; LIST ; DICT ; ITEM ; PAIR ; KEY ; DEQUE ; (NUM if BOOL else STR) ;
+        Order(NUM, STR)""",
     "DELAY": "(INT % 4)",
     "EVENT": """env.timeout(DELAY) ; env.timeout(DELAY, ANY) ; env.process(child(env, DELAY, NUM)) ; (EVENT | EVENT) ;
-        (EVENT & EVENT) ; (signal | EVENT) ; env.any_of([EVENT, EVENT]) ; env.all_of([EVENT for _ in range(INT % 3)])""",
+        (EVENT & EVENT) ; (signal | EVENT) ; env.any_of([EVENT, EVENT]) ;
+        env.all_of([EVENT for _ in range(INT % 3)])""",
 }
 FRACTIONAL_DELAYS = "0.5", "(abs(NUM) % 3)", "random.expovariate(1)", "1.0"
-STEPS = """i = INT % 50 ; j += INT % 3 ; x = NUM % 1000 ; x -= NUM % 7 ; x, y = y, NUM % 30 ; s = STR[:12] ; flag = BOOL ; z = ANY ;
-    xs = LIST[:8] ; item = ITEM ; count += 1 ; total += NUM % 5 ; print(ANY, ANY) ; print(env.now, ANY) ; print(STR) ;
-    print(*LIST, sep=STR) ; LIST.append(NUM % 99) ; LIST.insert(INT, NUM % 99) ; LIST.sort() ; LIST.reverse() ; xs += LIST[:2] ;
-    del LIST[INT:] ; xs[INT:INT] = LIST[:3] ; heapq.heappush(LIST, NUM % 99) ; bisect.insort(LIST, NUM % 99) ;
-    rng.shuffle(LIST) ; DEQUE.append(NUM % 99) ; DEQUE.appendleft(INT) ; DEQUE.rotate(INT) ; DICT[KEY] = NUM % 99 ;
-    counts[KEY] += 1 ; DICT.pop(KEY, None) ; DICT.setdefault(KEY, INT) ; record.update(DICT) ; seen.add(INT * 8 % 200) ;
-    seen.discard(INT * 8 % 200) ; ITEM.size = NUM % 99 ; ITEM.rank += 1 ; ITEM.note = KEY ; ITEM.other = ITEM ;
-    ITEM.extra = STR ; ITEM.load = NUM ; kept.append(ANY) ; j, *xs = [INT % 9, *LIST[:5]] ; log.info('%s at %s', STR, NUM) ;
-    log.debug(f'{z}') ; store.put(INT % 9) ; signal.triggered or signal.succeed(KEY) ; signal = env.event() ;
+STEPS = """i = INT % 50 ; j += INT % 3 ; x = NUM % 1000 ; x -= NUM % 7 ; x, y = y, NUM % 30 ; s = STR[:12] ;
+    flag = BOOL ; z = ANY ; xs = LIST[:8] ; item = ITEM ; count += 1 ; total += NUM % 5 ; print(ANY, ANY) ;
+    print(env.now, ANY) ; print(STR) ; print(*LIST, sep=STR) ; LIST.append(NUM % 99) ; LIST.insert(INT, NUM % 99) ;
+    LIST.sort() ; LIST.reverse() ; xs += LIST[:2] ; del LIST[INT:] ; xs[INT:INT] = LIST[:3] ;
+    heapq.heappush(LIST, NUM % 99) ; bisect.insort(LIST, NUM % 99) ; rng.shuffle(LIST) ; DEQUE.append(NUM % 99) ;
+    DEQUE.appendleft(INT) ; DEQUE.rotate(INT) ; DICT[KEY] = NUM % 99 ; counts[KEY] += 1 ; DICT.pop(KEY, None) ;
+    DICT.setdefault(KEY, INT) ; record.update(DICT) ; seen.add(INT * 8 % 200) ; seen.discard(INT * 8 % 200) ;
+    ITEM.size = NUM % 99 ; ITEM.rank += 1 ; ITEM.note = KEY ; ITEM.other = ITEM ; ITEM.extra = STR ; ITEM.load = NUM ;
+    kept.append(ANY) ; j, *xs = [INT % 9, *LIST[:5]] ; log.info('%s at %s', STR, NUM) ; log.debug(f'{z}') ;
+    store.put(INT % 9) ; signal.triggered or signal.succeed(KEY) ; signal = env.event() ;
     EVENT.callbacks.append(lambda event: print('called', env.now, x)) ; disturb(env, INT, KEY)"""
-RISKS = """x = LIST[INT] ; x = LIST.pop(INT) ; x = DICT[KEY] ; del DICT[KEY] ; x = NUM / INT ; i = INT % INT ; x = DEQUE.popleft() ;
-    LIST.remove(NUM) ; x = heapq.heappop(LIST) ; x = min(LIST) ; s = STR[INT] ; check(NUM) ; assert BOOL, STR ;
-    if BOOL: raise ERROR(STR) ; seen.remove(INT) ; LIST[INT] = INT"""
+RISKS = """x = LIST[INT] ; x = LIST.pop(INT) ; x = DICT[KEY] ; del DICT[KEY] ; x = NUM / INT ; i = INT % INT ;
+    x = DEQUE.popleft() ; LIST.remove(NUM) ; x = heapq.heappop(LIST) ; x = min(LIST) ; s = STR[INT] ; check(NUM) ;
+    assert BOOL, STR ; if BOOL: raise ERROR(STR) ; seen.remove(INT) ; LIST[INT] = INT"""
 WAITS = """yield env.timeout(DELAY) ; yield env.timeout(DELAY) ; yield EVENT ; z = shown((yield EVENT)) ;
-    x = yield from child(env, DELAY, NUM) ; yield tank.put(1 + INT % 3) | env.timeout(2) ; yield store.put(INT % 9) | EVENT"""
+    x = yield from child(env, DELAY, NUM) ; yield tank.put(1 + INT % 3) | env.timeout(2) ;
+    yield store.put(INT % 9) | EVENT"""
 BLOCKS = (
     "if BOOL:\n BODY",
     "if ANY:\n BODY\nelif BOOL:\n BODY\nelse:\n BODY",
@@ -81,7 +88,7 @@ BLOCKS = (
     "for j, (z, y) in enumerate(list(DICT.items())[:3]):\n BODY",
     "for y, s in zip(spread(3), STR):\n BODY",
     "for z in dict(a=1, b=2):\n BODY",
-    "try:\n RISK\n BODY\nexcept (LookupError, ArithmeticError, ValueError, Jam, AssertionError) as error:\n print(repr(error))",
+    "try:\n RISK\n BODY\nexcept (LookupError, ArithmeticError, ValueError, Jam) as error:\n print(repr(error))",
     "try:\n RISK\nexcept Exception as error:\n print(error)\n BODY\nelse:\n STEP",
     "try:\n BODY\n if BOOL: continue\nfinally:\n STEP",
     "try:\n BODY\nexcept simpy.Interrupt:\n BODY",
@@ -90,7 +97,8 @@ BLOCKS = (
     "with desk.request(ASKING) as request:\n if request in (yield request | env.timeout(DELAY)):\n  yield EVENT\n  STEP",
     "with store.get(WANTING) as request:\n print(shown((yield request | EVENT)))",
     "with tank.get(1 + NUM % 2) as request:\n yield request | env.timeout(DELAY)\n BODY",
-    "match ANY:\n case 0 | None:\n  STEP\n case (a, b):\n  z = b\n case str() | float() if BOOL:\n  BODY\n case Item(rank=j):\n  STEP",
+    "match ANY:\n case 0 | None:\n  STEP\n case (a, b):\n  z = b\n case _ if BOOL:\n  BODY",
+    "match ANY:\n case str() | float() if BOOL:\n  BODY\n case Item(rank=j):\n  STEP",
 )
 DESKS = {
     **dict.fromkeys(("simpy.Resource", "Monitored", "Shifts", "LastFirst", "Picky"), ""),
@@ -189,7 +197,8 @@ def disturb(env, number, cause):
     victim = workers[number % len(workers)]
     if victim.is_alive and victim is not env.active_process: victim.interrupt(cause)
 
-env, rng, ids, step, log = simpy.Environment({start}), random.Random(1), itertools.count(), stepper(), logging.getLogger("model")
+env, rng, ids, step = simpy.Environment({start}), random.Random(1), itertools.count(), stepper()
+log = logging.getLogger("model")
 logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(lineno)d %(message)s")
 desk, store, tank, signal = {desk}(env, {capacity}), {store}(env, 3), simpy.Container(env, 9, 4), env.event()
 count, total, numbers, kept, seen, shared = 0, 0, [3, 1.5], [], {{8, 16}}, Item("shared")
@@ -204,7 +213,8 @@ def case_random():
 WORKER = """\
 def {name}(env, i):
     global count, total, signal
-    j, x, y, z, s, flag, xs, item, record, line = 1, i, 2.5, None, "w", False, [i], Item("i", i), {{}}, collections.deque()
+    j, x, y, z, s, flag = 1, i, 2.5, None, "w", False
+    xs, item, record, line = [i], Item("i", i), {{}}, collections.deque()
     for turn in range(4):
         try:
             yield env.timeout(DELAY)

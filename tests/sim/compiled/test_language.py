@@ -6,7 +6,9 @@ from tests.sim.compiled.comparing import PROGRAMS, cases_in
 from tests.sim.compiled.generating import program
 
 
-@pytest.mark.parametrize("name", ["arithmetic", "text", "containers", "classes", "control", "processes", "draws", "runs"])
+@pytest.mark.parametrize(
+    "name", ["arithmetic", "text", "containers", "classes", "control", "processes", "draws", "runs"]
+)
 def test_programs(engines, name):
     file = PROGRAMS / f"{name}.py"
     expected, found = engines.run(file, cases_in(file))
@@ -36,7 +38,7 @@ def test_a_refusal_lists_every_obstacle_at_its_line(engines):
 @pytest.mark.parametrize("seed", range(10))
 def test_random_programs(engines, seed, tmp_path):
     (file := tmp_path / "program.py").write_text(program(seed), "utf-8")
-    expected, found = engines.run(file, ["case_random"])
+    expected, found = engines.run(file, ["case_random"], optimises=seed == 0)
     assert len(expected.lines) > 40
     assert found.lines == expected.lines
     assert found.verdict == "compiled"

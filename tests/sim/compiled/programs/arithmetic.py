@@ -44,6 +44,13 @@ def case_rounding(env):
     print(int("12"), float("1e3"), float("inf") > 1, int(True), round(True), -math.inf, math.nan == math.nan)
 
 
+def case_numbers_that_may_be_none(env):
+    for x in [None, *FLOATS[:3], -2]:
+        yield env.timeout(1)
+        if str(x) != "None":
+            print(abs(x), int(x), round(x, 1), float(x), math.floor(x), math.sqrt(x * x), f"{x:.1f} %d" % x)
+
+
 def case_math(env):
     yield env.timeout(1)
     for x in 0.3, 1, 2.5, 40:

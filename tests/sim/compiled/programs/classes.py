@@ -185,6 +185,17 @@ class Countdown:
         return self.left
 
 
+class Gauge:
+    def __init__(self):
+        self.level = 1
+        self.history = []
+
+    def _set(self, level):
+        print(level, hasattr(self, "history"))
+
+    level = property(None, _set)
+
+
 class Log(list):
     def append(self, item):
         super().append((len(self), item))
@@ -258,6 +269,7 @@ def case_special_methods(env):
     print(total, sorted(purse), purse.count(Money(250)), len(set(purse)), [bool(m) for m in purse], purse[0] != 250)
     print(purse[0] > purse[1], purse[0] <= purse[3], purse[1] >= purse[2], max(purse))
     shelf, log, tally = Shelf(), Log(), Tally(a=1)
+    Gauge().level = 2
     print(bool(shelf))
     shelf["a"] = 1
     shelf["a"] += 1

@@ -24,6 +24,18 @@ class Lax:
         return self.rank <= other.rank
 
 
+class Twin:
+    __hash__ = object.__hash__
+
+    def __eq__(self, other):
+        return True
+
+
+class Doubling(OrderedDict):
+    def __setitem__(self, key, value):
+        super().__setitem__(key, 2 * value)
+
+
 def case_lists(env):
     yield env.timeout(1)
     items = list(DIGITS)
@@ -94,7 +106,10 @@ def case_tuples(env):
     (a, b), c = pair, long
     a, b = b, a
     print(a, b, list(range(10, 0, -3)), range(10)[2:8:2][1], 4 in range(0, 9, 2), len(range(5, 2)))
-    kept.append(long)
+    grown = ()
+    for n in range(20):
+        grown = (*grown, n) if n % 2 else grown + (n,)
+    kept.extend([long, grown])
 
 
 def case_deques(env):
@@ -134,6 +149,7 @@ def case_dicts(env):
     print({value: key for key, value in record.items()}, list(reversed(record)), next(iter(record)))
     for key in record:
         record[key] = 0
+    print(isinstance(record.values(), (list, tuple)), len({Twin(): 1, Twin(): 2}), list(Doubling(a=1).items()))
     kept.append(record)
 
 

@@ -51,6 +51,23 @@ def case_an_order_that_is_not_strict(env):
     print([each.name for each in sorted(Lax(own.randint(0, 3), n) for n in range(20))])
 
 
+def case_keys_that_change_in_a_loop(env):
+    yield env.timeout(1)
+    table = {1: 1, 2: 2, 3: 3}
+    for key in table:
+        table[key + 10] = table.pop(key)
+        print(key, list(table))
+
+
+def case_a_name_that_an_except_has_unbound(env):
+    while True:
+        try:
+            yield env.timeout(seen[0])
+        except IndexError as error:
+            break
+    print(error)
+
+
 def case_an_error_after_python_has_gone_on():
     def process():
         with simpy.Resource(env).request():
