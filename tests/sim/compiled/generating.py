@@ -94,7 +94,7 @@ BLOCKS = (
     "try:\n BODY\nexcept simpy.Interrupt:\n BODY",
     "with Guard(BOOL):\n BODY\n RISK",
     "with desk.request(ASKING) as request:\n yield request\n BODY",
-    "with desk.request(ASKING) as request:\n if request in (yield request | env.timeout(DELAY)):\n  yield EVENT\n  STEP",
+    "with desk.request(ASKING) as request:\n if request in (yield request | EVENT):\n  yield EVENT\n  STEP",
     "with store.get(WANTING) as request:\n print(shown((yield request | EVENT)))",
     "with tank.get(1 + NUM % 2) as request:\n yield request | env.timeout(DELAY)\n BODY",
     "match ANY:\n case 0 | None:\n  STEP\n case (a, b):\n  z = b\n case _ if BOOL:\n  BODY",
