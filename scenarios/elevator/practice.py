@@ -21,8 +21,8 @@ from scenarios.elevator.traffic.patterns import DownPeak, Mix
 
 STARTS = ("shipped", "untrained", "nothing")
 DISCOUNT_RATE = 0.003
-TESTBED_HOURS, EPISODES, MOST_IN_A_ROW = 5000, 500, 4
-BUILDINGS, FIRST_BUILDING, MOST_FLOORS = 400, 10**6, 50  # the seeds are far from any that a test would use
+TESTBED_HOURS, EPISODES, MOST_IN_A_ROW = 4000, 500, 2
+BUILDINGS, FIRST_BUILDING = 1000, 10**6  # the seeds are far from any that a test would use
 
 
 class Settings(NamedTuple):
@@ -34,9 +34,11 @@ class Settings(NamedTuple):
     spread: float
 
 
+# With a wider spread, `stop` learns short-sighted weights that do harm in up-peaks.
 SETTINGS = {
     "best": {
-        "plan": Settings(0.5 * FIRST_WEIGHTS["plan"], 35.0, 0.7, 0.1),
+        "stop": Settings(0.5 * FIRST_WEIGHTS["stop"], 35.0, 0.7, 0.025),
+        "answer": Settings(0.3 * FIRST_WEIGHTS["answer"], 35.0, 0.7, 0.05),
         "park": Settings(0.5 * FIRST_WEIGHTS["park"], 40.0, 0.5, 0.05),
     },
     "destination": {dispatcher.AGENT: Settings(dispatcher.LEAST_TIME, 90.0, 0.1, 0.5)},
@@ -58,15 +60,14 @@ class Practice:
         if self.everywhere:
             own, models = models, []
             for number in range(min(BUILDINGS, self.hours)):
-                other = generated_model(FIRST_BUILDING + number, MOST_FLOORS)
+                other = generated_model(FIRST_BUILDING + number, 40 if number % 5 else 100)  # tall ones take long
                 models.append(dataclasses.replace(self.model, building=other.building, traffic=other.traffic))
                 models.append(own[number % len(own)])
         object.__setattr__(self, "models", models)
 
     @property
     def length(self) -> int:
-        is_long = self.model.traffic.repeats and not self.everywhere
-        return min(max(self.hours // EPISODES, 1), MOST_IN_A_ROW) if is_long else 1
+        return min(max(self.hours // EPISODES, 1), MOST_IN_A_ROW) if self.model.traffic.repeats else 1
 
     def hours_in(self, episodes: int) -> int:
         return min(episodes * self.length, self.hours)

@@ -10,7 +10,7 @@ import numpy as np
 import sim
 
 # Each measure of a candidate is a feature several times over, multiplied by each of these.
-CONDITIONS = ("always", "intensity", "incoming", "congestion", "cars")
+CONDITIONS = ("always", "intensity", "incoming", "congestion", "cars", "strain")
 
 
 class Weighted:
@@ -34,15 +34,17 @@ class Weighted:
 
 
 class Conditions:
-    """The state of the traffic, as `values` of about -1 to 1."""
+    """The state of the traffic, as `values` of about -1 to 1. The strain is 0 unless the cars are filling up."""
 
     def __init__(self, cars: int, unit: float) -> None:
-        self.values = np.array([1.0, 0.0, 0.0, 0.0, math.log(cars / 5)])
+        self.values = np.array([1.0, 0.0, 0.0, 0.0, math.log(cars / 5), 0.0])
         self.cars, self.unit, self.calls, self.updated_at = cars, unit, 0.0, 0.0
 
-    def update(self, now: float, rate: float, entering: float, calls: float) -> None:
-        """The rates are of all arrivals, and of those at the entrances."""
-        self.calls += (calls / self.cars - self.calls) * (1 - math.exp((self.updated_at - now) / (4 * self.unit)))
+    def update(self, now: float, rate: float, entering: float, calls: float, fill: float) -> None:
+        """The rates are of all arrivals, and of those at the entrances. `fill` is the sum of squared load factors."""
+        news = 1 - math.exp((self.updated_at - now) / (5 * self.unit))
+        self.calls += (calls / self.cars - self.calls) * news
+        self.values[5] += (10 * fill / self.cars - self.values[5]) * news
         self.updated_at, load = now, rate * self.unit / self.cars
         self.values[1], self.values[2] = 4 * load / (load + 2) - 1.6, 2 * entering / rate - 0.7
         self.values[3] = 3 * self.calls / (self.calls + 1) - 1.1

@@ -34,7 +34,7 @@ def as_controller(policy: Any) -> Any:
         weights = weights_of(policy[dispatcher.AGENT] if isinstance(policy, Mapping) else policy)
         return None if weights is None else dispatcher.Destinations.by_weights(weights)
     if settings and isinstance(policy, Mapping):
-        plans, floors = (weights_of(policy.get(agent)) for agent in controller.MEASURES)
-        if plans is not None and floors is not None:
-            return controller.LookAhead(UNTRAINED[settings["objective"]], plans=plans, floors=floors)
+        by_agent = {agent: weights_of(policy.get(agent)) for agent in controller.MEASURES}
+        if all(own is not None for own in by_agent.values()):
+            return controller.LookAhead(UNTRAINED[settings["objective"]], weights=by_agent)
     return None

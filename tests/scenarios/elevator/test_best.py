@@ -52,7 +52,7 @@ def test_the_weights_for_an_objective_do_better_by_it():
 def test_the_shipped_policy_acts_through_the_agents_as_the_controller_does():
     agents, named = (dataclasses.replace(SMALL, **choice) for choice in ({"agents": "best"}, {"controller": "best"}))
     runs = sim.run(agents, shipped("best"), until=300, engine="simpy", log=True)
-    assert set(runs.decisions.agent) == {"plan", "park"}
+    assert set(runs.decisions.agent) == {"stop", "answer", "park"}
     assert runs.events.equals(sim.run(named, until=300, engine="simpy").events)
 
 
@@ -87,8 +87,9 @@ def test_from_nothing_it_soon_beats_eta():
 def test_any_weights_deliver_everyone():
     rng, passengers = np.random.default_rng(0), tally(SMALL, "fim", 1, "passengers")
     for _ in range(10):
-        table, plans, floors = (rng.normal(0, 1, like.shape) for like in (weights.FIM, *FIRST_WEIGHTS.values()))
-        assert tally(SMALL, LookAhead(table, plans=plans, floors=floors), 1, "passengers") == passengers
+        drawn = {agent: rng.normal(0, 1, like.shape) for agent, like in FIRST_WEIGHTS.items()}
+        controller = LookAhead(rng.normal(0, 1, weights.FIM.shape), weights=drawn)
+        assert tally(SMALL, controller, 1, "passengers") == passengers
 
 
 @pytest.mark.parametrize(

@@ -107,7 +107,10 @@ class Dispatcher(Hall):
         kept, self.counted_at = math.exp((self.counted_at - now) / MEMORY), now
         self.rate, self.entering = self.rate * kept + 1, self.entering * kept + is_entering
         self.memory = self.memory * kept + MEMORY * (1 - kept)
-        self.conditions.update(now, self.rate / self.memory, self.entering / self.memory, self.counts.waiting / 4)
+        fill = 0.0
+        for group in self.groups:
+            fill += (len(group.cars[0].riders) / group.cars[0].capacity) ** 2 / 2
+        self.conditions.update(now, self.rate / self.memory, self.entering / self.memory, self.counts.waiting / 4, fill)
 
     def _measure_all(self, car: Car) -> None:
         x, before = self.candidates.measures[SHARED:], self.before[car.label]

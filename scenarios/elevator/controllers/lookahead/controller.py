@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import hashlib
 import os
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 import sim
 from scenarios.elevator.controllers.choices import Weighted, declare, first_weights
-from scenarios.elevator.controllers.lookahead.outlook import PLAN_MEASURES
+from scenarios.elevator.controllers.lookahead.outlook import ANSWER_MEASURES, STOP_MEASURES
 from scenarios.elevator.controllers.lookahead.parking import FLOOR_MEASURES
 from scenarios.elevator.controllers.lookahead.planner import Planner
 from scenarios.elevator.controllers.lookahead.sight import Sight
@@ -18,7 +19,7 @@ from scenarios.elevator.controllers.lookahead.weights import UNTRAINED, read_wei
 from scenarios.elevator.simulation.car import Car
 from scenarios.elevator.simulation.group import Group
 
-MEASURES = {"plan": PLAN_MEASURES, "park": FLOOR_MEASURES}  # by agent
+MEASURES = {"stop": STOP_MEASURES, "answer": ANSWER_MEASURES, "park": FLOOR_MEASURES}  # by agent
 FIRST_WEIGHTS = {agent: first_weights(measures, {"cost": 1.0}) for agent, measures in MEASURES.items()}
 
 
@@ -29,27 +30,21 @@ def meaning(objective: str) -> str:
 class LookAhead:
     """Makes controllers that search for plans by a table of prices. Only `esa` is told the lengths of the queues.
 
-    `plans` and `floors` are the weights by which they choose. By default they take what the planner thinks cheapest.
+    `weights` are those by which each agent chooses. By default they take what the planner thinks cheapest.
     """
 
     compilable = True
 
     def __init__(
-        self,
-        table: np.ndarray,
-        *,
-        sees_queues: bool = False,
-        plans: np.ndarray = FIRST_WEIGHTS["plan"],
-        floors: np.ndarray = FIRST_WEIGHTS["park"],
+        self, table: np.ndarray, *, sees_queues: bool = False, weights: Mapping[str, Any] = FIRST_WEIGHTS
     ) -> None:
         self.table, self.sees_queues = np.ascontiguousarray(table, float), sees_queues
-        self.plans: Any = Weighted(plans)
-        self.floors: Any = Weighted(floors)
+        self.choosers: list[Any] = [Weighted(weights[agent]) for agent in MEASURES]
 
     @classmethod
     def with_agents(cls, env: sim.Environment, account: sim.Account, objective: str) -> LookAhead:
         made = cls(UNTRAINED[objective])
-        made.plans, made.floors = (declare(env, *agent, account, meaning(objective)) for agent in MEASURES.items())
+        made.choosers = [declare(env, *agent, account, meaning(objective)) for agent in MEASURES.items()]
         return made
 
     @classmethod
@@ -60,14 +55,14 @@ class LookAhead:
         return Planning(group, self)
 
     def __repr__(self) -> str:
-        return f"<LookAhead {hashlib.sha256(self.table.tobytes()).hexdigest()[:12]} {self.plans!r} {self.floors!r}>"
+        return f"<LookAhead {hashlib.sha256(self.table.tobytes()).hexdigest()[:12]} {self.choosers}>"
 
 
 class Planning:
     def __init__(self, group: Group, settings: LookAhead) -> None:
         self.group, self.sees_queues, self.sight = group, settings.sees_queues, Sight(group)
         group.asks_before_turning = group.sends_idle_cars = True
-        self.planner = Planner(self.sight, settings.table, settings.plans, settings.floors)
+        self.planner = Planner(self.sight, settings.table, settings.choosers)
         self.revised_at = [-1 for _ in group.cars]
         self.planned_at = -1  # in the group's count of changes
         self.homed_at = [-1 for _ in group.cars]

@@ -13,34 +13,43 @@ PLAN_MEASURES = (
     "busy", "busy_squared", "busiest", "stops", "idle", "idle_at_entrance", "riding", "fullness", "return",
     "first", "first_squared", "second", "second_squared", "next", "next_squared", "next_but_one",
     "entrance_first", "entrance_first_squared", "entrance_second", "entrance_next", "supply",
-    "stopping", "turning", "stopping_by_load", "stopping_by_height", "stopping_by_calls", "stopping_upward",
-    "stopping_empty", "answering", "answering_from_rest",
 )
+STOP_MEASURES = (
+    *PLAN_MEASURES, "stopping", "turning", "stopping_by_load", "stopping_by_height", "stopping_by_calls",
+    "stopping_upward", "stopping_empty", "stopping_at_entrance", "stopping_alongside",
+)
+ANSWER_MEASURES = (*PLAN_MEASURES, "answering", "answering_from_rest", "answering_by_height", "answering_upward")
 # fmt: on
-CALLS, CARS, COVER, MOVE = (PLAN_MEASURES.index(name) for name in ("wait", "busy", "first", "stopping"))
+CALLS, CARS, COVER = (PLAN_MEASURES.index(name) for name in ("wait", "busy", "first"))
+MOVE = len(PLAN_MEASURES)
 
 
 class Outlook:
-    def __init__(self, cover: Cover, measures: np.ndarray) -> None:
-        self.cover, self.plan, self.x, self.unit = cover, cover.plan, measures, cover.prices.unit
+    def __init__(self, cover: Cover) -> None:
+        self.cover, self.plan, self.unit = cover, cover.plan, cover.prices.unit
 
-    def measure(self, extra_cost: float) -> None:
+    def measure(self, measures: np.ndarray, extra_cost: float) -> None:
         """Describe the plan as it stands."""
-        self.x.fill(0.0)
-        self.x[0] = (self.plan.total() + self.cover.cost() + extra_cost) / self.unit**2
-        self._measure_calls(self.x[CALLS:])
-        self._measure_cars(self.x[CARS:])
-        self._measure_cover(self.x[COVER:])
+        measures.fill(0.0)
+        measures[0] = (self.plan.total() + self.cover.cost() + extra_cost) / self.unit**2
+        self._measure_calls(measures[CALLS:])
+        self._measure_cars(measures[CARS:])
+        self._measure_cover(measures[COVER:])
 
-    def note_stop(self, route: Route, direction: int) -> None:
-        x, cab = self.x[MOVE:], route.cab
+    def note_stop(self, measures: np.ndarray, route: Route, direction: int) -> None:
+        x, cab = measures[MOVE:], route.cab
         x[0], x[1], x[2] = direction == cab.direction, direction != cab.direction, 2 * cab.load / cab.capacity
         x[3] = 2 * cab.floor / route.floors - 1
         x[4] = min(len(self.plan.lit) / len(self.plan.routes) - 1, 2.0)
-        x[5], x[6] = direction == UP, cab.load == 0
+        x[5], x[6], x[7] = direction == UP, cab.load == 0, self.plan.call_at(cab.floor, direction).is_entrance
+        for other in self.plan.sight.cabs:
+            if other is not cab and other.direction == direction and other.load:
+                x[8] += max(1 - float(self.cover.drive.flight[other.floor, cab.floor]) / self.unit, 0.0)
 
-    def note_answer(self, route: Route) -> None:
-        self.x[-2], self.x[-1] = len(route.calls) > 0, len(route.calls) > 0 and route.cab.stopped
+    def note_answer(self, measures: np.ndarray, route: Route) -> None:
+        if route.calls:
+            x, cab = measures[MOVE:], route.cab
+            x[0], x[1], x[2], x[3] = 1.0, cab.stopped, 2 * cab.floor / route.floors - 1, route.free_floor > cab.floor
 
     def _measure_calls(self, x: np.ndarray) -> None:
         for call in self.plan.lit:

@@ -1,5 +1,6 @@
 """The floors at which an idle car could wait, and the features by which one is chosen."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,15 +8,18 @@ import numpy as np
 from scenarios.elevator.building.building import LOBBY
 from scenarios.elevator.controllers.choices import Candidates
 from scenarios.elevator.controllers.lookahead.cover import Cover
+from scenarios.elevator.controllers.lookahead.demand import ENTERING
 from scenarios.elevator.controllers.lookahead.routes import Route
 
 PARKING_FLOORS = 16  # in a taller building, only so many are tried, besides the entrances
+SHORT_OF_CARS, MOSTLY_INCOMING = 15, 0.7  # units of time since a car left people at an entrance; a share of arrivals
 # fmt: off
 FLOOR_MEASURES = (
     "cost",  # as the planner reckons it
     "first", "first_squared", "second_squared", "distance",
     "entrance_first", "entrance_first_squared", "entrance_second_squared", "entrance_distance", "supply",
     "travel", "moving", "height", "main_entrance", "other_entrance", "shared", "unchanged", "near_calls",
+    "first_squared_by_height", "height_squared", "entrance_gaps", "entrance_crowd",
     "plan_cost", "idle_cars",  # alike for every floor, but they tell a learner what to expect
 )
 # fmt: on
@@ -32,11 +36,14 @@ class Parking:
             if is_tried and floor != plant.main_entrance:
                 self.floors.append(floor)
         self.candidates = Candidates(chooser, SIZE, len(self.floors), self.prices.conditions)
-        self._shortages, self._times = np.zeros(len(self.floors)), [0.0]
+        self._supplies, self._times = np.zeros((len(self.floors), 3)), [0.0]
+        self._overflowed_at = -math.inf
 
     def home(self, idle: Route) -> int:
+        if self._is_entrance_short_of_cars():
+            return self.main_entrance
         self.cover.leave_out(idle)
-        self._foresee_shortages(idle)
+        self._foresee_supplies(idle)
         x, unit = self.candidates.measures, self.prices.unit
         cost, idle_cars = 0.0, 0
         for route in self.plan.routes:
@@ -44,22 +51,41 @@ class Parking:
         for place, floor in enumerate(self.floors):
             x.fill(0.0)
             self._measure_cover(x, floor)
-            x[9] = self._shortages[place] / (self.prices.arrivals * unit * unit)
+            x[9], x[20], x[21] = self._supplies[place, 0], self._supplies[place, 1], self._supplies[place, 2]
             self._measure_floor(x, idle, floor)
             x[-2], x[-1] = cost / (unit * unit), idle_cars / len(self.plan.routes)
             self.candidates.add()
         return self.floors[self.candidates.choose()]
 
-    def _foresee_shortages(self, idle: Route) -> None:
-        self._shortages.fill(0.0)
+    def note_overflows(self) -> None:
+        for call in self.plan.lit:
+            if call.is_entrance and call.button.overflowed:
+                self._overflowed_at = self.plan.sight.now
+
+    def _is_entrance_short_of_cars(self) -> bool:
+        """Holding a car back keeps the cars apart, but the capacity that it loses shows too late to be learned."""
+        is_recent = self.plan.sight.now - self._overflowed_at < SHORT_OF_CARS * self.prices.unit
+        return is_recent and self.plan.demand.streams[ENTERING].rate > MOSTLY_INCOMING * self.prices.arrivals
+
+    def _foresee_supplies(self, idle: Route) -> None:
+        """For each floor: how short of cars the entrances would be, how unevenly they would come, and how close."""
+        self._supplies.fill(0.0)
+        times, unit = self._times, self.prices.unit
         for call in self.cover.likely:
-            if call.is_entrance:
-                self.cover.note_supply(call, idle)
-                for place, floor in enumerate(self.floors):
-                    self._times.clear()
-                    self._times.extend(self.cover.supply)
-                    self.cover.insert(self._times, float(self.flight[floor, call.floor]))
-                    self._shortages[place] += self.cover.shortage(call, self._times)
+            if not call.is_entrance:
+                continue
+            self.cover.note_supply(call, idle)
+            share = call.estimate.rate / self.prices.arrivals
+            for place, floor in enumerate(self.floors):
+                own, supply = float(self.flight[floor, call.floor]), self._supplies[place]
+                times.clear()
+                for time in self.cover.supply:
+                    times.append(time)
+                    supply[2] += share * max(1 - 2 * abs(time - own) / unit, 0.0)
+                self.cover.insert(times, own)
+                supply[0] += self.cover.shortage(call, times) / (self.prices.arrivals * unit * unit)
+                for later in range(1, len(times)):
+                    supply[1] += share * min((times[later] - times[later - 1]) / unit, 2.0) ** 2
 
     def _measure_cover(self, x: np.ndarray, floor: int) -> None:
         """Means over the next call, of how soon the first and the second car could be there."""
@@ -73,6 +99,7 @@ class Parking:
             x[part + 1] += share * first * first
             x[part + 2] += share * second * second
             x[part + 3] += share * time / unit
+            x[18] += (part == 1) * share * first * first * (2 * call.floor / self.cover.floors - 1)
         x[0] = x[2] + prices.taken * (x[3] - x[2]) + x[6] + prices.taken_at_entrance * (x[7] - x[6])
         x[0] += prices.entrance_pull / unit * x[8]
 
@@ -82,6 +109,7 @@ class Parking:
         x[0] += (prices.travel * travel - prices.height * floor - prices.entrance_floor * is_main) / (unit * unit)
         x[10], x[11], x[12] = travel / unit, not idle.cab.stopped or floor != idle.floor, floor / idle.floors
         x[13], x[14], x[16] = is_main, not is_main and self.entering[floor] > 0, floor == idle.home
+        x[19] = (2 * x[12] - 1) ** 2
         for route in self.plan.routes:
             if route is not idle and route.is_idle() and route.home == floor and not is_main:
                 x[15] = 1.0

@@ -8,7 +8,7 @@ from scenarios.elevator.building.building import UP
 from scenarios.elevator.controllers.choices import Candidates
 from scenarios.elevator.controllers.lookahead.cover import Cover
 from scenarios.elevator.controllers.lookahead.demand import Demand
-from scenarios.elevator.controllers.lookahead.outlook import PLAN_MEASURES, Outlook
+from scenarios.elevator.controllers.lookahead.outlook import ANSWER_MEASURES, STOP_MEASURES, Outlook
 from scenarios.elevator.controllers.lookahead.parking import Parking
 from scenarios.elevator.controllers.lookahead.plan import DispatchPlan
 from scenarios.elevator.controllers.lookahead.prices import Prices
@@ -16,36 +16,36 @@ from scenarios.elevator.controllers.lookahead.routes import Route
 from scenarios.elevator.controllers.lookahead.sight import Cab, Sight
 from scenarios.elevator.simulation.counts import OVERDUE
 
-SIZE = len(PLAN_MEASURES)
-
 
 class Planner:
-    """It offers candidates to `plans` and to `floors`, which choose among them."""
+    """`choosers` choose whether a car stops, whether an empty one answers calls, and where an idle one parks."""
 
-    def __init__(self, sight: Sight, table: np.ndarray, plans: Any, floors: Any) -> None:
+    def __init__(self, sight: Sight, table: np.ndarray, choosers: list[Any]) -> None:
         demand = Demand(sight)
         self.sight, self.prices = sight, Prices(table, demand)
         self.plan = DispatchPlan(demand, self.prices)
         cover = Cover(self.plan)
-        self.candidates = Candidates(plans, SIZE, 2, self.prices.conditions)
-        self.outlook, self.parking = Outlook(cover, self.candidates.measures), Parking(cover, floors)
+        self.stopping = Candidates(choosers[0], len(STOP_MEASURES), 2, self.prices.conditions)
+        self.answering = Candidates(choosers[1], len(ANSWER_MEASURES), 2, self.prices.conditions)
+        self.outlook, self.parking = Outlook(cover), Parking(cover, choosers[2])
 
     def stops(self, car: int, direction: int) -> bool:
         """Whether a car should take the call in `direction` at the floor that it has reached."""
         plan, route = self.plan, self.plan.routes[car]
         plan.catch_up()
+        self.parking.note_overflows()
         call = plan.call_at(route.cab.floor, direction)
         plan.go_past(route, call)
         plan.improve(route)
-        self.outlook.measure(0.0)
-        self.candidates.add()
+        self.outlook.measure(self.stopping.measures, 0.0)
+        self.stopping.add()
         plan.keep(route)
         plan.stop_for(route, call)
         plan.improve(route)
-        self.outlook.measure(self._reluctance(route.cab, direction))
-        self.outlook.note_stop(route, direction)
-        self.candidates.add()
-        if self.candidates.choose() == 1 or self.sight.now - call.pressed_at > OVERDUE:
+        self.outlook.measure(self.stopping.measures, self._reluctance(route.cab, direction))
+        self.outlook.note_stop(self.stopping.measures, route, direction)
+        self.stopping.add()
+        if self.stopping.choose() == 1 or self.sight.now - call.pressed_at > OVERDUE:
             return True
         plan.take_back(route)
         return False
@@ -55,6 +55,7 @@ class Planner:
         plan, route = self.plan, self.plan.routes[car]
         route.bias = 0.0
         plan.catch_up()
+        self.parking.note_overflows()
         self._improve(route)
         if self.prices.latitude <= 0 or not plan.lit:
             return
@@ -69,7 +70,7 @@ class Planner:
         route.bias = 0.0
         if is_different:
             self._offer(route)
-            if self.candidates.choose() == 0:
+            if self.answering.choose() == 0:
                 plan.take_back(route)
                 route.bias = bias
 
@@ -87,9 +88,9 @@ class Planner:
                 route.start(route.floor, route.time, route.edge, -route.direction)
 
     def _offer(self, route: Route) -> None:
-        self.outlook.measure(0.0)
-        self.outlook.note_answer(route)
-        self.candidates.add()
+        self.outlook.measure(self.answering.measures, 0.0)
+        self.outlook.note_answer(self.answering.measures, route)
+        self.answering.add()
 
     def _reluctance(self, cab: Cab, direction: int) -> float:
         prices = self.prices

@@ -98,11 +98,15 @@ class Prices:
         self._price_routes(w, load)
         self._price_cover(w)
         self._price_parking(w)
-        calls = 0
-        for button in self.demand.sight.buttons:
+        self._update_conditions(rate)
+
+    def _update_conditions(self, rate: float) -> None:
+        sight, self.arrivals, calls, fill = self.demand.sight, rate, 0, 0.0
+        for button in sight.buttons:
             calls += button.lit
-        self.arrivals = rate
-        self.conditions.update(self.demand.sight.now, rate, streams[ENTERING].rate, calls)
+        for cab in sight.cabs:
+            fill += (cab.load / cab.capacity) ** 2
+        self.conditions.update(sight.now, rate, self.demand.streams[ENTERING].rate, calls, fill)
 
     def _price_calls(self, w: dict[str, float]) -> None:
         self.squared_wait, self.wait, self.long_wait = w["squared_wait"], w["wait"], w["long_wait"]
