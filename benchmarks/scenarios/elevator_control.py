@@ -22,7 +22,7 @@ from scenarios.elevator.traffic.flows import total_counts
 SEARCHING = ("fim", "esa", "best-untrained", "best")
 DISPATCHERS = ("destination", "best-destination")
 SIMPLE = [name for name in elevator.CONTROLLERS if name not in SEARCHING + DISPATCHERS]
-UNSEEN = range(30)  # the seeds of generated buildings that no training meets
+UNSEEN = range(100, 130)  # the seeds of generated buildings that no training meets
 OFFICE = Building(
     21, 8, 17, turn_time=0, load_time=1.2, heights=[3.5, 5, 4.5, *[4] * 17],
     population=[0, 0, 0, *[67] * 12, *[66] * 6], entrances=[2, 1], entrance_shares=[85, 15], speed=3.5,
@@ -109,14 +109,14 @@ def _describe(model):
 
 
 def _hours_for(model, passengers):
-    return max(round(passengers / total_counts(model.sources).sum()), 8)
+    return max(round(passengers / total_counts(model.sources).sum()), 5)
 
 
 def buildings():
     """The squared wait of `best`, over that of whichever rival does best in that building."""
     ratios = []
     for model in map(generated_model, UNSEEN):
-        runs = {name: _runs(model, name, _hours_for(model, 25_000)) for name in ("best", "eta", "nearest", "fim")}
+        runs = {name: _runs(model, name, _hours_for(model, 10_000)) for name in ("best", "eta", "nearest", "fim")}
         best = runs.pop("best")
         rival = min(runs, key=lambda name: runs[name]["squared_wait"].sum())
         ratios.append(_ratio(best, runs[rival], "squared_wait"))

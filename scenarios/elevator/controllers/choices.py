@@ -65,6 +65,9 @@ class Candidates:
                 row[number * size + measure] = condition * measures[measure]
         self.count += 1
 
+    def clear(self) -> None:
+        self.count = 0
+
     def choose(self) -> int:
         count, self.count = self.count, 0
         return int(self.chooser.choose(self.rows[:count]))

@@ -44,6 +44,12 @@ def test_idle_cars_come_back_in_an_up_peak(name):
     assert tally(model, name, 2, "wait").sum() < 1.5 * tally(model, "eta", 2, "wait").sum()
 
 
+def test_a_side_entrance_does_not_take_the_cars_that_the_lobby_needs():
+    building = Building(11, 6, 21, load_time=1.3, population=98, entrances=[1, 2], entrance_shares=[5, 1], speed=2.3)
+    model = Elevators(building, Mix(100, 0, 0, 23))
+    assert tally(model, "best", 3).sum() < tally(model, "eta", 3).sum()
+
+
 def test_the_weights_for_an_objective_do_better_by_it():
     waiting, riding = (LookAhead(weights.UNTRAINED[objective]) for objective in ("squared-wait", "system-time"))
     assert_less(tally(Elevators(), riding, 12, "system_time"), tally(Elevators(), waiting, 12, "system_time"))

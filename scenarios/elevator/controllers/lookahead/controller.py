@@ -84,7 +84,7 @@ class Planning:
         if not route.calls and (has_just_stopped or self.homed_at[car.number] != self.group.changes):
             self.homed_at[car.number] = self.group.changes
             self.planner.choose_home(car.number)
-        return car.toward(route.first_call().floor if route.calls else route.home)
+        return car.toward(self.planner.target(car.number))
 
     def _revise(self, car: Car) -> None:
         self._look()

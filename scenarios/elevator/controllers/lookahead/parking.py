@@ -12,7 +12,8 @@ from scenarios.elevator.controllers.lookahead.demand import ENTERING
 from scenarios.elevator.controllers.lookahead.routes import Route
 
 PARKING_FLOORS = 16  # in a taller building, only so many are tried, besides the entrances
-SHORT_OF_CARS, MOSTLY_INCOMING = 15, 0.7  # units of time since a car left people at an entrance; a share of arrivals
+SHORT_OF_CARS = 15  # units of time, after a car has left people at an entrance
+MOSTLY_INCOMING, ALL_INCOMING = 0.7, 0.9
 # fmt: off
 FLOOR_MEASURES = (
     "cost",  # as the planner reckons it
@@ -40,7 +41,7 @@ class Parking:
         self._overflowed_at = -math.inf
 
     def home(self, idle: Route) -> int:
-        if self._is_entrance_short_of_cars():
+        if self.is_entrance_short_of_cars() or self._is_light_up_peak():
             return self.main_entrance
         self.cover.leave_out(idle)
         self._foresee_supplies(idle)
@@ -62,10 +63,15 @@ class Parking:
             if call.is_entrance and call.button.overflowed:
                 self._overflowed_at = self.plan.sight.now
 
-    def _is_entrance_short_of_cars(self) -> bool:
+    def is_entrance_short_of_cars(self) -> bool:
         """Holding a car back keeps the cars apart, but the capacity that it loses shows too late to be learned."""
         is_recent = self.plan.sight.now - self._overflowed_at < SHORT_OF_CARS * self.prices.unit
         return is_recent and self.plan.demand.streams[ENTERING].rate > MOSTLY_INCOMING * self.prices.arrivals
+
+    def _is_light_up_peak(self) -> bool:
+        """With so few to gather, holding a car back gains nothing."""
+        entering = self.plan.demand.streams[ENTERING].rate
+        return entering > ALL_INCOMING * self.prices.arrivals and entering * self.prices.unit < len(self.plan.routes)
 
     def _foresee_supplies(self, idle: Route) -> None:
         """For each floor: how short of cars the entrances would be, how unevenly they would come, and how close."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from scenarios.elevator.building.building import UP
 from scenarios.elevator.controllers.choices import Candidates
+from scenarios.elevator.controllers.lookahead.calls import Call
 from scenarios.elevator.controllers.lookahead.cover import Cover
 from scenarios.elevator.controllers.lookahead.demand import Demand
 from scenarios.elevator.controllers.lookahead.outlook import ANSWER_MEASURES, STOP_MEASURES, Outlook
@@ -15,6 +16,8 @@ from scenarios.elevator.controllers.lookahead.prices import Prices
 from scenarios.elevator.controllers.lookahead.routes import Route
 from scenarios.elevator.controllers.lookahead.sight import Cab, Sight
 from scenarios.elevator.simulation.counts import OVERDUE
+
+SIDE_ENTRANCE_WAIT = 2.5  # units of time
 
 
 class Planner:
@@ -37,6 +40,8 @@ class Planner:
         call = plan.call_at(route.cab.floor, direction)
         plan.go_past(route, call)
         plan.improve(route)
+        if direction != route.cab.direction and self._can_wait(route, call):
+            return False
         self.outlook.measure(self.stopping.measures, 0.0)
         self.stopping.add()
         plan.keep(route)
@@ -45,7 +50,12 @@ class Planner:
         self.outlook.measure(self.stopping.measures, self._reluctance(route.cab, direction))
         self.outlook.note_stop(self.stopping.measures, route, direction)
         self.stopping.add()
-        if self.stopping.choose() == 1 or self.sight.now - call.pressed_at > OVERDUE:
+        # A plan gives a call to one car, so it does not see that a crowd at an entrance needs every place there is.
+        is_needed = call.is_entrance and route.cab.load > 0 and self.parking.is_entrance_short_of_cars()
+        if is_needed or self.sight.now - call.pressed_at > OVERDUE:
+            self.stopping.clear()
+            return True
+        if self.stopping.choose() == 1:
             return True
         plan.take_back(route)
         return False
@@ -73,6 +83,19 @@ class Planner:
             if self.answering.choose() == 0:
                 plan.take_back(route)
                 route.bias = bias
+
+    def target(self, car: int) -> int:
+        """The floor that an empty car should make for."""
+        route = self.plan.routes[car]
+        if not route.calls:
+            return route.home
+        return self.parking.main_entrance if self._can_wait(route, route.first_call()) else route.first_call().floor
+
+    def _can_wait(self, route: Route, call: Call) -> bool:
+        """While cars are short, one that turned at a side entrance would spend a round trip on a few people."""
+        is_on_the_way = (self.parking.main_entrance - call.floor) * call.direction < 0 and not route.cab.load
+        is_young = self.sight.now - call.pressed_at < SIDE_ENTRANCE_WAIT * self.prices.unit
+        return call.is_entrance and is_on_the_way and is_young and self.parking.is_entrance_short_of_cars()
 
     def choose_home(self, car: int) -> None:
         self.plan.routes[car].home = self.parking.home(self.plan.routes[car])
