@@ -1,8 +1,8 @@
 """The elevator controllers: their waits, their speed, and how that grows with the building.
 
 Run `python -m benchmarks.scenarios.elevator_control PART ...`, with the parts `formula` (10 s), `speed` (1 minute),
-`scaling` (1 minute), `rivals` (6 minutes, or 4 with a folder from training the paper's learner after it),
-`buildings` (3 minutes), `destination` (1 minute) and `boost` (20 s).
+`scaling` (1 minute), `rivals` (4 minutes, or 2 with a folder from training the paper's learner after it),
+`buildings` (2 minutes), `destination` (1 minute) and `boost` (20 s).
 """
 
 import dataclasses
@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import analysis
-from benchmarks.scenarios.elevator import TEST_HOURS, TEST_SEED
+from benchmarks.scenarios.elevator import TEST_SEED
 from benchmarks.timing import best_seconds, report
 from scenarios import elevator
 from scenarios.elevator import Building, DownPeak, Elevators
@@ -22,6 +22,7 @@ from scenarios.elevator.traffic.flows import total_counts
 SEARCHING = ("fim", "esa", "best-untrained", "best")
 DISPATCHERS = ("destination", "best-destination")
 SIMPLE = [name for name in elevator.CONTROLLERS if name not in SEARCHING + DISPATCHERS]
+RIVAL_HOURS = 300
 UNSEEN = range(100, 130)  # the seeds of generated buildings that no training meets
 OFFICE = Building(
     21, 8, 17, turn_time=0, load_time=1.2, heights=[3.5, 5, 4.5, *[4] * 17],
@@ -92,7 +93,7 @@ def rivals(paper=None):
     controllers = {"best": "best", "paper": paper} | {name: name for name in elevator.CONTROLLERS}
     for up in (0, 2, 4):
         report(f"{up} up a minute", "")
-        _compare(Elevators(traffic=DownPeak(up_per_minute=up)), controllers, TEST_HOURS)
+        _compare(Elevators(traffic=DownPeak(up_per_minute=up)), controllers, RIVAL_HOURS)
 
 
 def _runs(model, controller, hours):
