@@ -369,9 +369,15 @@ def method_parts(value: Any) -> tuple[Any, Any] | None:
     """The function and the receiver of a bound method."""
     if type(value) is types.MethodType:
         return value.__func__, value.__self__
-    if type(value).__name__ in ("builtin_function_or_method", "builtin_method") and not is_constant(value):
+    if type(value).__name__ in ("builtin_function_or_method", "builtin_method", "method-wrapper") and not is_constant(
+        value
+    ):
         function = getattr(type(value.__self__), value.__name__, None)
-        return (function, value.__self__) if isinstance(function, types.MethodDescriptorType) else None
+        return (
+            (function, value.__self__)
+            if isinstance(function, types.MethodDescriptorType | types.WrapperDescriptorType)
+            else None
+        )
     return None
 
 

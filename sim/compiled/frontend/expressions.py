@@ -89,6 +89,10 @@ class Expressions:
         is_own = name in self.scope.locals or name in self.function.captured
         return self.hidden.get(name, name if is_own else None)
 
+    def is_builtin(self, node: ast.expr, name: str) -> bool:
+        """If it is, it is looked up all the same, so that the program no longer fits once a global hides it."""
+        return self.scope.is_builtin(node, name) and bool(self.value(node))
+
     def is_cell(self, name: str) -> bool:
         return name in self.scope.cells or (name in self.function.captured and name not in self.hidden)
 
@@ -192,9 +196,9 @@ class Expressions:
         """An `enumerate` or a `zip` that only a loop can see needs no object."""
         if isinstance(source, ast.Call) and not any(isinstance(part, ast.Starred) for part in source.args):
             extra = [keyword.value for keyword in source.keywords]
-            if self.scope.is_builtin(source.func, "enumerate") and len(source.args) in (1, 2 - len(extra)):
+            if self.is_builtin(source.func, "enumerate") and len(source.args) in (1, 2 - len(extra)):
                 return self.operate("enumerated", *self.values([*source.args, *extra, ast.Constant(0)][:2]))
-            if self.scope.is_builtin(source.func, "zip") and len(source.args) == 2 and not extra:
+            if self.is_builtin(source.func, "zip") and len(source.args) == 2 and not extra:
                 return self.operate("zipped", *self.values(source.args))
         return self.operate("cursor", self.value(source))
 
@@ -315,7 +319,7 @@ class Expressions:
             self.end("is", [left, right], *((yes, no) if isinstance(relation, ast.Is) else (no, yes)))
 
     def _is_isinstance(self, node: ast.expr) -> bool:
-        if not (isinstance(node, ast.Call) and self.scope.is_builtin(node.func, "isinstance")):
+        if not (isinstance(node, ast.Call) and self.is_builtin(node.func, "isinstance")):
             return False
         return len(node.args) == 2 and not any(isinstance(part, ast.Starred) for part in node.args)
 
@@ -329,7 +333,7 @@ class Expressions:
             *("*" * isinstance(part, ast.Starred) for part in node.args),
             *(k.arg or "**" for k in node.keywords),
         ]
-        if self.scope.is_builtin(node.func, "print") and "*" in passing and {*passing} <= _OF_PRINT:
+        if self.is_builtin(node.func, "print") and "*" in passing and {*passing} <= _OF_PRINT:
             values, named = self._List(ast.List(node.args)), {k.arg: self.value(k.value) for k in node.keywords}
             return self.operate("print_all", values, *(named.get(k) or self.constant(None) for k in ("sep", "end")))
         # Python finds a method before it works out the arguments. Only a wait could give time for it to change.

@@ -3,6 +3,7 @@
 import ast
 import contextlib
 import functools
+import itertools
 import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
@@ -49,12 +50,14 @@ class Statements(Expressions):
         for alias in node.names:
             home = alias.name if isinstance(node, ast.Import) else "" if node.level else node.module or ""
             name = alias.asname or alias.name.partition(".")[0]
+            numbers, self._numbers = self._numbers, itertools.count(-9)  # the rest must not depend on what is imported
             if home in sys.stdlib_module_names and home in sys.modules:
                 module = self.constant(sys.modules[home])
                 value = module if isinstance(node, ast.Import) else self.emit("attribute", module, detail=alias.name)
             else:
                 refused = self.refuse(f"move `{ast.unparse(node)}` to the top of the file", is_written_out=True)
                 value = self.operate("imported", self.constant(ast.unparse(node)), self.constant(name), refused)
+            self._numbers = numbers
             self.assign_name(name, value)
 
     _ImportFrom = _Import

@@ -9,6 +9,8 @@ import types
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from simpy.core import BoundClass
+
 from sim.compiled.bridge.mirrors import Code, Items, mirror_of
 from sim.compiled.bridge.origins import Author, author_in, author_of, original
 from sim.compiled.infer import standins
@@ -130,6 +132,8 @@ class Calls(Members):
         if isinstance(value, type) and not primitives.functions_for(value):
             return self.construct(value, arguments, keywords)
         function = primitives.functions_for(value) or original(value)
+        if isinstance(function, BoundClass):  # a resource's `request`, or the like, that was kept as a method
+            return self.call(self.constant(function.cls), arguments, keywords)
         if (owner := standins.owner_of(function)) and (found := self._stand_in_for(*owner)):
             function = found
         if type(function) is types.FunctionType and author_in(function.__globals__):

@@ -12,6 +12,7 @@ from typing import Any
 from sim.compiled.infer.builder import Obstacle, literal_in
 from sim.compiled.infer.calls import INTRINSICS, Keywords
 from sim.compiled.infer.operators import Operators, is_fixed, is_numpys
+from sim.compiled.infer.standins import runtime
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import FLOAT, INT, STR, Constant, Number
@@ -49,13 +50,12 @@ class Formatting(Operators):
             member = self.own_member(atom.cls, "__str__") if convert is str else None
             member = member or self.own_member(atom.cls, "__repr__")
             if isinstance(atom, Constant) and not self.is_users(member):
-                if not isinstance(atom.value, int | float | type | enum.Enum | None):
-                    raise Obstacle(f"a {atom.cls.__name__} is shown, and its text has an address in it")
-                return self.constant(convert(atom.value))
+                is_plain = isinstance(atom.value, int | float | bytes | type | enum.Enum | None)
+                return self.constant(convert(atom.value)) if is_plain else self.pure("addressed")
             if is_fixed(atom) and not self.is_users(member):
                 return self._tuple_text(one)
-            if member is None:
-                raise Obstacle(f"a {atom.cls.__name__} is shown, and its text has an address in it; give it a __repr__")
+            if member is None or literal_in(member) is runtime("strings").addressed:
+                return self.pure("addressed")
             return self._checked(self.call_special(member, one))
 
         return self.each(value, text_one)

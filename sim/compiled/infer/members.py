@@ -383,7 +383,9 @@ def _is_inherited_anyway(base: type, name: str) -> bool:
     """Most of Python's exceptions have a constructor of their own that does what `BaseException`'s does."""
     if not issubclass(base, BaseException) or name not in _PLAIN_ERRORS:
         return False
-    return not issubclass(base, OSError | UnicodeError | SyntaxError | BaseExceptionGroup | ImportError | SystemExit)
+    if issubclass(base, OSError):
+        return name == "__init__"  # OSError has a stand-in
+    return not issubclass(base, UnicodeError | SyntaxError | BaseExceptionGroup | ImportError | SystemExit)
 
 
 def _is_closed(cls: type) -> str:

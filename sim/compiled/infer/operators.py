@@ -6,6 +6,7 @@ import enum
 import functools
 import operator
 import sys
+import types
 from typing import Any
 
 from sim.compiled.bridge.mirrors import MOST_ITEMS
@@ -115,6 +116,8 @@ class Operators(Calls):
             first, second = left.type.atom, right.type.atom
             if first.cls is second.cls is str and isinstance(first, Constant) and isinstance(second, Constant):
                 return self.constant(function_for(base)(first.value, second.value))
+        if base == "or" and all(isinstance(literal_in(side), type | types.UnionType) for side in (left, right)):
+            return self.constant(first.value | second.value)
         if base == "mod" and first.cls is str:
             return self.percent(left, right)
         if base == "add" and first.cls is second.cls is tuple and is_fixed(first) and is_fixed(second):
@@ -386,7 +389,7 @@ class Operators(Calls):
 
     def _contains(self, owner: Value, item: Value) -> Value:
         atom = owner.type.atom
-        if (isinstance(atom, Constant) and atom.cls is not str and atom is not t.NONE) or isinstance(
+        if (isinstance(atom, Constant) and not issubclass(atom.cls, str | None)) or isinstance(
             getattr(atom, "kind", 0), t.Keywords
         ):
             raise Obstacle(f"compiled code cannot look inside this {atom.cls.__name__}")

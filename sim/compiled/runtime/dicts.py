@@ -22,7 +22,7 @@ from sim.compiled.runtime.primitives import (
     stands_for,
     trap,
 )
-from sim.compiled.runtime.sequences import same
+from sim.compiled.runtime.sequences import Counted, same
 
 IS_UNCHECKED = True
 IS_LIVE, KEY, VALUE = range(3)
@@ -52,7 +52,7 @@ def _is_key(held: Any, key: Any) -> bool:
     return held is key or (same(held, key) and hash_of(held) == hash_of(key))
 
 
-class Hashed:
+class Hashed(Counted):
     @often
     def _prepare(self, room: int = 0) -> None:
         self._entries, self._table, self._lost = Buffer(room), None, False
@@ -361,7 +361,7 @@ class Entries:
 
     @often
     def _has_item(self: Any, count: int) -> bool:
-        if self.owner._size != self.size or self.owner._changes != self.changes:
+        if self.owner._has_changed_since(self):
             trap("a dict's keys are changed while a loop goes over it")
         return count < self.size
 
@@ -478,6 +478,21 @@ class Set(FrozenSet, Hashed):
     def clear(self) -> None:
         Hashed.clear(self)
         self._past = None
+
+    def __ior__(self, other: Any) -> Any:
+        if not isinstance(other, (set, frozenset)):
+            return NotImplemented
+        Set.update(self, other)
+        return self
+
+    def __isub__(self, other: Any) -> Any:
+        if not isinstance(other, (set, frozenset)):
+            return NotImplemented
+        for item in other._in_any_order():
+            Set.discard(self, item)
+            if _has_its_place(item):
+                self._lost = None
+        return self
 
     @per_site
     def copy(self) -> Any:

@@ -4,7 +4,7 @@ import sys
 from typing import Any
 
 from sim.compiled.ir import steps
-from sim.compiled.runtime.primitives import stands_for, trap
+from sim.compiled.runtime.primitives import refuse, stands_for, trap
 
 
 @stands_for(BaseException)
@@ -30,6 +30,16 @@ class Error:
 class MissingKey:
     def __str__(self: Any) -> str:
         return repr(self.args[0]) if len(self.args) == 1 else Error.__str__(self)
+
+
+@stands_for(OSError)
+class Failure:
+    def __init__(self: Any, *arguments: Any) -> None:
+        if len(arguments) > 1:
+            refuse("compiled code cannot give an OSError a number; give it only a message")
+        self.args = arguments
+
+    __str__ = Error.__str__
 
 
 @stands_for(steps.Untold)

@@ -25,6 +25,7 @@ from sim.compiled.runtime.primitives import (
     stands_for,
     trap,
 )
+from sim.compiled.runtime.strings import addressed
 
 
 @stands_for(parts.Signal)
@@ -125,7 +126,7 @@ class Callbacks:
         signal = as_signal(self.event)
         return not (signal._hook is None and signal._waiter is None and signal._later is None)
 
-    def _only(self) -> Any:
+    def _only(self, *arguments: Any) -> Any:
         return refuse("compiled code can only append to an event's callbacks")
 
     __len__ = __getitem__ = __iter__ = __contains__ = __eq__ = __repr__ = count = index = remove = insert = pop = _only
@@ -223,8 +224,7 @@ class Event:
     def __or__(self, other: Any) -> Any:
         return simpy.events.Condition(environment(), simpy.events.Condition.any_events, (self, other))
 
-    def __repr__(self) -> Any:
-        return refuse("an event is shown, and its text has an address in it")
+    __repr__ = addressed
 
     def _stop_listening(self) -> None:
         """Only a condition listens."""

@@ -7,6 +7,7 @@ import math
 import operator
 import sys
 import types
+import typing
 from typing import Any
 
 from sim.compiled.ir import steps
@@ -395,6 +396,11 @@ class Partial:
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
         return self.func(*self.args, *arguments, **self._named, **named)
+
+
+@stands_for(typing.cast)
+def _cast(typ: Any, val: Any) -> Any:
+    return val
 
 
 @stands_for(operator.itemgetter)

@@ -18,7 +18,7 @@ from sim.compiled.runtime.primitives import (
     stands_for,
     trap,
 )
-from sim.compiled.runtime.sequences import Stored, before, clipped, places_of, whole
+from sim.compiled.runtime.sequences import Counted, Stored, before, clipped, places_of, whole
 
 IS_UNCHECKED = True
 NOT_IN_LIST = message_of(lambda: [].remove(0))
@@ -227,7 +227,7 @@ def _sorted(source: Any, /, *, key: Any = None, reverse: Any = False) -> Any:
 
 
 @stands_for(deque)
-class Deque(Changing):
+class Deque(Changing, Counted):
     def _prepare(self, room: int = 0) -> None:
         Stored._prepare(self)
         self._limit, self._changes = sys.maxsize, 0
@@ -327,7 +327,7 @@ class Rotation:
         return self
 
     def _has_item(self: Any, count: int) -> bool:
-        if self.owner._changes != self.changes or self.owner._size != self.size:
+        if self.owner._has_changed_since(self):
             trap("a deque is changed while a loop goes over it")
         return count < self.size
 

@@ -11,10 +11,12 @@ LOWEST, HEARD, IS_STOCK, HAS_HANDLERS, NAME = range(5)
 
 @per_site
 @literal
-def _log(logger: Any, level: int, message: Any, arguments: Any) -> None:
+def _log(logger: Any, level: int, message: Any, arguments: Any, named: Any) -> None:
     if level >= kind_of(logger)[LOWEST] and level >= kind_of(logger)[HEARD]:
         if not kind_of(logger)[IS_STOCK]:
             refuse("a logger has a filter, a handler or a formatter of your own, which could look at the model")
+        if len(named):
+            refuse("compiled code cannot give a logger `extra`, `exc_info` or the like; put it in the message")
         python(log, None, kind_of(logger)[NAME], level, str(message), arguments, caller())
 
 
@@ -26,36 +28,36 @@ class Logger:
 
     @per_site
     @literal
-    def log(self, level: int, msg: Any, *args: Any) -> None:
-        _log(self, level, msg, args)
+    def log(self, level: int, msg: Any, *args: Any, **named: Any) -> None:
+        _log(self, level, msg, args, named)
 
     @per_site
-    def debug(self, msg: Any, *args: Any) -> None:
-        _log(self, logging.DEBUG, msg, args)
+    def debug(self, msg: Any, *args: Any, **named: Any) -> None:
+        _log(self, logging.DEBUG, msg, args, named)
 
     @per_site
-    def info(self, msg: Any, *args: Any) -> None:
-        _log(self, logging.INFO, msg, args)
+    def info(self, msg: Any, *args: Any, **named: Any) -> None:
+        _log(self, logging.INFO, msg, args, named)
 
     @per_site
-    def warning(self, msg: Any, *args: Any) -> None:
-        _log(self, logging.WARNING, msg, args)
+    def warning(self, msg: Any, *args: Any, **named: Any) -> None:
+        _log(self, logging.WARNING, msg, args, named)
 
     @per_site
-    def error(self, msg: Any, *args: Any) -> None:
-        _log(self, logging.ERROR, msg, args)
+    def error(self, msg: Any, *args: Any, **named: Any) -> None:
+        _log(self, logging.ERROR, msg, args, named)
 
     @per_site
-    def critical(self, msg: Any, *args: Any) -> None:
-        _log(self, logging.CRITICAL, msg, args)
+    def critical(self, msg: Any, *args: Any, **named: Any) -> None:
+        _log(self, logging.CRITICAL, msg, args, named)
 
 
 @per_site
 @literal
-def to_root(level: int, msg: Any, *args: Any) -> None:
+def to_root(level: int, msg: Any, *args: Any, **named: Any) -> None:
     if not kind_of(logging.root)[HAS_HANDLERS]:
         refuse("the first message will set logging up; call logging.basicConfig() before the run")
-    _log(logging.root, level, msg, args)
+    _log(logging.root, level, msg, args, named)
 
 
 LEVELS = {

@@ -78,6 +78,14 @@ def places_of(part: slice, length: int) -> range:
     return range(start, stop, step)
 
 
+class Counted:
+    """It counts its `_changes`, from 0 again whenever it has been copied in."""
+
+    @often
+    def _has_changed_since(self: Any, loop: Any) -> bool:
+        return self._size != loop.size or (self._changes != loop.changes and self._changes != 0)
+
+
 class Sequence:
     """It needs `__len__` and `_at`."""
 

@@ -4,7 +4,7 @@ import operator
 from typing import Any
 
 from sim.compiled.bridge import output
-from sim.compiled.ir.layouts import CHARACTERS, FLUSH, HASH, LENGTH, OUTPUT, OUTPUT_BYTES, OUTPUT_SIZE, TEXT, WORD
+from sim.compiled.ir.layouts import CHARACTERS, FLUSH, HASH, LENGTH, OUTPUT, OUTPUT_BYTES, OUTPUT_SIZE, TEXT, TOP, WORD
 from sim.compiled.runtime.numbers import a_number, is_clear, power_of_ten
 from sim.compiled.runtime.primitives import (
     another,
@@ -292,6 +292,14 @@ def quoted(text: str) -> str:
         if not 32 <= byte < 127 or byte == 39 or byte == 92:
             return python(repr, "", text)
     return joined("'", text, "'")
+
+
+@per_site
+def addressed(thing: Any = None) -> str:
+    """Such a text may be made, as long as nothing uses it."""
+    return (
+        trap("an object is shown by its address; give it a __repr__") if machine("register", int, TOP) else _blank(0, 0)
+    )
 
 
 @apart

@@ -145,6 +145,8 @@ def _serve(engine):
 
         os.environ["SOJOURN_OPT"] = "0"
         sim.accelerate(engine)
+        heap = importlib.import_module("sim.compiled.bridge.heap")
+        heap.YOUNG_BYTES, heap.OLD_BYTES = 1 << 8, 1 << 22  # so that even a short run is collected many times
         _played(str(PROGRAMS / "warming.py"), ["case_warming"])  # so that each fork has the runtime ready
         notes.clear()
     sys.setrecursionlimit(5000)

@@ -6,6 +6,7 @@ import collections
 import dataclasses
 import enum
 import functools
+import itertools
 import types
 from dataclasses import dataclass, field
 from typing import ClassVar, NamedTuple, Optional
@@ -49,6 +50,7 @@ class Task:
 @dataclass
 class Urgent(Task):
     level: Level = Level.HIGH
+    number: int = field(default_factory=itertools.count().__next__)
 
 
 @dataclass(frozen=True, slots=True)

@@ -177,7 +177,9 @@ def case_sets(env):
     names.update(["z", "y"])
     seen = {n % 10 for n in LONG}
     print(sorted(names), len(seen), 3 in seen, 3.0 in seen, max(seen), DIGITS[0] in {1, 2, 3}, bool(set()))
-    other = {"y", "w"}
+    other = {"y", "v"}
+    other |= {"w"}
+    other -= {"v"}
     print(sorted(names | other), sorted(names & other), sorted(names - other), names == other, names <= names | other)
     for n in LONG:
         busy.add(n * 8)

@@ -201,6 +201,15 @@ def case_errors(env):
             yield env.timeout(0.5)
 
 
+def case_errors_of_the_system(env):
+    try:
+        yield env.timeout(1)
+        raise TimeoutError(f"at {env.now}")
+    except OSError as error:
+        print(error, repr(error), isinstance(error, int | TimeoutError))
+        kept.append(error)
+
+
 def case_with(env):
     with contextlib.suppress(Jam):
         raise Jam(0)

@@ -31,7 +31,7 @@ def case_obstacles(env):
     for each in {"a", "b"}:  # refused: sorted(
         print(each)
     print(helper([1]))
-    print(env.event())  # refused: address
+    print(env.active_process.target)  # refused: target
     print(len(name))  # refused: derived from str
     print(next(tidy()))
     if DEBUG:

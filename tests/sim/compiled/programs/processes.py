@@ -232,6 +232,11 @@ def case_subclasses():
     env = simpy.Environment()
     desks, hall, pile = [Monitored(env, capacity=2), Shifts(env), LastFirst(env)], Hall(env, 4), Pile(env)
 
+    def watched(request):
+        return lambda: [print("asked at", env.now), request()][1]
+
+    desks[1].request = watched(desks[1].request)
+
     def manager():
         for n in range(5):
             yield pile.put(n)

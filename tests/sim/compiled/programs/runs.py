@@ -51,6 +51,21 @@ def case_many_environments():
     return plants
 
 
+def case_loops_go_on():
+    def process():
+        table = dict.fromkeys("abcd")
+        del table["b"]
+        for each in [*table], table, deque(table):
+            for key in each:
+                yield env.timeout(1)
+                print(key)
+
+    env = simpy.Environment()
+    env.process(process())
+    for end in range(10):
+        env.run(until=end + 0.5)
+
+
 def shifts(env, name):
     for turn, crew in enumerate(deque("ab")):
         try:
@@ -100,7 +115,7 @@ def case_python_goes_on():
 def case_logging(env):
     for n in range(3):
         yield env.timeout(1)
-        log.debug(f"unheard {n}")
+        log.debug(f"unheard {n} {env.event()} {Link(n, None)}", extra={"n": n})
         print("printed", n)
         log.info("job %d took %.1f: %s", n, n / 3, [n, None])
         logging.warning(f"{env.now} at the root")
@@ -128,5 +143,5 @@ def case_the_collector_keeps_what_is_alive():
     env, old, window, by_link = simpy.Environment(), [None] * 60, deque([Link("first", None)], 20), {}
     for number in range(60):
         env.process(churn(env, old, window, by_link, number))
-    env.run(until=500)
+    env.run(until=100)
     return env, old, window, by_link

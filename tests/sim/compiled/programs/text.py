@@ -97,5 +97,14 @@ def case_methods(env):
 def case_members_that_are_strings(env):
     yield env.timeout(1)
     for shift in Shift:
-        print("on " + shift, shift + "!", "/".join([shift, "x"]), len(shift), shift in "a day", shift[0], shift * 2)
+        print(
+            "on " + shift,
+            shift + "!",
+            "/".join([shift, "x"]),
+            len(shift),
+            shift in "a day",
+            "a" in shift,
+            shift[0],
+            shift * 2,
+        )
         print(shift == "day", shift.startswith("n"), {"day": 1}.get(shift), shift.upper(), shift < "e", list(shift))

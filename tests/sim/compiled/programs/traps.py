@@ -51,6 +51,11 @@ def case_an_order_that_is_not_strict(env):
     print([each.name for each in sorted(Lax(own.randint(0, 3), n) for n in range(20))])
 
 
+def case_an_address_that_is_shown(env):
+    yield env.timeout(1)
+    print(Lax(1, "a"), env.timeout(1))
+
+
 def case_keys_that_change_in_a_loop(env):
     yield env.timeout(1)
     table = {1: 1, 2: 2, 3: 3}
