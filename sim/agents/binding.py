@@ -89,11 +89,12 @@ def _unusual_number(action: Any) -> float:
 
 @functools.cache
 def _left_to_python(binding: type[Binding]) -> type[Binding]:
-    """A subclass whose methods the compiled engine calls back, and does not compile."""
+    """A subclass whose methods the compiled engine calls back, if it cannot compile the policy."""
 
     def marked(method: Any) -> Any:
         twin = types.FunctionType(method.__code__, method.__globals__)
-        return in_python_apart(functools.update_wrapper(twin, method))
+        vars(functools.update_wrapper(twin, method)).update(optional=True, reaches=lambda binding, *_: binding.policy)
+        return in_python_apart(twin)
 
     methods = {name: getattr(binding, name) for name in ("pick", "temporal_difference", "learn", "observe")}
     methods["fill"] = _fill_in_python

@@ -5,6 +5,7 @@ import functools
 import io
 import os
 import sys
+import types
 from collections.abc import Iterator
 from typing import Any
 
@@ -15,13 +16,15 @@ from sim.compiled.infer.summary import Summary
 from sim.compiled.lower.linking import target
 from sim.compiled.machine import Machine, Trapped
 from sim.errors import Unsupported
-from sim.native import events
+from sim.native import agenda, events, install
 from sim.support import code_cache as cache
 from sim.support.code.origins import HOME
 
-MOST_MACHINES = 8
+MOST_MACHINES, TRIED = 80, 12
 _REFUSED = b"refused: "
-_machines: dict[str, Machine] = {}  # the last to be used comes last
+_CLASSES = [*events.COUNTERPARTS, *events.COUNTERPARTS.values()]
+_checked: list[int] = []  # their versions
+_machines: list[Machine] = []  # the last to be used comes last
 
 
 class Cold(Exception):
@@ -33,12 +36,14 @@ def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool) -> Any:
 
     After `Unsupported`, `Cold` or `Trapped`, the environment is as it was.
     """
-    _check_surroundings(env)
-    for machine in list(_machines.values())[:-3:-1]:
+    _check_surroundings()
+    for machine in [machine for machine in reversed(_machines) if machine.packer is None][:TRIED]:
         try:
-            return machine.run(env, last, copied.hints(machine.plan) if copied else {})
+            copied = machine.run(env, last, copied.hints(machine.plan) if copied else {})
         except Misfit:
             continue
+        _machines.append(_machines.pop(_machines.index(machine))) if machine in _machines else None
+        return copied
     try:
         machine, hints = _machine_for(env, last, may_compile)
         return machine.run(env, last, hints)
@@ -48,7 +53,7 @@ def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool) -> Any:
 
 def prepare(env: Any, last: Any) -> None:
     """Put the machine code in the cache. Raises `Unsupported`."""
-    _check_surroundings(env)
+    _check_surroundings()
     try:
         _machine_for(env, last, True)
     except Misfit as misfit:
@@ -87,10 +92,8 @@ def _machine_for(env: Any, last: Any, may_compile: bool) -> tuple[Machine, dict[
         cache.save(key, saved)
     if saved.startswith(_REFUSED):
         raise Unsupported(saved.removeprefix(_REFUSED).decode())
-    _machines.pop(key, None)
-    machine = _machines[key] = Machine(saved, summary.things)
-    if len(_machines) > MOST_MACHINES:
-        del _machines[next(iter(_machines))]
+    _machines.append(machine := Machine(saved, summary.things))
+    del _machines[:-MOST_MACHINES]
     shapes = {shape.node: shape.number for shape in machine.plan.shapes}
     return machine, {place: shapes.get(summary.nodes.get(node.find())) for place, (node, _) in observation.seen.items()}  # type: ignore[misc]
 
@@ -104,15 +107,23 @@ def _compiler() -> object:
     return changes, sys.version
 
 
-def _check_surroundings(env: Any) -> None:
-    if events.ORIGINALS:
-        raise Unsupported("SimPy was in use before sim.accelerate() was called")
+def _check_classes() -> None:
+    versions = agenda.versions_of(_CLASSES)
+    if versions == _checked and all(versions):
+        return
+    if patched := install.patched_class():
+        raise Unsupported(f"SimPy's {patched} has been replaced")
     for cls, members in events.STOCK.items():
         for name, member in vars(cls).items():
-            if (type(member) is type(_compiler.__wrapped__) and name != "run") or (
-                isinstance(member, property) and name in members
+            if (isinstance(member, types.FunctionType) and name != "run") or (
+                type(member) is property and name in members
             ):
                 raise Unsupported(f"{cls.__name__}.{name} has been replaced")
+    _checked[:] = versions
+
+
+def _check_surroundings() -> None:
+    _check_classes()
     if sys.gettrace() or sys.getprofile():
         raise Unsupported("a debugger or a profiler is watching")
     if not (
@@ -122,9 +133,6 @@ def _check_surroundings(env: Any) -> None:
         raise Unsupported("sys.stdout is an object of the program's own")
 
 
-def replay(env: Any, last: Any) -> Any:
-    with output.skipping_what_was_written():
+def replay(env: Any, last: Any, trapped: Trapped) -> Any:
+    with output.skipping(trapped.effects):
         return env._step_to(last)
-
-
-__all__ = ["Cold", "Trapped", "prepare", "replay", "run_compiled"]

@@ -198,6 +198,8 @@ def native_environment() -> type[Environment]:
     class Between(*dict.fromkeys([Kernel, *Environment.__bases__])):  # type: ignore[misc]
         """It puts the kernel after `Environment`, and before SimPy's own."""
 
+        _is_kernel = True
+
     class NativeEnvironment(Environment, Between):
         _new_timeout, _new_process = Kernel.timeout, Kernel.process
         _run_while_finite = Kernel._run_while_finite

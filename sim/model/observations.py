@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from array import array
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +13,7 @@ import numpy as np
 
 from sim.errors import InputError, ModelError
 from sim.model.recorder import BUFFER_ROWS
-from sim.support.decorators import in_python_apart
+from sim.support.decorators import undoable
 
 if TYPE_CHECKING:
     from sim.model.environment import Environment
@@ -36,7 +37,10 @@ class Sample:
     def values(self) -> np.ndarray:
         return np.concatenate([self._earlier, self._buffer[: self._size]])
 
-    @in_python_apart
+    def _saved(self) -> Callable[[], None]:
+        return functools.partial(self._earlier.__delitem__, slice(len(self._earlier), None))
+
+    @undoable
     def _hand_over(self) -> None:
         self._earlier.frombytes(self._buffer.tobytes())
 

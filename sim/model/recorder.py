@@ -14,7 +14,7 @@ import numpy as np
 
 from sim.agents.space import Space
 from sim.errors import ModelError
-from sim.support.decorators import in_python_apart
+from sim.support.decorators import undoable
 from sim.support.names import code_of
 
 BUFFER_ROWS = 4096
@@ -43,6 +43,16 @@ class Log:
         for name in names:
             values = getattr(source, name)[:count]
             self.columns.setdefault(name, array("d" if values.dtype == float else "q")).frombytes(values.view("B"))
+
+    def _saved(self) -> Callable[[], None]:
+        columns, parts = {name: column[:] for name, column in self.columns.items()}, len(self.parts)
+
+        def restore() -> None:
+            for part in self.parts[parts:]:
+                part.unlink(missing_ok=True)
+            self.columns, self.parts = columns, self.parts[:parts]
+
+        return restore
 
     def spill_if_large(self) -> None:
         if self.spill and self.nbytes >= PART_BYTES:
@@ -83,11 +93,14 @@ class EventRecorder:
         self.value[row] = value
         self.rows, self.fields = row + 1, place
 
+    def _saved(self) -> Callable[[], None]:
+        return self.log._saved()
+
     def close(self) -> Log:
         self._hand_over(self.rows, self.fields)
         return self.log
 
-    @in_python_apart
+    @undoable
     def _hand_over(self, rows: int, fields: int) -> None:
         self.field_row[:fields] += len(self.log)
         self.log.extend(self, ("time", "event", "entity", "value"), rows)
@@ -122,15 +135,18 @@ class DecisionRecorder:
             self._hand_over(self.rows, self.numbers)
             self.rows = self.numbers = 0
 
+    def _saved(self) -> Callable[[], None]:
+        return self.log._saved()
+
     def close(self) -> Log:
         self._hand_over(self.rows, self.numbers)
         return self.log
 
-    @in_python_apart
+    @undoable
     def _hand_over_states(self, numbers: int) -> None:
         self.log.extend(self, ("states",), numbers)
 
-    @in_python_apart
+    @undoable
     def _hand_over(self, rows: int, numbers: int) -> None:
         self._hand_over_states(numbers)
         self.log.extend(self, ("time", "agent", "action", "cost", "discount", "width"), rows)

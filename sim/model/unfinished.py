@@ -10,6 +10,7 @@ import functools
 import gc
 import types
 import weakref
+from collections.abc import Iterable
 from typing import Any
 
 from simpy.resources.base import Get, Put
@@ -33,12 +34,12 @@ class Leftovers:
             self.started = [reference for reference in self.started if getattr(reference(), "gi_frame", None)]
             self.limit = 2 * len(self.started) + 64
 
-    def close(self) -> None:
+    def close(self, compiled: Iterable[Any]) -> None:
         """Those that would only leave a queue are left alone, so that queues can still be inspected."""
-        for reference in self.started:
-            if _cleans_up(generator := reference()):
-                with contextlib.suppress(RuntimeError):  # it yielded again, and is closed no further
-                    generator.close()  # type: ignore[union-attr]
+        started = [reference() for reference in self.started]
+        for generator in [*filter(_cleans_up, started), *compiled]:
+            with contextlib.suppress(RuntimeError):  # it yielded again, and is closed no further
+                generator.close()  # type: ignore[union-attr]
 
 
 def _cleans_up(generator: Any) -> bool:

@@ -189,3 +189,10 @@ _NAN = cython.declare(cython.double, math.nan)
 _NUMPY_NUMBERS = cython.declare(
     Verdicts, Verdicts(lambda cls: cls.__module__ == "numpy" and cls.__name__ in ("float64", "int64", "int32"))
 )
+
+
+def versions_of(classes: list[type]) -> list[int]:
+    """Each changes whenever its class does, and is 0 once CPython has no more to give."""
+    for cls in classes:
+        defined(cls, "__init__")
+    return [cython.cast(cython.pointer(PyTypeObject), cls).tp_version_tag for cls in classes]

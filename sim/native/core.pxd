@@ -5,7 +5,8 @@ from sim.native.events cimport Event
 
 
 cdef class Environment(Agenda):
-    cdef public object _at_end_of_instant, _copied_out
+    cdef public object _at_end_of_instant, _copied_out, _taker
+    cdef bint stops_at_infinity
     cdef int overridden(self) except -1
     @cython.final
     cdef int advance(self) except -1

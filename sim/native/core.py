@@ -90,14 +90,18 @@ class Environment(Agenda):
             elif until.callbacks is None:
                 return until.value
             until.callbacks.append(StopSimulation.callback)
-        if TAKE_OVER and not self.overridden() and self.entries is None and self._active_proc is None:
-            return TAKE_OVER[0](self, until)
+        return self._run_somehow(until)
+
+    def _run_somehow(self, until: Any) -> Any:
+        taker = self._taker or (TAKE_OVER and TAKE_OVER[0])
+        if taker and not self.overridden() and self.entries is None and self._active_proc is None:
+            return taker(self, until)
         return self._step_to(until)
 
     def _step_to(self, until: Any) -> Any:
         steps = cython.declare(cython.uint, 0)
         try:
-            while True:
+            while not self.stops_at_infinity or self.peek() < Infinity:
                 if self.overridden() & STEP:
                     self.step()
                 elif not self.advance():
@@ -123,9 +127,8 @@ class Environment(Agenda):
         self._now = now
 
     def _run_while_finite(self) -> None:
-        while self.peek() < Infinity:
-            self.step() if self.overridden() & STEP else self.advance()
-            PyErr_CheckSignals()
+        self.stops_at_infinity = True
+        self._run_somehow(None)
 
     def overridden(self) -> int:
         """An instance can override a method only by getting another attribute."""

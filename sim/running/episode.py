@@ -13,7 +13,10 @@ from sim.model.environment import Environment, Logging, native_environment
 from sim.model.monitors import COLUMN_ENDINGS
 from sim.model.recorder import Log
 from sim.native import is_built
+from sim.running.scripts import choosing
 from sim.running.scripts.acceleration import check_engine
+
+_TAKERS = {"auto": choosing.run_native, "native": choosing.run_native, "compiled": choosing.run_compiled}
 
 
 @dataclass(frozen=True)
@@ -41,7 +44,7 @@ def check_settings(model: Any, until: float, discount_rate: float, engine: str) 
 
 def is_native(engine: str, names: Container[str] = ()) -> bool:
     """Whether episodes are set up on the native engine. `names` are those that the model's code mentions."""
-    if engine not in ("auto", "native") or not is_built():
+    if engine == "simpy" or not is_built():
         return False
     from sim.native.events import ORIGINALS
     from sim.native.install import patched_class
@@ -49,8 +52,8 @@ def is_native(engine: str, names: Container[str] = ()) -> bool:
     obstacle = (patched := patched_class()) and f"SimPy's {patched} has been replaced"
     if "type" in names and any(cls.__name__ in names for cls in ORIGINALS if cls.__name__ != "Environment"):
         obstacle = "the model may compare type(event) with one of SimPy's classes: use isinstance"
-    if obstacle and engine == "native":
-        raise Unsupported(f"the native engine could give another result, because {obstacle}")
+    if obstacle and engine != "auto":
+        raise Unsupported(f"the {engine} engine could give another result, because {obstacle}")
     return not obstacle
 
 
@@ -68,12 +71,11 @@ def set_up(model: Any, env: Environment) -> None:
 def play(env: Environment, until: float, engine: str) -> Record:
     """Run an environment that has been set up, and close it."""
     try:
-        if engine == "compiled":
-            from sim.translator.engine import run
-
-            run(env, until)
-        else:
-            env._run_to(until)
+        if hasattr(env, "_taker"):
+            env._taker = _TAKERS[engine]
+        if engine == "compiled" and "step" in vars(env):
+            raise Unsupported("the compiled engine cannot run a patched env.step; use env.emit or sim.watch instead")
+        env._run_to(until)
         # With no time limit, the episode stopped because nothing more could happen: that is an end too.
         env.finished = env.finished or (until == math.inf and not env._stopped)
         if env.finished:
@@ -135,7 +137,8 @@ def silence(env: Environment) -> None:
     env._subscribers = {}
     for agent in env.agents.values():
         agent._learning = None
-    env._leftovers.close()
+    _, copied = getattr(env, "_copied_out", None) or (None, None)
+    env._leftovers.close(copied.cleaning if copied else ())
 
 
 def _check_accounts(env: Environment) -> None:

@@ -23,6 +23,12 @@ def in_python_apart(function: Function) -> Function:
     return in_python(function)
 
 
+def undoable(method: Function) -> Function:
+    """As `in_python_apart`, for a method of ours whose object's `_saved()` gives a function that undoes its calls."""
+    vars(method)["undoable"] = True
+    return in_python_apart(method)
+
+
 def compilable(function: Function) -> Function:
     """Have the compiled engine compile this policy function, instead of calling back into Python."""
     vars(function)["compilable"] = True

@@ -113,7 +113,10 @@ def forget_modules_named_in(folder: str) -> None:
 def own_packages() -> Iterator[None]:
     """For running Sojourn's code, which may import more of itself, inside a program that it has given way to."""
     aside = [package for package in OUR_PACKAGES if package in _hidden]
-    programs = _take_out(sys.modules, aside)
+    if not aside:
+        yield
+        return
+    programs = {} if sys.modules.keys().isdisjoint(aside) else _take_out(sys.modules, aside)
     sys.modules.update(_take_out(_hidden, aside))
     try:
         yield

@@ -130,7 +130,8 @@ class Environment(Mirror):
     """Compiled code runs until the first event that it cannot place, such as the end of the run, which stays behind."""
 
     last: Any = None  # the event that the run is to end with
-    returned = "$left", "$time", "$kind"
+    error: Any = None  # that it has ended with
+    returned = "$left", "$time", "$kind", "$is_halted", "$error"
 
     def read(self, thing: Any) -> Any:
         if thing is not Event.env:
@@ -145,6 +146,7 @@ class Environment(Mirror):
         state["$due"] = [(float(time), type(time), priority, Signal(event=event)) for time, priority, _, event in due]
         state["$horizon"] = float(kept[0][0]) if kept else math.inf
         state["$last"] = None if Environment.last is None else Signal(event=Environment.last)
+        state["$at_end"], state["$is_halted"], state["$error"] = thing._at_end_of_instant, False, None
         return state | vars(thing)
 
     def write(self, thing: Any, state: State) -> None:
@@ -152,6 +154,9 @@ class Environment(Mirror):
         due = [(kind(time), priority, event) for time, kind, priority, event in state["$left"]]
         due += [(time, priority, event) for time, priority, _, event in divided(thing)[1]]
         thing._start_again(state["$kind"](state["$time"]), due)
+        if state.get("$is_halted"):
+            thing._halt()
+        Environment.error = state.get("$error")
 
 
 def divided(env: Any) -> tuple[list[Any], list[Any]]:

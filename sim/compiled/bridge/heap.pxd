@@ -1,4 +1,5 @@
 cimport cython
+from libc.setjmp cimport jmp_buf
 
 ctypedef long long Word
 ctypedef Word* Address
@@ -36,7 +37,8 @@ cdef class Heap:
     cdef Word* registers
     cdef Word* top
     cdef Word* layouts
-    cdef Word low, high, room
+    cdef jmp_buf exit
+    cdef Word old_origins, low, high, room
     cdef Addresses origins, remembered
     cdef object table, serve
     cdef public object failure

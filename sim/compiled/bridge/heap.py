@@ -13,7 +13,7 @@ from typing import Any
 
 import cython
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
-from cython.cimports.libc.setjmp import jmp_buf, longjmp, setjmp
+from cython.cimports.libc.setjmp import longjmp, setjmp
 
 from sim.compiled.ir import layouts
 from sim.compiled.ir.layouts import ARGUMENTS, COUNTDOWN, GLOBALS, LIMIT, MORE_MEMORY, SERVE, TOP, TRAPPED
@@ -23,7 +23,6 @@ BITS = STATIC, CLEAN, SHAPE_SHIFT, EXTRA_SHIFT, SHAPE_MASK
 
 _REMEMBER = cython.declare(Word, layouts.REMEMBER)
 _ARGUMENTS = cython.declare(Word, ARGUMENTS)
-_exit = cython.declare(jmp_buf)
 _running = cython.declare(Heap, None)
 
 
@@ -111,7 +110,7 @@ class Heap:
             self.low, self.high = 1, 2**63 - 1
         scanned, work = self.top, cython.declare(Word, 0)
         self.scan_with(self.layouts + self.layouts[0], self.registers + cython.cast(Word, GLOBALS))
-        for place in range(self.origins.size if is_full else 0):
+        for place in range(0 if is_full else self.old_origins, self.origins.size):
             self.origins.items[place] = self.move(self.origins.items[place])
         for place in range(self.remembered.size):
             work += self.scan(cython.cast(Address, self.remembered.items[place]))
@@ -121,7 +120,7 @@ class Heap:
             self.old.end = min(
                 self.old.end, self.old.start + max(cython.cast(Word, OLD_BYTES // 8), 4 * (self.top - self.old.start))
             )
-        self.remembered.size = 0
+        self.remembered.size, self.old_origins = 0, self.origins.size
         self._empty_young(max(YOUNG_BYTES, 32 * work))  # so that going over a large buffer costs little for each event
 
     def move(self, address: int) -> int:
@@ -161,7 +160,7 @@ class Heap:
             cython.cast(Entry, cython.cast(cython.p_void, cython.cast(Word, address))),
             cython.cast(Word, which),
         )
-        if setjmp(_exit):
+        if setjmp(self.exit):
             return TRAPPED
         return entry(number)
 
@@ -182,5 +181,9 @@ class Heap:
 
 def serve(site: int) -> None:
     """Compiled code calls this. Nothing of Python's is on the stack above `enter`, so it is safe to jump there."""
-    if not _running.answer(site):
-        longjmp(_exit, 1)
+    global _running
+    heap = cython.cast(cython.p_void, _running)  # the jump would skip letting go of a reference
+    goes_on = cython.cast(Heap, heap).answer(site)
+    _running = cython.cast(Heap, heap)  # another run may have had a turn
+    if not goes_on:
+        longjmp(cython.cast(Heap, heap).exit, 1)

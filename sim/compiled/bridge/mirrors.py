@@ -15,7 +15,7 @@ from typing import Any
 
 import simpy.core
 
-from sim.compiled.bridge.origins import author_in, author_of, bases_of
+from sim.compiled.bridge.origins import Author, author_in, author_of, bases_of
 from sim.compiled.bridge.output import handlers_of, lowest_heard
 from sim.compiled.bridge.suspended import Suspended
 
@@ -44,6 +44,8 @@ class Mirror:
 
     is_open = True  # whether compiled code can see its attributes
     is_value = False  # whether it has to be `built` at once, and not `made` empty and written later
+    is_shared = False  # whether all of one kind have one shape, since they hold no other objects
+    is_kept = False  # whether one that Python makes for compiled code stays in Python
     returned: tuple[str, ...] = ()  # those of the runtime's fields that are copied out
 
     def read(self, thing: Any) -> Any:
@@ -52,7 +54,7 @@ class Mirror:
     def make(self, cls: Any, kind: Any) -> Any:
         return cls.__new__(cls)
 
-    def build(self, cls: Any, state: State) -> Any:
+    def build(self, cls: Any, kind: Any, state: State) -> Any:
         raise NotImplementedError
 
     def write(self, thing: Any, state: State) -> None:
@@ -66,10 +68,12 @@ class Mirror:
 
     def kind_of(self, thing: Any) -> Any:
         """What, beyond their class, objects must have in common to be compiled alike."""
-        return None
+        kind = attributes_of(thing).get("_compiled_kind")
+        return None if kind is None else repr(kind)
 
-    def saved(self, thing: Any, *, is_written: bool) -> Any:
-        """If compiled code changes the object in place: a function that puts it back as it is now."""
+    def saved(self, thing: Any) -> Any:
+        """If a compiled run changes the object in place: a function that puts it back as it is now."""
+        return thing._saved() if hasattr(type(thing), "_saved") and author_of(type(thing)) == Author.SOJOURN else None
 
 
 class Closed(Mirror):
@@ -79,6 +83,9 @@ class Closed(Mirror):
 
     def read(self, thing: Any) -> Any:
         return _NOTHING
+
+    def kind_of(self, thing: Any) -> Any:
+        return None
 
 
 class Slotted(Mirror):
@@ -120,7 +127,7 @@ class Sequence(Mirror):
 class LongTuple(Sequence):
     is_value = True
 
-    def build(self, cls: Any, state: State) -> Any:
+    def build(self, cls: Any, kind: Any, state: State) -> Any:
         return tuple(state.get("$items", ()))
 
     def write(self, thing: Any, state: State) -> None:
@@ -259,7 +266,7 @@ class Count(Mirror):
         first, stride = (int(text) if text.lstrip("-").isdigit() else float(text) for text in (start, step or "1"))
         return {"$next": first, "$step": stride, "$taken": 0}
 
-    def build(self, cls: Any, state: State) -> Any:
+    def build(self, cls: Any, kind: Any, state: State) -> Any:
         state["$taken"] = 0
         return cls(state["$next"], state["$step"])
 
@@ -272,7 +279,7 @@ class Iterator(Mirror):
 
     is_value, returned = True, ("$source", "$place", "$taken")
 
-    def build(self, cls: Any, state: State) -> Any:
+    def build(self, cls: Any, kind: Any, state: State) -> Any:
         return iter(state["$source"])
 
     def read(self, thing: Any) -> Any:
@@ -283,10 +290,12 @@ class Iterator(Mirror):
 
 
 class Random(Mirror):
+    is_kept = True
+
     def read(self, thing: Any) -> Any:
         return {"$address": id(thing)} | vars(thing)
 
-    def saved(self, thing: Any, *, is_written: bool) -> Any:
+    def saved(self, thing: Any) -> Any:
         return functools.partial(_random.Random.setstate, thing, _random.Random.getstate(thing))
 
 
@@ -357,7 +366,7 @@ def _base(container: Any) -> Any:
 def is_constant(value: Any) -> bool:
     """Whether compiled code is made for this very object."""
     if type(value) is types.FunctionType:
-        return "<" not in value.__code__.co_qualname or not author_in(value.__globals__)
+        return "<" not in value.__code__.co_qualname or "in_python" in vars(value) or not author_in(value.__globals__)
     if type(value) is types.BuiltinFunctionType:
         return value.__self__ is None or isinstance(value.__self__, type | types.ModuleType)
     if value is None or isinstance(value, _CONSTANTS) or hasattr(type(value), "_numba_type_"):

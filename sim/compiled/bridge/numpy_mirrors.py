@@ -1,1 +1,91 @@
-"""NumPy."""
+"""NumPy's arrays and generators of random numbers. Compiled code works on those of Python's in place."""
+
+import ctypes
+import functools
+from typing import Any
+
+import numpy as np
+
+from sim.compiled.bridge.mirrors import MIRRORS, Closed, Mirror, State
+from sim.compiled.bridge.output import Effects
+
+_pointer_in = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
+    ("PyCapsule_GetPointer", ctypes.pythonapi)
+)
+_SCALARS = {np.dtype(cls): cls for cls in (np.float64, np.int64, np.bool_)}
+_SCALARS |= {
+    np.dtype(code): np.dtype(code).type for code in ["f4", "i4", "i2", "i1", "u8", "u4", "u2", "u1"]
+}  # only for kernels
+_DATA = object.__basicsize__  # where an array has the address of its items
+
+
+def address_of(array: np.ndarray) -> int:
+    return ctypes.c_size_t.from_address(id(array) + _DATA).value
+
+
+class Array(Mirror):
+    """Its items begin `$offset` bytes into the buffer `$base`; or, if it has none, at that address in its `$owner`."""
+
+    is_open, is_value, is_shared, returned = False, True, True, ("$base", "$offset", "$shape", "$owner")
+
+    def read(self, thing: Any) -> Any:
+        if self.kind_of(thing) is None:
+            return {}
+        return {"$base": None, "$offset": address_of(thing), "$shape": thing.shape, "$owner": None, "$is_saved": False}
+
+    def kind_of(self, thing: Any) -> Any:
+        """The class of its items, its dimensions, and whether it is writable; or None if it cannot be indexed."""
+        flags, scalar = thing.flags, _SCALARS.get(thing.dtype)
+        is_plain = scalar and type(thing) is np.ndarray and flags.c_contiguous and flags.aligned and thing.ndim
+        return (scalar, thing.ndim, flags.writeable) if is_plain else None
+
+    def build(self, cls: Any, kind: Any, state: State) -> Any:
+        if (owner := state.get("$owner")) is not None:
+            return np.ndarray(state["$shape"], kind[0], owner, state["$offset"] - address_of(owner))
+        return np.ndarray(state["$shape"], kind[0], state["$base"], state["$offset"])
+
+    def write(self, thing: Any, state: State) -> None:
+        """It was changed in place."""
+
+
+def save(array: np.ndarray) -> None:
+    """Called before compiled code first changes one of Python's arrays."""
+    if not Effects.current.has_lasted:
+        Effects.current.restorers.append(functools.partial(np.copyto, array, array.copy()))
+
+
+class Generator(Closed):
+    """`$bits` is the address of its `bitgen_t`: that of a state, and of functions that draw from it."""
+
+    is_shared = is_kept = True
+
+    def read(self, thing: Any) -> Any:
+        return {"$bits": _pointer_in(thing.bit_generator.capsule, b"BitGenerator")}
+
+    def saved(self, thing: Any) -> Any:
+        return functools.partial(setattr, thing.bit_generator, "state", thing.bit_generator.state)
+
+
+class RandomState(Generator):
+    """`$spare` is the address of a flag, and of the second normal draw of a pair."""
+
+    def read(self, thing: Any) -> Any:
+        return {
+            "$bits": _pointer_in(thing._bit_generator.capsule, b"BitGenerator"),
+            "$spare": id(thing) + _spare_offset(),
+        }
+
+    def saved(self, thing: Any) -> Any:
+        return functools.partial(thing.set_state, thing.get_state(legacy=False))
+
+
+@functools.cache
+def _spare_offset() -> int:
+    """NumPy does not say where it keeps that draw, so look for one."""
+    probe = np.random.RandomState(1)
+    probe.standard_normal()
+    memory = ctypes.string_at(id(probe), type(probe).__basicsize__)
+    return memory.index(np.float64(probe.get_state(legacy=False)["gauss"]).tobytes()) - 8
+
+
+MIRRORS[np.ndarray], MIRRORS[np.random.Generator], MIRRORS[np.random.RandomState] = Array(), Generator(), RandomState()

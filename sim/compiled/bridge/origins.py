@@ -16,7 +16,7 @@ from sim.support.code.origins import OUR_PACKAGES, is_users, package_of
 class Author(enum.IntEnum):
     """Code that is `CLOSED` is not read: compiled code can call it only where the runtime has a stand-in."""
 
-    CLOSED, RUNTIME, LIBRARY, USER = range(4)
+    CLOSED, RUNTIME, LIBRARY, SOJOURN, USER = range(5)
 
 
 _CLOSED = {"numpy", "scipy", "pandas", "torch", "numba", "matplotlib", "gymnasium", "sklearn", "networkx", "polars"}
@@ -43,7 +43,8 @@ def _author(module: str, file: str | None) -> Author:
     if package in ("simpy", "random"):
         return Author.LIBRARY
     if package in OUR_PACKAGES:
-        return Author.RUNTIME if module.startswith(RUNTIME) else Author.CLOSED
+        is_engine = module.startswith(("sim.compiled", "sim.native"))
+        return Author.RUNTIME if module.startswith(RUNTIME) else Author.CLOSED if is_engine else Author.SOJOURN
     return Author.CLOSED if package in _CLOSED or package in sys.stdlib_module_names else Author.USER
 
 
@@ -69,8 +70,15 @@ bases_of: Callable[[Any], tuple[type, ...]] = functools.lru_cache(1024)(_bases_o
 def _is_empty(base: type) -> bool:
     """Such as `Generic`, which only marks a class."""
     is_marker = base.__name__ in ("Generic", "Protocol", "ABC", "AbstractContextManager")
-    return is_marker and base.__module__ in _EMPTY_BASES
+    return (is_marker and base.__module__ in _EMPTY_BASES) or "_is_kernel" in vars(base)
 
 
 def is_event(cls: type) -> bool:
     return original(Event) in bases_of(cls)
+
+
+def derives(cls: type, classes: Any) -> bool:
+    """`issubclass`, where a native class is SimPy's."""
+    if isinstance(classes, tuple):
+        return any(derives(cls, each) for each in classes)
+    return issubclass(cls, classes) or (isinstance(classes, type) and original(classes) in bases_of(cls))

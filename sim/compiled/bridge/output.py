@@ -1,4 +1,7 @@
-"""What a compiled run writes. If the run has to be replayed, that much is left out the second time."""
+"""What a compiled run does outside its heap.
+
+If the run has to be replayed, that is undone, or left out the second time.
+"""
 
 import contextlib
 import sys
@@ -6,23 +9,38 @@ from collections.abc import Iterator
 from typing import Any
 
 
-class Written:
-    characters = records = 0
-    flush: Any = None  # writes what compiled code has printed so far
+class Effects:
+    current: "Effects"
 
+    def __init__(self, flush: Any) -> None:
+        self.flush = flush  # writes what compiled code has printed so far
+        self.characters = self.records = 0
+        self.restorers: list[Any] = []
+        self.has_lasted = False  # whether Python has done something that cannot be undone
 
-def write(text: str) -> None:
-    sys.stdout.write(text)
-    Written.characters += len(text)
+    def write(self, text: str) -> None:
+        sys.stdout.write(text)
+        self.characters += len(text)
 
 
 def log(name: str, level: int, message: str, arguments: tuple[Any, ...], caller: tuple[str, int, str]) -> None:
     logger = sys.modules["logging"].getLogger(name)
     record = logger.makeRecord(logger.name, level, caller[0], caller[1], message, arguments, None, caller[2])
     record.getMessage()  # if this fails, the replay reports it from the user's own line
-    Written.flush()
+    Effects.current.flush()
     logger.handle(record)
-    Written.records += 1
+    Effects.current.records += 1
+
+
+def log_to_handlers_of_yours(name: str, *record: Any) -> None:
+    log(name, *record)
+
+
+def _logging_parts(name: str, *record: Any) -> Any:
+    return sys.modules["logging"].getLogger(name)
+
+
+vars(log_to_handlers_of_yours).update(in_python=True, reaches=_logging_parts)
 
 
 class _Skipping:
@@ -42,9 +60,9 @@ class _Skipping:
 
 
 @contextlib.contextmanager
-def skipping_what_was_written() -> Iterator[None]:
-    stream, records = sys.stdout, Written.records
-    sys.stdout = skipping = _Skipping(stream, Written.characters) if Written.characters else stream
+def skipping(written: Effects) -> Iterator[None]:
+    stream, records = sys.stdout, written.records
+    sys.stdout = stand_in = _Skipping(stream, written.characters) if written.characters else stream
     if records:
         logger = sys.modules["logging"].Logger
         call_handlers = logger.callHandlers
@@ -59,7 +77,7 @@ def skipping_what_was_written() -> Iterator[None]:
     try:
         yield
     finally:
-        if sys.stdout is skipping:
+        if sys.stdout is stand_in:
             sys.stdout = stream
         if records:
             logger.callHandlers = call_handlers

@@ -39,6 +39,13 @@ class Packer:
         self.finish()
         self.is_copying = True
 
+    def shapes(self) -> list[Any]:
+        """Of the origins."""
+        origins = self.heap.origins
+        return [
+            self.plan.shapes[shape_in(cython.cast(Address, origins.items[place])[0])] for place in range(origins.size)
+        ]
+
     def pack_result(self, value: Any, type_: Any, address: int) -> None:
         self.addresses = {}
         self.pack(value, type_, cython.cast(Address, cython.cast(Word, address)))
@@ -174,14 +181,15 @@ class Packer:
         shape = self.shape_for(thing, numbers)
         if type(thing) is types.GeneratorType and shape.is_changed and shape.node < 0:
             raise Misfit("a generator was not expected")
-        extra = cython.declare(Word, len(thing) if shape.is_buffer else 0 if self.is_copying else len(self.things) + 1)
+        is_origin = not shape.is_buffer and (not self.is_copying or shape.mirror.is_kept)
+        extra = cython.declare(Word, len(thing) if shape.is_buffer else len(self.things) + 1 if is_origin else 0)
         start = self.heap.allocate(1 + shape.size * (extra if shape.is_buffer else 1))
         start[0] = extra << EXTRA_SHIFT | shape.number << SHAPE_SHIFT | 1
-        if not shape.is_buffer and not self.is_copying:
+        if is_origin:
             self.addresses[id(thing)] = cython.cast(Word, start)
             self.things.append(thing)
             self.heap.origins.add(cython.cast(Word, start))
-            if restore := shape.mirror.saved(thing, is_written="$is_written" in shape.named):
+            if not self.is_copying and (restore := shape.mirror.saved(thing)):
                 self.restorers.append(restore)
         self.pending.append((cython.cast(Word, start), shape, thing))
         return cython.cast(Word, start)

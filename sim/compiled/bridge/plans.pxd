@@ -44,19 +44,19 @@ cdef class Type:
 
 @cython.final
 cdef class Field:
-    cdef str name
+    cdef readonly str name
     cdef Type type
     cdef Py_ssize_t offset
-    cdef bint may_be_unset, is_written, is_own
+    cdef readonly bint may_be_unset, is_written, is_own
 
 
 @cython.final
 cdef class Shape:
     cdef readonly object cls, kind, mirror, name
     cdef object references, things
-    cdef list fields
+    cdef readonly list fields
     cdef dict named
-    cdef bint is_buffer, is_event, is_changed, is_found, has_stamps
+    cdef readonly bint is_buffer, is_event, is_changed, is_found, has_stamps
     cdef readonly Py_ssize_t size, node, number
     cdef int find(self) except -1
 

@@ -10,7 +10,7 @@ cdef class Unpacker:
     cdef Plan plan
     cdef Addresses pending
     cdef readonly Addresses shapes
-    cdef readonly list things
+    cdef readonly list things, cleaning
     cdef list strings, writes, loose
     cdef dict literals
     cdef Py_ssize_t origins, cleanups
@@ -20,6 +20,7 @@ cdef class Unpacker:
     cdef object read(self, Type type_, Word* words)
     @cython.locals(item=Type)
     cdef object read_atom(self, Atom atom, Word* words)
+    cdef object bytes_at(self, Word address)
     cdef object string(self, Word* start)
     @cython.locals(shape=Shape)
     cdef object thing_at(self, Word address)

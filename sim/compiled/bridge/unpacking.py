@@ -7,6 +7,7 @@ from typing import Any
 import cython
 from cython.cimports.cpython.object import PyObject_GenericSetAttr
 from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
+from cython.cimports.libc.string import memcpy
 
 from sim.compiled.bridge.event_mirrors import Environment
 from sim.compiled.bridge.mirrors import FIELDS, PLAIN, Mapping, Misfit, Named
@@ -20,19 +21,35 @@ _PLAIN = cython.declare(object, PLAIN)
 
 
 class Unpacker:
-    """`things` are the origins, to which it adds what it makes. With none, it makes copies, and the run can go on."""
+    """`things` are the origins, to which it adds what it makes. If it `is_copying`, the run can go on afterwards."""
 
-    def __init__(self, heap: Any, plan: Any, things: list[Any] | None) -> None:
-        self.heap, self.plan, self.is_copying = heap, plan, things is None
-        self.things, self.pending, self.shapes = things or [], Addresses(), Addresses()
-        self.origins, self.strings, self.writes, self.loose, self.literals = len(self.things), [], [], [], {}
+    def __init__(self, heap: Any, plan: Any, things: list[Any], is_copying: bool) -> None:
+        self.heap, self.plan, self.things, self.is_copying = heap, plan, things, is_copying
+        self.origins, self.loose, self.literals, self.cleaning = len(things), [], {}, []
+        if not is_copying:
+            self.pending, self.shapes, self.strings, self.writes = Addresses(), Addresses(), [], []
 
     def arguments(self, types_: list[Any], address: int) -> list[Any]:
         words, found = cython.cast(Address, cython.cast(Word, address)), []
+        self.origins, self.loose, self.literals = len(self.things), [], {}
         for type_ in types_:
             found.append(self.read(type_, words))
             words += cython.cast(Type, type_).size
         return found
+
+    def put_back(self) -> None:
+        """Python may have changed the contents of the arrays that it was given."""
+        for address, data in self.literals.items():
+            if type(data) is bytearray:
+                memcpy(
+                    cython.cast(Address, cython.cast(Word, address)) + 1, cython.cast(cython.p_char, data), len(data)
+                )
+
+    def bytes_at(self, address: int) -> Any:
+        if address and address not in self.literals:
+            start = cython.cast(Address, address)
+            self.literals[address] = bytearray(cython.cast(cython.p_char, start + 1)[: 8 * (start[0] >> EXTRA_SHIFT)])
+        return self.literals.get(address)
 
     def read_all(self) -> None:
         for place in range(self.origins):
@@ -60,6 +77,7 @@ class Unpacker:
             write(thing, state)
             if type(thing) is Suspended:
                 thing.prepare_to_clean_up()
+                self.cleaning += [thing] * thing.cleans_up
         self.writes = self.strings = self.heap = None
 
     def hints(self, plan: Any) -> dict[int, int]:
@@ -156,10 +174,12 @@ class Unpacker:
             return self.things[extra - 1]
         shape = self.plan.shapes[shape_in(start[0])]
         shape.find()
+        if self.is_copying and 0 < extra <= self.origins and not shape.mirror.is_copied(shape.cls):
+            return self.things[extra - 1]
         if self.is_copying or shape.mirror.is_value:
             state = self.state(shape, start, True)
             thing = (
-                shape.mirror.build(shape.cls, state)
+                shape.mirror.build(shape.cls, shape.kind, state)
                 if shape.mirror.is_value
                 else shape.mirror.make(shape.cls, shape.kind)
             )
@@ -213,6 +233,8 @@ class Unpacker:
                 continue
             if field.name == "$items":
                 state[field.name] = self.items(shape, start, [])
+            elif field.name == "$base":
+                state[field.name] = self.bytes_at(start[field.offset]) if field.type.size else None
             elif field.name == "$entries":
                 state[field.name] = self.entries(shape, start, None)
             elif not field.may_be_unset:

@@ -326,6 +326,10 @@ class Expressions:
     def _Call(self, node: ast.Call) -> str:
         if self._is_isinstance(node):
             return self.either(lambda yes, no: self.test(node, yes, no))
+        inner: Any = node.args[0] if self.scope.is_builtin(node.func, "tuple") and len(node.args) == 1 else None
+        is_mapped = isinstance(inner, ast.Call) and self.scope.is_builtin(inner.func, "map") and len(inner.args) == 2
+        if is_mapped and not any(isinstance(part, ast.Starred) for part in inner.args):
+            return self.operate("mapped", *self.values(inner.args))  # so that a tuple's length stays known
         if self.scope.is_builtin(node.func, "super") and not node.args and "__class__" in self.function.captured:
             own = [ast.Name("__class__"), ast.Name(self.function.parameters[0])]
             return self.call(self.constant(super), *self.values(own))

@@ -136,6 +136,9 @@ class Builder:
         self.emit(name, NEVER, arguments, detail).successors = successors
         raise Dead
 
+    def has_ended(self) -> bool:
+        return bool(self.block.instructions) and self.block.instructions[-1].name in ENDINGS
+
     def trap(self, reason: str) -> NoReturn:
         self.end("trap", (), Trap(reason, self.place))
 
@@ -159,7 +162,7 @@ class Builder:
                 pass
             except Obstacle as obstacle:  # the types are only an upper bound, so it may never come to this
                 obstacles.append(obstacle)
-                if not (self.block.instructions and self.block.instructions[-1].name in ENDINGS):
+                if not self.has_ended():
                     self.emit("trap", NEVER, (), Trap(str(obstacle), self.place))
         if not ends:
             raise obstacles[0] if obstacles else Dead
@@ -188,6 +191,9 @@ class Builder:
         if obstacles:
             raise obstacles[0]
         return result
+
+    def tested(self, value: Value, test: Callable[[Any], Any]) -> Value:
+        return self.each(value, lambda one: self.constant(test(one.type.atoms[0])), test)
 
     def negated(self, condition: Value) -> Value:
         atom = condition.type.atom

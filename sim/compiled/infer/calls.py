@@ -12,7 +12,7 @@ from typing import Any
 from simpy.core import BoundClass
 
 from sim.compiled.bridge.mirrors import Code, Items, mirror_of
-from sim.compiled.bridge.origins import Author, author_in, author_of, original
+from sim.compiled.bridge.origins import Author, author_in, author_of, native, original
 from sim.compiled.infer import standins
 from sim.compiled.infer.builder import Obstacle, literal_in, signature, sites_in
 from sim.compiled.infer.members import Members
@@ -30,6 +30,9 @@ _MADE = {"list", "deque", "dict", "set", "defaultdict", "Counter", "OrderedDict"
 
 
 class Calls(Members):
+    call_left: Callable[..., Value]
+    call_kernel: Callable[..., Value]
+
     def call(self, callee: Value, arguments: Sequence[Value] = (), keywords: Keywords | None = None) -> Value:
         return self.each(callee, lambda one: self._call_one(one, list(arguments), keywords or {}))
 
@@ -130,14 +133,26 @@ class Calls(Members):
                 raise Obstacle(f"compiled code cannot call {value.__name__} with these arguments") from None
             return intrinsic(self, *arguments, **keywords)
         if isinstance(value, type) and not primitives.functions_for(value):
-            return self.construct(value, arguments, keywords)
+            return self.construct(native(value), arguments, keywords)
+        if hasattr(type(value), "_numba_type_"):
+            return self.call_kernel(value, arguments, keywords)
         function = primitives.functions_for(value) or original(value)
         if isinstance(function, BoundClass):  # a resource's `request`, or the like, that was kept as a method
             return self.call(self.constant(function.cls), arguments, keywords)
         if (owner := standins.owner_of(function)) and (found := self._stand_in_for(*owner)):
             function = found
+        if (
+            type(function) is types.FunctionType
+            and "in_python" in vars(function)
+            and not author_in(function.__globals__)
+        ):
+            return self.call_left(function, arguments, keywords)
         if type(function) is types.FunctionType and author_in(function.__globals__):
-            if function is not value and author_in(function.__globals__) == Author.RUNTIME:
+            if (
+                function is not value
+                and primitives.functions_for(value)
+                and author_in(function.__globals__) == Author.RUNTIME
+            ):
                 self._check_fit(function, value, arguments, keywords)
             return self._call_function(function, arguments, keywords)
         return self.call_closed(function, arguments, keywords)
@@ -153,7 +168,7 @@ class Calls(Members):
 
     def _check_fit(self, stand_in: Any, value: Any, arguments: list[Value], keywords: Keywords) -> None:
         try:
-            self.source.author == Author.USER and inspect.signature(stand_in).bind(*arguments, **keywords)
+            self.source.author >= Author.SOJOURN and inspect.signature(stand_in).bind(*arguments, **keywords)
         except TypeError:
             raise Obstacle(f"compiled code cannot call {value.__name__} with these arguments") from None
 
@@ -164,35 +179,37 @@ class Calls(Members):
         name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
         raise Obstacle(f"compiled code cannot call {name}" + f" of {home}" * (home not in ("", "builtins")))
 
-    def call_python(self, function: Any, example: Value, arguments: Sequence[Value], keywords: Keywords) -> Value:
-        given = [self._copyable(value) for value in [*arguments, *keywords.values()]]
-        result = t.widened(example.type)
+    def call_python(
+        self, function: Any, example: Value, arguments: Sequence[Value], keywords: Keywords, is_apart: bool = False
+    ) -> Value:
+        """A function that `is_apart` may also be given the set-up's own objects, which it sees as they were."""
+
+        def copyable(one: Value) -> Value:
+            if one.type.atom and one.type.atom.cls is types.GeneratorType:
+                one = self.call(self.constant(list), [one])
+            self._check_values(one.type, is_apart, 0)
+            return self.widened(one)
+
+        values, result = [*arguments, *keywords.values()], t.widened(example.type)
+        given = [self.each(value, copyable, lambda atom: isinstance(atom, Shape) and atom) for value in values]
         return self.emit(
             "call_python", result, given, Site(function, tuple(v.type for v in given), tuple(keywords), result)
         )
 
-    def _copyable(self, value: Value) -> Value:
-        def copyable(one: Value) -> Value:
-            if one.type.atom and one.type.atom.cls is types.GeneratorType:
-                one = self.call(self.constant(list), [one])
-            self._check_values(one.type, 0)
-            return self.widened(one)
-
-        return self.each(value, copyable, lambda atom: isinstance(atom, Shape) and atom)
-
-    def _check_values(self, type_: t.Type, depth: int) -> None:
+    def _check_values(self, type_: t.Type, is_apart: bool, depth: int) -> None:
         for atom in type_.atoms:
-            if isinstance(atom, Tuple) and isinstance(atom.kind, type) and author_of(atom.cls) != Author.USER:
+            mirror = mirror_of(atom.cls) if isinstance(atom, Shape) and atom is not t.STR else None
+            if isinstance(atom, Tuple) and isinstance(atom.kind, type | t.Keywords) and not self._shows_itself(atom):
                 for item in atom.items:
-                    self._check_values(item, depth + 1)
-            elif (
-                isinstance(atom, Shape) and atom is not t.STR and depth < 8 and mirror_of(atom.cls).is_copied(atom.cls)
-            ):
+                    self._check_values(item, is_apart, depth + 1)
+            elif mirror and depth < 8 and mirror.is_copied(atom.cls):
                 self.program.mark_written(atom)
-                for name in (t.ITEM,) if atom.is_buffer else mirror_of(atom.cls).returned:
+                for name in (t.ITEM,) if atom.is_buffer else mirror.returned:
                     if name in atom.fields or atom.is_buffer:
-                        self._check_values(self.read(self.program.field(atom, name)), depth + 1)
-            elif (isinstance(atom, Shape | Tuple) and atom is not t.STR) or self._shows_itself(atom):
+                        self._check_values(self.read(self.program.field(atom, name)), is_apart, depth + 1)
+            elif mirror and (mirror.is_shared or (is_apart and not atom.is_made)):
+                self.program.mark_written(atom) if mirror.is_shared else None
+            elif mirror or isinstance(atom, Tuple) or self._shows_itself(atom):
                 raise Obstacle(f"Python would have to be handed a {atom.cls.__name__}; give it a number or a string")
 
     def _shows_itself(self, atom: Any) -> bool:
@@ -200,9 +217,14 @@ class Calls(Members):
         return any(self.is_users(self.member(atom.cls, name)) for name in names)
 
     def _call_function(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        if "in_python" in (marks := vars(function)):
+            has_choice = "apart" not in marks or "optional" in marks
+            self.program.has_choice |= has_choice
+            if self.program.leaves_all or not has_choice:
+                return self.call_left(function, arguments, keywords)
         source = self.program.source_of(Code(function.__code__, function.__globals__), function)
         self.program.paths.setdefault(id(function.__code__), (function, "attribute", "__code__"))
-        is_users = source.author == Author.USER
+        is_users = source.author >= Author.SOJOURN
         if is_users and id(function) not in self.program.observation.holders:
             raise Obstacle(f"{function.__qualname__} is reached in a way that compiled code cannot follow")
         if is_users:
@@ -278,7 +300,9 @@ class Calls(Members):
     def allocate(self, cls: type, kind: Any = None, length: Value | None = None, shaped_by: Any = None) -> Value:
         specialization, sites = self.specialization, frozenset[Any]()
         key: Any = cls, None
-        if shaped_by is not None:
+        if mirror_of(cls).is_shared:
+            key = cls, kind
+        elif shaped_by is not None:
             sites = sites_in(shaped_by) | {cls}
             key = cls, "by", None if cls in sites_in(shaped_by) else signature(shaped_by)
         elif cls is Items or not has_one_shape(cls):

@@ -6,7 +6,7 @@ import types
 from typing import Any, NoReturn
 
 from sim.compiled.bridge.mirrors import MOST_ITEMS, Code
-from sim.compiled.bridge.origins import Author, is_event
+from sim.compiled.bridge.origins import Author, author_in, author_of, derives, is_event
 from sim.compiled.infer.builder import Dead, Obstacle, literal_in
 from sim.compiled.infer.intrinsics import Intrinsics
 from sim.compiled.infer.operators import ARITHMETIC, MIRRORED, is_fixed, is_number
@@ -15,7 +15,7 @@ from sim.compiled.ir import forms
 from sim.compiled.ir import types as t
 from sim.compiled.ir.forms import Operation
 from sim.compiled.ir.layouts import CLEANUPS, Mark
-from sim.compiled.ir.typed import ENDINGS, Block, Value
+from sim.compiled.ir.typed import Block, Value
 from sim.compiled.ir.types import Constant, Shape, Tuple
 from sim.errors import Unsupported
 
@@ -32,6 +32,8 @@ def elaborate(program: Program, visit: Visit) -> None:
 
 
 class Elaborator(Intrinsics):
+    is_raising = False
+
     def run(self) -> None:
         form, parameters = self.visit.form, self.specialization.parameters
         if self.source.build:
@@ -56,9 +58,11 @@ class Elaborator(Intrinsics):
                     raise Obstacle("")
                 result = getattr(self, "_do_" + operation.name)(operation, *arguments)
             except (Obstacle, Unsupported) as obstacle:
+                if self.is_raising and not self.has_ended():  # it is only the message of an error
+                    self.trap(f"an error is raised, and {obstacle}")
                 if not self.program.is_refused:  # wider types may yet get past it, or lead elsewhere
                     self.program.blocked[self.visit] = self.place, str(obstacle)
-                    if self.block.instructions and self.block.instructions[-1].name in ENDINGS:
+                    if self.has_ended():
                         raise Dead from None
                     self.trap(str(obstacle))
                 self.program.obstacles.update({(self.place, str(obstacle)): None} if str(obstacle) else {})
@@ -179,6 +183,8 @@ class Elaborator(Intrinsics):
             return self.constant(False)
         if name in ("has_item", "item"):
             return self.call_method(operands[0], "$" + name, operands[1])
+        if name == "mapped":
+            return self.each(operands[1], lambda source: self._mapped(operands[0], source))
         if name == "formatted":
             return self.formatted(operands[0], literal_in(operands[1]), operands[2])
         if name in ("joined", "cursor"):
@@ -186,6 +192,11 @@ class Elaborator(Intrinsics):
         if name in ("exception", "delegate") and all(_needs_no_step(name, atom) for atom in operands[0].type.atoms):
             return operands[0]
         return self.runtime(f"iteration.{name}", *operands)
+
+    def _mapped(self, function: Value, source: Value) -> Value:
+        if is_fixed(source.type.atom) and source.type.atom.cls is tuple:
+            return self.pack([self.call(function, [part]) for part in self.parts(source)])
+        return self.call(self.constant(tuple), [self.call(self.constant(map), [function, source])])
 
     # Displays
 
@@ -253,13 +264,15 @@ class Elaborator(Intrinsics):
     # Errors
 
     def _do_catching(self, operation: Operation, classes: Value) -> None:
-        if self.source.author == Author.USER or literal_in(classes) is StopIteration:
+        if self.source.author >= Author.SOJOURN or literal_in(classes) is StopIteration:
             atoms = [atom for type_ in _items_of(classes.type) for atom in type_.atoms]
-            self.program.widen(self.program.caught, joined(atom.alone for atom in atoms if isinstance(atom, Constant)))
+            named = joined(atom.alone for atom in atoms if isinstance(atom, Constant))
+            self.program.widen(self.program.caught, named)
+            self.program.widen(self.program.named_in_except, named if self.source.author == Author.USER else t.NEVER)
 
     def _do_raising(self, operation: Operation, raised: Value) -> None:
         """An error that no `except` names is left to a replay, which also gives it Python's own traceback."""
-        cls = literal_in(raised)
+        cls, self.is_raising = literal_in(raised), True
         if isinstance(cls, type) and issubclass(cls, BaseException):
             caught = [atom.value for atom in self.read(self.program.caught).atoms if isinstance(atom.value, type)]
             may_be_defused = self.source.author == Author.USER and self._mentions_defused()
@@ -310,7 +323,7 @@ class Elaborator(Intrinsics):
     def _do_isinstance(self, operation: Operation, value: Value, classes: Value) -> None:
         wanted = self.classes_in(classes) if classes.type.atom else ()
         self._decide(
-            operation, value, lambda one: self.is_instance(one, classes), lambda atom: issubclass(atom.cls, wanted)
+            operation, value, lambda one: self.is_instance(one, classes), lambda atom: derives(atom.cls, wanted)
         )
 
     def _do_return(self, operation: Operation, value: Value) -> None:
@@ -361,7 +374,10 @@ class Elaborator(Intrinsics):
                 return True
             for atom in self.variables[name].type.atoms:
                 members = [getattr(atom.cls, method, None) for method in ("__exit__", "cancel")]
-                if not is_event(atom.cls) or any(type(member) is types.FunctionType for member in members):
+                homes = [member.__globals__ for member in members if type(member) is types.FunctionType]
+                if not (is_event(atom.cls) or author_of(atom.cls) == Author.SOJOURN) or Author.USER in map(
+                    author_in, homes
+                ):
                     return True
         return False
 

@@ -40,7 +40,7 @@ class Formatting(Operators):
         """`convert` is `str` or `repr`."""
 
         def text_one(one: Value) -> Value:
-            atom = one.type.atom
+            atom = (one := self.as_dict(one)).type.atom
             if atom.cls is str:
                 return one if convert is str else self.pure("quoted", one)
             if atom in (INT, FLOAT) or (is_numpys(atom) and convert is str and atom.cls.__name__ != "bool"):

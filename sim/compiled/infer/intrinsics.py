@@ -9,9 +9,10 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiled.bridge.mirrors import Items
-from sim.compiled.bridge.origins import Author, author_in, is_event
+from sim.compiled.bridge.origins import Author, author_in, derives, is_event
 from sim.compiled.infer.builder import Obstacle, literal_in
 from sim.compiled.infer.calls import INTRINSICS, Keywords
+from sim.compiled.infer.foreign import Foreign
 from sim.compiled.infer.formatting import Formatting
 from sim.compiled.infer.operators import ARITHMETIC, MIRRORED, function_for, is_fixed, is_number
 from sim.compiled.infer.standins import runtime
@@ -46,10 +47,7 @@ intrinsic(p.plain)(Formatting.plain)
 intrinsic(p.cursor)(Formatting.cursor)
 
 
-class Intrinsics(Formatting):
-    def tested(self, value: Value, test: Callable[[Any], Any]) -> Value:
-        return self.each(value, lambda one: self.constant(test(one.type.atoms[0])), test)
-
+class Intrinsics(Foreign):
     def call_closed(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
         if name := runtime("numbers").FROM_C.get(id(function)):
             return self.runtime("numbers.from_c", self.constant(name), *arguments)
@@ -74,7 +72,7 @@ class Intrinsics(Formatting):
     @intrinsic(issubclass)
     def _issubclass(self, cls: Value, classes: Value, /) -> Value:
         wanted = self.classes_in(classes)
-        return self.each(cls, lambda one: self.constant(issubclass(self.classes_in(one), wanted)))
+        return self.each(cls, lambda one: self.constant(derives(self.classes_in(one), wanted)))
 
     @intrinsic(super)
     def _super(self, cls: Value, thing: Value, /) -> Value:
@@ -196,9 +194,21 @@ class Intrinsics(Formatting):
 
         return self.each(target, move)
 
+    @intrinsic(p.raw_buffer)
+    def _raw_buffer(self, length: Value) -> Value:
+        shape = self.program.made("raw", Items)
+        self.program.widen(self.program.field(shape, t.ITEM), INT.alone)
+        return self.emit("new", shape.alone, [self.widened(length)])
+
     @intrinsic(p.blank)
     def _blank(self, cls: Value, kind: Value | None = None) -> Value:
-        return self.allocate(literal_in(cls), _known(kind.type) if kind else None)
+        if kind is None:
+            return self.allocate(literal_in(cls))
+        return self.settled(kind, lambda known: self.allocate(literal_in(cls), _known(known.type)), splits_truths=True)
+
+    @intrinsic(p.lasts)
+    def _lasts(self) -> Value:
+        return self.constant(bool(self.read(self.program.lasts)))
 
     @intrinsic(p.kind_of)
     def _kind_of(self, thing: Value) -> Value:
@@ -215,7 +225,7 @@ class Intrinsics(Formatting):
 
     def _one_word(self, value: Value) -> Value:
         """Whatever else inference has let through cannot really be there."""
-        if len(t.widened(value.type).words) == 1:
+        if len(t.widened(value.type).words) <= 1:
             return value
         wanted = FLOAT if FLOAT in value.type.atoms and INT not in value.type.atoms else INT
         return self.each(

@@ -59,8 +59,8 @@ class Members(Builder):
     def _held_member(self, cls: type, base: type, name: str, author: Author) -> Value | None:
         actual = vars(base).get(name, ABSENT)
         if actual is not ABSENT and not self.is_observed(base, name):
-            is_readable = type(actual) is types.FunctionType and author_in(actual.__globals__) == Author.USER
-            if author == Author.USER and (is_readable or name[:2] != "__") and name not in ("_fields", "_replace"):
+            is_readable = type(actual) is types.FunctionType and author_in(actual.__globals__) >= Author.SOJOURN
+            if author >= Author.SOJOURN and (is_readable or name[:2] != "__") and name not in ("_fields", "_replace"):
                 raise Obstacle(f"{base.__name__}.{name} is reached in a way that compiled code cannot follow")
             return self.known(actual, base, "member", name)
         field = self.held(base, name)
@@ -106,7 +106,7 @@ class Members(Builder):
     def _real_method(self, cls: type, name: str) -> Value:
         """A bound method may be copied out, so it holds the method itself, and not its stand-in."""
         for base in cls.__mro__:
-            if name in vars(base) and author_of(base) != Author.USER:
+            if name in vars(base) and author_of(base) < Author.SOJOURN:
                 return self.known(vars(base)[name], base, "member", name)
         raise Obstacle(f"compiled code can call {cls.__name__}.{name}, but cannot keep it")
 
@@ -165,7 +165,7 @@ class Members(Builder):
 
     def _check_class(self, cls: type, hook: str) -> None:
         for base, _ in order_of(cls):
-            if author_of(base) == Author.USER:
+            if author_of(base) >= Author.SOJOURN:
                 if hook in vars(base):
                     raise Obstacle(f"{base.__name__} has a {hook}")
                 if is_event(cls) and (changed := _KERNEL & vars(base).keys()):
@@ -181,7 +181,11 @@ class Members(Builder):
             if atom.cls is types.FunctionType and not isinstance(atom, Constant):
                 return use(one, owner)
             value = original(literal_in(one))
-            if isinstance(value, _METHODS) or hasattr(value, "cache_info"):
+            if (
+                isinstance(value, _METHODS)
+                or hasattr(value, "cache_info")
+                or type(value).__name__ == "cython_function_or_method"
+            ):
                 return use(one, owner)
             if isinstance(value, staticmethod | classmethod):
                 function = self.known(value.__func__, value, "attribute", "__func__")
@@ -239,13 +243,17 @@ class Members(Builder):
         return self.known(getattr(module, name), module, "attribute", name)
 
     def in_module(self, namespace: dict[str, Any], name: str, otherwise: Callable[[], Value]) -> Value:
-        is_ours, author = self.source.author != Author.USER, author_in(namespace)
+        is_ours, author = self.source.author < Author.SOJOURN, author_in(namespace)
         is_observed = self.is_observed(namespace, name)
-        if is_ours and (author != Author.USER) and not (is_observed and name == "root"):
+        if (
+            is_ours
+            and (author < Author.SOJOURN or self.source.author == Author.RUNTIME)
+            and not (is_observed and name == "root")
+        ):
             return self.known(namespace[name], namespace, "item", name) if name in namespace else otherwise()
-        if is_observed or (author == Author.USER and name not in namespace):
+        if is_observed or (author >= Author.SOJOURN and name not in namespace):
             return self.load_or(None, self.held(namespace, name), otherwise)
-        if author == Author.USER:
+        if author >= Author.SOJOURN:
             raise Obstacle(f"{name} is reached in a way that compiled code cannot follow")
         if name not in namespace:
             return otherwise()
@@ -281,7 +289,7 @@ class Members(Builder):
         if kind is super:
             return self.each(self.parts(owner)[1], of_base)
         if isinstance(kind, t.Keywords):
-            return use(self._of_keywords(owner, name), None)
+            return self._of_keywords(owner, name, use)
         if not isinstance(kind, type):
             raise Obstacle(f"compiled code cannot read a function's attribute, {name}")
         names: Any = _PARTS.get(kind) or getattr(kind, "_fields", ())
@@ -289,13 +297,22 @@ class Members(Builder):
             return use(self.parts(owner)[names.index(name)], None)
         return None
 
-    def _of_keywords(self, owner: Value, name: str) -> Value:
-        if name != "$pairs":
-            raise Obstacle("compiled code can only pass ** arguments on; name them, or copy them with dict(**...)")
-        names = owner.type.atom.kind.names
-        return self.pack(
-            [self.pack([self.constant(key), value]) for key, value in zip(names, self.parts(owner), strict=True)]
-        )
+    def _of_keywords(self, owner: Value, name: str, use: Callable[..., Value]) -> Value:
+        if name == "$pairs":
+            pairs = zip(owner.type.atom.kind.names, self.parts(owner), strict=True)
+            return use(self.pack([self.pack([self.constant(key), value]) for key, value in pairs]), None)
+        if name == "items" and self.source.author == Author.SOJOURN:
+            return use(self.constant(standins.runtime("dicts").pairs_in), owner)
+        if name not in ("get", "items", "keys", "values", "copy"):
+            raise Obstacle("compiled code cannot change ** arguments; copy them first, with dict(**...)")
+        return self.using(self.as_dict(owner), name, use)
+
+    def as_dict(self, value: Value) -> Value:
+        """A `**` parameter cannot be changed, so a copy will do for reading it."""
+        kind = getattr(value.type.atom, "kind", None)
+        if not isinstance(kind, t.Keywords):
+            return value
+        return self.call(self.constant(dict), [], dict(zip(kind.names, self.parts(value), strict=True)))
 
     # Writing
 
@@ -309,11 +326,11 @@ class Members(Builder):
         atom, holder = owner.type.atoms[0], literal_in(owner)
         if name in SHARED and _as_events(atom) is True:
             return self.store(owner, self.program.signal.fields[name], value)
-        if type(holder) is types.ModuleType and author_in(vars(holder)) == Author.USER:
+        if type(holder) is types.ModuleType and author_in(vars(holder)) >= Author.SOJOURN:
             return self.store(None, self.held(vars(holder), name), value)
         is_class = (
             isinstance(holder, type)
-            and author_of(holder) == Author.USER
+            and author_of(holder) >= Author.SOJOURN
             and type(holder).__module__ in ("builtins", "abc")
         )
         if is_class and name[:2] != "__" and not any(map(_is_descriptor, value.type.atoms)):
@@ -332,7 +349,9 @@ class Members(Builder):
             self.call(self.constant(descriptor.fset), [owner, value])
         elif member and any(hasattr(held.cls, "__set__") and author_of(held.cls) for held in member.type.atoms):
             raise Obstacle(f"{atom.cls.__name__}.{name} is a descriptor of your own; use a property")
-        elif member is None and name[0] != "$" and not atom.cls.__dictoffset__ and author_of(atom.cls) == Author.USER:
+        elif (
+            member is None and name[0] != "$" and not atom.cls.__dictoffset__ and author_of(atom.cls) >= Author.SOJOURN
+        ):
             self.trap(f"{name} is not one of the slots")
         else:
             self.put(owner, name, value)
@@ -344,7 +363,7 @@ class Members(Builder):
             if getattr(getattr(cls, "__dataclass_params__", None), "frozen", False):
                 self.trap("a frozen dataclass is changed")
             self._check_class(cls, "__setattr__")
-        if self.source.author != Author.USER:
+        if self.source.author < Author.SOJOURN:
             return mirror_of(cls).is_open
         if (is_event(cls) or hasattr(cls, "_due")) and name in (
             _KERNEL | {"_now", "step", "schedule", "_queue", "_eid"}

@@ -140,7 +140,11 @@ class Observation:
 
     def _new_node(self, cls: Any, kind: Any) -> Node:
         node = Node(cls, kind)
-        if (kind is None and not issubclass(cls, tuple) and has_one_shape(cls)) or isinstance(kind, Code):
+        if (
+            (kind is None and not issubclass(cls, tuple) and has_one_shape(cls))
+            or isinstance(kind, Code)
+            or mirror_of(cls).is_shared
+        ):
             self.shared[cls, kind] = node
         if isinstance(kind, Code):
             self._code(kind.code, kind.namespace)
@@ -239,7 +243,7 @@ class Observation:
                 self._pending += [(node, name, [value]) for node, value in self._unnamed.pop(name, ())]
         for name in code.co_names if opcode.opmap["IMPORT_NAME"] in code.co_code[::2] else ():
             self._constant(sys.modules.get(name) if name in sys.stdlib_module_names else None)
-        if author_in(namespace) == Author.USER:
+        if author_in(namespace) >= Author.SOJOURN:
             node = self._holder(namespace)
             self._pending += [(node, name, [namespace[name]]) for name in _globals_of(code) if name in namespace]
         for inner in code.co_consts:

@@ -10,7 +10,7 @@ import types
 from typing import Any
 
 from sim.compiled.bridge.mirrors import MOST_ITEMS
-from sim.compiled.bridge.origins import Author, author_of
+from sim.compiled.bridge.origins import Author, author_of, derives, original
 from sim.compiled.infer.builder import Obstacle, literal_in
 from sim.compiled.infer.calls import Calls
 from sim.compiled.ir import steps
@@ -118,6 +118,8 @@ class Operators(Calls):
                 return self.constant(function_for(base)(first.value, second.value))
         if base == "or" and all(isinstance(literal_in(side), type | types.UnionType) for side in (left, right)):
             return self.constant(first.value | second.value)
+        if base in ("eq", "ne") and first.cls.__module__ == "numpy.dtypes" and isinstance(second, Constant):
+            return self.constant(bool(function_for(base)(first.value, second.value)))
         if base == "mod" and first.cls is str:
             return self.percent(left, right)
         if base == "add" and first.cls is second.cls is tuple and is_fixed(first) and is_fixed(second):
@@ -292,6 +294,8 @@ class Operators(Calls):
         if isinstance(left.type.atom, Constant) and not isinstance(right.type.atom, Constant):
             left, right = right, left
         wanted = right.type.atom
+        if isinstance(wanted, Constant) and isinstance(wanted.value, type):
+            return self.tested(left, lambda atom: original(getattr(atom, "value", None)) is original(wanted.value))
         if isinstance(wanted, Constant) and wanted.wide is wanted:
             return self.each(left, lambda one: self.constant(one.type.atom is wanted), lambda atom: atom is wanted)
         if all(value.type.is_reference and STR not in value.type.atoms for value in (left, right)):
@@ -319,7 +323,7 @@ class Operators(Calls):
     def is_instance(self, value: Value, classes: Value) -> Value:
         def against(one: Value) -> Value:
             wanted = self.classes_in(one)
-            test = functools.cache(lambda atom: issubclass(self.class_of(atom), wanted))
+            test = functools.cache(lambda atom: derives(self.class_of(atom), wanted))
             return self.each(value, lambda narrow: self.constant(test(narrow.type.atoms[0])), test)
 
         return self.each(classes, against)
@@ -348,6 +352,7 @@ class Operators(Calls):
 
     def subscript(self, name: str, owner: Value, *arguments: Value) -> Value:
         def of_one(one: Value) -> Value:
+            one = self.as_dict(one) if name == "getitem" else one
             atom, known = one.type.atom, literal_in(one)
             if isinstance(atom, Shape) and atom.is_buffer and atom is not STR:
                 index, field = self.widened(self.convert_to_int(arguments[0])), self.program.field(atom, t.ITEM)
@@ -376,7 +381,7 @@ class Operators(Calls):
             return self.special(one, "__getitem__", *arguments)
 
         if name == "contains":
-            return self.truth(self.each(owner, lambda one: self._contains(one, arguments[0])))
+            return self.truth(self.each(owner, lambda one: self._contains(self.as_dict(one), arguments[0])))
         return self.each(owner, of_one)
 
     def members_of(self, cls: Any) -> dict[str, Value]:
@@ -421,6 +426,7 @@ class Operators(Calls):
 
     def cursor(self, source: Value) -> Value:
         def cursor_one(one: Value) -> Value:
+            one = self.as_dict(one)
             atom, known = one.type.atom, literal_in(one)
             if isinstance(known, enum.EnumType):
                 return self.pack([member for key, member in self.members_of(known).items() if known[key].name == key])
@@ -428,8 +434,6 @@ class Operators(Calls):
                 if self.is_users(self.member(atom.cls, "__next__")):
                     return self.runtime("iteration.by_next", self.special(one, "__iter__"))
                 return self.cursor(self.special(one, "__iter__"))
-            if isinstance(atom, Tuple) and isinstance(atom.kind, t.Keywords):
-                raise Obstacle("compiled code can only pass ** arguments on; name them, or copy them with dict(**...)")
             if isinstance(atom, Shape) and atom.cls.__name__ == "generator" and atom.kind is None:
                 raise Obstacle("a generator has already begun to run in Python")
             if member := self.member(atom.cls, "$cursor"):

@@ -45,8 +45,11 @@ class Visit:
 
 
 class Program:
-    def __init__(self, observation: Observation, elaborate: Callable[[Program, Visit], None]) -> None:
+    def __init__(self, observation: Observation, elaborate: Callable[[Program, Visit], None], leaves_all: bool) -> None:
         self.observation, self.elaborate = observation, elaborate
+        self.leaves_all, self.has_choice = leaves_all, False  # of the functions that may be left to Python
+        self.named_in_except = Slot()
+        self.lasts = Slot()  # whether any call to Python has an effect that cannot be undone
         self.sources: dict[Any, Source] = {}
         self.specializations: dict[Any, Specialization] = {}
         self.shapes: dict[Any, Shape] = {"str": t.STR}
@@ -211,7 +214,7 @@ def is_changed(shape: Shape) -> bool:
     for field in shape.fields.values():
         buffers = [atom for atom in field.type.atoms if isinstance(atom, Shape) and atom.cls is Items]
         has_new_items = field.name in ("$items", "$entries") and any(map(is_changed, buffers))
-        if (field.is_written and field.name != "$table") or has_new_items:
+        if (field.is_written and field.name not in ("$table", "$is_saved")) or has_new_items:
             return True
     return False
 

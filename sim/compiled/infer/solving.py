@@ -16,9 +16,22 @@ _WITH_EFFECT = "poke", "set_", "serve", "copy", "prefetch"
 
 
 def solved(observation: Observation) -> tuple[Program, list[Specialization], list[Specialization]]:
-    """The program, its entry points, and all its functions. Raises `Unsupported` with every obstacle."""
+    """The program, its entry points, and all its functions. Raises `Unsupported` with every obstacle.
+
+    Policies and `in_python` functions are compiled along with the rest if they all can be, and else left to Python.
+    """
     load_runtime()
-    program, scheduler, limit = Program(observation, elaborate), runtime("scheduler"), sys.getrecursionlimit()
+    program = Program(observation, elaborate, leaves_all=False)
+    try:
+        return _solved(program)
+    except Unsupported:
+        if not program.has_choice:
+            raise
+    return _solved(Program(observation, elaborate, leaves_all=True))
+
+
+def _solved(program: Program) -> tuple[Program, list[Specialization], list[Specialization]]:
+    scheduler, limit = runtime("scheduler"), sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 20_000))
     try:
         functions = scheduler.start, scheduler.advance, scheduler.finish

@@ -12,7 +12,7 @@ from sim.compiled.ir.layouts import RUNTIME
 from sim.compiled.runtime.primitives import members_for
 
 _ALWAYS = "scheduler events resources errors sequences lists dicts iteration numbers strings randoms"
-_IF_IMPORTED = {"logging": "loggers", "numpy": "numpy"}
+_IF_IMPORTED = {"logging": "loggers", "numpy": "numpy", "sim.model.environment": "episodes"}
 ABSENT: Any = object()
 
 

@@ -9,6 +9,8 @@ from sim.compiled.bridge.origins import bases_of, original
 from sim.compiled.infer.observation import Holder, Node, Observation, Place
 from sim.support.code.dependencies import essence_of
 
+_MARKS = {"in_python", "apart", "optional", "undoable"}
+
 
 class Summary:
     """Two observations with the same `text` have their `things` in the same order."""
@@ -99,4 +101,7 @@ def _description(thing: Any) -> Any:
             members,
             original(thing) is thing,
         )
-    return label_of(thing)
+    if hasattr(type(thing), "_numba_type_"):
+        return label_of(thing), essence_of((getattr(thing, "function", None) or thing.py_func).__code__)
+    marks = sorted(vars(thing).keys() & _MARKS) if type(thing) is types.FunctionType else ()
+    return label_of(thing), marks, marks and repr(thing.__annotations__.get("return"))

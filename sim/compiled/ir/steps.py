@@ -122,6 +122,10 @@ def formatted(value: Any, conversion: str, specification: str) -> str:
     return format({"": lambda same: same, "s": str, "r": repr, "a": ascii}[conversion](value), specification)
 
 
+def mapped(function: Any, source: Any) -> tuple[Any, ...]:
+    return tuple(map(function, source))
+
+
 def joined(*parts: str) -> str:
     return "".join(parts)
 

@@ -10,7 +10,7 @@
 | `load`, `store`, `is_set` | the object (none for a global), an index if it is a buffer, and the value | the `Field` |
 | `move` | a buffer and a place in it, another pair to copy from, and a count | |
 | `call` | the arguments | the `Specialization` |
-| `call_c`, `call_python` | the arguments | the symbol; the `Site` |
+| `call_c`, `call_python`, `call_kernel` | the arguments | the symbol; the `Site`; the `Kernel` |
 | `has_failed`, `take_error` | | |
 
 A block ends with `jump`, which passes values to the parameters of its successor; `switch`, whose `detail` has the atoms
@@ -36,12 +36,23 @@ class Place(NamedTuple):
 
 
 class Site(NamedTuple):
-    """A call to Python with copies of values. It has no effect, or one that a replay can undo or skip."""
+    """A call to Python with copies of values. Unless it `is_lasting`, a replay can undo or skip its effects."""
 
     function: Any
     arguments: tuple[Type, ...]
     keywords: tuple[str, ...]
     result: Type
+    is_lasting: bool = False
+
+
+class Kernel(NamedTuple):
+    """A call to Numba. `words` are the types of its arguments in LLVM."""
+
+    function: Any
+    arguments: Any
+    result: str
+    words: tuple[str, ...]
+    place: Place | None
 
 
 class Trap(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 
 from sim.compiled.ir import types as t
 from sim.compiled.ir.layouts import ARGUMENTS, DEPTH, ERROR, GLOBALS, OBJECT_TAG, SHAPE_MASK, SHAPE_SHIFT, WORD
-from sim.compiled.ir.typed import Block, Instruction, Site, Specialization, Trap, Value
+from sim.compiled.ir.typed import Block, Instruction, Kernel, Site, Specialization, Trap, Value
 from sim.compiled.ir.types import Field, Shape, Type
 from sim.compiled.lower.operations import HEADER, OPERATIONS, REGISTER
 from sim.compiled.lower.words import LLVM, ZERO, Words, is_tagged, tag_of
@@ -21,6 +21,7 @@ class Module(Protocol):
     def string_for(self, text: str) -> str: ...
     def number_for(self, site: Site | Trap) -> int: ...
     def tag_for(self, field: Field) -> str: ...
+    def symbol_for(self, kernel: Kernel) -> str: ...
     def declare(self, symbol: str, result: str, parameters: str) -> str: ...
 
 
@@ -215,6 +216,22 @@ class FunctionWriter(Words):
         return [
             self.let(f"load {LLVM[kind]}, ptr {register(number)}")
             for number, kind in enumerate(step.type.words, ARGUMENTS + 1)
+        ]
+
+    def _call_kernel(self, step: Instruction, *arguments: Value) -> Sequence[str]:
+        """It fills in a result and an error, and returns a status: 0, or -2 if its result is None."""
+        kernel, given = step.detail, [f"ptr {register(ARGUMENTS + 2)}", f"ptr {register(ARGUMENTS + 1)}"]
+        for kind, value in zip(kernel.words, arguments, strict=True):
+            word, change = value.words[0], {"ptr": "inttoptr", "i8": "trunc"}.get(kind)
+            given.append(f"{kind} {self.let(f'{change} i64 {word} to {kind}') if change else word}")
+        symbol = self.module.declare(self.module.symbol_for(kernel), "i32", ", ".join(["ptr", "ptr", *kernel.words]))
+        status = self.let(f"call i32 {symbol}({', '.join(given)})")
+        is_bad = self.let(f"and i1 {self.let(f'icmp ne i32 {status}, 0')}, {self.let(f'icmp ne i32 {status}, -2')}")
+        self._guard(is_bad, Trap("a kernel raises an error", kernel.place))
+        if step.type is t.BOOL:
+            return [self.let(f"zext i8 {self.let(f'load i8, ptr {register(ARGUMENTS + 2)}')} to i64")]
+        return [
+            self.let(f"load {LLVM[kind]}, ptr {register(at)}") for at, kind in enumerate(step.type.words, ARGUMENTS + 2)
         ]
 
     def _has_failed(self, step: Instruction) -> Sequence[str]:

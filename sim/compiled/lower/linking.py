@@ -1,10 +1,8 @@
 """From LLVM text to machine code, and from that to addresses in this process."""
 
-import ctypes
 import functools
 import itertools
 import os
-import sys
 from typing import Any
 
 import llvmlite
@@ -30,15 +28,6 @@ def target() -> object:
 
 def _speed_level() -> int:
     return 0 if os.environ.get("SOJOURN_OPT") == "0" else 2
-
-
-@functools.cache
-def address_of(name: str) -> int:
-    # NumPy documents this module's exported `random_*` functions for use from other compilers.
-    library = (
-        ctypes.CDLL(sys.modules["numpy"].random._generator.__file__) if name.startswith("random_") else ctypes.pythonapi
-    )
-    return ctypes.cast(getattr(library, name), ctypes.c_void_p).value or 0
 
 
 @functools.cache

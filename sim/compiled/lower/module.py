@@ -5,7 +5,7 @@ import re
 from sim.compiled.infer.program import Program
 from sim.compiled.ir import layouts as k
 from sim.compiled.ir import types as t
-from sim.compiled.ir.typed import Site, Specialization, Trap
+from sim.compiled.ir.typed import Kernel, Site, Specialization, Trap
 from sim.compiled.ir.types import Field, Shape
 from sim.compiled.lower.functions import FunctionWriter, register
 from sim.compiled.lower.operations import HEADER, REGISTER
@@ -92,6 +92,7 @@ class Module:
     def __init__(self, program: Program, entries: list[Specialization], functions: list[Specialization]) -> None:
         self.sites: dict[Site | Trap, int] = {}
         self.symbols: dict[str, str] = {}
+        self.kernels: dict[tuple[object, ...], str] = {}
         self._strings: dict[str, str] = {}
         self._tags: dict[object, str] = dict.fromkeys(("raw", "header", "register"), "")
         self.global_words = 0
@@ -125,6 +126,9 @@ class Module:
 
     def number_for(self, site: Site | Trap) -> int:
         return self.sites.setdefault(site, len(self.sites))
+
+    def symbol_for(self, kernel: Kernel) -> str:
+        return self.kernels.setdefault(kernel[:3], f"kernel{len(self.kernels)}")
 
     def tag_for(self, field: Field) -> str:
         return self._tags.get(field) or self._tags.setdefault(field, f", !tbaa !{2 * len(self._tags) + 2}")

@@ -43,6 +43,8 @@ OPERATIONS = {
     "bits": "{r} = bitcast double {0} to i64",
     "is": f"{{t}} = icmp eq ptr {{0}}, {{1}}\n{_WIDEN}",
     "address": "{r} = ptrtoint ptr {0} to i64",
+    "items": "{t} = ptrtoint ptr {0} to i64\n{t}a = icmp eq i64 {t}, 0\n{t}b = add i64 {t}, 8\n"
+    "{r} = select i1 {t}a, i64 0, i64 {t}b",
     "header": f"{{r}} = load i64, ptr {{0}}{HEADER}",
     "set_header": f"store i64 {{1}}, ptr {{0}}{HEADER}",
     "length": f"{{t}} = load i64, ptr {{0}}{HEADER}\n{{r}} = lshr i64 {{t}}, {EXTRA_SHIFT}",

@@ -34,7 +34,11 @@ class Planner:
             "holders": [self._shape(holder) for holder in program.holders.values() if holder.fields],
             "sites": [self._site(site) for site in module.sites],
             "guards": [(self.reference(names), name, label_of(names[name])) for names, name in program.guards.values()],
-            "symbols": list(module.symbols),
+            "symbols": [symbol for symbol in module.symbols if symbol not in module.kernels.values()],
+            "kernels": {symbol: self.reference(kernel) for kernel, symbol in module.kernels.items()},
+            "caught": [
+                atom.value.__name__ for atom in program.named_in_except.type.atoms if isinstance(atom.value, type)
+            ],
             "global_words": module.global_words,
             "types": self.described,
         }
@@ -47,6 +51,7 @@ class Planner:
             list(map(self._type, site.arguments)),
             site.keywords,
             self._type(site.result),
+            site.is_lasting,
         )
 
     def _shape(self, shape: Shape) -> Any:

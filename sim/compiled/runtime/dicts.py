@@ -525,3 +525,7 @@ class Set(FrozenSet, Hashed):
     @per_site
     def __sub__(self, other: Any) -> Any:
         return Set.difference(self, other) if isinstance(other, (set, frozenset)) else NotImplemented
+
+
+def pairs_in(named: Any) -> Any:
+    return named._pairs

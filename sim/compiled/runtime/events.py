@@ -17,6 +17,7 @@ from sim.compiled.runtime.primitives import (
     as_signal,
     blank,
     environment,
+    lasts,
     often,
     per_site,
     rarely,
@@ -97,7 +98,7 @@ class Signal:
                 break
             waiter, oldest = oldest._waiter, oldest._earlier
         if self._failure is not None and not self._is_defused:
-            trap("a process or an event has failed, and nothing handles that")
+            raise _thrown_by(self) if lasts() else trap("a process or an event has failed, and nothing handles that")
 
 
 @stands_for(parts.Listener)

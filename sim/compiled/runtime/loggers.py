@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from sim.compiled.bridge.output import log
+from sim.compiled.bridge.output import log, log_to_handlers_of_yours
 from sim.compiled.runtime.primitives import caller, kind_of, literal, per_site, python, refuse, stands_for
 
 LOWEST, HEARD, IS_STOCK, HAS_HANDLERS, NAME = range(5)
@@ -13,10 +13,11 @@ LOWEST, HEARD, IS_STOCK, HAS_HANDLERS, NAME = range(5)
 @literal
 def _log(logger: Any, level: int, message: Any, arguments: Any, named: Any) -> None:
     if level >= kind_of(logger)[LOWEST] and level >= kind_of(logger)[HEARD]:
-        if not kind_of(logger)[IS_STOCK]:
-            refuse("a logger has a filter, a handler or a formatter of your own, which could look at the model")
         if len(named):
             refuse("compiled code cannot give a logger `extra`, `exc_info` or the like; put it in the message")
+        if not kind_of(logger)[IS_STOCK]:
+            log_to_handlers_of_yours(kind_of(logger)[NAME], level, str(message), arguments, caller())
+            return
         python(log, None, kind_of(logger)[NAME], level, str(message), arguments, caller())
 
 

@@ -108,7 +108,7 @@ def _finite(result: float, one: Any, other: Any = 0) -> float:
     return result
 
 
-@literal
+@often
 def with_numpy(operation: Any, left: Any, right: Any) -> Any:
     """Where either was one of NumPy's scalars, which never raise."""
     if operation is operator.pow and isinstance(left, int) and isinstance(right, int) and right < 0:

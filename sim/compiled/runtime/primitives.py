@@ -163,3 +163,13 @@ def resume(frame: Any) -> bool:
 def caller() -> tuple[str, int, str]:
     """The file, line and function of the user's call to a function that is `per_site`."""
     return _emitted()
+
+
+def raw_buffer(words: int) -> Any:
+    """Zeroed memory that holds no references."""
+    return _emitted()
+
+
+def lasts() -> bool:
+    """Whether the program has a call to Python that a replay could not undo."""
+    return bool(_emitted())

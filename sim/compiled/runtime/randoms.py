@@ -8,7 +8,7 @@ from typing import Any
 
 from sim.compiled.bridge.mirrors import reseed
 from sim.compiled.ir import steps
-from sim.compiled.runtime.primitives import apart, machine, per_site, python, rarely, stands_for, trap
+from sim.compiled.runtime.primitives import apart, blank, machine, per_site, python, rarely, stands_for, trap
 from sim.compiled.runtime.sequences import whole
 
 IS_UNCHECKED = True
@@ -64,6 +64,13 @@ class Twister:
 
     def getrandbits(self: Any, k: Any) -> int:
         return _bits(self._address, whole(k))
+
+
+@stands_for(random.Random)
+def _new_generator(x: Any) -> Any:
+    example = blank(random.Random)
+    example._address, example.gauss_next = 0, None
+    return python(random.Random, example, x if isinstance(x, str) else whole(x))
 
 
 @stands_for(random.Random)

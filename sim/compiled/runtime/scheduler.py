@@ -12,7 +12,17 @@ from sim.compiled.bridge.origins import original
 from sim.compiled.ir.layouts import COUNTDOWN, DONE, PAUSED
 from sim.compiled.runtime.agenda import Agenda
 from sim.compiled.runtime.memory import count_in
-from sim.compiled.runtime.primitives import environment, machine, often, per_site, plain, retyped, stands_for, trap
+from sim.compiled.runtime.primitives import (
+    environment,
+    lasts,
+    machine,
+    often,
+    per_site,
+    plain,
+    retyped,
+    stands_for,
+    trap,
+)
 
 IS_UNCHECKED = True
 EXACT = 2**53
@@ -87,6 +97,7 @@ class Environment:
 def start() -> int:
     env = environment()
     env._urgent, env._normal, env._agenda = Line(), Line(), Agenda()
+    env._codes = {}
     for time, kind, priority, signal in env._due:
         signal._kind = kind
         if time > env._time:
@@ -97,9 +108,18 @@ def start() -> int:
 
 
 def advance() -> int:
-    env = environment()
+    try:
+        return _process_events(environment())
+    except BaseException as error:
+        environment()._error = error if lasts() else trap("a callback raises an error")
+        return DONE
+
+
+def _process_events(env: Any) -> int:
     urgent, normal, agenda = env._urgent, env._normal, env._agenda
     while count_in(COUNTDOWN, -1) >= 0:
+        if env._is_halted:
+            return DONE
         if (signal := urgent.first) is not None:
             urgent.take(signal)
         elif (signal := normal.first) is not None and agenda.earliest > env._time:
@@ -114,6 +134,9 @@ def advance() -> int:
             return DONE
         env._kind = signal._kind
         signal._process()
+        if env._at_end is not None and urgent.first is None and normal.first is None:
+            if agenda.earliest > env._time and not env._is_halted:
+                env._at_end()
     return PAUSED
 
 

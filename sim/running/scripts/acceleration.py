@@ -30,8 +30,6 @@ def accelerate(engine: str = "auto") -> None:
     Call it at the top of a script or a notebook. `engine="simpy"` goes back to SimPy itself.
     """
     check_engine(engine)
-    if engine == "compiled" and not (CAN_COMPILE and is_built()):
-        raise Unsupported("scripts can be compiled only on Linux and macOS" if is_built() else NOT_BUILT)
     is_first = not _chosen
     _chosen[:] = [engine]
     if is_first:
@@ -45,8 +43,10 @@ def accelerate(engine: str = "auto") -> None:
 def check_engine(engine: str) -> None:
     if engine not in ENGINES:
         raise InputError(f"engine must be 'auto', 'simpy', 'native' or 'compiled', not {engine!r}")
-    if engine == "native" and not is_built():
+    if engine in ("native", "compiled") and not is_built():
         raise Unsupported(NOT_BUILT)
+    if engine == "compiled" and not CAN_COMPILE:
+        raise Unsupported("models can be compiled only on Linux and macOS; leave the engine as 'auto'")
 
 
 def _take_over(simpy: ModuleType) -> None:

@@ -9,6 +9,7 @@ cache.
 from __future__ import annotations
 
 import contextlib
+import functools
 import sys
 import time
 
@@ -30,21 +31,25 @@ explains: list[bool] = []
 
 def run_compiled(env: Any, last: Any) -> Any:
     """For `engine="compiled"`."""
-    if _is_plain(env):
-        has_begun = env._copied_out is not None
-        try:
-            return _take_over(env, last, may_compile=True)[1]()
-        except Unsupported as refusal:
-            if not has_begun:
-                raise Unsupported(f"this model cannot be compiled:\n{refusal}") from None
-            _note("native for a later run, since", refusal)
+    has_begun = env._copied_out is not None
+    try:
+        rest = _take_over(env, last, may_compile=True)[1]
+    except Unsupported as refusal:
+        if not has_begun:
+            raise Unsupported(f"this model cannot be compiled:\n{refusal}") from None
+        _note("native for a later run, since", refusal)
+        return env._step_to(last)
+    return rest()
+
+
+def run_native(env: Any, last: Any) -> Any:
     return env._step_to(last)
 
 
 def run_either(env: Any, last: Any) -> Any:
     """For `engine="auto"`."""
     if env._copied_out is None:
-        if not _is_plain(env) or not (file := _first_file(env)):
+        if not (file := _first_file(env)):
             return env._step_to(last)
         model = models.get(file) or models.setdefault(file, Model(file))
     else:
@@ -137,6 +142,8 @@ class Model:
 def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = None) -> tuple[bool, Any]:
     """Whether compiled code got to the end, and the function that does the rest; or None if it is not compiled yet."""
     while (due := env._due()) and min(due)[1] < 0:  # what an earlier run left to do first
+        if min(due)[3].callbacks:
+            return True, lambda: env._step_to(last)
         env.step()
     copied = env._copied_out[1] if env._copied_out else None
     with own_packages():
@@ -149,7 +156,7 @@ def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = 
         except takeover.Trapped as trap:
             env._copied_out = model, None
             _note("compiled at first, and then native from the start, since", trap)
-            return False, lambda: takeover.replay(env, last)
+            return False, functools.partial(takeover.replay, env, last, trap)
     notes["compiled"] = None
     return True, lambda: env._step_to(last)
 
@@ -183,11 +190,6 @@ def verdicts() -> list[str]:
             else:
                 _note("native, since", "the run is too short to gain from compiling")
     return list(notes)
-
-
-def _is_plain(env: Any) -> bool:
-    """A model that `sim.run` plays has chosen its engine already."""
-    return not hasattr(type(env), "agent")
 
 
 def _first_file(env: Any) -> str:

@@ -1,0 +1,215 @@
+"""NumPy's functions. Those that it may work out in its own way on each processor are left to it."""
+
+import math
+import operator
+from typing import Any
+
+import numpy as np
+
+from sim.compiled.runtime.numpy.arrays import (
+    array,
+    as_array,
+    as_scalar,
+    cell,
+    each,
+    joint_shape,
+    new,
+    operand,
+    pairwise,
+    sample,
+    scalar_for,
+    scalar_of,
+    shape_of,
+    wholes,
+    wider,
+)
+from sim.compiled.runtime.primitives import (
+    is_fixed,
+    is_number,
+    machine,
+    plain,
+    retyped,
+    runs_in_python,
+    stands_for,
+    trap,
+)
+from sim.compiled.runtime.sequences import whole
+
+IS_UNCHECKED = True
+
+
+@stands_for(np.zeros, np.empty)
+def _zeros(shape: Any, dtype: Any = float) -> Any:
+    return new(wholes(shape) if is_fixed(shape) else (whole(shape),), scalar_for(dtype))
+
+
+@stands_for(np.full)
+def _full(shape: Any, fill_value: Any, dtype: Any = None) -> Any:
+    made = _zeros(shape, scalar_of(fill_value) if dtype is None else dtype)
+    made._copy_in(fill_value)
+    return made
+
+
+@stands_for(np.ones)
+def _ones(shape: Any, dtype: Any = float) -> Any:
+    return _full(shape, 1, dtype)
+
+
+@stands_for(np.zeros_like, np.empty_like)
+def _zeros_like(source: Any, dtype: Any = None) -> Any:
+    return _zeros(shape_of(source), scalar_of(source) if dtype is None else dtype)
+
+
+@stands_for(np.arange)
+def _arange(first: Any, stop: Any = None, step: Any = 1) -> Any:
+    return array(range(first) if stop is None else range(first, stop, step), int)
+
+
+@stands_for(np.float64)
+def _float64(number: Any) -> Any:
+    return retyped(float(number), np.float64) if is_number(number) else trap("np.float64 is given something else")
+
+
+@stands_for(np.int64)
+def _int64(number: Any) -> Any:
+    return retyped(int(number), np.int64) if is_number(number) else trap("np.int64 is given something else")
+
+
+@stands_for(np.generic)
+class Scalar:
+    def item(self) -> Any:
+        return bool(self) if isinstance(self, np.bool_) else plain(self)
+
+
+def _method(name: str) -> None:
+    method = getattr(np.ndarray, name)
+    stands_for(getattr(np, name))(lambda source, *given, **named: method(as_array(source), *given, **named))
+
+
+for _name in ("any", "all", "sum", "mean", "min", "max", "argmin", "argmax", "ravel", "copy"):
+    _method(_name)
+
+
+def _as_wide_as(number: Any, other: Any) -> Any:
+    return as_scalar(
+        float(number) if isinstance(other, float) else number if isinstance(other, np.bool_) else number + 0
+    )
+
+
+@stands_for(np.minimum)
+def _minimum(left: Any, right: Any) -> Any:
+    return pairwise(lambda a, b: _as_wide_as(a, b) if a < b or a != a else _as_wide_as(b, a), left, right)
+
+
+@stands_for(np.maximum)
+def _maximum(left: Any, right: Any) -> Any:
+    return pairwise(lambda a, b: _as_wide_as(a, b) if a > b or a != a else _as_wide_as(b, a), left, right)
+
+
+@stands_for(np.clip)
+def _clip(a: Any, a_min: Any, a_max: Any) -> Any:
+    raised = _maximum(a if a_min is None else a_min, a)
+    return raised if a_max is None else _minimum(a_max, raised)
+
+
+@stands_for(np.abs)
+def _abs(source: Any) -> Any:
+    return each(abs, source)
+
+
+@stands_for(np.sqrt)
+def _sqrt(source: Any) -> Any:
+    return each(lambda number: as_scalar(math.sqrt(number)), source)
+
+
+@stands_for(np.floor)
+def _floor(source: Any) -> Any:
+    return each(
+        lambda x: as_scalar(machine("floor", float, plain(x))) if isinstance(x, float) else _whole_already(), source
+    )
+
+
+@stands_for(np.ceil)
+def _ceil(source: Any) -> Any:
+    return each(
+        lambda x: as_scalar(-machine("floor", float, -plain(x))) if isinstance(x, float) else _whole_already(), source
+    )
+
+
+def _whole_already() -> Any:
+    return trap("an integer is rounded, whose type depends on NumPy's version")
+
+
+@stands_for(np.round, np.around)
+def _round(a: Any, decimals: Any = 0) -> Any:
+    return each(lambda number: round(number, decimals), a)
+
+
+@stands_for(np.isfinite)
+def _isfinite(source: Any) -> Any:
+    return each(lambda number: as_scalar(math.isfinite(number)), source)
+
+
+@stands_for(np.isnan)
+def _isnan(source: Any) -> Any:
+    return each(lambda number: as_scalar(math.isnan(number)), source)
+
+
+@stands_for(np.where)
+def _where(condition: Any, x: Any, y: Any) -> Any:
+    mask, chosen, others = as_array(condition), operand(x), operand(y)
+    shape = joint_shape(joint_shape(mask.shape, shape_of(chosen)), shape_of(others))
+    made = new(shape, wider(scalar_of(sample(chosen)), scalar_of(sample(others))))
+    for place in range(size := made.size):
+        made._set(place, cell(chosen, place, size) if cell(mask, place, size) else cell(others, place, size))
+    return made
+
+
+def _count_true(source: Any) -> int:
+    return sum(1 for item in as_array(source).ravel() if item)
+
+
+@stands_for(np.count_nonzero)
+def _count_nonzero(source: Any) -> Any:
+    return as_scalar(_count_true(source)) if COUNTS_IN_SCALARS else _count_true(source)
+
+
+COUNTS_IN_SCALARS = type(np.count_nonzero([1])) is not int
+
+
+@stands_for(np.flatnonzero)
+def _flatnonzero(source: Any) -> Any:
+    places, found = new((_count_true(source),), np.int64), 0
+    for place, item in enumerate(as_array(source).ravel()):
+        if item:
+            places._set(found, place)
+            found += 1
+    return places
+
+
+@stands_for(np.append)
+def _append(arr: Any, values: Any) -> Any:
+    front, more = as_array(arr).ravel(), array([values]) if is_number(values) else as_array(values).ravel()
+    made = new((len(front) + len(more),), wider(front._scalar(), more._scalar()))
+    made[: len(front)]._copy_in(front)
+    made[len(front) :]._copy_in(more)
+    return made
+
+
+@stands_for(np.cumsum)
+def _cumsum(source: Any) -> Any:
+    made = pairwise(operator.mul, source, 1).ravel()
+    for place in range(1, len(made)):
+        made._set(place, made._get(place - 1) + made._get(place))
+    return made
+
+
+_OF_FLOATS = (
+    "exp expm1 log log1p log2 log10 sin cos tan arctan arctan2 tanh hypot std var median percentile quantile interp"
+)
+runs_in_python(
+    lambda: as_scalar(0.0), *(getattr(np, name) for name in _OF_FLOATS.split()), np.ndarray.std, np.linalg.norm
+)
+runs_in_python(
+    lambda: as_scalar(0.0 if machine("register", int, 0) else 0), np.dot, np.power, np.prod, np.searchsorted, np.sign
+)

@@ -1,0 +1,179 @@
+"""NumPy's `Generator`. Every draw is made by NumPy's own C code, from the real generator's state."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from sim.compiled.runtime.numpy.arrays import as_array, as_scalar, new, scalar_of, wholes
+from sim.compiled.runtime.primitives import (
+    blank,
+    c_call,
+    is_fixed,
+    is_number,
+    machine,
+    often,
+    python,
+    refuse,
+    runs_in_python,
+    stands_for,
+    trap,
+)
+from sim.compiled.runtime.sequences import whole
+
+IS_UNCHECKED = True
+NEXT_DOUBLE = 24  # in a `bitgen_t`
+
+
+@often
+def drawn(draw: Any, size: Any, like: Any = 0.0) -> Any:
+    """NumPy fills an array with the draws that it would make one at a time."""
+    if size is None:
+        return draw()
+    made = new(wholes(size) if is_fixed(size) else (whole(size),), scalar_of(like))
+    for place in range(made.size):
+        made._set(place, draw())
+    return made
+
+
+@often
+def real(number: Any) -> float:
+    return float(number) if is_number(number) else refuse("compiled code draws only with numbers for parameters")
+
+
+@often
+def at_least(low: float, number: Any) -> float:
+    return real(number) if real(number) >= low else trap("a distribution's parameter is out of its range")
+
+
+class Drawing:
+    """What the two kinds of generator share."""
+
+    @often
+    def _uniform(self) -> float:
+        return c_call(machine("peek64", int, self._bits + NEXT_DOUBLE), float, machine("peek64", int, self._bits))
+
+    def random(self, size: Any = None) -> Any:
+        return drawn(lambda: self._uniform(), size)
+
+    def uniform(self, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
+        width = at_least(0.0, real(high) - real(low))
+        if width == math.inf:
+            trap("a distribution's parameter is out of its range")
+        return drawn(lambda: real(low) + width * self._uniform(), size)
+
+    def triangular(self, left: Any, mode: Any, right: Any, size: Any = None) -> Any:
+        if not (left <= mode <= right and left < right):
+            trap("a distribution's parameter is out of its range")
+        return drawn(lambda: c_call("random_triangular", float, self._bits, real(left), real(mode), real(right)), size)
+
+    def poisson(self, lam: Any = 1.0, size: Any = None) -> Any:
+        at_least(at_least(0.0, lam), 9e18)
+        return drawn(lambda: c_call("random_poisson", int, self._bits, real(lam)), size, 0)
+
+    def shuffle(self, x: Any) -> None:
+        if not (type(x) is list or (isinstance(x, np.ndarray) and x.ndim == 1)):
+            refuse("compiled code shuffles only a list or a flat array")
+        for place in range(len(x) - 1, 0, -1):
+            other = c_call("random_interval", int, self._bits, place)
+            x[place], x[other] = x[other], x[place]
+
+    def permutation(self, x: Any) -> Any:
+        order = np.arange(x) if is_number(x) else np.array(x)
+        self.shuffle(order)
+        return order
+
+    def choice(self, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
+        count = whole(a) if is_number(a) else len(a)
+        if count < 1 or not replace:
+            trap("a choice is from nothing, or without replacement")
+        total = 0.0 if p is None else _total(p, count)
+        places = drawn(lambda: self._below(count) if p is None else self._weighted(p, total), size, 0)
+        if is_number(a):
+            return places
+        first = a[0]
+        if is_number(first) or isinstance(a, np.ndarray):
+            return as_array(a)[places]
+        if size is not None or isinstance(first, str) or hasattr(first, "__len__"):
+            return refuse("NumPy would change these items as it chooses; choose a place with choice(len(items))")
+        return a[places]
+
+    def _weighted(self, p: Any, total: float) -> int:
+        draw, so_far = self._uniform(), 0.0
+        for place, weight in enumerate(p):
+            so_far += float(weight)
+            if so_far / total > draw:
+                return place
+        return len(p) - 1
+
+
+def _total(weights: Any, count: int) -> float:
+    total = 0.0
+    for weight in weights:
+        total += at_least(0.0, weight)
+    return (
+        total if len(weights) == count and abs(total - 1.0) < 1e-8 else trap("the probabilities of a choice do not fit")
+    )
+
+
+@stands_for(np.random.Generator)
+class Generator(Drawing):
+    def _below(self, count: int) -> int:
+        return c_call("random_bounded_uint64", int, self._bits, 0, count - 1, 0, 0)
+
+    def integers(self, low: Any, high: Any = None, size: Any = None, *, endpoint: Any = False) -> Any:
+        first = 0 if high is None else int(low)
+        count = int(low if high is None else high) + (1 if endpoint else 0) - first
+        at_least(1.0, count)
+        return drawn(lambda: as_scalar(first + self._below(count)), size, 0)
+
+    def standard_normal(self, size: Any = None) -> Any:
+        return drawn(lambda: c_call("random_standard_normal", float, self._bits), size)
+
+    def exponential(self, scale: Any = 1.0, size: Any = None) -> Any:
+        mean = at_least(0.0, scale)
+        return drawn(lambda: mean * c_call("random_standard_exponential", float, self._bits), size)
+
+    def normal(self, loc: Any = 0.0, scale: Any = 1.0, size: Any = None) -> Any:
+        return drawn(lambda: c_call("random_normal", float, self._bits, real(loc), at_least(0.0, scale)), size)
+
+    def lognormal(self, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
+        return drawn(lambda: c_call("random_lognormal", float, self._bits, real(mean), at_least(0.0, sigma)), size)
+
+    def gamma(self, shape: Any, scale: Any = 1.0, size: Any = None) -> Any:
+        return drawn(
+            lambda: c_call("random_gamma", float, self._bits, at_least(0.0, shape), at_least(0.0, scale)), size
+        )
+
+    def weibull(self, a: Any, size: Any = None) -> Any:
+        return drawn(lambda: c_call("random_weibull", float, self._bits, at_least(0.0, a)), size)
+
+    def beta(self, a: Any, b: Any, size: Any = None) -> Any:
+        return drawn(lambda: c_call("random_beta", float, self._bits, at_least(5e-324, a), at_least(5e-324, b)), size)
+
+    def geometric(self, p: Any, size: Any = None) -> Any:
+        at_least(at_least(5e-324, p), 1.0)
+        return drawn(lambda: c_call("random_geometric", int, self._bits, real(p)), size, 0)
+
+    def binomial(self, n: Any, p: Any, size: Any = None) -> Any:
+        at_least(at_least(0.0, p), 1.0)
+        at_least(0.0, n)
+        kept = np.zeros(32, int)  # what NumPy keeps from one draw to the next, only to save time
+        return drawn(lambda: c_call("random_binomial", int, self._bits, real(p), whole(n), kept._address()), size, 0)
+
+
+def a_generator() -> Any:
+    made = blank(np.random.Generator)
+    made._bits = 0
+    return made
+
+
+@stands_for(np.random.default_rng)
+def _default_rng(seed: Any) -> Any:
+    return python(np.random.default_rng, a_generator(), whole(seed))
+
+
+for _kind in (np.random.Generator, np.random.RandomState):
+    _FLOATS = "chisquare f gumbel laplace logistic pareto power rayleigh standard_t standard_gamma vonmises wald"
+    runs_in_python(lambda: 0.0, *(getattr(_kind, name) for name in _FLOATS.split()))
+    runs_in_python(lambda: 0, _kind.negative_binomial, _kind.hypergeometric, _kind.zipf, _kind.logseries)
