@@ -6,6 +6,7 @@ import sys
 import pytest
 from hypothesis import HealthCheck, settings
 
+from sim.running.scripts import choosing
 from tests.browsers import any_browser, browse  # noqa: F401
 
 settings.register_profile(
@@ -36,12 +37,28 @@ def small_heap():
     gc.freeze()
 
 
+@pytest.fixture(autouse=True)
+def replays(monkeypatch):
+    """A compiled run that traps is replayed natively, and so would pass any test. Only an error excuses that.
+
+    A test that means to trap takes the reasons out of this list.
+    """
+    reasons, take_over = [], choosing._take_over
+
+    def watched(*given, **named):
+        def replay():
+            result = rest()
+            reasons.append(str(rest.args[-1]))
+            return result
+
+        is_done, rest = take_over(*given, **named)
+        return is_done, rest if is_done or rest is None else replay
+
+    monkeypatch.setattr(choosing, "_take_over", watched)
+    yield reasons
+    assert not reasons, f"compiled code fell back to the native engine: {reasons[0]}"
+
+
 @pytest.fixture(params=["simpy", "native", "compiled"])
 def engine(request):
-    return request.param
-
-
-@pytest.fixture(params=["simpy", "native"])
-def study_engine(request):
-    """For rosters, machines, observations, warm-up, distributions and traces."""
     return request.param

@@ -53,6 +53,8 @@ class Machine:
         self.entry, self.address = self.library["enter"], self.library["registers"]
         self.registers: Any = (ctypes.c_int64 * (k.GLOBALS + described["global_words"])).from_address(self.address)
         self.packer: Any = None  # these last for one run
+        self.heap: Any = None
+        self.printed: Any = None
         self.copier: Any = None
         self.effects: Any = None
         self.apartness: Any = None
@@ -77,7 +79,7 @@ class Machine:
             _copying(env, None, unpacker.write_all)
             error, Environment.error = error or Environment.error, None
         finally:
-            self.packer = self.copier = self.effects = self.apartness = None
+            self.packer = self.copier = self.effects = self.apartness = self.heap.failure = None
             self.heap.close()
             _spare_memory[:] = [memory]
         if error:
@@ -191,8 +193,14 @@ class Machine:
 
             shapes = dict(zip(map(id, self.packer.things), self.packer.shapes(), strict=True))
             self.apartness = Apartness(shapes, self.plan.holders)
+            self.apartness.check(self._checked_functions())  # now, while the run can still be undone
         if id(root) not in self.apartness.seen:
             self.apartness.check([root])
+
+    def _checked_functions(self) -> list[Any]:
+        sites = [site for site in self.sites if type(site) is not str and site[-1]]
+        functions = [followed(site[0], self.things) if type(site) is tuple else site[0] for site in sites]
+        return [function for function in functions if vars(function).keys().isdisjoint(("apart", "reaches"))]
 
 
 def _copying(env: Any, last: Any, copy: Any, *arguments: Any) -> None:

@@ -2,7 +2,6 @@
 
 import contextlib
 import functools
-import io
 import os
 import sys
 import types
@@ -36,7 +35,7 @@ def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool) -> Any:
 
     After `Unsupported`, `Cold` or `Trapped`, the environment is as it was.
     """
-    _check_surroundings()
+    _check_classes()
     for machine in [machine for machine in reversed(_machines) if machine.packer is None][:TRIED]:
         try:
             copied = machine.run(env, last, copied.hints(machine.plan) if copied else {})
@@ -53,7 +52,8 @@ def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool) -> Any:
 
 def prepare(env: Any, last: Any) -> None:
     """Put the machine code in the cache. Raises `Unsupported`."""
-    _check_surroundings()
+    check_surroundings()
+    _check_classes()
     try:
         _machine_for(env, last, True)
     except Misfit as misfit:
@@ -122,15 +122,11 @@ def _check_classes() -> None:
     _checked[:] = versions
 
 
-def _check_surroundings() -> None:
-    _check_classes()
+def check_surroundings() -> None:
+    """For a run that was not asked to be compiled. One that was gives way only when it comes to print."""
     if sys.gettrace() or sys.getprofile():
         raise Unsupported("a debugger or a profiler is watching")
-    if not (
-        type(sys.stdout) in (io.TextIOWrapper, io.StringIO)
-        or type(sys.stdout).__module__.startswith(("_pytest.", "ipykernel."))
-    ):
-        raise Unsupported("sys.stdout is an object of the program's own")
+    output.check_stream()
 
 
 def replay(env: Any, last: Any, trapped: Trapped) -> Any:

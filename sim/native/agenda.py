@@ -194,5 +194,5 @@ _NUMPY_NUMBERS = cython.declare(
 def versions_of(classes: list[type]) -> list[int]:
     """Each changes whenever its class does, and is 0 once CPython has no more to give."""
     for cls in classes:
-        defined(cls, "__init__")
+        _PyType_Lookup(cython.cast(type, cls), "__init__")
     return [cython.cast(cython.pointer(PyTypeObject), cls).tp_version_tag for cls in classes]

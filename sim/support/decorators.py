@@ -8,10 +8,11 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def in_python(function: Function) -> Function:
-    """Have compiled processes call back into Python for this function.
+    """Let compiled processes call back into Python for this function, if it cannot be compiled.
 
-    It must be annotated to return `int`, `float`, `bool`, `str` or `None`. If it is given any of the model's objects,
-    or names one, they are brought up to date first. It may change the contents of arrays, and nothing else of theirs.
+    It must be annotated to return `int`, `float`, `bool`, `str` or `None`. It may change the contents of arrays, and
+    nothing else of the model's. If it is given any of the model's objects, or names one that changes, the run
+    is native.
     """
     vars(function)["in_python"] = True
     return function

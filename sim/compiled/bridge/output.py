@@ -4,9 +4,12 @@ If the run has to be replayed, that is undone, or left out the second time.
 """
 
 import contextlib
+import io
 import sys
 from collections.abc import Iterator
 from typing import Any
+
+from sim.errors import Unsupported
 
 
 class Effects:
@@ -19,8 +22,21 @@ class Effects:
         self.has_lasted = False  # whether Python has done something that cannot be undone
 
     def write(self, text: str) -> None:
+        check_stream()
         sys.stdout.write(text)
         self.characters += len(text)
+
+
+def write(text: str) -> None:
+    """For what is too long for the buffer."""
+    Effects.current.write(text)
+
+
+def check_stream() -> None:
+    """What is printed is written late and in one piece, which only a plain stream cannot tell."""
+    cls = type(sys.stdout)
+    if cls not in (io.TextIOWrapper, io.StringIO) and not cls.__module__.startswith(("_pytest.", "ipykernel.")):
+        raise Unsupported("sys.stdout is an object of the program's own")
 
 
 def log(name: str, level: int, message: str, arguments: tuple[Any, ...], caller: tuple[str, int, str]) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 
 from sim.compiled.frontend.scopes import Scope
 from sim.compiled.ir.forms import Block, Call, Function, Inner, Operation, Resumption
-from sim.compiled.runtime.primitives import is_number
+from sim.compiled.ir.layouts import RUNTIME
 
 OPERATORS: dict[Any, str] = {
     **{ast.Add: "add", ast.Sub: "sub", ast.Mult: "mul", ast.Div: "truediv", ast.FloorDiv: "floordiv", ast.Mod: "mod"},
@@ -163,7 +163,7 @@ class Expressions:
         elif isinstance(node, ast.Compare) and len(node.ops) == 1 and isinstance(node.ops[0], _TESTS):
             left, right = self.values([node.left, node.comparators[0]])
             self._compare_and_go(node.ops[0], left, right, yes, no)
-        elif isinstance(node, ast.Call) and self.scope.named_by(node.func) is is_number:
+        elif isinstance(node, ast.Call) and self._is_runtimes(node.func, "is_number"):
             self.end("is_number", self.values(node.args), yes, no)
         elif self._is_isinstance(node):
             self.end("isinstance", self.values(node.args), yes, no)  # type: ignore[attr-defined]
@@ -317,6 +317,9 @@ class Expressions:
             self.end("branch", [self.operate("contains", right, left)], no, yes)
         else:
             self.end("is", [left, right], *((yes, no) if isinstance(relation, ast.Is) else (no, yes)))
+
+    def _is_runtimes(self, node: ast.expr, name: str) -> bool:
+        return getattr(node, "id", "") == name and self.scope.namespace.get("__name__", "").startswith(RUNTIME)
 
     def _is_isinstance(self, node: ast.expr) -> bool:
         if not (isinstance(node, ast.Call) and self.is_builtin(node.func, "isinstance")):

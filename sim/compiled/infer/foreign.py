@@ -9,7 +9,8 @@ from typing import Any
 
 from sim.compiled.bridge import kernels
 from sim.compiled.bridge.mirrors import Misfit, mirror_of
-from sim.compiled.infer.builder import Obstacle
+from sim.compiled.bridge.origins import Author
+from sim.compiled.infer.builder import Dead, Obstacle
 from sim.compiled.infer.calls import Keywords
 from sim.compiled.infer.formatting import Formatting
 from sim.compiled.infer.operators import is_fixed, is_number
@@ -46,7 +47,15 @@ class Foreign(Formatting):
         if returned in (int, float, bool):  # an annotation is loose about these
             kinds = [t.numpy_number(cls).alone for cls in _numpy_scalars(returned)]
             example.type = FLOAT.alone if "optional" in marks else joined([example.type, *kinds])
-        call = self.call_python(function, example, arguments, keywords, "apart" in marks)
+        try:
+            call = self.call_python(function, example, arguments, keywords, "apart" in marks)
+        except Obstacle:
+            if "apart" in marks or self.source.author != Author.USER:
+                raise
+            self.program.widen(self.program.shows_objects, t.TRUE.alone)
+            if self.has_ended():
+                raise Dead from None
+            self.trap("the run should never have begun")
         call.detail = call.detail._replace(is_lasting=not marks.get("undoable"))
         return call
 
@@ -65,7 +74,7 @@ class Foreign(Formatting):
 
         def settle(done: list[Value]) -> Value:
             if len(done) == len(parts):
-                return go_on(self.pack(done, value.type.atom.kind) if parts else value)  # type: ignore[no-any-return]
+                return go_on(self.pack(done, value.type.atom.kind) if parts else value)
             return self.each(
                 parts[len(done)],
                 lambda one: self.settled(one, lambda part: settle([*done, part])),

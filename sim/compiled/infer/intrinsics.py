@@ -210,6 +210,10 @@ class Intrinsics(Foreign):
     def _lasts(self) -> Value:
         return self.constant(bool(self.read(self.program.lasts)))
 
+    @intrinsic(p.shows_objects)
+    def _shows_objects(self) -> Value:
+        return self.constant(bool(self.read(self.program.shows_objects)))
+
     @intrinsic(p.kind_of)
     def _kind_of(self, thing: Value) -> Value:
         return self.each(thing, lambda one: self.known(one.type.atom.kind))
@@ -268,6 +272,14 @@ class Intrinsics(Foreign):
     @intrinsic(p.is_fixed)
     def _is_fixed(self, value: Value) -> Value:
         return self.tested(value, is_fixed)
+
+    @intrinsic(p.overlaid)
+    def _overlaid(self, named: Value, newer: Value) -> Value:
+        def overlay(*both: Value) -> Value:
+            found = {k: v for one in both for k, v in zip(one.type.atom.kind.names, self.parts(one), strict=True)}
+            return self.pack(list(found.values()), t.Keywords(tuple(found)))
+
+        return self.each(named, lambda one: self.each(newer, lambda other: overlay(one, other)))
 
     @intrinsic(p.is_assigned)
     def _is_assigned(self, name: Value) -> Value:

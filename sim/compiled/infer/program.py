@@ -50,6 +50,7 @@ class Program:
         self.leaves_all, self.has_choice = leaves_all, False  # of the functions that may be left to Python
         self.named_in_except = Slot()
         self.lasts = Slot()  # whether any call to Python has an effect that cannot be undone
+        self.shows_objects = Slot()  # whether any is given one of the model's objects
         self.sources: dict[Any, Source] = {}
         self.specializations: dict[Any, Specialization] = {}
         self.shapes: dict[Any, Shape] = {"str": t.STR}

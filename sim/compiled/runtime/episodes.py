@@ -5,7 +5,7 @@ from typing import Any
 import simpy
 
 from sim.compiled.runtime.numpy.streams import a_generator
-from sim.compiled.runtime.primitives import apart, environment, python, stands_for
+from sim.compiled.runtime.primitives import apart, environment, python, refuse, stands_for
 from sim.model import environment as model
 from sim.model import streams
 from sim.support import names
@@ -20,6 +20,11 @@ def _process(env: Any, generator: Any) -> Any:
 @stands_for(model.Environment._halt)
 def _halt(env: Any) -> None:
     env._is_halted = True
+
+
+@stands_for(model.Environment.agent)
+def _agent(*given: Any, **named: Any) -> Any:
+    return refuse("compiled code cannot declare an agent; call env.agent in the set-up function")
 
 
 @stands_for(streams.open_stream)

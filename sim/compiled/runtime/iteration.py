@@ -18,6 +18,7 @@ from sim.compiled.runtime.primitives import (
     literal,
     message_of,
     often,
+    overlaid,
     per_site,
     refuse,
     resume,
@@ -395,7 +396,7 @@ class Partial:
         self.func, self.args, self._named = function, arguments, named
 
     def __call__(self, /, *arguments: Any, **named: Any) -> Any:
-        return self.func(*self.args, *arguments, **self._named, **named)
+        return self.func(*self.args, *arguments, **overlaid(self._named, named))
 
 
 @stands_for(typing.cast)

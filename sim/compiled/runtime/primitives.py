@@ -131,6 +131,11 @@ def is_fixed(value: Any) -> bool:
     return bool(_emitted())
 
 
+def overlaid(named: Any, newer: Any) -> Any:
+    """Two `**` parameters as one, with the second's values where both have a name."""
+    return _emitted()
+
+
 def is_assigned(name: str) -> bool:
     """Whether the user's code sets an attribute of this name anywhere."""
     return bool(_emitted())
@@ -172,4 +177,9 @@ def raw_buffer(words: int) -> Any:
 
 def lasts() -> bool:
     """Whether the program has a call to Python that a replay could not undo."""
+    return bool(_emitted())
+
+
+def shows_objects() -> bool:
+    """Whether a function that is left to Python is given an object that only the native engine keeps up to date."""
     return bool(_emitted())

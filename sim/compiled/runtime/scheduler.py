@@ -19,7 +19,9 @@ from sim.compiled.runtime.primitives import (
     often,
     per_site,
     plain,
+    refuse,
     retyped,
+    shows_objects,
     stands_for,
     trap,
 )
@@ -81,6 +83,9 @@ class Environment:
     def any_of(self, events: Any) -> Any:
         return simpy.AnyOf(self, events)
 
+    def step(self) -> None:
+        refuse("a compiled process cannot call env.step")
+
     def _schedule(self: Any, signal: Any, delay: Any) -> None:
         due = self.now + delay
         signal._kind, time = type(due), float(plain(due))
@@ -95,6 +100,8 @@ class Environment:
 
 
 def start() -> int:
+    if shows_objects():
+        trap("a function that runs in Python is given one of the model's objects; give it numbers, lists or arrays")
     env = environment()
     env._urgent, env._normal, env._agenda = Line(), Line(), Agenda()
     env._codes = {}

@@ -149,6 +149,8 @@ def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = 
     with own_packages():
         from sim.compiled import takeover
 
+        if model:
+            takeover.check_surroundings()
         try:
             env._copied_out = model, takeover.run_compiled(env, last, copied, may_compile=may_compile)
         except takeover.Cold:

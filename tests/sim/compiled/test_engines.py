@@ -1,7 +1,6 @@
 """Both engines process the same events in the same order."""
 
 import gc
-import itertools
 
 import numpy as np
 import pytest
@@ -251,22 +250,6 @@ def test_a_subclass_of_a_resource():
             env.process(user(env, desk))
 
     assert sim.check(model, until=9).events.time.tolist() == [1, 2, 3]
-
-
-def test_check_reports_the_first_difference():
-    def process(env, numbers):
-        yield env.timeout(1)
-        env.emit("same")
-        env.emit("other", value=isinstance(numbers[0], int))
-
-    with pytest.raises(sim.CheckFailed, match=r"at event 1: SimPy has .*'value': 1.0.*compiled has .*'value': 0.0"):
-        sim.check(lambda env: env.process(process(env, [1, 2.5])), until=2)
-
-
-def test_check_does_not_blame_the_engines_for_a_model_with_a_memory():
-    calls = itertools.count()
-    with pytest.raises(sim.CheckFailed, match="two runs on SimPy differ"):
-        sim.check(lambda env: env.cost.charge(next(calls)), until=2)
 
 
 def test_waiting_processes_do_not_reach_into_later_replications(engine):

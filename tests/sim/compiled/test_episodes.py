@@ -1,4 +1,4 @@
-"""Ordinary Python in a process gives the same numbers on both engines."""
+"""Ordinary Python and NumPy in an episode give the same values, of the same types, on every engine."""
 
 import collections
 import dataclasses
@@ -6,9 +6,11 @@ import enum
 import functools
 import heapq
 import itertools
+import json
 import logging
 import math
 import operator
+import traceback
 import types
 from typing import NamedTuple
 
@@ -23,7 +25,9 @@ import sim
 
 
 def show(env, *values):
+    """`sim.check` compares what is printed too, which tells 3 from 3.0 and from NumPy's 3."""
     for value in values:
+        print(repr(value))
         env.emit("value", value=value)
 
 
@@ -355,20 +359,19 @@ def fault_model(faults, which=0):
 def test_errors_are_pythons(which, engine):
     with pytest.raises(FAULTS[which][0]) as caught:
         sim.run(fault_model([fault for _, fault in FAULTS], which), until=2, engine=engine)
-    assert engine != "compiled" or f"{__file__}, line" in caught.value.__notes__[0]
+    assert __file__ in [frame.filename for frame in traceback.extract_tb(caught.value.__cause__.__traceback__)]
 
 
-@pytest.mark.parametrize(
-    ("error", "fault"),
-    [
-        (OverflowError, lambda env, box: (box.zero + 10) ** 20),
-        (OverflowError, lambda env, box: 2**62 * (box.zero + 2)),
-        (ValueError, lambda env, box: 2 ** (box.zero - 1)),
-    ],
-)
-def test_what_does_not_fit_is_an_error_and_never_a_wrong_number(error, fault):
-    with pytest.raises(error):
-        sim.run(fault_model([fault]), until=2, engine="compiled")
+def test_what_does_not_fit_is_left_to_python(replays):
+    steps = [
+        lambda env, box: show(env, (box.zero + 10) ** 20),
+        lambda env, box: show(env, 2**62 * (box.zero + 2)),
+        lambda env, box: show(env, 2 ** (box.zero - 1)),
+    ]
+    values = [sim.check(fault_model(steps, which), until=2).events.value[0] for which in range(3)]
+    assert values == [1e20, 2.0**63, 0.5]
+    assert [reason.partition(": ")[2] for reason in replays] == ["an integer needs over 64 bits"] * 2
+    replays.clear()
 
 
 VISITS = 0
@@ -492,7 +495,7 @@ def inspect_shop(shop) -> float:
 
 @sim.in_python
 def meddle(shop, how) -> None:
-    [lambda: shop.jobs.append(None), lambda: shop.env.emit("lost"), lambda: shop.env.cost.charge(1)][how]()
+    shop.env.emit("kept") if how == 1 else shop.env.cost.charge(1)
 
 
 def shop_model(how):
@@ -500,7 +503,7 @@ def shop_model(how):
         yield env.timeout(2.5)
         env.cost.charge(1)
         show(env, inspect_shop(shop))
-        if how >= 0:
+        if how:
             meddle(shop, how)
 
     def model(env):
@@ -511,14 +514,45 @@ def shop_model(how):
     return model
 
 
-def test_a_function_left_to_python_sees_the_model_as_it_is():
-    assert sim.check(shop_model(-1), until=9).events.value.tolist() == [2 + 2.5 + 7]
+def test_an_in_python_function_sees_the_model_as_it_is():
+    assert sim.check(shop_model(0), until=9).events.value.tolist() == [2 + 2.5 + 7]
 
 
-@pytest.mark.parametrize("how", range(3))
-def test_its_changes_are_refused_and_not_lost(how):
-    with pytest.raises(sim.Unsupported, match="meddle changed a"):
-        sim.run(shop_model(how), until=9, engine="compiled")
+@sim.in_python
+def digits(number) -> int:
+    return len(json.dumps(number))
+
+
+@sim.in_python
+def digits_of_takings(shop) -> int:
+    return digits(shop.takings)
+
+
+@sim.in_python
+def digits_of_waits() -> int:
+    return digits(WAITS)
+
+
+@pytest.mark.parametrize(
+    ("look", "expected"), [(lambda shop: digits_of_takings(shop), 3), (lambda shop: digits_of_waits(), 6)]
+)
+def test_so_does_one_that_cannot_be_compiled_but_the_run_is_native(look, expected, replays):
+    def process(env, shop):
+        yield env.timeout(2.5)
+        show(env, digits(10), look(shop))
+
+    def model(env):
+        WAITS.clear()
+        env.process((shop := Shop(env)).sell())
+        env.process(process(env, shop))
+
+    assert sim.check(model, until=9).events.value.tolist() == [2, expected]
+    assert "a function that runs in Python" in replays.pop()
+
+
+def test_its_changes_are_kept():
+    runs = [sim.check(shop_model(how), until=9) for how in (1, 2)]
+    assert (runs[0].events.event.tolist(), runs[1].rows[0]["cost"]) == (["value", "kept"], 2)
 
 
 def reusing_names(env, n, stop):
@@ -700,7 +734,7 @@ def selecting(env, x, grid):
     show_arrays(env, x[places], x[x < 1], np.clip(x, -1, 1), np.maximum(x, 0), np.where(x > 0, x, 2), np.abs(x))
     show_arrays(env, grid[[0, -1]].min(axis=0), grid.max(axis=-1), grid[1, places], np.append(x, 1), np.minimum(x, -x))
     show(env, np.count_nonzero(x), np.clip(x[0], 0, None), np.arange(1, 9, 3).sum(), grid.argmin(1)[0])
-    show_arrays(env, np.sqrt(abs(x) + x**2), x[~(x < 1)])
+    show_arrays(env, np.sqrt(abs(x) + x**2), abs(x) ** 0.3, places**3, x[~(x < 1)])
     show_arrays(env, rng.normal(1, 2, size=len(places)), rng.random(3), rng.uniform(size=(2, 2))[1])
     show_arrays(
         env, rng.integers(0, 9, 3), rng.choice([4, 5], size=3, p=[0.3, 0.7]), rng.choice(7, 3), rng.poisson(4, 2)

@@ -67,7 +67,11 @@ def count_in(shape: Any) -> int:
 
 
 def new(shape: Any, scalar: Any) -> Any:
-    """Of zeros."""
+    """Of zeros. Spreading the shape compiles the rest once for each number of dimensions that it may have."""
+    return _new(scalar, *shape)
+
+
+def _new(scalar: Any, *shape: Any) -> Any:
     for extent in shape:
         if not 0 <= extent < 1 << 30:
             trap("an array's extent is negative or very large")
@@ -283,6 +287,8 @@ class Array:
         if is_number(index):
             return self._at(_checked(index, len(self)))
         if is_fixed(index):
+            if len(index) > self.ndim and _are_whole(index):
+                return trap("an array is given too many indices")
             if len(index) == 0 or not is_number(index[0]):
                 return refuse("compiled code can take a slice or a mask only as an array's last index")
             return (
@@ -345,6 +351,13 @@ class Array:
         self._copy_in(result)
         return self
 
+    def __pow__(self, exponent: Any) -> Any:
+        if not is_number(exponent) or self._scalar() is np.bool_:
+            return refuse("compiled code can raise only an array of numbers to the power of a number")
+        if isinstance(exponent, int) and exponent == 2:
+            return self * self
+        return each(lambda item: python(_power, item * exponent, item, exponent), self)
+
     def __neg__(self) -> Any:
         return each(operator.neg, self)
 
@@ -362,7 +375,7 @@ class Array:
 
     def fill(self, value: Any) -> None:
         self._will_change()
-        self._copy_in(value + 0)
+        self._copy_in(value if is_number(value) else trap("an array is filled with something that is no number"))
 
     def ravel(self) -> Any:
         return self._view(0, (self.size,))
@@ -504,6 +517,11 @@ def _checked(index: Any, extent: int) -> int:
     if not 0 <= place < extent:
         raise IndexError(python(_out_of_bounds, "", whole(index), extent))
     return place
+
+
+def _power(item: Any, exponent: Any) -> Any:
+    """NumPy has one way for an array, and another for a number."""
+    return (np.array([item]) ** exponent)[0]
 
 
 def _out_of_bounds(index: int, extent: int) -> str:

@@ -91,9 +91,9 @@ for _name in ("any", "all", "sum", "mean", "min", "max", "argmin", "argmax", "ra
 
 
 def _as_wide_as(number: Any, other: Any) -> Any:
-    return as_scalar(
-        float(number) if isinstance(other, float) else number if isinstance(other, np.bool_) else number + 0
-    )
+    if isinstance(number, float) or isinstance(other, float):
+        return as_scalar(float(number))
+    return as_scalar(number if isinstance(other, np.bool_) else number + 0)
 
 
 @stands_for(np.minimum)
