@@ -77,6 +77,8 @@ class Walker:
         )
         self.emit = self._env.emit
         space: Any = {"features": features} if self.sees_edges else {"states": nodes, "actions": width}
+        if isinstance(learner, learners.Colony):
+            learner.start_afresh()
         with contextlib.ExitStack() as lent:
             if isinstance(learner, learners.Colony) and not (learner.heuristic or self.sees_edges):
                 learner.heuristic = nearness

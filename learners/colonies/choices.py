@@ -61,8 +61,10 @@ class Choices:
 class Replay:
     """Takes the choices of the `best` solution. Where it cannot, it takes the heaviest allowed one.
 
-    Visits are counted round and round those of the best solution, so the policy is ready again when an episode ends.
+    Visits are counted round and round those of the best solution, for an episode that goes on for longer than it did.
     """
+
+    counts_decisions = True
 
     def __init__(
         self, space: Space, keys: np.ndarray, weights: np.ndarray, best: np.ndarray, met: np.ndarray, appeal: Any = None
@@ -75,6 +77,9 @@ class Replay:
         self._weights = weights.reshape(-1, self._choices.width)  # the last row is that of any choice it never met
         self._taken = np.isin(np.arange(len(weights)), best).reshape(self._weights.shape)
         self._rounds = Counter(tuple(row[:-1]) for row in keys[met].tolist())
+
+    def rewind(self) -> None:
+        self._choices.visits.clear()
 
     def act(self, state: Any, allowed: np.ndarray) -> int:
         choices, rows = self._choices, []

@@ -6,9 +6,10 @@ from numbers import Real
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from learners.colonies.choices import Appeal, Choices, Heuristic, Replay
-from learners.colonies.trails import Manner, Trails, deposit, new_trails, rescale, wear_down
+from learners.colonies.trails import NO_EDGE, Manner, Trails, deposit, new_trails, rescale, wear_down
 from sim import InputError, Space, Transition, check_count
 
 HIGHEST = {"alpha": 10, "beta": 10, "greed": 1, "evaporation": 1, "wear": 1, "foresight": 1}
@@ -44,8 +45,10 @@ class Colony:
     heuristic: Heuristic | None = None
 
     progress = 0.0
+    counts_decisions = True
     _elitist = False  # whether the rule reads only `best` and `recent`
     _choices: Choices | None = None
+    _replay: Replay | None = None
 
     def __init__(self, *, heuristic: Heuristic | None = None, **settings: Any) -> None:
         if heuristic is not None:
@@ -99,12 +102,17 @@ class Colony:
 
     def deposit(self, path: Path, amount: float, keep: float = 1.0) -> None:
         """Make each trail along the path `keep` × its level + `amount`."""
-        deposit(self.trails, path.edges, float(keep), float(amount))
+        edges = path.edges if self._is_ours else self._checked_edges(path)
+        deposit(self.trails, edges, float(keep), float(amount))
 
     @property
     def levels(self) -> np.ndarray:
-        """τ for every trail. `reinforce` may change this array in place."""
+        """τ for every trail. `reinforce` may change this array, or assign to it."""
         return self.trails.level
+
+    @levels.setter
+    def levels(self, levels: ArrayLike) -> None:
+        self.trails.level[:] = levels
 
     def reset(self) -> None:
         """Drop the best path, and put every trail at the level `initial`."""
@@ -117,6 +125,10 @@ class Colony:
         self.paths: list[Path] = []
         self.best = self.recent = Path(np.zeros(0, np.int64), math.inf)
         self.age = self.idle = 0
+
+    def start_afresh(self) -> None:
+        """Make the next `start` begin a new problem, and not go on with the last."""
+        self._choices = None
 
     # A model that has a graph, and a kernel that walks whole paths on it, calls these in place of the protocol.
 
@@ -135,7 +147,7 @@ class Colony:
 
     def observe_path(self, edges: np.ndarray, length: float) -> None:
         """Take note of an ant's path: edge numbers, or NO_EDGE for a step that has no trail."""
-        self.paths.append(Path(edges.copy() if self._is_ours else edges[edges >= 0], length))
+        self.paths.append(Path(edges.copy() if self._is_ours else self._one_way(edges[edges != NO_EDGE]), length))
         if length < self.recent.length:
             self.recent = self.paths[-1]
 
@@ -150,8 +162,23 @@ class Colony:
                 self._check_levels()
             self.paths, self.recent = [], Path(self.recent.edges, math.inf)
 
+    def _one_way(self, edges: np.ndarray) -> np.ndarray:
+        """A user's rule knows a two-way edge by its lower number, so writing to `levels` marks it for both ways."""
+        twins = self.trails.twin[edges]
+        return np.where(twins == NO_EDGE, edges, np.minimum(edges, twins))
+
+    def _checked_edges(self, path: Path) -> np.ndarray:
+        """The kernel checks no index."""
+        if not isinstance(path, Path):
+            raise InputError(f"deposit takes a path, such as self.best, and not {type(path).__name__}")
+        edges = np.array(path.edges, np.int64)
+        if edges.ndim != 1 or (len(edges) and not 0 <= edges.min() <= edges.max() < len(self.levels)):
+            raise InputError("deposit was given a path that is not on these trails; was it kept from another problem?")
+        return edges
+
     def _check_levels(self) -> None:
         level = self.trails.level
+        level[:] = level[self._one_way(np.arange(len(level)))]
         if len(level) and not (level.min() >= 0 and level.max() < math.inf):
             raise InputError("reinforce must leave every trail finite, and at least 0")
         rescale(self.trails, 1.0, 0.0, math.inf)  # it may have written to `levels`
@@ -216,12 +243,19 @@ class Colony:
 
     def act(self, state: Any, allowed: np.ndarray) -> int:
         if self._replay is None:
-            self._replay: Replay | None = self.policy()
+            self._replay = self.policy()
         return self._replay.act(state, allowed)
+
+    def rewind(self) -> None:
+        if self._replay is not None:
+            self._replay.rewind()
 
     def policy(self) -> Replay:
         """It replays the best solution found."""
-        assert self._choices is not None
+        if self._choices is None:
+            raise InputError(
+                "this colony has no policy until sim.train trains it; the best tour or route is in the result of solve"
+            )
         weights = self.trails.weight[: len(self._choices) + self._choices.width].copy()
         return Replay(self._choices.space, self._choices.to_array(), weights, self._solution, self._met, self._appeal)
 

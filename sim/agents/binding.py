@@ -145,6 +145,14 @@ class Bindings:
         self.names.add(name)
         return binding, learns
 
+    def rewind(self) -> None:
+        """An episode begins, however the last one ended."""
+        for member in self.members():
+            while isinstance(member, SpacePolicy | FollowedPolicy):
+                member = member.rule if isinstance(member, SpacePolicy) else member.policy
+            if getattr(member, "counts_decisions", False):
+                member.rewind()
+
     def made(self) -> list[Binding]:
         return [binding for binding, _ in self._bound.values()]
 

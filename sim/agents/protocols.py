@@ -41,7 +41,8 @@ class Policy(Protocol):
     """Anything that picks an allowed action. A plain function of the state, or of the state and the mask, also does.
 
     One that neither keeps nor changes its candidates, and refuses any that are not finite, may set
-    `borrows_candidates`. That spares the agent from copying and checking them.
+    `borrows_candidates`. That spares the agent from copying and checking them. One that remembers the episode's
+    earlier decisions may set `counts_decisions`, and its `rewind()` is then called before each episode.
     """
 
     def act(self, state: Any, allowed: np.ndarray) -> Any: ...

@@ -126,6 +126,8 @@ class Environment(simpy.Environment):
         declared: Any = states, features, actions, meaning
         space = Space(*declared, low=low, high=high)  # type: ignore[misc]
         binding, learns = self._bindings.bind(name, space, lambda: starting_stream(self._seed, name))
+        if not self.agents:
+            self._bindings.rewind()
         for event in binding.subscriptions():
             self.subscribe(event, binding.observe)
         make = agent_class(space, binding)

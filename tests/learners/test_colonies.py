@@ -123,3 +123,21 @@ class Negative(learners.Colony):
 def test_mistakes_are_named(make, message):
     with pytest.raises(sim.SojournError, match=message):
         train(SMALL, make(), 30)
+
+
+@pytest.mark.parametrize("saved", [False, True])
+def test_an_episode_that_is_cut_short_leaves_no_mark_on_the_next(saved, tmp_path):
+    def model(env):
+        def guess(agent):
+            for letter in (1, 0, 0, 1, 1):
+                env.cost.charge(agent.decide(0) != letter)
+                yield env.timeout(1)
+
+        env.process(guess(env.agent("guesser", states=1, actions=2)))
+
+    policy = colony = AntColony(ants=5)
+    train(model, colony, 150).policy.save(tmp_path / "policy.npz")
+    if saved:
+        policy = learners.load(tmp_path / "policy.npz")
+    assert sim.run(model, policy, until=1.5, replications=4).summary["cost"].tolist() == [0] * 4
+    assert costs(model, policy) == [0, 0]

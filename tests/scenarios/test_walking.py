@@ -88,3 +88,50 @@ def test_mistakes_are_named(colony, settings, message):
         ants.solve("uniform:9", colony, **settings)
     with pytest.raises(sim.InputError, match=message):
         routes.solve(DIAMOND, "a", "d", colony=colony, **settings)
+
+
+class ByMethods(learners.Colony):
+    def reinforce(self):
+        self.evaporate()
+        for path in self.paths:
+            self.deposit(path, 1 / path.length)
+
+
+class ByArray(learners.Colony):
+    def reinforce(self):
+        self.levels *= 1 - self.evaporation
+        for path in self.paths:
+            self.levels[path.edges] += 1 / path.length
+
+
+def test_writing_to_the_levels_marks_a_two_way_edge_both_ways():
+    by_array, by_methods = (ants.solve("uniform:20", rule(), iterations=5) for rule in (ByArray, ByMethods))
+    assert by_array.tour == by_methods.tour
+    assert by_array.learner.levels == pytest.approx(by_methods.learner.levels, rel=1e-9, abs=0)
+
+
+def test_a_path_from_another_problem_is_refused():
+    class Hoarding(learners.Colony):
+        first = None
+
+        def reinforce(self):
+            self.first = self.first or self.best
+            self.deposit(self.first, 1)
+
+    colony = Hoarding()
+    ants.solve("uniform:30", colony, iterations=1)
+    with pytest.raises(sim.InputError, match="another problem"):
+        ants.solve("uniform:6", colony, iterations=1)
+
+
+@pytest.mark.parametrize("sees", [None, "nodes"])
+def test_a_colony_starts_afresh_in_each_call(sees):
+    used, settings = ByMethods(), {"iterations": 2, "sees": sees}
+    routes.solve(DIAMOND, "a", "d", colony=used, **settings)
+    again, fresh = (ants.solve("uniform:9", colony, **settings) for colony in (used, ByMethods()))
+    assert (again.learner.levels == fresh.learner.levels).all()
+
+
+def test_a_colony_that_walked_in_a_kernel_says_why_it_has_no_policy():
+    with pytest.raises(sim.InputError, match="no policy"):
+        ants.solve("uniform:9", ByMethods(), iterations=1).learner.policy()
