@@ -13,8 +13,8 @@ from scenarios.cli.report import report
 from scenarios.cli.terminal import Seed, option
 from scenarios.training import CHECKPOINT_FILE
 
-TRAINING_HOURS, TEST_HOURS = 300, 100
-RIVALS = ("best", "eta", "huff", "collective")
+TRAINING_HOURS, TEST_HOURS = 150, 100
+RIVALS = ("best", "eta", "collective")
 
 
 def demo(

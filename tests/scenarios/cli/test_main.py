@@ -36,7 +36,7 @@ def test_train_run_and_compare(sojourn, tmp_path):
 def test_demo(sojourn, tmp_path, monkeypatch):
     monkeypatch.setattr("scenarios.cli.demo.TRAINING_HOURS", 5)
     monkeypatch.setattr("scenarios.cli.demo.TEST_HOURS", 2)
-    assert all(word in sojourn("demo") for word in ("learned", "huff", "±"))
+    assert all(word in sojourn("demo") for word in ("learned", "eta", "±"))
     assert "Replay" in (tmp_path / "runs/demo/report.html").read_text()
 
 
