@@ -341,7 +341,7 @@ def _mirror_of(cls: Any) -> Mirror:
         or ("__del__" in dir(cls) and MIRRORS.get(cls) is not GENERATOR)
     ):
         return CLOSED
-    if issubclass(cls, enum.Enum | int | float) or (issubclass(cls, str) and cls is not str):
+    if issubclass(cls, enum.Enum | int | float) or (issubclass(cls, str) and cls is not str and cls not in MIRRORS):
         return CLOSED
     for base in bases[:-1]:
         if mirror := MIRRORS.get(base) or _BY_NAME.get(f"{base.__module__}.{base.__name__}"):

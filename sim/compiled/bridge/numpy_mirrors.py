@@ -54,6 +54,19 @@ def save(array: np.ndarray) -> None:
         Effects.current.restorers.append(functools.partial(np.copyto, array, array.copy()))
 
 
+class Text(Mirror):
+    is_open, is_value, is_shared, returned = False, True, True, ("$text",)
+
+    def read(self, thing: Any) -> Any:
+        return {"$text": str.__str__(thing)}
+
+    def build(self, cls: Any, kind: Any, state: State) -> Any:
+        return cls(state["$text"])
+
+    def write(self, thing: Any, state: State) -> None:
+        """It is whole once it is built."""
+
+
 class Generator(Closed):
     """`$bits` is the address of its `bitgen_t`: that of a state, and of functions that draw from it."""
 
@@ -89,3 +102,4 @@ def _spare_offset() -> int:
 
 
 MIRRORS[np.ndarray], MIRRORS[np.random.Generator], MIRRORS[np.random.RandomState] = Array(), Generator(), RandomState()
+MIRRORS[np.str_] = Text()

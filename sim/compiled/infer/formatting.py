@@ -66,6 +66,8 @@ class Formatting(Operators):
         def plain_one(one: Value) -> Value:
             if isinstance(member := literal_in(one), enum.Enum) and isinstance(member, str):
                 return self.constant(str.__str__(member))
+            if _is_numpys_text(one.type.atom):
+                return self.get(one, "$text")
             if (cls := one.type.atom.cls) is not str and issubclass(cls, str):
                 raise Obstacle(f"compiled code cannot use a {cls.__name__}, which is derived from str")
             return self._checked(one)
@@ -90,6 +92,7 @@ class Formatting(Operators):
         return self.each(value, lambda one: self._formatted(one, specification))
 
     def _formatted(self, value: Value, specification: Value) -> Value:
+        value = self.characters(value) if _is_numpys_text(value.type.atom) else value
         atom, text = value.type.atom, literal_in(specification)
         member = self.own_member(atom.cls, "__format__")
         if member and self.is_users(member):
@@ -231,6 +234,10 @@ class Formatting(Operators):
 
 
 INTRINSICS[id(str.__str__)] = Formatting.characters
+
+
+def _is_numpys_text(atom: Any) -> bool:
+    return (atom.cls.__module__, atom.cls.__name__) == ("numpy", "str_")
 
 
 def _escaped(text: str) -> str:

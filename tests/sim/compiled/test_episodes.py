@@ -746,6 +746,28 @@ def test_selections_and_several_draws(x):
     same(selecting, np.array(x), np.random.default_rng(len(x)).normal(size=(3, len(x))))
 
 
+def test_a_choice_among_strings(capsys):
+    kept, rates = [], {"red": 1, "green": 2.5, "": 3}
+
+    def process(env, rng, first):
+        counts = collections.Counter([first])
+        for _ in range(12):
+            colour = rng.choice(["red", "green", ""], p=[0.4, 0.4, 0.2])
+            yield env.timeout(rates[colour])
+            counts[colour] += 1
+            env.emit("sold " + colour, colour == "red", len(colour), colour=colour)
+            print(colour, [colour], f"{colour:>4}|{colour!r}", colour.upper(), colour or None, colour < first)
+            print(isinstance(colour, str), type(colour) is str, colour in ("red", "blue"), "e" in colour, colour[:1])
+        kept.append(repr(counts))
+        kept.append(counts)
+
+    def model(env):
+        env.process(process(env, env.stream("a"), env.stream("a").choice(["green", "red"])))
+
+    assert set(sim.check(model, until=99).events.colour) == {"red", "green", ""}
+    assert len({str(each) for each in kept}) == 1 and "np.str_('red')" in capsys.readouterr().out
+
+
 def distances(env, points):
     for x, y, z in points:
         show(env, math.hypot(x, y), math.dist((x, y, 1), [z, x, y]))

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sim.compiled.runtime.numpy.arrays import as_array, as_scalar, new, scalar_of, wholes
+from sim.compiled.runtime.numpy.texts import as_text
 from sim.compiled.runtime.primitives import (
     blank,
     c_call,
@@ -94,6 +95,11 @@ class Drawing:
         first = a[0]
         if is_number(first) or isinstance(a, np.ndarray):
             return as_array(a)[places]
+        if size is None and type(first) is str:
+            for item in a:
+                if type(item) is not str:
+                    trap("a choice is among strings and other things")
+            return as_text(a[places])
         if size is not None or isinstance(first, str) or hasattr(first, "__len__"):
             return refuse("NumPy would change these items as it chooses; choose a place with choice(len(items))")
         return a[places]
