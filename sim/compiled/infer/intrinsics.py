@@ -131,9 +131,10 @@ class Intrinsics(Foreign):
     @intrinsic(hasattr)
     def _hasattr(self, owner: Value, name: Value, /) -> Value:
         def has_one(one: Value) -> Value:
-            cls = literal_in(one) if isinstance(literal_in(one), type) else one.type.atom.cls
+            if self.source.author == Author.RUNTIME and isinstance(literal_in(one), type):
+                return self.constant(hasattr(literal_in(one), self._name_in(name)))
             if self.source.author == Author.RUNTIME:
-                return self.constant(hasattr(cls, self._name_in(name)))
+                return self.constant(any(self._name_in(name) in vars(base) for base in one.type.atom.cls.__mro__))
             return self.using(one, self._name_in(name), lambda *_: self.constant(True), lambda: self.constant(False))
 
         return self.each(owner, has_one)

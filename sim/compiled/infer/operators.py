@@ -199,6 +199,7 @@ class Operators(Calls):
             return self.primitive(
                 "same", self.numpy_number("bool_"), self.convert(self._of_plain_numbers(name, left, right), BOOL)
             )
+        name = {"add": "or", "mul": "and"}.get(name, name) if are_truths else name
         if are_truths and name not in ("and", "or", "xor"):
             raise Obstacle("compiled code does no arithmetic on two of NumPy's truth values")
         result = self.widened(self.runtime("numbers.with_numpy", self.constant(function_for(name)), left, right))
@@ -236,6 +237,8 @@ class Operators(Calls):
                 return self.special(one, f"__{name}__")
             if isinstance(atom, Constant) and not (name == "invert" and atom.cls is float):
                 return self.constant(function_for(name)(int(atom.value) if atom.cls is not float else atom.value))
+            if atom.cls.__name__ == "bool" and name == "invert":
+                return self._of_numbers("xor", one, self.constant(True))
             if atom.cls.__name__ == "bool" or (name == "invert" and issubclass(atom.cls, float)):
                 raise Obstacle(f"compiled code has no operator {name} for a {atom.cls.__name__}")
             number = self.plain(one)

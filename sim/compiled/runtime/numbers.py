@@ -282,6 +282,7 @@ def a_number() -> Any:
 runs_in_python(
     lambda: 0.0, math.hypot, math.dist, math.atan2, math.fmod, math.fsum, math.gamma, math.lgamma, math.erf, math.erfc
 )
+runs_in_python(lambda: 0.0, math.asinh, math.acosh, math.atanh, math.cbrt, math.exp2, math.ldexp, math.remainder)
 runs_in_python(lambda: 0.0, statistics.fmean, statistics.stdev, statistics.pstdev)
 runs_in_python(a_number, statistics.mean, statistics.median, statistics.variance, statistics.pvariance, math.prod)
 runs_in_python(lambda: 0, math.factorial, math.comb, math.perm, math.gcd, math.lcm, math.isqrt, ord, int.bit_length)

@@ -746,6 +746,18 @@ def test_selections_and_several_draws(x):
     same(selecting, np.array(x), np.random.default_rng(len(x)).normal(size=(3, len(x))))
 
 
+def odds_and_ends(env):
+    rng, grid = env.stream("a"), np.array([[1, 4], [3, 2]])
+    rng.choice(grid)[0] = 9
+    show(env, rng.choice([Phase.IDLE, Phase.BUSY]).value, *rng.choice([(1, 2), (3, 4)]), grid.sum(), math.cbrt(2))
+    is_odd = grid[0] % 2 == 1
+    show_arrays(env, grid.min(axis=1), grid[0, 1:], is_odd + ~is_odd, is_odd * is_odd, np.array(collections.deque([1])))
+
+
+def test_choices_of_rows_and_sums_of_truths():
+    assert same(odds_and_ends)[3] == 10
+
+
 def test_a_choice_among_strings(capsys):
     kept, rates = [], {"red": 1, "green": 2.5, "": 3}
 

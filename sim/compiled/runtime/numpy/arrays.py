@@ -1,6 +1,7 @@
 """Contiguous arrays of `float64`, `int64` or `bool`: making them, indexing, and operators."""
 
 import operator
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -48,7 +49,7 @@ def scalar_of(source: Any) -> Any:
         return (
             np.float64 if isinstance(source, float) else np.bool_ if isinstance(source, (bool, np.bool_)) else np.int64
         )
-    if not isinstance(source, (list, tuple, range)):
+    if not isinstance(source, (list, tuple, range, deque)):
         return refuse("compiled code has arrays only of numbers")
     if len(source) == 0:
         return np.float64
@@ -240,7 +241,7 @@ class Array:
         elif is_number(source):
             for place in range(self.size):
                 self._set(place, source)
-        elif not isinstance(source, (list, tuple, range)) or len(source) != len(self):
+        elif not isinstance(source, (list, tuple, range, deque)) or len(source) != len(self):
             trap("a sequence does not fit the array that it is put in")
         else:
             for place, item in enumerate(source):
@@ -287,7 +288,7 @@ class Array:
         if is_number(index):
             return self._at(_checked(index, len(self)))
         if is_fixed(index):
-            if len(index) > self.ndim and _are_whole(index):
+            if len(index) > self.ndim:
                 return trap("an array is given too many indices")
             if len(index) == 0 or not is_number(index[0]):
                 return refuse("compiled code can take a slice or a mask only as an array's last index")
@@ -365,7 +366,7 @@ class Array:
         return each(abs, self)
 
     def __invert__(self) -> Any:
-        return each(lambda item: as_scalar(not item) if isinstance(item, np.bool_) else ~item, self)
+        return each(lambda item: ~item, self)
 
     def copy(self) -> Any:
         return array(self)
@@ -461,6 +462,8 @@ class Array:
         return best
 
     def _along(self, axis: Any, reduce: Any) -> Any:
+        if self.ndim == 1:
+            return reduce(self) if whole(axis) in (0, -1) else trap("an array has no such axis")
         if self.ndim != 2:
             return refuse("compiled code has axis= only for an array of two dimensions")
         height, width = self._shape

@@ -93,8 +93,10 @@ class Drawing:
         if is_number(a):
             return places
         first = a[0]
-        if is_number(first) or isinstance(a, np.ndarray):
+        if is_number(first):
             return as_array(a)[places]
+        if isinstance(first, (tuple, list, np.ndarray)):
+            return as_array(a)[places].copy() if type(self) is np.random.Generator else trap("a choice is among rows")
         if size is None and type(first) is str:
             for item in a:
                 if type(item) is not str:
