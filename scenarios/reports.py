@@ -23,9 +23,24 @@ MOST_VALUES, MOST_MAPS, FEATURE_STEPS = 140, 8, 30
 SELDOM, SELDOM_WITH_LOG = 0.03, 0.2  # the share of training that was spent in the states that are left grey
 
 
-def scenario_views(folder: sim.Folder) -> list[View]:
+def scenario_views(subject: Subject) -> list[View]:
+    folder, asked = subject.folder, subject.minimise or subject.maximise
     package = PACKAGES.get(str(folder.description.get("scenario")))  # a folder never names other code to run
-    return list(importlib.import_module(f"scenarios.{package}.report").views(folder)) if package else []
+    if not package:
+        return []
+    report = importlib.import_module(f"scenarios.{package}.report")
+    if subject.minimise in (goals := getattr(report, "GOALS", ())):
+        return list(report.views(folder, subject.minimise))
+    note = f"This page is ranked by the scenario's own measure, and not by {asked}."
+    note += f" It can minimise any of {listing(list(goals))}." * bool(goals)
+    return [*[View("Ranking", None, note)] * bool(asked), *report.views(folder)]
+
+
+def study_views(folder: sim.Folder) -> list[View]:
+    """Of a study that a scenario makes for itself, and none for any other."""
+    if folder.kind != "optimisation" or folder.description.get("model") != "scenarios.elevator.sizing:Design":
+        return []
+    return list(importlib.import_module("scenarios.elevator.report").sizing_views(folder))
 
 
 def policy_views(subject: Subject) -> list[View]:
@@ -123,4 +138,5 @@ def _rule(chart: PolicyMap, agents: list[str]) -> str:
         + f" to {number_text(last)}" * bool(last > first)
         for action, first, last in chart.stretches()
     ]
-    return f"The policy{f' of {listing(agents, 3)}' * bool(agents)} chooses {listing(spans)}."
+    unmet = " This leaves out the states that were seldom or never met." * bool(np.isnan(chart.chosen).any())
+    return f"The policy{f' of {listing(agents, 3)}' * bool(agents)} chooses {listing(spans)}.{unmet}"

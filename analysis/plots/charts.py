@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 POINTS, MOST_STEPS = 400, 20_000
+LEAST_WINDOW = 5  # episodes: the band of fewer would dwarf the curve
 LARGEST = 1e150  # beyond it, the arithmetic of an axis overflows
 _FIGURES = {
     "mean": ("replications", "missing", "batch_size", "correlation", "independent", "unfinished"),
@@ -33,6 +34,7 @@ def plot_curve(
 
     If several trainings share each `x`, as with several seeds, the band is over those. For one training it is over the
     episodes in the window, each of which is drawn faintly too. `y` is by default the cost, undiscounted.
+    A window has at least five episodes, and a curve of under twenty is not smoothed.
     """
     from scipy.special import stdtrit
 
@@ -44,14 +46,15 @@ def plot_curve(
     ax, lines = ax or new_axes(), {}
     for colour, (labels, rows) in enumerate(grouped(curve, groups_of(curve, by))):
         trainings = rows.assign(_training=rows.groupby(x).cumcount()).pivot(index=x, columns="_training", values=y)
-        window = trainings.rolling(max(len(trainings) // 20, 1), center=True, min_periods=1)
+        size = max(len(trainings) // 20, LEAST_WINDOW) if len(trainings) >= 20 else 1
+        window = trainings.rolling(size, center=True, min_periods=1)
         if trainings.shape[1] == 1:
             ax.plot(trainings.index, trainings[0], color=f"C{colour}", alpha=0.2, linewidth=0.8)
             mean, spread, count = window.mean()[0], window.std()[0], window.count()[0]
         else:
             mean, spread, count = window.mean().mean(axis=1), window.mean().std(axis=1), trainings.count(axis=1)
         half_width = stdtrit(count - 1, 0.975) * spread / np.sqrt(count)
-        lines[label_of(labels)] = _band(ax, trainings.index, mean, half_width, colour)
+        lines[label_of(labels)] = _band(ax, trainings.index, mean, half_width, colour, rows[y].min())
     add_legend(ax, lines)
     return set_labels(ax, x, y)
 
@@ -131,7 +134,7 @@ def plot_levels(steps: pd.DataFrame, *, by: Names = None, until: Any = None, ax:
             (lines[label_of(labels)],) = ax.step(across, samples[0], where="post", color=f"C{colour}", linewidth=1)
         else:
             means, half_widths = np.transpose([mean_interval(at) for at in samples.T])
-            lines[label_of(labels)] = _band(ax, across, means, half_widths, colour)
+            lines[label_of(labels)] = _band(ax, across, means, half_widths, colour, samples.min())
     add_legend(ax, lines)
     if dated:
         from matplotlib.dates import ConciseDateFormatter
@@ -168,8 +171,10 @@ def _averages(times: np.ndarray, levels: np.ndarray, edges: np.ndarray) -> np.nd
     return np.r_[means, means[-1]]
 
 
-def _band(ax: Axes, x: Any, mean: Any, half_width: Any, colour: int) -> Any:
-    ax.fill_between(x, mean - half_width, mean + half_width, color=f"C{colour}", alpha=0.3, linewidth=0)
+def _band(ax: Axes, x: Any, mean: Any, half_width: Any, colour: int, least: float) -> Any:
+    """What is never negative, such as a queue, has no band below zero."""
+    low = np.maximum(mean - half_width, 0 if least >= 0 else -np.inf)
+    ax.fill_between(x, low, mean + half_width, color=f"C{colour}", alpha=0.3, linewidth=0)
     return ax.plot(x, mean, color=f"C{colour}")[0]
 
 

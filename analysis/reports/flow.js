@@ -1,7 +1,7 @@
 // Entities flowing through queues and servers. A step is one entity's stay at one place; see `analysis.visits`.
 
 const [TOP, DOT, PITCH, GLIDE_SECONDS] = [12, 4.5, 12, 0.4];
-const [BOX_HEIGHT, PILL_HEIGHT, GAP_ACROSS, GAP_DOWN, NARROWEST, WIDEST] = [98, 42, 36, 30, 132, 300];
+const [BOX_HEIGHT, PILL_HEIGHT, GAP_ACROSS, GAP_DOWN, NARROWEST, WIDEST] = [111, 42, 36, 30, 132, 300];
 const [HEADING, MOST_SERVERS, MOST_LAYERS] = [42, 600, 5];
 
 const countText = new Intl.NumberFormat("en").format;
@@ -122,7 +122,7 @@ function drawArrow(context, curve) {
 
 // Servers fill a grid at the right of a box, and the queue winds away to the left of them.
 function furnish(box, servers) {
-  const [top, height] = [box.y + 24, box.h - 46];
+  const [top, height] = [box.y + 24, box.h - 59];
   let size = 17;
   while (size > 3 && Math.ceil(servers / Math.floor(height / size)) * size > 0.55 * box.w) size -= 1;
   const tall = Math.floor(height / size);
@@ -146,7 +146,9 @@ function drawStation(context, box, parts, station, figures) {
   context.stroke();
   const [x, align] = kind === "event" ? [parts.middle.x, "center"] : [box.x + 8, "left"];
   write(context, name, x, box.y + 14, { weight: "600", align, room: box.w - 14 });
-  write(context, figures.caption, x, box.y + box.h - 11, { colour: FAINT_INK, size: 12, align, room: box.w - 10 });
+  [figures.caption, figures.losses].forEach((text, line) => {
+    if (text) write(context, text, x, box.y + box.h - 11 - 14 * line, { colour: FAINT_INK, size: 12, align, room: box.w - 12, isWhole: true });
+  });
   context.fillStyle = "#dde5ed";
   for (let seat = 0; seat < figures.servers; seat++) {
     const { x, y } = parts.server(seat);
@@ -171,11 +173,12 @@ function figuresOf(station, at, time, data, waiting, busy) {
   }
   if (station.kind === "event") return { caption: `${count(flow.passed[at])} so far` };
   if (station.kind !== "resource") return { caption: `${countText(waiting)} here` };
-  const gaveUp = flow.gaveUp[at][0] <= time ? `, ${count(flow.gaveUp[at])} gave up` : "";
+  const gaveUp = flow.gaveUp[at][0] <= time && `${count(flow.gaveUp[at])} gave up`;
   const [scheduled, down] = [levelOf("scheduled"), levelOf("down")];
-  const staff = `${busy} busy${scheduled === undefined ? "" : ` of ${scheduled}`}${down ? `, ${down} down` : ""}`;
+  const staff = `${busy} busy${scheduled === undefined ? "" : ` of ${scheduled}`}`;
+  const losses = [gaveUp, down && `${down} down`].filter(Boolean).join(", ");
   const servers = Math.min((scheduled ?? Infinity) - (down ?? 0), flow.servers[at]); // the others are off shift
-  return { caption: `${countText(waiting)} waiting, ${staff}${gaveUp}`, servers };
+  return { caption: `${countText(waiting)} waiting, ${staff}`, losses, servers };
 }
 
 function draw(context, width, height, clock, data, view) {

@@ -23,6 +23,7 @@ MOST_STEPS, MOST_STEPS_IN_ALL, MOST_RUNS, MOST_PLACES = 150_000, 300_000, 40, 40
 STEPS_A_SECOND, LONG_SHARE = 6, 0.05
 TIMES = "start", "served", "end"
 LEVEL = re.compile(r".+\.(level|scheduled|down)")
+UNSEEN = "Anyone who reaches none of these places, such as one who is turned away, is not drawn or counted."
 NOTHING_TO_SHOW = "call sim.watch on a resource or a store, or give env.emit an entity"
 
 
@@ -47,7 +48,13 @@ def flow_views(subject: Subject, events: pd.DataFrame, note: str) -> Iterator[Vi
     if not (view := _animation(runs, subject.layout, unit)):
         yield View("No animation", None, f"To see an animation and a process map here, {NOTHING_TO_SHOW}.")
         return
-    yield View(view.title, view.content, view.note + note * ("events" in note))
+    is_shared = subject.folder.description.get("common_random_numbers")
+    seeds = " All have the same random numbers." if is_shared else " Each has its own random numbers."
+    yield View(
+        view.title,
+        view.content,
+        view.note + seeds * (len(runs) > 1 and is_shared is not None) + note * ("events" in note),
+    )
     arrows, unit = transitions(visits(events)), "s" if Clock(events["time"].head(1)).unit != 1 else unit
     names = subject.names(arrows)
     for name in [name for name in runs if name in names][:2]:
@@ -109,8 +116,8 @@ def _animation(runs: Mapping[Any, pd.DataFrame], layout: Layout | None, unit: st
     speed = float(f"{(end - start) / max(len(shown) / len(steps) / STEPS_A_SECOND, 20):.1g}")
     script = Path(__file__).with_name("flow.js").read_text(encoding="utf-8")
     replay = Replay(script, data, start, end, speed, unit="clock" if is_dated else unit, wide=True, runs=list(steps))
-    about = "The first replication" + " of each combination, with the same seed" * (len(steps) > 1)
-    return View("Animation", replay, f"{about}. Each dot is an entity: pick one to see its history.{note}")
+    about = "The first replication" + " of each combination" * (len(steps) > 1)
+    return View("Animation", replay, f"{about}. Each dot is an entity: pick one to see its history. {UNSEEN}{note}")
 
 
 def _first_replications(

@@ -85,8 +85,9 @@ def _part(subject: Subject, own: list[View]) -> tuple[str, list[View]]:
     """A folder's answer, and its other views."""
     folder = subject.folder
     if study := study_views(subject):
-        general = study
-    elif "scenario" in folder.description and (scenario := _extended("scenario_views", folder)):
+        is_built_in = str(folder.description.get("model")).startswith("scenarios.")
+        general = (is_built_in and _extended("study_views", folder)) or study
+    elif "scenario" in folder.description and (scenario := _extended("scenario_views", subject)):
         general = [*scenario, *summary_views(subject, False), *log_views(subject, False)[1]]  # it has its own pictures
     else:
         policy = _extended("policy_views", subject) if subject.was_trained else []

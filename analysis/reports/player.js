@@ -42,14 +42,15 @@ function once(prepare) {
   return (data) => known.get(data) ?? known.set(data, prepare(data)).get(data);
 }
 
-function write(context, text, x, y, { colour = INK, align = "left", size = 13, weight = "", room = Infinity } = {}) {
+// Text that is too long for its `room` loses its middle, or is squeezed if it `isWhole`, as figures must be.
+function write(context, text, x, y, { colour = INK, align = "left", size = 13, weight = "", room = Infinity, isWhole = false } = {}) {
   Object.assign(context, { fillStyle: colour, textAlign: align, textBaseline: "middle", font: `${weight} ${size}px system-ui, sans-serif` });
   let shown = String(text);
-  while (shown.length > 4 && room < Infinity && context.measureText(shown).width > room) {
+  while (!isWhole && shown.length > 4 && room < Infinity && context.measureText(shown).width > room) {
     const kept = Math.floor(0.45 * shown.length);
     shown = `${shown.slice(0, kept)}…${shown.slice(1 - kept)}`;
   }
-  context.fillText(shown, x, y);
+  context.fillText(shown, x, y, ...(isWhole ? [room] : []));
 }
 
 const WAIT_COLOURS = ["#3b82c4", "#eda12b", "#c81e1e"];

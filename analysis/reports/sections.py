@@ -12,11 +12,12 @@ from typing import Any
 
 import pandas as pd
 
-from analysis.plots.drawing import MISSING
+from analysis.plots.drawing import MISSING, short_names
 from analysis.reports.wording import spoken, text_of
 
 MOST_ROWS, MOST_VECTOR_POINTS, LONGEST_CELL = 2000, 20_000, 2000
 HALF_PAGE_CHARACTERS, HALF_PAGE_INCHES = 62, 7.5
+LABEL_CHARACTERS_AN_INCH = 8  # of the whole figure, which leaves room for its ticks and its legend
 NUMBER = re.compile(rf"[-+<]?[\d∞]|{MISSING}$|$")
 
 Section = dict[str, Any]
@@ -63,6 +64,14 @@ def picture_section(figure: Any) -> Section:
     import matplotlib
 
     for ax in figure.axes:
+        for label, inches in zip((ax.xaxis.label, ax.yaxis.label), figure.get_size_inches(), strict=True):
+            room = int(LABEL_CHARACTERS_AN_INCH * inches)
+            if (
+                len(text := label.get_text()) > room
+                and "\n" not in text
+                and not (label.get_parse_math() and "$" in text)
+            ):
+                label.set_text(short_names([text], room, 4)[0])
         for artist in (*ax.lines, *ax.collections):
             paths = artist.get_paths() if hasattr(artist, "get_offsets") else [artist.get_path()]
             points = sum(len(path.vertices) for path in paths) + 10 * len(getattr(artist, "get_offsets", tuple)())

@@ -61,7 +61,8 @@ def _by_setting(subject: Subject) -> str:
     others, summary = [name for name in subject.varying if name != "policy"], subject.summary
     if not subject.ranking or not subject.ranking.is_goal or not others or "policy" not in subject.varying:
         return ""
-    means = summary.groupby([*others, "policy"], observed=True)[subject.measures[0]].mean().unstack().dropna()
+    values = summary.groupby([*others, "replication", "policy"], observed=True)[subject.measures[0]].mean()
+    means = values.unstack().dropna().groupby(others, observed=True).mean()  # over the replications that all have
     leads = (means := means * subject.ranking.sign).eq(means.min(axis="columns"), axis="index")
     wins = leads[leads.sum(axis="columns") == 1].sum()
     if len(means) < 2 or not wins.any():

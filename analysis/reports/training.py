@@ -11,7 +11,7 @@ from analysis.reports.subject import Subject
 from analysis.reports.views import View
 from analysis.reports.wording import REAL, amount, counted, heading, p_clause, spoken
 
-NOTE = "A running mean over a twentieth of the episodes, with its 95% band. It includes the effect of exploring."
+NOTE = "A running mean, with its 95% band. It includes the effect of exploring."
 FEWEST = 4  # episodes that can show a trend
 HORIZONS = 5  # beyond so many, the discounted cost of an episode tells only of its opening
 

@@ -13,13 +13,14 @@ from analysis.plots.drawing import MISSING, label_of, short_names, value_text
 from sim.support.text_tables import cell
 
 LONGEST_NAME = 48
+ROUNDING = 1e-10  # an interval narrower than this share of its mean is only the error of arithmetic
 REAL = 0.05  # the p-value under which a difference is called real
 
 
 def text_of(value: Any) -> str:
     """A value in a table or a sentence. Nothing shows as "inf" or "nan"."""
     if isinstance(value, sim.Interval):
-        return str(value) if 0 < value.half_width < math.inf and math.isfinite(value.mean) else text_of(value.mean)
+        return str(value) if ROUNDING * abs(value.mean) < value.half_width < math.inf else text_of(value.mean)
     if value is None or (pd.api.types.is_scalar(value) and pd.isna(value)):
         return MISSING
     return value_text(cell(value))

@@ -52,12 +52,13 @@ def transitions(steps: pd.DataFrame) -> pd.DataFrame:
     last = steps.assign(end=steps["end"].groupby(who).cummax())[steps["leaves"]]
     queues = steps["place"].where(steps["kind"] != "resource", "queue for " + steps["place"])
     parts = [
-        first.assign(_node=START, _time=np.nan, _order=first["_order"] - 0.5),
+        first.assign(_node=START, _time=np.nan),
         steps.assign(_node=queues, _time=steps["start"]),
         served.assign(_node=served["place"], _time=served["served"], _order=served["_order"] + 1),
         last.assign(_node=END, _time=last["end"], _order=last["_order"] + 2),
     ]
-    marks = pd.concat([part[[*factors, "_who", "_node", "_time", "_order"]] for part in parts]).sort_values("_order")
+    marks = pd.concat([part[[*factors, "_who", "_node", "_time", "_order"]] for part in parts])
+    marks = marks.sort_values(["_who", "_time", "_order"], na_position="first")  # one may wait in two queues at once
     marks = marks.assign(_next=marks["_node"].shift(-1), _time=-marks["_time"].diff(-1) + 0.0)
     arrows = marks[marks["_who"].diff(-1) == 0].groupby([*factors, "_node", "_next"], observed=True, sort=False)
     found = arrows["_time"].agg(["size", "mean"]).reset_index()

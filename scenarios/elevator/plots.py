@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -12,16 +13,39 @@ from analysis.plots.drawing import image_file
 from scenarios.elevator.results.means import interval
 from scenarios.elevator.study import learning_curves
 
-LABEL = "mean squared wait (s²)"
+
+class Goal(NamedTuple):
+    """What a controller may be judged by: the mean of a tally over all passengers."""
+
+    tally: str
+    label: str
+    unit: str
+    factor: float = 1.0
+
+    @property
+    def heading(self) -> str:
+        return f"{self.label} ({self.unit})"
 
 
-def plot_learning(curve: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+GOALS = {
+    goal.tally: goal
+    for goal in (
+        Goal("squared_wait", "mean squared wait", "s²"),
+        Goal("wait", "mean wait", "s"),
+        Goal("system_time", "mean time in the system", "s"),
+        Goal("long_waits", "share of waits over a minute", "%", 100),
+    )
+}
+LABEL = GOALS["squared_wait"].heading
+
+
+def plot_learning(curve: pd.DataFrame, goal: Goal = GOALS["squared_wait"], *, ax: Axes | None = None) -> Axes:
     """A line for each `controller`, if the curve has several."""
-    tallied = curve.reindex(columns=["squared_wait", "passengers"])  # which a training with no passengers lacks
+    tallied = curve.reindex(columns=[goal.tally, "passengers"])  # which a training with no passengers lacks
     by = ["controller"] * ("controller" in curve and curve["controller"].nunique() > 1)
-    curve = curve.assign(mean=tallied["squared_wait"] / tallied["passengers"])
+    curve = curve.assign(mean=goal.factor * tallied[goal.tally] / tallied["passengers"])
     ax = analysis.plot_curve(curve, "mean", "hours", by=by, ax=ax)
-    ax.set(xlabel="hours of training", ylabel=LABEL, ylim=(0, None))
+    ax.set(xlabel="hours of training", ylabel=goal.heading, ylim=(0, None))
     return ax
 
 

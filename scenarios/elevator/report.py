@@ -12,12 +12,14 @@ import pandas as pd
 import analysis
 import sim
 from analysis import Answer, View
+from analysis.plots.designs import plot_designs
 from analysis.reports import ranking
 from analysis.reports.training import progress
 from analysis.reports.wording import amount, combination_names, counted, listing, quoted
 from analysis.stats.grouping import groups_of
-from scenarios.elevator.plots import plot_learning
-from scenarios.elevator.results import means, movements, service, tables, wording
+from scenarios.elevator.plots import GOALS, Goal, plot_learning
+from scenarios.elevator.results import means, movements, service, sizes, tables, wording
+from scenarios.elevator.simulation.objectives import OBJECTIVES
 
 MOST_EVENTS_REPLAYED, MOST_BARS = 1_500_000, 24
 SPANS = {"3 minutes": 180, "1 minute": 60, "10 minutes": 600, "30 minutes": 1800, "1 hour": 3600}
@@ -29,16 +31,17 @@ class Saved:
     `summaries` has that of each controller, or of each combination of an experiment, from the best down.
     """
 
-    def __init__(self, folder: sim.Folder) -> None:
+    def __init__(self, folder: sim.Folder, minimise: str | None = None) -> None:
         self.folder, described = folder, folder.description
         self.model = described["model"] if isinstance(described.get("model"), dict) else described.get("parameters", {})
+        self.goal = GOALS[minimise or OBJECTIVES.get(self.model.get("objective", ""), "squared_wait")]
         self.noun = wording.replication_noun(self.model.get("traffic"), self.model.get("hours"))
         self.summary = folder.frame("summary") if folder.has("summary") else pd.DataFrame()
         self.factors = groups_of(self.summary, None)
         only = described.get("controller") or self.model.get("controller") or described.get("policy") or "its agents"
         self.first = str(next(iter(described.get("controllers", ())), only))
         self.summaries = self.by_controller(self.summary) if "passengers" in self.summary else {}
-        self.ranking = self.ranked("squared_wait", "mean squared wait", "s²") if self.summaries else None
+        self.ranking = self.ranked(self.goal) if self.summaries else None
         self.summaries = {name: self.summaries[name] for name in (self.ranking.names if self.ranking else ())}
 
     def by_controller(self, frame: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -56,9 +59,10 @@ class Saved:
         short = {name: Path(name).name or name for name in self.folder.description.get("controllers", [self.first])}
         return short if len(set(short.values())) == len(short) else {}
 
-    def ranked(self, tally: str, label: str, unit: str) -> ranking.Ranking:
+    def ranked(self, goal: Goal) -> ranking.Ranking:
         stacked = pd.concat([rows.assign(_name=name) for name, rows in self.summaries.items()])
-        return ranking.Ranking(stacked, "_name", tally, label, unit, per="passengers")
+        stacked[goal.tally] *= goal.factor
+        return ranking.Ranking(stacked, "_name", goal.tally, goal.label, goal.unit, per="passengers")
 
     @functools.cached_property
     def shape(self) -> movements.Shape | None:
@@ -77,10 +81,48 @@ class Saved:
         return f"{least:,} to " * (least < most) + counted(most, self.noun)
 
 
-def views(folder: sim.Folder) -> list[View]:
-    saved = Saved(folder)
+def views(folder: sim.Folder, minimise: str | None = None) -> list[View]:
+    """Controllers are ranked by one of `GOALS`, by default the model's objective."""
+    saved = Saved(folder, minimise)
     found = [*_waits(saved), *_learning(saved), *_replay(saved), *_summary(saved)]
     return [*found, *_cars(saved), *_service(saved), *_sweep(folder)]
+
+
+def sizing_views(folder: sim.Folder) -> Iterator[View]:
+    """In place of an optimisation's, whose objective would be a number that only puts the designs in order."""
+    found = sim.Optimisation.read(folder.path)
+    designs, limits = found.designs, {name: limit for name, (_, limit) in found.limits.items()}
+    spoken = {name: meaning.replace(",", "") for name, meaning in sizes.MEANINGS.items()}
+    tightest = max(limits, key=lambda name: found.intervals[name].mean / limits[name])
+    said = [
+        sizes.choice(found),
+        f"Its tightest figure is the {spoken[tightest]}: {amount(found.intervals[tightest], 's')}, against a "
+        f"limit of {limits[tightest]:g} s.",
+    ]
+    for row in designs[designs["size"] < designs["size"].iloc[0]].nlargest(1, "size").to_dict("records"):
+        worst = max(limits, key=lambda name: row[name] / limits[name])
+        mean = amount(sim.Interval(row[worst], row[f"{worst}_half_width"]), "s")
+        said += [
+            f"With the next smaller, {sizes.design_name(row)}, the {spoken[worst]} is {mean}, against "
+            f"{limits[worst]:g} s."
+        ] * found.feasible
+    yield Answer(" ".join([*said, *sizes.cautions(found)]))
+    note = f"Means over {counted(found.facts['confirmations'], 'fresh hour')}, with 95% intervals."
+    yield View("Its service", pd.DataFrame(sizes.service_table(found)), note)
+    columns: dict[str, Any] = {"design": list(map(sizes.design_name, designs.to_dict("records")))}
+    columns["status"] = designs["status"]
+    for name, limit in limits.items():
+        heading = f"{sizes.MEANINGS[name]} (s)"
+        columns[heading] = list(map(sim.Interval, designs[name], designs[f"{name}_half_width"]))
+        ax = plot_designs(designs, "cars", name)
+        ax.axhline(limit, color="black", linewidth=0.8)
+        ax.set(ylabel=heading, ylim=(0, top := max(3 * limit, 1.2 * designs[name].iloc[0])))
+        above = int((designs[name] > top).sum())
+        note = "A point for each capacity and speed. The line is the limit."
+        yield View(sizes.MEANINGS[name].capitalize(), ax, note + f" The axis is too short for {above:,}." * bool(above))
+    note = "Means with 95% intervals. “Worse” means larger. Those far too small for the demand were not simulated."
+    note += f" Another {found.facts['untried']:,} were never tried." * bool(found.facts["untried"])
+    yield View("Designs", pd.DataFrame(columns | {"hours": designs["replications"]}), note)
 
 
 def _waits(saved: Saved) -> Iterator[View]:
@@ -101,7 +143,7 @@ def _waits(saved: Saved) -> Iterator[View]:
         waits = {name: saved.ranking.means[name] for name in list(summaries)[:MOST_BARS]}
         note = "Where intervals overlap, a paired difference may still be real."
         note += f" These are the best {MOST_BARS} of {len(summaries):,}." * (len(summaries) > MOST_BARS)
-        yield View("Squared waits", analysis.plot_comparison(waits, means.HEADINGS["mean_squared_wait"]), note)
+        yield View(saved.goal.label.capitalize(), analysis.plot_comparison(waits, saved.goal.heading), note)
     yield from _controllers(saved)
 
 
@@ -115,7 +157,7 @@ def _answer(saved: Saved) -> str:
     )
     if len(saved.summaries) == 1:
         return level
-    quickest = saved.ranked("system_time", "", "s")
+    quickest = saved.ranked(GOALS["system_time"])
     other, time = quickest.names[0], amount(quickest.means[quickest.names[0]], "s")
     return f"{saved.ranking.sentences(saved.noun)} {level}" + f" They arrive soonest under “{other}”: {time}." * (
         other != name
@@ -132,12 +174,16 @@ def _controllers(saved: Saved) -> Iterator[View]:
 
 
 def _learning(saved: Saved) -> Iterator[View]:
-    folder = saved.folder
-    if folder.has("curve") and {"squared_wait", "passengers"} <= set(curve := folder.frame("curve")):
+    folder, goal = saved.folder, saved.goal
+    if folder.has("curve") and {goal.tally, "passengers"} <= set(curve := folder.frame("curve")):
         curve = curve if "hours" in curve else curve.assign(hours=(curve["episode"] + 1) * saved.model.get("hours", 1))
         if folder.kind == "training":
-            yield Answer(progress(curve["squared_wait"] / curve["passengers"], "mean squared wait", "s²"))
-        yield View("Learning", plot_learning(curve), "It includes the effect of exploring.")
+            yield Answer(progress(goal.factor * curve[goal.tally] / curve["passengers"], goal.label, goal.unit))
+        yield View(
+            "Learning",
+            plot_learning(curve, goal),
+            "A running mean, with its 95% band. It includes the effect of exploring.",
+        )
 
 
 def _replay(saved: Saved) -> Iterator[View]:
@@ -151,8 +197,8 @@ def _replay(saved: Saved) -> Iterator[View]:
     if not runs:
         yield View("No replay", None, f"Nobody travelled in the first {saved.noun}.")
         return
-    sizes = np.cumsum([len(events) for events in runs.values()])
-    runs = dict(list(runs.items())[: max(int(np.searchsorted(sizes, MOST_EVENTS_REPLAYED)), 2)])
+    lengths = np.cumsum([len(events) for events in runs.values()])
+    runs = dict(list(runs.items())[: max(int(np.searchsorted(lengths, MOST_EVENTS_REPLAYED)), 2)])
     note = (
         f"The first {saved.noun}. Each car shows its load, and each floor its queues. In the diagram of floor against "
         "time, lines are cars and bars are waits. Pick a passenger or a bar to follow that trip."

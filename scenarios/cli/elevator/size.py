@@ -10,15 +10,10 @@ from scenarios.cli.elevator.options import BATCH_HELP, in_batches, numbers_in
 from scenarios.cli.terminal import AsJson, Options, option, running, show, with_options
 from scenarios.elevator import sizing
 from scenarios.elevator.building.building import Building
+from scenarios.elevator.results import sizes
 from scenarios.elevator.traffic.patterns import LUNCH, UP_PEAK
 
 LIMITS = sizing.LIMITS
-MEANINGS = {
-    "up_peak_wait": "up-peak wait, to the doors",
-    "lunch_wait": "lunch wait, to the doors",
-    "up_peak_trip": "up-peak time to destination",
-    "lunch_trip": "lunch time to destination",
-}
 
 
 def _listed(values: Any) -> str:
@@ -45,7 +40,7 @@ def size(
     as_json: AsJson = False,
 ) -> None:
     """Find the fewest cars, and their size and speed, that meet the limits in up-peak and at lunch."""
-    limits = dict(zip(MEANINGS, (up_peak_wait, lunch_wait, up_peak_trip, lunch_trip), strict=True))
+    limits = dict(zip(sizes.MEANINGS, (up_peak_wait, lunch_wait, up_peak_trip, lunch_trip), strict=True))
     ends = re.fullmatch(r"\s*(\d{1,3})\s*-\s*(\d{1,3})\s*", cars)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "No design")  # the answer says so
@@ -62,18 +57,12 @@ def size(
             out=out,
             **options,
         )
-    design = "{cars} car{s} for {capacity} people at {speed:g} m/s".format(
-        **found.best, s="s" * (found.best["cars"] > 1)
-    )
     parts: list[Any] = [
-        f"The least that meets the limits is {design}."
-        if found.feasible
-        else f"No design meets the limits. The nearest is {design}.",
-        [{"seconds": MEANINGS[name], "mean": str(found.intervals[name]), "limit": limits[name]} for name in limits],
+        sizes.choice(found),
+        sizes.service_table(found),
         f"Means over {found.facts['confirmations']} fresh hours under {controller}, with 95% intervals.",
+        *sizes.cautions(found),
     ]
-    parts += ["It is too near a limit to be sure that it meets it."] * (found.feasible and not found.facts["is_sure"])
-    parts += ["The search was cut short, so a longer one may do better."] * (not found.settled)
     content = found.best | {"feasible": found.feasible, "settled": found.settled, "limits": limits}
     content |= {name: found.intervals[name].mean for name in limits}
     if out:

@@ -4,6 +4,7 @@ import base64
 import re
 
 import pytest
+import simpy
 
 import analysis
 import sim
@@ -92,3 +93,22 @@ def test_two_policies_play_side_by_side_as_the_log_has_them(experiment, browse, 
     page.click("canvas", spot)
     assert page.texts(".history strong")[0] == f"Entity {key}"
     assert f"{waits.start[waits.entity == int(key)].item():.1f} called" in page.texts(".history li")
+
+
+def test_a_crowded_box_keeps_all_its_figures(browse, tmp_path):
+    def visit(env, desk):
+        with desk.request() as turn:
+            if turn in (yield turn | env.timeout(1 + (len(desk.queue) > 1500) * 9)):
+                yield env.timeout(9)
+
+    def model(env, size):
+        sim.watch(env, "desk", desk := simpy.Resource(env, size))
+        sim.watch(env, "spare", spare := simpy.Resource(env))
+        for place in [desk] * 1700 + [spare]:
+            env.process(visit(env, place))
+
+    result = sim.experiment(model, grid={"size": [100]}, until=20, replications=1, log=True, engine="native")
+    view = analysis.animation(result, layout={"desk": (0, 0), "spare": (1, 0)})
+    page = browse(analysis.write_page(tmp_path / "page.html", "", [view]), 420)
+    page.set("input", 5)
+    assert {"100 waiting, 100 busy", "1,500 gave up"} <= set(page.drawn())

@@ -2,10 +2,12 @@
 
 import base64
 import html
+import itertools
 import math
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +16,7 @@ from scipy import stats
 import analysis
 import learners
 import sim
-from analysis.plots.drawing import short_names
+from analysis.plots.drawing import off_screen, short_names
 from examples.staffing import cap_queue, centre, take_all
 
 
@@ -82,6 +84,7 @@ def test_a_training_with_two_agents(tmp_path):
     first, last = trained.curve.cost[:5].mean(), trained.curve.cost[-5:].mean()
     assert f"fell from {first:.4g} to {last:.4g}" in answer
     assert "“admit” where inside is 0 to 2 and “turn away” where inside is 3 to 5" in answer
+    assert "leaves out the states that were seldom" in answer
     assert all(text in words for text in ("inside ≥ 3", "seldom or never met", "Policy of tap", "third"))
 
 
@@ -101,3 +104,46 @@ def test_a_study_on_one_page(tmp_path):
 def test_long_names_stay_apart(middles, padding):
     short = short_names([f"{padding}<{middle}>{padding}" for middle in middles], 30, 1)
     assert len(set(short)) == len(middles) and all(len(name) <= 33 for name in short)
+
+
+def test_failing_the_hardest_replications_does_not_win(tmp_path):
+    def model(env, extra):
+        assert not extra or env.replication < 3
+        env.cost.charge(10.1 * env.replication + extra)
+
+    with pytest.warns(UserWarning, match="failed"):
+        result = sim.experiment(model, grid={"extra": [0.3, 0]}, until=1, replications=6, out=tmp_path)
+    answer, _ = read(analysis.report(result))
+    assert answer.startswith("The best is “extra = 0”") and "rests on those that they share" in answer
+    assert "runner-up, “extra = 0.3”, by 0.3 (" in answer and "paired over 3 replications" in answer
+
+
+def test_the_animation_says_whether_the_random_numbers_are_shared(tmp_path):
+    options = {"until": 4, "replications": 1, "log": True, "common_random_numbers": False}
+    result = sim.experiment(centre, take_all, grid={"staff": [3, 4]}, out=tmp_path, **options)
+    assert "Each has its own random numbers" in read(analysis.report(result))[1]
+
+
+def test_long_names_hide_nothing_in_a_picture():
+    doctor, scan = "Doctor in the consulting rooms of the east wing", "X-RAY AND CT, WEST WING"
+    queue = f"queue for {doctor}"
+    pairs = [("(start)", queue), (queue, doctor), (queue, "(end)"), (doctor, "(end)"), (doctor, scan), (scan, queue)]
+    arrows = pd.DataFrame(pairs, columns=["source", "target"]).assign(count=12_345, mean_time=1.23)
+    with off_screen():
+        paths, bars = analysis.plot_process_map(arrows, "minutes"), analysis.new_axes()
+    bars.set(xlabel=f"{doctor} " * 3, ylabel=f"mean wait in the {queue} (min)")
+    for ax in paths, bars:
+        analysis.View("", ax).section()
+        ax.figure.draw_without_rendering()
+    boxes = [text.get_window_extent() for text in paths.texts]
+    assert not any(one.overlaps(other) for one, other in itertools.combinations(boxes, 2))
+    for label in bars.xaxis.label, bars.yaxis.label:
+        assert all(bars.figure.bbox.contains(*corner) for corner in label.get_window_extent().corners())
+    assert bars.get_ylabel().endswith("(min)")
+
+
+def test_a_queue_has_no_band_below_zero():
+    steps = pd.DataFrame({"replication": [0, 0, 1, 1], "time": [0.0, 1, 0, 2], "level": [0, 5, 0, 1]})
+    with off_screen():
+        heights = analysis.plot_levels(steps, until=3).collections[0].get_paths()[0].vertices[:, 1]
+    assert heights.min() == 0 and heights.max() > 5

@@ -83,3 +83,23 @@ def test_a_layout_is_followed_or_refused():
     for layout, cause in ({"dusk": (0, 0)}, "places are came, desk and x.ray"), ({"desk": "left"}, "column, row"):
         with pytest.raises(sim.InputError, match=cause):
             analysis.animation(runs, layout=layout)
+
+
+def test_one_who_waits_in_two_queues_at_once_never_goes_back_in_time():
+    def use(env, places, time):
+        turns = [place.request() for place in places]
+        yield env.all_of(turns)
+        yield env.timeout(time)
+        for place, turn in zip(places, turns, strict=True):
+            place.release(turn)
+
+    def model(env):
+        room, nurse = simpy.Resource(env), simpy.Resource(env)
+        sim.watch(env, "room", room)
+        sim.watch(env, "nurse", nurse)
+        for places, time in ([room], 5), ([nurse], 3), ([room, nurse], 1):
+            env.process(use(env, places, time))
+
+    arrows = analysis.transitions(analysis.visits(sim.run(model, until=9, engine="simpy").events))
+    assert arrows["mean_time"].min() >= 0 and (arrows["count"] * arrows["mean_time"]).sum() == 5 + 3 + 6
+    assert arrows.set_index(["source", "target"])["mean_time"]["nurse", "room"] == 2

@@ -142,6 +142,7 @@ def test_a_dispatcher_trains_and_runs_from_its_folder(tmp_path):
 
 def test_size_finds_the_fewest_cars_that_meet_the_limits(sojourn, tmp_path):
     (tmp_path / "b.toml").write_text("floors = 8\npopulation = 50\nspeed = 1\n")
+    assert "whole numbers" in sojourn("elevator size --building b.toml --cars 2.5", fails=True)
     choices = "--cars 1-4 --capacities 6,13 --speeds 1.6 --controller collective"
     found = json.loads(sojourn(f"elevator size --building b.toml {choices} --out sized --json"))
 
@@ -152,5 +153,5 @@ def test_size_finds_the_fewest_cars_that_meet_the_limits(sojourn, tmp_path):
     assert found["feasible"]
     assert found["up_peak_wait"] == pytest.approx(wait(found["cars"], found["capacity"]), rel=0.15)
     assert found["up_peak_wait"] < 25 < wait(found["cars"] - 1, 13)
-    assert "up_peak_wait" in (tmp_path / "sized" / "report.html").read_text().replace(" ", "_")
-    assert "whole numbers" in sojourn("elevator size --building b.toml --cars 2.5", fails=True)
+    page = (tmp_path / "sized" / "report.html").read_text()
+    assert f"meets the limits is {found['cars']} cars for {found['capacity']} people at 1.6 m/s. Its tightest" in page

@@ -1,6 +1,7 @@
 """The elevators' pages, against their logs."""
 
 import math
+import re
 
 import pandas as pd
 import pytest
@@ -81,3 +82,13 @@ def test_the_replay_and_its_controls(comparison, browse):
     counts = [trace[(trace.controller == name) & (trace.time <= now)].event.value_counts() for name in ranked[:0:-1]]
     expected = [text for n in counts for text in (f"{n.board - n.alight} riding", f"{n.arrive - n.board} waiting")]
     assert [text for text in page.drawn() if text.endswith(("riding", "waiting"))] == expected
+
+
+def test_the_ranking_is_by_what_was_asked(comparison):
+    folder = sim.read_folder(comparison.parent)
+    totals = folder.frame("summary").groupby("controller", observed=True).sum()
+    times = (totals.system_time / totals.passengers).sort_values()
+    page = analysis.report(folder.path, folder.path / "times.html", minimise="system_time").read_text()
+    found = re.search(r"The best is “(\w+)”, with a mean time in the system of ([\d.]+)", page)
+    assert found[1] == times.index[0] and float(found[2]) == pytest.approx(times.iloc[0], abs=0.5)
+    assert "and not by stops" in analysis.report(folder.path, folder.path / "stops.html", minimise="stops").read_text()
