@@ -21,11 +21,11 @@ def demo(
     out: Annotated[Path, option("The folder to work in.", file_okay=False)] = Path("runs/demo"),
     seed: Seed = 0,
 ) -> None:
-    """Train an elevator controller from nothing, compare it with the shipped and hand-written ones, and report."""
+    """Train an elevator controller briefly, compare it with the shipped and hand-written ones, and report."""
     learned, compared, page = out / f"learned-{seed}", out / "comparison", out / "report.html"
     (learned / CHECKPOINT_FILE).unlink(missing_ok=True)  # train afresh, and not from the last demo's end
     for arguments in (
-        ["train", "--learner", "best", "--start", "nothing", "--hours", TRAINING_HOURS, "--out", learned],
+        ["train", "--learner", "best", "--start", "untrained", "--hours", TRAINING_HOURS, "--out", learned],
         ["compare", learned, *RIVALS, "--hours", TEST_HOURS, "--out", compared],
     ):
         if status := app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):

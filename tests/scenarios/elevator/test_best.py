@@ -85,8 +85,8 @@ def test_an_interrupted_training_goes_on_to_the_same_weights(tmp_path):
         elevator.train(SMALL, 22, "best", out=tmp_path)
 
 
-def test_from_nothing_it_soon_beats_eta():
-    policy = elevator.train(Elevators(), 100, "best", start="nothing").policy
+def test_a_short_training_beats_eta():
+    policy = elevator.train(Elevators(), 20, "best", start="untrained").policy
     assert_less(tally(Elevators(), policy, 12), tally(Elevators(), "eta", 12))
 
 
