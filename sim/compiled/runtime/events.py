@@ -212,6 +212,8 @@ class Event:
         return self
 
     def trigger(self: Any, event: Any) -> None:
+        if self._state != PENDING:
+            trap("an event is triggered twice")
         if event._ok:
             Event.succeed(self, event._result)
         else:

@@ -21,6 +21,7 @@ from sim.compiled.runtime.primitives import (
 from sim.compiled.runtime.sequences import Counted, Stored, before, clipped, places_of, whole
 
 IS_UNCHECKED = True
+SHORT = 64 if sys.version_info < (3, 13) else 0  # a later Python finds its first run in another way
 NOT_IN_LIST = message_of(lambda: [].remove(0))
 
 
@@ -180,10 +181,7 @@ class List(Changing):
                     item if key is None else key(item),
                     item,
                 )
-            first = _merge_sort(pairs, size)
-            for place in range(first + 1, first + size):
-                if not isinstance(pairs[place][0], (int, float, str)) and pairs[place][0] < pairs[place - 1][0]:
-                    trap("an order is not strict, so its result depends on the method of sorting")
+            first = _insertion_sort(pairs, size) if size < SHORT else _merge_sort(pairs, size)
         except BaseException:
             trap("sorting fails")
         if self._size:
@@ -194,6 +192,23 @@ class List(Changing):
 
     def __repr__(self) -> str:
         return f"[{self._shown()}]"
+
+
+def _insertion_sort(pairs: Any, size: int) -> int:
+    """With the very comparisons that Python makes, so that even a faulty `__lt__` gives the same order."""
+    run, falls = min(size, 2), size > 1 and before(pairs[1][0], pairs[0][0])
+    while run < size and before(pairs[run][0], pairs[run - 1][0]) == falls:
+        run += 1
+    for low in range(run >> 1 if falls else 0):
+        pairs[low], pairs[run - 1 - low] = pairs[run - 1 - low], pairs[low]
+    for place in range(run, size):
+        pair, low, high = pairs[place], 0, place
+        while low < high:
+            middle = (low + high) >> 1
+            low, high = (low, middle) if before(pair[0], pairs[middle][0]) else (middle + 1, high)
+        move_items(pairs, low + 1, pairs, low, place - low)
+        pairs[low] = pair
+    return 0
 
 
 def _merge_sort(pairs: Any, size: int) -> int:
@@ -215,6 +230,9 @@ def _merge_sort(pairs: Any, size: int) -> int:
                 else:
                     pairs[place], left = pairs[left], left + 1
         source, run = size - source, 2 * run
+    for place in range(source + 1, source + size):
+        if not isinstance(pairs[place][0], (int, float, str)) and pairs[place][0] < pairs[place - 1][0]:
+            trap("an order is not strict, so its result depends on the method of sorting")
     return source
 
 

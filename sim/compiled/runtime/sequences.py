@@ -1,6 +1,7 @@
 """What all sequences share; and tuples and ranges."""
 
 import functools
+import operator
 import sys
 from typing import Any
 
@@ -132,32 +133,16 @@ class Sequence:
         return ", ".join([repr(self._at(place)) for place in range(self._length())])
 
 
-def _order(one: Any, other: Any) -> int:
-    """-1, 0 or 1; a first pair that differs and has no order is a trap."""
+def _in_order(relation: Any, one: Any, other: Any) -> Any:
+    """The first pair of items that differ decides."""
     if is_fixed(one) and is_fixed(other):
         if len(one) == 0 or len(other) == 0:
-            return len(one) - len(other)
-        return _order(one[1:], other[1:]) if same(one[0], other[0]) else _order_of_unequal(one[0], other[0])
+            return relation(len(one), len(other))
+        return _in_order(relation, one[1:], other[1:]) if same(one[0], other[0]) else relation(one[0], other[0])
     for place in range(min(one._length(), other._length())):
         if not same(one._at(place), other._at(place)):
-            return _order_of_unequal(one._at(place), other._at(place))
-    return one._length() - other._length()
-
-
-def _order_of_unequal(one: Any, other: Any) -> int:
-    return -1 if one < other else 1 if one > other else trap("two items are neither equal nor in order")
-
-
-def _is_less(one: Any, other: Any) -> Any:
-    """As sorting asks, with no other comparison."""
-    if is_fixed(one) and is_fixed(other):
-        if len(one) == 0 or len(other) == 0:
-            return len(one) < len(other)
-        return _is_less(one[1:], other[1:]) if same(one[0], other[0]) else before(one[0], other[0])
-    for place in range(min(one._length(), other._length())):
-        if not same(one._at(place), other._at(place)):
-            return before(one._at(place), other._at(place))
-    return one._length() < other._length()
+            return relation(one._at(place), other._at(place))
+    return relation(one._length(), other._length())
 
 
 def are_equal(one: Any, other: Any) -> bool:
@@ -178,16 +163,16 @@ class Ordered(Sequence):
         return not are_equal(self, other) if self._is_like(other) else NotImplemented
 
     def __lt__(self: Any, other: Any) -> Any:
-        return _is_less(self, other) if self._is_like(other) else NotImplemented
+        return _in_order(before, self, other) if self._is_like(other) else NotImplemented
 
     def __le__(self: Any, other: Any) -> Any:
-        return _order(self, other) <= 0 if self._is_like(other) else NotImplemented
+        return _in_order(operator.le, self, other) if self._is_like(other) else NotImplemented
 
     def __gt__(self: Any, other: Any) -> Any:
-        return _order(self, other) > 0 if self._is_like(other) else NotImplemented
+        return _in_order(operator.gt, self, other) if self._is_like(other) else NotImplemented
 
     def __ge__(self: Any, other: Any) -> Any:
-        return _order(self, other) >= 0 if self._is_like(other) else NotImplemented
+        return _in_order(operator.ge, self, other) if self._is_like(other) else NotImplemented
 
 
 class Stored(Ordered):

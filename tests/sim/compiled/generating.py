@@ -12,6 +12,8 @@ LEAVES = {
     "LIST": "xs ; xs ; numbers ; item.marks ; [] ; [1, 2.0]",
     "DEQUE": "recent ; line",
     "DICT": "table ; record ; counts",
+    "ROW": "row ; row ; rows[-1]",
+    "MAYBE": "None ; best ; row['end'] ; order.done",
     "KEY": "'a' ; 'b' ; 1 ; 1.0 ; (1, 'a') ; None ; Level.LOW ; s ; i",
     "ITEM": "item ; item ; shared",
     "PAIR": "(1, 2) ; Point(x, i)",
@@ -28,7 +30,8 @@ FORMS = {
         math.floor(NUM) ; len(LIST) ; len(STR) ; len(DICT) ; (BOOL + BOOL) ; LIST.count(NUM) ; rng.randint(0, 9) ;
         random.randrange(1, 30, 4) ; bisect.bisect(sorted(LIST), NUM) ; (INT if BOOL else INT) ;
         sum(v > NUM for v in list(LIST)) ; next(ids)""",
-    "NUM": """INT ; INT ; (NUM + NUM) ; (NUM - NUM) ; (NUM * NUM % 50) ; (NUM / (abs(NUM) + 1)) ; (NUM // 1.5) ;
+    "NUM": """(MAYBE or NUM) ; ROW['id'] ; abs(ROW['id']) ; order.due ; nested(INT % 4, NUM) ; either(*PAIR[:2], by=NUM) ;
+        INT ; INT ; (NUM + NUM) ; (NUM - NUM) ; (NUM * NUM % 50) ; (NUM / (abs(NUM) + 1)) ; (NUM // 1.5) ;
         (NUM % (NUM or 2)) ; min(NUM, NUM) ; max(NUM, NUM, NUM) ; round(NUM, 2) ; float(NUM) ; abs(NUM) ; (-NUM) ;
         (abs(NUM) ** 0.5) ; math.log(abs(NUM) + 1) ; math.sin(NUM) ; sum(LIST) ; max(LIST, default=NUM) ; PAIR[0] ;
         min([NUM, *LIST], key=abs) ; (LIST or [0])[-1] ; DICT.get(KEY, NUM) ; ITEM.weight(NUM) ; ITEM.load ;
@@ -55,15 +58,21 @@ FORMS = {
     "ITEM": """Item(STR[:3], INT % 9) ; Part(STR[:3], size=NUM) ; (item.other or item) ; (ITEM if BOOL else ITEM) ;
         min(ITEM, ITEM)""",
     "PAIR": "(NUM, NUM) ; Point(NUM, y=NUM) ; tuple(LIST + [1])",
-    "ANY": """NUM ; NUM ; STR ; STR ; BOOL ; LIST ; DICT ; ITEM ; PAIR ; KEY ; DEQUE ; (NUM if BOOL else STR) ;
+    "ANY": """ROW ; MAYBE ; order ; state ; (ANY, ANY) ; [ANY, ANY] ;
+        NUM ; NUM ; STR ; STR ; BOOL ; LIST ; DICT ; ITEM ; PAIR ; KEY ; DEQUE ; (NUM if BOOL else STR) ;
         Order(NUM, STR)""",
+    "ROW": "{'id': INT, 'end': MAYBE, 'tag': STR} ; dict(ROW, id=INT) ; min(rows, key=lambda r: r['id'])",
+    "MAYBE": "(NUM % 99) ; DICT.get(KEY) ; next((v for v in list(LIST) if v > NUM), None) ; next(feed, None)",
     "DELAY": "(INT % 4)",
     "EVENT": """env.timeout(DELAY) ; env.timeout(DELAY, ANY) ; env.process(child(env, DELAY, NUM)) ; (EVENT | EVENT) ;
         (EVENT & EVENT) ; (signal | EVENT) ; env.any_of([EVENT, EVENT]) ;
         env.all_of([EVENT for _ in range(INT % 3)])""",
 }
 FRACTIONAL_DELAYS = "0.5", "(abs(NUM) % 3)", "random.expovariate(1)", "1.0"
-STEPS = """i = INT % 50 ; j += INT % 3 ; x = NUM % 1000 ; x -= NUM % 7 ; x, y = y, NUM % 30 ; s = STR[:12] ;
+STEPS = """row = ROW ; rows.append(ROW) ; ROW['end'] = MAYBE ; best = MAYBE ; order = Order(NUM % 99, STR[:3]) ;
+    order.done = MAYBE ; order = max(order, Order(NUM % 99)) ; state = state.following() ; feed = spread(INT % 9) ;
+    feed = iter(LIST) ; feed = (v + x for v in LIST[:5]) ; env.process(helper(env, ANY, lambda: (x, s))) ;
+    i = INT % 50 ; j += INT % 3 ; x = NUM % 1000 ; x -= NUM % 7 ; x, y = y, NUM % 30 ; s = STR[:12] ;
     flag = BOOL ; z = ANY ; xs = LIST[:8] ; item = ITEM ; count += 1 ; total += NUM % 5 ; print(ANY, ANY) ;
     print(env.now, ANY) ; print(STR) ; print(*LIST, sep=STR) ; LIST.append(NUM % 99) ; LIST.insert(INT, NUM % 99) ;
     LIST.sort() ; LIST.reverse() ; xs += LIST[:2] ; del LIST[INT:] ; xs[INT:INT] = LIST[:3] ;
@@ -92,6 +101,10 @@ BLOCKS = (
     "try:\n RISK\nexcept Exception as error:\n print(error)\n BODY\nelse:\n STEP",
     "try:\n BODY\n if BOOL: continue\nfinally:\n STEP",
     "try:\n BODY\nexcept simpy.Interrupt:\n BODY",
+    "if best is not None:\n x = round(best, 1)\n BODY",
+    "while (best := next(feed, None)) is not None and turn < 3 and len(kept) < 99:\n kept.append(best)\n STEP",
+    "def inner(v):\n nonlocal x\n x = v % 9\n yield env.timeout(DELAY)\n return x, s\nz = yield from inner(NUM)",
+    "try:\n yield env.process(child(env, DELAY, NUM)) & EVENT\nexcept Jam as error:\n z = error\n BODY",
     "with Guard(BOOL):\n BODY\n RISK",
     "with desk.request(ASKING) as request:\n yield request\n BODY",
     "with desk.request(ASKING) as request:\n if request in (yield request | EVENT):\n  yield EVENT\n  STEP",
@@ -129,6 +142,11 @@ class BadJam(Jam):
 class Order:
     due: float
     name: str = ""
+    done: float = dataclasses.field(default=None, compare=False)
+
+class State(enum.Enum):
+    IDLE, BUSY = 1, "busy"
+    def following(self): return State.IDLE if self is State.BUSY else State("busy")
 
 class Item:
     made, note = 0, None
@@ -187,6 +205,11 @@ def stepper(level=0):
     return step
 def spread(n):
     for v in range(n): yield v / 2 if v % 2 else v
+def nested(n, value): return value if n == 0 else nested(n - 1, value / 2 if n % 2 else value + 1)
+def either(a, b=0, *, by): return a if by > 1 else b
+def helper(env, value, look):
+    yield env.timeout(1)
+    print("helper", value, look())
 def shown(value):
     return [event.ok for event in value] if isinstance(value, simpy.events.ConditionValue) else value
 def child(env, delay, value):
@@ -202,6 +225,7 @@ log = logging.getLogger("model")
 logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(lineno)d %(message)s")
 desk, store, tank, signal = {desk}(env, {capacity}), {store}(env, 3), simpy.Container(env, 9, 4), env.event()
 count, total, numbers, kept, seen, shared = 0, 0, [3, 1.5], [], {{8, 16}}, Item("shared")
+rows = [{{'id': 0, 'end': None}}]
 table, counts, recent = {{"a": 1}}, collections.defaultdict(int), collections.deque([1], 3)
 
 {workers}
@@ -215,6 +239,7 @@ def {name}(env, i):
     global count, total, signal
     j, x, y, z, s, flag = 1, i, 2.5, None, "w", False
     xs, item, record, line = [i], Item("i", i), {{}}, collections.deque()
+    row, best, order, state, feed = rows[0], None, Order(i), State.IDLE, spread(5)
     for turn in range(4):
         try:
             yield env.timeout(DELAY)
@@ -223,7 +248,7 @@ def {name}(env, i):
             print(env.now, "interrupted", getattr(interrupt.cause, "usage_since", interrupt.cause))
         except Exception as error:
             print(env.now, type(error).__name__)
-        print(i, j, x, y, z, s, flag, xs, item, record, line)
+        print(i, j, x, y, z, s, flag, xs, item, record, line, row, best, order, state)
     return x
 """
 

@@ -6,9 +6,11 @@ import functools
 import heapq
 import itertools
 import operator
+import sys
 from collections import Counter, OrderedDict, defaultdict, deque
 
 DIGITS = [3, 1, 4, 1, 5, 9, 2, 6, 5, 3.0]
+SORTS_AS_PYTHON = sys.version_info < (3, 13)
 LONG = [(n * 37) % 101 for n in range(150)]
 kept, recent, table, names, ids = [0], deque([1], maxlen=3), {"a": 1}, {"x"}, itertools.count(1)
 busy = {64, 8}
@@ -95,7 +97,9 @@ def case_sorting(env):
     print(pairs, sorted(pairs, key=operator.itemgetter(1))[:3], max(pairs), min(pairs, key=lambda pair: -pair[0]))
     print(min([], default=None), max(3, 3.0), max(1, 2, 2.0), sorted(pairs, key=operator.itemgetter(1, 0))[:3])
     lax = [Lax(n % 3, n) for n in LONG[:20]]
-    print([each.name for each in sorted(lax, key=operator.attrgetter("rank"))])
+    print([each.name for each in sorted(lax, key=operator.attrgetter("rank"))], (1, lax[0]) > (1, Lax(0, "tie")))
+    if SORTS_AS_PYTHON:
+        print([[each.name for each in sorted(lax[start:], reverse=start > 9)] for start in range(20)])
 
 
 def case_tuples(env):

@@ -48,7 +48,7 @@ def case_a_message_that_only_python_has(env):
 
 def case_an_order_that_is_not_strict(env):
     yield env.timeout(1)
-    print([each.name for each in sorted(Lax(own.randint(0, 3), n) for n in range(20))])
+    print([each.name for each in sorted(Lax(own.randint(0, 3), n) for n in range(80))])
 
 
 def case_an_address_that_is_shown(env):
