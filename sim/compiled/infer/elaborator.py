@@ -221,9 +221,8 @@ class Elaborator(Intrinsics):
 
     def _do_set(self, operation: Operation, *items: Value) -> Value:
         made = self.new_container(set, len(items))
-        if len(items) > 2 and all(
-            isinstance(item.type.atom, Constant) and item.type.atom.cls in (int, float) for item in items
-        ):
+        classes = {item.type.atom.cls if not item.type.words else object for item in items}
+        if len(items) > 2 and classes <= {int, float, bool, tuple, type(None)}:
             self.put(made, "$lost", self.constant(None))  # Python builds it another way, which gives another order
         for item in items:
             self.call_method(made, "add", item)

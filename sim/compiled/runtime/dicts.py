@@ -5,10 +5,10 @@ Entries stay in the order in which they were added; a table of their places is m
 
 import collections
 import enum
-import operator
 from typing import Any
 
 from sim.compiled.ir import steps
+from sim.compiled.runtime.iteration import plus
 from sim.compiled.runtime.primitives import (
     Buffer,
     another,
@@ -312,10 +312,10 @@ class Counter:
             Mapping.update(self, source)
         elif isinstance(source, dict):
             for key, count in source.items():
-                self[key] = operator.add(count, self.get(key, 0))
+                self[key] = plus(count, self.get(key, 0))
         else:
             for key in source:
-                self[key] = operator.add(self.get(key, 0), 1)
+                self[key] = plus(self.get(key, 0), 1)
 
     def __repr__(self: Any) -> str:
         return f"{type(self).__name__}({dict(self.most_common()) if self else ''})"

@@ -96,6 +96,11 @@ def member_with(pairs: Any, wanted: Any) -> Any:
     return trap("an enumeration has no such member")
 
 
+def plus(one: Any, other: Any) -> Any:
+    """For the modules in which integers wrap round."""
+    return one + other
+
+
 def comes_in(source: Any, wanted: Any) -> bool:
     return any(same(item, wanted) for item in source)
 

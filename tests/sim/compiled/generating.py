@@ -30,8 +30,9 @@ FORMS = {
         math.floor(NUM) ; len(LIST) ; len(STR) ; len(DICT) ; (BOOL + BOOL) ; LIST.count(NUM) ; rng.randint(0, 9) ;
         random.randrange(1, 30, 4) ; bisect.bisect(sorted(LIST), NUM) ; (INT if BOOL else INT) ;
         sum(v > NUM for v in list(LIST)) ; next(ids)""",
-    "NUM": """(MAYBE or NUM) ; ROW['id'] ; abs(ROW['id']) ; order.due ; nested(INT % 4, NUM) ; either(*PAIR[:2], by=NUM) ;
-        INT ; INT ; (NUM + NUM) ; (NUM - NUM) ; (NUM * NUM % 50) ; (NUM / (abs(NUM) + 1)) ; (NUM // 1.5) ;
+    "NUM": """(MAYBE or NUM) ; ROW['id'] ; abs(ROW['id']) ; order.due ; nested(INT % 4, NUM) ;
+        either(*PAIR[:2], by=NUM) ; INT ; INT ;
+        (NUM + NUM) ; (NUM - NUM) ; (NUM * NUM % 50) ; (NUM / (abs(NUM) + 1)) ; (NUM // 1.5) ;
         (NUM % (NUM or 2)) ; min(NUM, NUM) ; max(NUM, NUM, NUM) ; round(NUM, 2) ; float(NUM) ; abs(NUM) ; (-NUM) ;
         (abs(NUM) ** 0.5) ; math.log(abs(NUM) + 1) ; math.sin(NUM) ; sum(LIST) ; max(LIST, default=NUM) ; PAIR[0] ;
         min([NUM, *LIST], key=abs) ; (LIST or [0])[-1] ; DICT.get(KEY, NUM) ; ITEM.weight(NUM) ; ITEM.load ;
