@@ -35,6 +35,8 @@ def main() -> None:
                 result, detail = "DIFFERENT", f"{file} {found.verdict} {expected.verdict}"
             else:
                 result, detail = "compiled" if found.verdict == "compiled" else "replayed", found.verdict
+                if result == "replayed" and any(line.startswith("raises") for line in expected.lines):
+                    result = "replayed to raise SimPy's error"
             results[result] += 1
             file.unlink() if result == "compiled" else print(seed, result, detail, flush=True)
             if time.monotonic() > end:

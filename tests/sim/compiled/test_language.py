@@ -41,4 +41,4 @@ def test_random_programs(engines, seed, tmp_path):
     expected, found = engines.run(file, ["case_random"], optimises=seed == 0)
     assert len(expected.lines) > 40
     assert found.lines == expected.lines
-    assert found.verdict == "compiled"
+    assert found.verdict == "compiled" or any(line.startswith("raises") for line in expected.lines)
