@@ -19,7 +19,7 @@ def progress_bar(label: str, total: int) -> Iterator[Callable[..., None]]:
     if _showing:
         yield lambda done, total=None: None
         return
-    watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    watched = sys.stderr.isatty() or type(sys.stderr).__module__.startswith("ipykernel.")
     with contextlib.ExitStack() as stack:
         display = _Bar(label, total, stack) if watched else _Lines(label, total)
         _showing.append(display)

@@ -37,7 +37,9 @@ def check(model: Model, policy: Any = None, *, until: float, seed: int = 0, repl
         given = copy.deepcopy(policy)
         with contextlib.redirect_stdout(io.StringIO()) as printed:
             try:
-                runs = run(model, given, until=until, seed=seed, replications=replications, engine=engine)
+                runs = run(
+                    model, given, until=until, seed=seed, replications=replications, engine=engine, progress=False
+                )
             except Unsupported:
                 raise
             except Exception as error:
