@@ -102,7 +102,7 @@ def _wander(ground: Ground, node: int, steps: int, reach: float) -> tuple[int, i
     signs = ground.signs
     last, find, distance = node, signed(NO_NODE), 0.0
     for _ in range(steps):
-        edge = _least_trodden(ground, node, last)
+        edge = _least_trodden(ground, node, last, reach == EVERYWHERE)
         if edge == NO_EDGE:  # a dead end, the only place for a U-turn
             last = node
             continue
@@ -119,17 +119,23 @@ def _wander(ground: Ground, node: int, steps: int, reach: float) -> tuple[int, i
 
 
 @inlined
-def _least_trodden(ground: Ground, node: int, last: int) -> int:
+def _least_trodden(ground: Ground, node: int, last: int, is_lost: bool) -> int:
     """With probability `greed`, the road with the fewest footprints. Otherwise one is drawn by 1 / footprints²."""
-    chosen, fewest, total, greedy = signed(NO_EDGE), math.inf, 0.0, roll(ground.dice) < ground.greed
-    for edge in range(ground.first[node], ground.first[node + 1]):
-        footprints = ground.footprints[edge]
-        if greedy:
-            if footprints < fewest and ground.signs.head[edge] != last:
-                chosen, fewest = edge, footprints
-        elif ground.signs.head[edge] != last:
-            total += 1 / (footprints * footprints)
-            if roll(ground.dice) * total < 1 / (footprints * footprints):
+    chosen, fewest, total, chance = signed(NO_EDGE), math.inf, 0.0, roll(ground.dice)
+    start, stop = ground.first[node], ground.first[node + 1]
+    if chance < ground.greed:
+        # Ties that go to the first road carry a lost ant far. Later they would only make it repeat its rounds.
+        edge = stop if is_lost else start + signed(chance / ground.greed * (stop - start))
+        for _ in range(start, stop):
+            edge = edge + 1 if edge + 1 < stop else start
+            if ground.footprints[edge] < fewest and ground.signs.head[edge] != last:
+                chosen, fewest = edge, ground.footprints[edge]
+        return chosen
+    for edge in range(start, stop):
+        if ground.signs.head[edge] != last:
+            weight = 1 / ground.footprints[edge] ** 2
+            total += weight
+            if roll(ground.dice) * total < weight:
                 chosen = edge
     return chosen
 

@@ -228,3 +228,9 @@ def test_limits_and_interrupts(monkeypatch):
 def test_bad_arguments(arguments, message):
     with pytest.raises(sim.InputError, match=message):
         routes.solve(**{"network": DIAMOND, "start": "a", "goal": "d"} | arguments)
+
+
+def test_scouts_do_not_repeat_their_rounds_in_a_long_thin_network():
+    """With ties always going to the first road, this took over 8 million steps."""
+    route = routes.solve(routes.generate("thin", 20_000, 50_000))
+    assert route.length == pytest.approx(route.dijkstra) and route.steps < 6_500_000
