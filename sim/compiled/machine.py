@@ -3,6 +3,7 @@
 import ctypes
 import gc
 import marshal
+import types
 from typing import Any
 
 from sim.compiled.bridge.event_mirrors import Environment, Event
@@ -18,6 +19,7 @@ from sim.compiled.ir import layouts as k
 from sim.compiled.lower.linking import linked
 from sim.compiled.symbols import address_of
 from sim.errors import Unsupported
+from sim.support.code.origins import is_users
 
 EVENTS_A_TURN = 200_000
 FIRST_IDENTITY = 1 << 36  # past that of any origin
@@ -44,6 +46,8 @@ class Machine:
         self.things, self.sites, self.caught = things, described["sites"], set(described["caught"])
         self.guards = [(followed(names, things), name, label) for names, name, label in described["guards"]]
         self.guarded: list[Any] = []
+        users = [one for one in things if type(one) is types.FunctionType and is_users(one.__code__.co_filename)]
+        self.codes = [(function, function.__code__) for function in users]
         addresses = {name: address_of(name) for name in described["symbols"]}
         for symbol, kernel in described["kernels"].items():
             from sim.compiled.bridge import kernels
@@ -87,6 +91,9 @@ class Machine:
         return unpacker
 
     def _check_guards(self) -> None:
+        for function, code in self.codes:
+            if function.__code__ is not code:  # as a notebook does when it reloads a module
+                raise Misfit(f"{function.__qualname__} has been changed")
         present = [names.get(name) for names, name, _ in self.guards]
         if list(map(id, present)) != list(map(id, self.guarded)):
             for value, (_, name, label) in zip(present, self.guards, strict=True):

@@ -66,6 +66,26 @@ def case_loops_go_on():
         env.run(until=end + 0.5)
 
 
+def rate(share=1):
+    return share
+
+
+def case_code_that_changes_between_runs():
+    def process(env):
+        yield env.timeout(1)
+        print(rate(), [pair for pair in zip("a", "b")])
+
+    for turn in range(3):
+        env = simpy.Environment()
+        env.process(process(env))
+        env.run()
+        if turn == 0:
+            rate.__code__ = (lambda share: share * 2.5).__code__
+        else:
+            globals()["zip"] = max
+    del globals()["zip"]
+
+
 def shifts(env, name):
     for turn, crew in enumerate(deque("ab")):
         try:
