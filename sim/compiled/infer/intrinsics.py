@@ -63,6 +63,9 @@ class Intrinsics(Foreign):
 
     @intrinsic(type)
     def _type(self, value: Value, /) -> Value:
+        for atom in value.type.atoms if self.source.author == Author.USER else ():
+            if atom.cls is types.GeneratorType and atom.kind and author_in(atom.kind.namespace) == Author.RUNTIME:
+                raise Obstacle("compiled code cannot give the type of a zip, a map or the like; use isinstance")
         return self.tested(value, self.class_of)
 
     @intrinsic(callable)

@@ -34,5 +34,6 @@ def case_obstacles(env):
     print(env.active_process.target)  # refused: target
     print(len(name))  # refused: derived from str
     print(next(tidy()))
+    print(type(map(abs, [1])))  # refused: map
     if DEBUG:
         print(open("nothing").read())
