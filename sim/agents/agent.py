@@ -43,7 +43,8 @@ class Agent:
         self._open: tuple[Any, np.ndarray, int] | None = None
         self._decided_at, self.named_account = float(env.now), True
         # Agents that differ in this hold states of different types, so the compiled engine keeps them apart.
-        self._compiled_kind: Any = space, type(binding), type(binding.policy), learns, lend
+        kinds = self._reader, binding, binding.policy
+        self._compiled_kind: Any = *(type(part).__name__ for part in kinds), len(space.states or ()), learns
 
     def decide(self, state: Any, allowed: Any = None) -> Any:
         """Return the action to take in `state`. `allowed` is a boolean mask; by default all actions are."""

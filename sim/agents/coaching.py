@@ -21,7 +21,7 @@ class Relay(Binding):
     def __init__(self, inner: Binding) -> None:
         super().__init__(inner.policy, inner.gives_values)
         self.inner = inner
-        self._compiled_kind = type(self), getattr(inner, "_compiled_kind", type(inner)), type(inner.policy)
+        self._compiled_kind = getattr(inner, "_compiled_kind", type(inner).__name__), type(inner.policy).__name__
 
     def pick(self, state: Any, allowed: np.ndarray, rng: np.random.Generator, since: Since) -> float:
         return self.inner.pick(state, allowed, rng, since)

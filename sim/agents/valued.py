@@ -12,7 +12,7 @@ class NumberingAgent(Agent):
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self._actions = self.space.converter()
-        self._compiled_kind = self._compiled_kind, type(self)
+        self._compiled_kind = self._compiled_kind, type(self._actions).__name__
         if self.env._decisions is not None:
             self.env._decisions.log.valued[self.name] = self.space
 

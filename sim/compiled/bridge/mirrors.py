@@ -68,8 +68,7 @@ class Mirror:
 
     def kind_of(self, thing: Any) -> Any:
         """What, beyond their class, objects must have in common to be compiled alike."""
-        kind = attributes_of(thing).get("_compiled_kind")
-        return None if kind is None else repr(kind)
+        return attributes_of(thing).get("_compiled_kind")
 
     def saved(self, thing: Any) -> Any:
         """If a compiled run changes the object in place: a function that puts it back as it is now."""
@@ -360,7 +359,9 @@ def attributes_of(thing: Any) -> State:
 
 def _base(container: Any) -> Any:
     """The built-in class, whose methods no subclass has changed."""
-    return next(base for base in type(container).__mro__ if not base.__flags__ & 512 or base is collections.deque)
+    if (cls := type(container)) is list or cls is dict:
+        return cls
+    return next(base for base in cls.__mro__ if not base.__flags__ & 512 or base is collections.deque)
 
 
 def is_constant(value: Any) -> bool:

@@ -25,6 +25,7 @@ cdef class Packer:
     @cython.locals(shape=Shape)
     cdef Shape shape_for(self, thing, numbers)
     @cython.locals(field=Field)
-    cdef int fill(self, Word* start, Shape shape, state) except -1
+    cdef int fill(self, Word* start, Shape shape, dict state) except -1
+    cdef int fill_class(self, Word* start, Shape shape) except -1
     @cython.locals(shape=Shape, field=Field, start=Address)
     cdef int finish(self) except -1

@@ -4,14 +4,15 @@ import types
 from typing import Any
 
 import cython
+from cython.cimports.cpython.object import PyTypeObject
 from cython.cimports.libc.string import memcpy
 
 from sim.compiled.bridge.event_mirrors import Signal
-from sim.compiled.bridge.mirrors import FUNCTION, Items, Misfit, method_parts
+from sim.compiled.bridge.mirrors import FUNCTION, PLAIN, Items, Misfit, method_parts
 from sim.compiled.bridge.suspended import Suspended
 from sim.compiled.ir.layouts import CHARACTERS, GLOBALS, LENGTH, OBJECT_TAG, STRING_SHAPE, TEXT
 
-_ABSENT = cython.declare(object, object())
+_ABSENT, _PLAIN = cython.declare(object, object()), cython.declare(object, PLAIN)
 
 
 class Packer:
@@ -24,20 +25,24 @@ class Packer:
     def pack_all(self, env: Any) -> None:
         start = self.heap.registers + cython.cast(Word, GLOBALS)
         for holder in self.plan.holders:
-            cython.cast(Shape, holder).find()
-            kind = holder.kind
-            state = (
-                {"$env": env}
-                if kind is None
-                else kind
-                if type(kind) is dict
-                else vars(kind)
-                if isinstance(kind, type)
-                else FUNCTION.read(kind)
-            )
-            self.fill(start, holder, state)
+            shape = cython.cast(Shape, holder)
+            shape.find()
+            if isinstance(shape.kind, type):
+                self.fill_class(start, shape)
+            elif type(shape.kind) is dict or shape.kind is None:
+                self.fill(start, shape, {"$env": env} if shape.kind is None else shape.kind)
+            else:
+                self.fill(start, shape, FUNCTION.read(shape.kind))
         self.finish()
         self.is_copying = True
+
+    def fill_class(self, start: Any, shape: Any) -> int:
+        """Most hold only functions, which need no second look while CPython's tag for the class stays the same."""
+        version = cython.cast(cython.pointer(PyTypeObject), shape.kind).tp_version_tag
+        if shape.size or not version or version != shape.version:
+            self.fill(start, shape, dict(vars(shape.kind)))
+            shape.version = version
+        return 0
 
     def shapes(self) -> list[Any]:
         """Of the origins."""
@@ -56,7 +61,8 @@ class Packer:
             address, shape, thing = self.pending.pop()
             start = cython.cast(Address, cython.cast(Word, address))
             if not shape.is_buffer:
-                self.fill(start, shape, shape.mirror.read(thing))
+                state = thing.__dict__ if shape.mirror is _PLAIN else shape.mirror.read(thing)
+                self.fill(start, shape, state if type(state) is dict else dict(state))
                 continue
             field = shape.fields[0]
             for item in thing:
@@ -70,7 +76,7 @@ class Packer:
             if value is not _ABSENT:
                 try:
                     self.pack(value, field.type, start + field.offset)
-                except Misfit as misfit:
+                except (Misfit, OverflowError) as misfit:
                     raise Misfit(f"{field.name.lstrip('$.=')}: {misfit}") from None
                 if field.may_be_unset:
                     start[field.offset + field.type.size] = 1
@@ -110,16 +116,14 @@ class Packer:
         if atom.sort == OBJECT or atom.sort == SIGNAL:
             return False
         if atom.sort == CONSTANT:
-            return atom.reference[0] != "missing" and value is atom.target()
+            return not atom.is_missing and value is atom.target()
         if atom.sort <= NUMPY:
             if type(value) is not atom.target():
                 return False
-            if atom.words == b"f":
+            if isinstance(value, float):
                 cython.cast(cython.p_double, words)[0] = value
-            elif -(2**63) <= int(value) < 2**63:
-                words[0] = int(value)
             else:
-                raise Misfit("an integer needs over 64 bits")
+                words[0] = value if atom.sort == INTEGER else int(value)
             return True
         items = self.items_of(value, atom)
         if items is None or len(items) != len(atom.items):

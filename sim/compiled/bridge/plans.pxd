@@ -29,7 +29,7 @@ cdef class Atom:
     cdef bytes words
     cdef object reference, things, found, detail
     cdef list items
-    cdef bint is_found
+    cdef bint is_found, is_missing
     cdef object target(self)
 
 
@@ -58,6 +58,7 @@ cdef class Shape:
     cdef dict named
     cdef readonly bint is_buffer, is_event, is_changed, is_found, has_stamps
     cdef readonly Py_ssize_t size, node, number
+    cdef unsigned int version  # of the class whose members it holds
     cdef int find(self) except -1
 
 

@@ -34,6 +34,7 @@ class Atom:
     def __init__(self, described: Any, types: list["Type"], things: list[Any]) -> None:
         self.tag, words, self.sort, self.reference, self.detail, items = described
         self.words, self.things, self.items = words.encode(), things, [types[item] for item in items]
+        self.is_missing = self.reference[0] == "missing"
 
     def target(self) -> Any:
         if not self.is_found:

@@ -97,7 +97,8 @@ class Module:
         self._tags: dict[object, str] = dict.fromkeys(("raw", "header", "register"), "")
         self.global_words = 0
         for holder in program.holders.values():
-            self.global_words = _lay_out(holder, self.global_words)
+            holder.size = _lay_out(holder, self.global_words) - self.global_words
+            self.global_words += holder.size
         for number, shape in enumerate(program.shapes.values()):
             shape.number, shape.size = number, _lay_out(shape, 1) - 1
         for number, function in enumerate(functions):
