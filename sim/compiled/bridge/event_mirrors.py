@@ -131,7 +131,7 @@ class Environment(Mirror):
 
     last: Any = None  # the event that the run is to end with
     error: Any = None  # that it has ended with
-    returned = "$left", "$time", "$kind", "$is_halted", "$error"
+    returned = "$due", "$time", "$kind", "$is_halted", "$error"
 
     def read(self, thing: Any) -> Any:
         if thing is not Event.env:
@@ -151,7 +151,7 @@ class Environment(Mirror):
 
     def write(self, thing: Any, state: State) -> None:
         super().write(thing, {name: value for name, value in state.items() if name != "_active_proc"})
-        due = [(kind(time), priority, event) for time, kind, priority, event in state["$left"]]
+        due = [(kind(time), priority, event) for time, kind, priority, event in state["$due"]]
         due += [(time, priority, event) for time, priority, _, event in divided(thing)[1]]
         thing._start_again(state["$kind"](state["$time"]), due)
         if state.get("$is_halted"):

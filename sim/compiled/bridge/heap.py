@@ -18,7 +18,8 @@ from cython.cimports.libc.setjmp import longjmp, setjmp
 from sim.compiled.ir import layouts
 from sim.compiled.ir.layouts import ARGUMENTS, COUNTDOWN, GLOBALS, LIMIT, MORE_MEMORY, SERVE, TOP, TRAPPED
 
-YOUNG_BYTES, MOST_YOUNG_BYTES, OLD_BYTES = 1 << 19, 1 << 30, 1 << 26
+YOUNG_BYTES, MOST_YOUNG_BYTES, OLD_BYTES = 1 << 19, 1 << 30, 1 << 23
+GROWING_BYTES = 1 << 28
 BITS = STATIC, CLEAN, SHAPE_SHIFT, EXTRA_SHIFT, SHAPE_MASK
 
 _REMEMBER = cython.declare(Word, layouts.REMEMBER)
@@ -103,9 +104,9 @@ class Heap:
         used = cython.declare(Word, self.registers[TOP] - cython.cast(Word, self.young.start))
         kept, is_full = self.old, self.old is None or 8 * (self.old.end - self.top) < used
         self.low, self.high = cython.cast(Word, self.young.start), self.registers[TOP]
+        before = cython.declare(Word, 0 if kept is None else 8 * (self.top - kept.start))
         if is_full:
-            before = 0 if kept is None else 8 * (self.top - kept.start)
-            self.old = Space(max(OLD_BYTES, 4 * (used + before)))
+            self.old = Space(max(OLD_BYTES, 4 * (used + before)) + (GROWING_BYTES if before else 0))
             self.top, self.remembered.size = self.old.start, 0
             self.low, self.high = 1, 2**63 - 1
         scanned, work = self.top, cython.declare(Word, 0)
@@ -116,10 +117,11 @@ class Heap:
             work += self.scan(cython.cast(Address, self.remembered.items[place]))
         while scanned < self.top:
             scanned += self.scan(scanned)
-        if is_full:  # the space may fill to four times what is alive
-            self.old.end = min(
-                self.old.end, self.old.start + max(cython.cast(Word, OLD_BYTES // 8), 4 * (self.top - self.old.start))
-            )
+        if is_full:
+            alive = cython.declare(Word, 8 * (self.top - self.old.start))
+            is_growing = before and 2 * alive > before  # it keeps records, so collecting soon would free little
+            room = cython.declare(Word, max(OLD_BYTES, 4 * alive) + (GROWING_BYTES if is_growing else 0))
+            self.old.end = min(self.old.end, self.old.start + room // 8)
         self.remembered.size, self.old_origins = 0, self.origins.size
         self._empty_young(max(YOUNG_BYTES, 32 * work))  # so that going over a large buffer costs little for each event
 

@@ -206,7 +206,8 @@ class Packer:
             shape = self.plan.shapes[number]
             if shape.name == cls.__name__ and number != STRING_SHAPE:
                 shape.find()
-                if shape.cls is cls and (shape.is_buffer or shape.kind == shape.mirror.kind_of(thing)):
+                is_of_any_kind = shape.is_buffer or (shape.is_event and number == hint)
+                if shape.cls is cls and (is_of_any_kind or shape.kind == shape.mirror.kind_of(thing)):
                     found = shape if found is None or (shape.node >= 0 > found.node) else found
         if found is None:
             raise Misfit(f"a {cls.__name__} was not expected")

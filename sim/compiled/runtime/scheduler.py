@@ -149,7 +149,8 @@ def _process_events(env: Any) -> int:
 
 def finish() -> int:
     env = environment()
-    left, agenda = [], env._agenda
+    left, agenda = env._due, env._agenda
+    left.clear()
     _list_line(left, env._urgent, 0)
     while agenda.earliest < math.inf:
         time, signal = agenda.earliest, agenda.take()
@@ -157,7 +158,6 @@ def finish() -> int:
     _list_line(left, env._normal, 1)
     for signal in agenda.never:
         left.append((math.inf, signal._kind, 1, signal))
-    env._left = left
     return DONE
 
 
