@@ -14,6 +14,7 @@ from sim.model.observations import Observations
 from sim.model.rosters import Machines, Roster
 from sim.model.traces import Trace
 from sim.model.waiting import OmniscientWaits, OnlineWaits
+from sim.running.episode import long_run_engine
 from sim.running.experiments.experiment import experiment
 from sim.running.experiments.precision import Precision
 from sim.running.experiments.results import Experiment
@@ -90,6 +91,7 @@ __all__ = [
     "in_python_apart",
     "kernel",
     "lognormal",
+    "long_run_engine",
     "mean_interval",
     "optimise",
     "prepare_folder",

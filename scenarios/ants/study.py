@@ -44,7 +44,7 @@ class Row(NamedTuple):
 
 _ACS = {
     "colony": "jain",
-    "engine": "compiled",
+    "engine": sim.long_run_engine(),
     "ants": 50,
     "greed": 0.9,
     "alpha": 1,

@@ -75,7 +75,7 @@ def compare(
     sets: Annotated[int, option("Training sets of 100 sources.", min=2)] = 20,
     discount: Discount = DISCOUNT,
     fresh: Fresh = 50_000,
-    engine: Engine = "compiled",
+    engine: Engine = sim.long_run_engine(),
     seed: Seed = 0,
     as_json: AsJson = False,
 ) -> None:

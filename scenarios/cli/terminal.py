@@ -43,12 +43,12 @@ Saved = Annotated[Path, typer.Argument(metavar="DIR", help="A folder that --out,
 UnusedSeed = Annotated[int, typer.Option(hidden=True)]  # every command takes one, and these draw nothing
 
 
-def running(engine: Engine = "compiled", workers: Workers = 1, seed: Seed = 0) -> Options:
+def running(engine: Engine = sim.long_run_engine(), workers: Workers = 1, seed: Seed = 0) -> Options:
     return locals()
 
 
 def training(
-    engine: Engine = "compiled",
+    engine: Engine = sim.long_run_engine(),
     workers: Annotated[
         int | None, option("Processes, where the learner can use them.", default="up to 8", min=1)
     ] = None,

@@ -28,7 +28,7 @@ PRECISION = 0.01
 
 
 def handling_capacity(
-    building: Building, controller: Any = "collective", *, seed: int = 0, engine: str = "compiled"
+    building: Building, controller: Any = "collective", *, seed: int = 0, engine: str = sim.long_run_engine()
 ) -> dict[str, float]:
     """The most incoming traffic that the cars can carry, with every entrance used in its share.
 

@@ -95,5 +95,5 @@ def size(
         return design.building(cars, capacity, speed).rough_capacity >= needed
 
     subject_to = {name: (None, limit) for name, limit in limits.items()}
-    settings: dict[str, Any] = {"engine": "compiled", "until": math.inf} | options
+    settings: dict[str, Any] = {"engine": sim.long_run_engine(), "until": math.inf} | options
     return sim.optimise(design, over=over, minimise="size", subject_to=subject_to, where=has_hope, **settings)

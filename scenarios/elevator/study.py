@@ -56,7 +56,7 @@ def run(model: Elevators, controller: Any, hours: int, **options: Any) -> sim.Ru
     compiled one, and the log has only the events.
     """
     model, policy = resolve(model, controller)
-    defaults: dict[str, Any] = {"engine": "compiled", "log": "events", "discount_rate": DISCOUNT_RATE}
+    defaults: dict[str, Any] = {"engine": sim.long_run_engine(), "log": "events", "discount_rate": DISCOUNT_RATE}
     return sim.run(model, policy, until=math.inf, replications=hours, **defaults | options)
 
 

@@ -49,7 +49,7 @@ def train(
     start: str = "shipped",
     everywhere: bool = False,
     seed: int = 0,
-    engine: str = "compiled",
+    engine: str = sim.long_run_engine(),
     out: Out = None,
     workers: int = 1,
     progress: Progress = None,

@@ -79,7 +79,7 @@ def train(
     step: float = PAPER_STEPS[1],
     discount: float = DISCOUNT,
     seed: int = 0,
-    engine: str = "compiled",
+    engine: str = sim.long_run_engine(),
 ) -> Picker:
     """With one seed, `asa` and `q` get the same sources, and as many passes over them. `step` is for `q` alone."""
     model, student, episodes = _plan(learner, step, discount)
@@ -109,7 +109,13 @@ def resolve(name: str | os.PathLike[str], discount: float | None = None) -> tupl
 
 
 def fresh_score(
-    model: NumberPicking, policy: Any, sources: int, *, seed: int = 0, engine: str = "compiled", workers: int = 1
+    model: NumberPicking,
+    policy: Any,
+    sources: int,
+    *,
+    seed: int = 0,
+    engine: str = sim.long_run_engine(),
+    workers: int = 1,
 ) -> sim.Interval:
     """The mean score on that many sources that no training has met. With one seed, all policies meet the same ones."""
     dataclasses.replace(model, sources=sources)  # only to check the number
@@ -131,7 +137,7 @@ def compare(
     *,
     discount: float = DISCOUNT,
     seed: int = 0,
-    engine: str = "compiled",
+    engine: str = sim.long_run_engine(),
     progress: Progress = None,
 ) -> dict[str, dict[str, list[float]]]:
     """The paper's table, for each of several training sets: `training_score`, `fresh_score` and `seconds` by method.

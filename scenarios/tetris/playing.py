@@ -82,7 +82,7 @@ def play(
     games: int,
     *,
     seed: int = 0,
-    engine: str = "compiled",
+    engine: str = sim.long_run_engine(),
     workers: int = 1,
     watch: Callable[[Games], object] | None = None,
 ) -> Games:
@@ -134,7 +134,9 @@ def _now_and_then(action: Callable[[], object]) -> Iterator[None]:
         thread.join()
 
 
-def trace(tetris: Tetris, policy: Any, games: Games, seed: int = 0, engine: str = "compiled") -> pd.DataFrame:
+def trace(
+    tetris: Tetris, policy: Any, games: Games, seed: int = 0, engine: str = sim.long_run_engine()
+) -> pd.DataFrame:
     """The events of the first game, from playing it again. Of a long one, only those of its first and last pieces.
 
     A game that would take too long to play again has only its first.

@@ -21,7 +21,7 @@ def train(
     pieces: int | None = None,
     *,
     seed: int = 0,
-    engine: str = "compiled",
+    engine: str = sim.long_run_engine(),
     workers: int = 1,
     out: Out = None,
     progress: Callable[[int, int], object] | None = None,

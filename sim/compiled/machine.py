@@ -3,13 +3,14 @@
 import ctypes
 import gc
 import marshal
+import threading
 import types
 from typing import Any
 
 from sim.compiled.bridge.event_mirrors import Environment, Event
 from sim.compiled.bridge.heap import Heap
 from sim.compiled.bridge.mirrors import Misfit
-from sim.compiled.bridge.output import Effects
+from sim.compiled.bridge.output import EFFECTS, Effects
 from sim.compiled.bridge.packing import Packer
 from sim.compiled.bridge.plans import Plan
 from sim.compiled.bridge.references import followed
@@ -23,6 +24,8 @@ from sim.support.code.origins import is_users
 
 EVENTS_A_TURN = 200_000
 FIRST_IDENTITY = 1 << 36  # past that of any origin
+
+ONE_AT_A_TIME = threading.RLock()  # for compiling and for copying, which keep state in modules and classes
 
 _spare_memory: list[Any] = []
 
@@ -45,6 +48,7 @@ class Machine:
         self.plan: Any = Plan(described, things)
         self.things, self.sites, self.caught = things, described["sites"], set(described["caught"])
         self.guards = [(followed(names, things), name, label) for names, name, label in described["guards"]]
+        self.lasts = any(type(site) is tuple and site[-1] for site in self.sites)
         self.guarded: list[Any] = []
         users = [one for one in things if type(one) is types.FunctionType and is_users(one.__code__.co_filename)]
         self.codes = [(function, function.__code__) for function in users]
@@ -66,7 +70,11 @@ class Machine:
     def run(self, env: Any, last: Any, hints: dict[int, int]) -> Any:
         """Process events until `last`, or until the first that Python must. Raises `Misfit` before, or `Trapped`."""
         self._check_guards()
-        memory = _spare_memory.pop() if _spare_memory else (Heap(), ctypes.create_string_buffer(k.OUTPUT_BYTES))
+        with ONE_AT_A_TIME:
+            if self.packer is not None:
+                raise Misfit("another thread has begun a run on it")
+            self.packer = True
+        memory: Any = _spare_memory.pop() if _spare_memory else (Heap(), ctypes.create_string_buffer(k.OUTPUT_BYTES))
         self.heap, self.printed = memory
         ctypes.memset(self.registers, 0, ctypes.sizeof(self.registers))
         self.heap.open(self.address, self.plan.table, self._serve)
@@ -171,7 +179,8 @@ class Machine:
             arguments, result = [self.plan.types[place] for place in arguments], self.plan.types[result]
             site = self.sites[number] = [followed(function, self.things), arguments, keywords, result, is_lasting]
         function, arguments, keywords, result, is_lasting = site
-        Effects.current, address = self.effects, self.address + k.WORD * (k.ARGUMENTS + 1)
+        EFFECTS.set(self.effects)
+        address = self.address + k.WORD * (k.ARGUMENTS + 1)
         given = self.copier.arguments(arguments, address)
         named = {name: given.pop() for name in reversed(keywords)} if keywords else {}
         if is_lasting:
@@ -212,11 +221,12 @@ class Machine:
 
 def _copying(env: Any, last: Any, copy: Any, *arguments: Any) -> None:
     """Python's collector would only go over the new objects again and again."""
-    Event.env, Environment.last, collects = env, last, gc.isenabled()
-    gc.disable()
-    try:
-        copy(*arguments)
-    finally:
-        Event.env = Environment.last = None
-        if collects:
-            gc.enable()
+    with ONE_AT_A_TIME:
+        Event.env, Environment.last, collects = env, last, gc.isenabled()
+        gc.disable()
+        try:
+            copy(*arguments)
+        finally:
+            Event.env = Environment.last = None
+            if collects:
+                gc.enable()

@@ -13,7 +13,7 @@ from sim.compiled.bridge.mirrors import Misfit
 from sim.compiled.infer.observation import Observation
 from sim.compiled.infer.summary import Summary
 from sim.compiled.lower.linking import target
-from sim.compiled.machine import Machine, Trapped
+from sim.compiled.machine import ONE_AT_A_TIME, Machine, Trapped
 from sim.errors import Unsupported
 from sim.native import agenda, events, install
 from sim.support import code_cache as cache
@@ -30,13 +30,15 @@ class Cold(Exception):
     """It would have to be compiled first."""
 
 
-def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool) -> Any:
+def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool, may_last: bool = True) -> Any:
     """Process what events it can before `last`, and return what was `copied` out, for the environment's next run.
 
-    After `Unsupported`, `Cold` or `Trapped`, the environment is as it was.
+    After `Unsupported`, `Cold` or `Trapped`, the environment is as it was. Unless it `may_last`, a program is refused
+    if it could come to a point from which it can neither go on nor be replayed.
     """
     _check_classes()
-    for machine in [machine for machine in reversed(_machines) if machine.packer is None][:TRIED]:
+    idle = (machine for machine in reversed(_machines) if machine.packer is None and (may_last or not machine.lasts))
+    for machine in list(idle)[:TRIED]:
         try:
             copied = machine.run(env, last, copied.hints(machine.plan) if copied else {})
         except Misfit:
@@ -44,7 +46,10 @@ def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool) -> Any:
         _machines.append(_machines.pop(_machines.index(machine))) if machine in _machines else None
         return copied
     try:
-        machine, hints = _machine_for(env, last, may_compile)
+        with ONE_AT_A_TIME:
+            machine, hints = _machine_for(env, last, may_compile)
+        if machine.lasts and not may_last:
+            raise Unsupported("a policy, a logging handler or a function that it calls has to run in Python")
         return machine.run(env, last, hints)
     except Misfit as misfit:
         raise Unsupported(str(misfit)) from None

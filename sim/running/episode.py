@@ -14,9 +14,13 @@ from sim.model.monitors import COLUMN_ENDINGS
 from sim.model.recorder import Log
 from sim.native import is_built
 from sim.running.scripts import choosing
-from sim.running.scripts.acceleration import check_engine
+from sim.running.scripts.acceleration import CAN_COMPILE, check_engine
 
-_TAKERS = {"auto": choosing.run_native, "native": choosing.run_native, "compiled": choosing.run_compiled}
+_TAKERS = {
+    "auto": choosing.run_episode if CAN_COMPILE else choosing.run_native,
+    "native": choosing.run_native,
+    "compiled": choosing.run_compiled,
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ def check_settings(model: Any, until: float, discount_rate: float, engine: str) 
         raise InputError(f"until must be a positive time, not {until!r}")
     if not 0 <= discount_rate < math.inf:
         raise InputError(f"discount_rate must be a finite rate, at least 0, not {discount_rate!r}")
+
+
+def long_run_engine() -> Any:
+    """The engine for a run that is known to be long: "compiled" where this machine has it, and else "auto"."""
+    return "compiled" if CAN_COMPILE and is_built() else "auto"
 
 
 def is_native(engine: str, names: Container[str] = ()) -> bool:

@@ -68,7 +68,7 @@ def _with_learner(problem: Problem, options: Options, colony: Any, given: dict[s
     if sees and engine == "compiled":
         raise sim.InputError(f"{options.colony} is asked at each step, which the compiled engine cannot do here")
     compiles = options.colony in RULES and not sees and len(problem) <= COMPILED_CITIES
-    engine = engine or ("compiled" if compiles else "auto")
+    engine = engine or (sim.long_run_engine() if compiles else "auto")
     return replace(options, engine=engine, learner=learner, sees=sees, ants=ants, candidates=candidates)
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.compiled.bridge.mirrors import MIRRORS, Closed, Mirror, State
-from sim.compiled.bridge.output import Effects
+from sim.compiled.bridge.output import EFFECTS
 
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -50,8 +50,8 @@ class Array(Mirror):
 
 def save(array: np.ndarray) -> None:
     """Called before compiled code first changes one of Python's arrays."""
-    if not Effects.current.has_lasted:
-        Effects.current.restorers.append(functools.partial(np.copyto, array, array.copy()))
+    if not EFFECTS.get().has_lasted:
+        EFFECTS.get().restorers.append(functools.partial(np.copyto, array, array.copy()))
 
 
 class Text(Mirror):

@@ -4,6 +4,7 @@ If the run has to be replayed, that is undone, or left out the second time.
 """
 
 import contextlib
+import contextvars
 import io
 import sys
 from collections.abc import Iterator
@@ -13,8 +14,6 @@ from sim.errors import Unsupported
 
 
 class Effects:
-    current: "Effects"
-
     def __init__(self, flush: Any) -> None:
         self.flush = flush  # writes what compiled code has printed so far
         self.characters = self.records = 0
@@ -39,13 +38,16 @@ def check_stream() -> None:
         raise Unsupported("sys.stdout is an object of the program's own")
 
 
+EFFECTS = contextvars.ContextVar[Effects]("effects")  # of the run that has called Python
+
+
 def log(name: str, level: int, message: str, arguments: tuple[Any, ...], caller: tuple[str, int, str]) -> None:
     logger = sys.modules["logging"].getLogger(name)
     record = logger.makeRecord(logger.name, level, caller[0], caller[1], message, arguments, None, caller[2])
     record.getMessage()  # if this fails, the replay reports it from the user's own line
-    Effects.current.flush()
+    EFFECTS.get().flush()
     logger.handle(record)
-    Effects.current.records += 1
+    EFFECTS.get().records += 1
 
 
 def log_to_handlers_of_yours(name: str, *record: Any) -> None:

@@ -55,7 +55,7 @@ def _take_over(simpy: ModuleType) -> None:
             from sim.native import core, install
             from sim.running.scripts import choosing
 
-            takers = {"auto": [choosing.run_either], "compiled": [choosing.run_compiled]}
+            takers: Any = {"auto": [choosing.run_either], "compiled": [choosing.run_compiled]}
             core.TAKE_OVER[:] = takers.get(_chosen[0], []) if CAN_COMPILE else []
             install.uninstall() if _chosen == ["simpy"] else install.install()
         gc.collect(0)  # a collection in a short run would change the order in which its processes are closed at exit

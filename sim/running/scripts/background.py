@@ -31,8 +31,8 @@ _BYTES = 1 << 16
 class Memo:
     """It only ever decides which engine is tried, so one that is stale or lost costs nothing but time."""
 
-    def __init__(self, file: str) -> None:
-        self.path = os.path.join(cache_folder(), f"{zlib.crc32(os.fsencode(file)):08x}.timing")
+    def __init__(self, file: str, name: str) -> None:
+        self.path = os.path.join(cache_folder(), f"{zlib.crc32(os.fsencode(file + name)):08x}.timing")
         self.version: Any = None
         self.total = self.first = self.span = self.rate = self.recorded = 0.0
         self.is_refused = self.is_same = False

@@ -21,10 +21,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-WORTH_LOADING, WORTH_COMPILING = 0.25, 4.0  # seconds on the native engine
+WORTH_LOADING, WORTH_COMPILING, WORTH_COPYING = 0.25, 3.0, 0.0007  # native seconds: in all, in all, and for a run
 MOST_LOSS, MOST_FORKS = 0.3, 3
 
-models: dict[str, Model] = {}  # by the file of their first process
+models: dict[object, Model] = {}  # by the code of their first process
 notes: dict[str, None] = {}  # for --explain
 explains: list[bool] = []
 
@@ -46,24 +46,30 @@ def run_native(env: Any, last: Any) -> Any:
     return env._step_to(last)
 
 
-def run_either(env: Any, last: Any) -> Any:
+def run_either(env: Any, last: Any, is_episode: bool = False) -> Any:
     """For `engine="auto"`."""
     if env._copied_out is None:
-        if not (file := _first_file(env)):
+        if not (code := _first_code(env)):
             return env._step_to(last)
-        model = models.get(file) or models.setdefault(file, Model(file))
+        key = code.co_filename, code.co_qualname, is_episode
+        model = models.get(key) or models.setdefault(key, Model(*key))
     else:
         model = env._copied_out[0]
-    return model.run(env, last)
+    return model.run(env, last) if model else env._step_to(last)
+
+
+def run_episode(env: Any, last: Any) -> Any:
+    """For `engine="auto"` in `sim.run` and its like, which fork nothing, and compile once enough time has gone by."""
+    return run_either(env, last, True)
 
 
 class Model:
-    def __init__(self, file: str) -> None:
-        self.memo = Memo(file)
+    def __init__(self, file: str, name: str, is_episode: bool) -> None:
+        self.memo, self.is_episode = Memo(file, name), is_episode
         self.expected = self.first_span = -1.0  # the seconds that it would take natively in all
-        self.spent = self.first_spent = self.gain = self.next_try = 0.0
+        self.spent = self.simulated = self.first_spent = self.gain = self.next_try = 0.0
         self.rate = self.memo.rate  # native seconds for a unit of simulated time
-        self.is_native, self.forks, self.first = False, 0, 0
+        self.is_native, self.forks, self.first, self.runs = False, 0, 0, 0
         self.background: Background | None = None
 
     def run(self, env: Any, last: Any) -> Any:
@@ -72,6 +78,7 @@ class Model:
         if self.expected < 0:
             self.first, self.first_span, self.expected = id(env), span, self.memo.expected(span)
         is_long = max(self.expected, self.spent + self.rate * span) >= WORTH_LOADING
+        is_long = is_long and (self.spent / self.runs if self.runs else self.memo.first) >= WORTH_COPYING
         may_go_on = is_fresh or env._copied_out[1] is not None
         if not self.is_native and may_go_on and (is_long or not is_fresh) and self.spent >= self.next_try:
             if rest := self._try_compiled(env, last):
@@ -92,10 +99,12 @@ class Model:
         try:
             if self.memo.is_refused and not explains:
                 return None
-            if _has_other_threads():
+            if _has_other_threads() and not self.is_episode:
                 raise Unsupported("another thread may be watching the model")
-            self.memo.wait_for_compiler() if not self.forks else None
-            may_compile = self.expected >= WORTH_COMPILING or (env._copied_out is not None and self.expected >= 1.0)
+            if not self.forks and not self.is_episode:
+                self.memo.wait_for_compiler()
+            ahead = max(self.expected, self.spent) if self.is_episode else self.expected
+            may_compile = ahead >= (WORTH_COMPILING if env._copied_out is None else 1.0)
             is_done, rest = _take_over(env, last, may_compile=may_compile, model=self)
         except Unsupported as refusal:
             self.is_native = True
@@ -103,7 +112,7 @@ class Model:
             _note("native, since", refusal)
             return None
         if rest is None:
-            self.next_try = 2 * self.spent
+            self.next_try = min(2 * self.spent, WORTH_COMPILING) if self.is_episode else 2 * self.spent
             self._compile_meanwhile(env, last)
         elif not is_done:
             self.is_native = True
@@ -119,7 +128,7 @@ class Model:
         return rest
 
     def _compile_meanwhile(self, env: Any, last: Any) -> None:
-        if self.forks < MOST_FORKS and not (self.background and self.background.is_at_work()):
+        if not self.is_episode and self.forks < MOST_FORKS and not (self.background and self.background.is_at_work()):
             self.forks += 1
             if _has_other_threads():
                 _note("native, since", "another thread may be watching the model")
@@ -128,13 +137,14 @@ class Model:
             self.background = Background(self.memo, lambda: _prepare(env, last), threshold)
 
     def _count(self, env: Any, seconds: float, start: Any) -> None:
-        self.spent += seconds
-        self.first_spent += seconds if id(env) == self.first else 0.0
+        self.spent, self.runs = self.spent + seconds, self.runs + 1
+        self.first = self.first if id(env) == self.first else 0
+        self.first_spent += seconds if self.first else 0.0
         if self.background:
             self.background.tell(self.spent, 0.0)
         with contextlib.suppress(TypeError, ArithmeticError):  # a clock may be anything
-            if seconds > self.spent / 100:
-                self.rate = seconds / float(env._now - start)
+            self.simulated += float(env._now - start)
+            self.rate = self.spent / self.simulated
         if self.spent >= WORTH_LOADING / 2 and not self.gain:
             self.memo.record(self.spent, self.first_spent, self.first_span, self.rate)
 
@@ -152,7 +162,10 @@ def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = 
         if model:
             takeover.check_surroundings()
         try:
-            env._copied_out = model, takeover.run_compiled(env, last, copied, may_compile=may_compile)
+            env._copied_out = (
+                model,
+                takeover.run_compiled(env, last, copied, may_compile=may_compile, may_last=not model),
+            )
         except takeover.Cold:
             return False, None
         except takeover.Trapped as trap:
@@ -194,12 +207,12 @@ def verdicts() -> list[str]:
     return list(notes)
 
 
-def _first_file(env: Any) -> str:
+def _first_code(env: Any) -> Any:
     for *_, event in env._due():
         for callback in event.callbacks or () if type(event).__name__ == "Initialize" else ():
             if code := getattr(getattr(getattr(callback, "__self__", None), "_generator", None), "gi_code", None):
-                return str(code.co_filename)
-    return ""
+                return code
+    return None
 
 
 def _span(env: Any, last: Any) -> float:
