@@ -1,6 +1,6 @@
 """Plain SimPy scripts as whole processes: on CPython, on each engine, and on PyPy.
 
-    python -m benchmarks.whole_scripts [--scale 1] [--pypy PATH] [FILE ...]
+    python -m benchmarks.whole_scripts [--scale 3] [--repeats 3] [--pypy PATH] [FILE ...]
 
 PyPy needs SimPy installed for it. Times are CPU times, starting up included. Every engine must print the
 same bytes as CPython.
@@ -16,7 +16,7 @@ import tempfile
 from pathlib import Path
 
 SCRIPTS = sorted(Path(__file__).with_name("scripts").glob("*.py"))
-ENGINES = ("native",)
+ENGINES = ("native", "auto")
 
 
 def measured(command, cache):
@@ -26,12 +26,13 @@ def measured(command, cache):
     return output, sum(os.times()[2:4]) - before
 
 
-def seconds_for(script, scale, pypy, cache):
-    """The least of three runs. The programs take turns, so that a slow spell of the machine hits all alike."""
+def seconds_for(script, scale, pypy, cache, repeats):
+    """The least of some runs. The programs take turns, so that a slow spell of the machine hits all alike."""
     commands = {"CPython": [sys.executable]} | ({"PyPy": [pypy]} if pypy else {})
     commands |= {engine: [sys.executable, "-m", "scenarios.cli", "script", "--engine", engine] for engine in ENGINES}
     times, outputs = {}, {}
-    for _ in range(3):
+    measured([*commands["auto"], script, scale], cache)  # a first run is native, and fills the cache
+    for _ in range(repeats):
         for name, command in commands.items():
             outputs[name], seconds = measured([*command, script, scale], cache)
             times[name] = min(seconds, times.get(name, seconds))
@@ -43,13 +44,14 @@ def seconds_for(script, scale, pypy, cache):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=SCRIPTS)
-    parser.add_argument("--scale", default="1")
+    parser.add_argument("--scale", default="3")
+    parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--pypy")
     options, gains = parser.parse_args(), {}
     with tempfile.TemporaryDirectory() as cache:
         for script in options.files:
             is_pure = not re.search(r"^import (numpy|pandas)", script.read_text(), re.MULTILINE)
-            times = seconds_for(script, options.scale, is_pure and options.pypy, cache)
+            times = seconds_for(script, options.scale, is_pure and options.pypy, cache, options.repeats)
             plain = times.pop("CPython")
             print(f"{script.stem:22} {plain:5.1f} s", *(f"{name} {plain / own:5.1f}x" for name, own in times.items()))
             for name, seconds in times.items() if is_pure else ():

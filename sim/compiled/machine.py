@@ -9,6 +9,7 @@ from typing import Any
 
 from sim.compiled.bridge.event_mirrors import Environment, Event
 from sim.compiled.bridge.heap import Heap
+from sim.compiled.bridge.isolation import Apartness
 from sim.compiled.bridge.mirrors import Misfit
 from sim.compiled.bridge.output import EFFECTS, Effects
 from sim.compiled.bridge.packing import Packer
@@ -205,8 +206,6 @@ class Machine:
 
     def _check_apart(self, root: Any) -> None:
         if self.apartness is None:
-            from sim.compiled.bridge.isolation import Apartness
-
             shapes = dict(zip(map(id, self.packer.things), self.packer.shapes(), strict=True))
             self.apartness = Apartness(shapes, self.plan.holders)
             self.apartness.check(self._checked_functions())  # now, while the run can still be undone

@@ -18,6 +18,7 @@ from sim.errors import Unsupported
 from sim.native import agenda, events, install
 from sim.support import code_cache as cache
 from sim.support.code.origins import HOME
+from sim.support.imports import own_packages
 
 MOST_MACHINES, TRIED = 80, 12
 _REFUSED = b"refused: "
@@ -46,8 +47,7 @@ def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool, may_las
         _machines.append(_machines.pop(_machines.index(machine))) if machine in _machines else None
         return copied
     try:
-        with ONE_AT_A_TIME:
-            machine, hints = _machine_for(env, last, may_compile)
+        machine, hints = _machine_for(env, last, may_compile)
         if machine.lasts and not may_last:
             raise Unsupported("a policy, a logging handler or a function that it calls has to run in Python")
         return machine.run(env, last, hints)
@@ -69,7 +69,8 @@ def prepare(env: Any, last: Any) -> None:
 def _refusing_faults() -> Iterator[None]:
     """Nothing has been changed yet, so a fault of the compiler's own need not stop the program."""
     try:
-        yield
+        with ONE_AT_A_TIME, own_packages():
+            yield
     except (Unsupported, Misfit, Cold):
         raise
     except Exception as fault:
@@ -116,7 +117,9 @@ def _check_classes() -> None:
     versions = agenda.versions_of(_CLASSES)
     if versions == _checked and all(versions):
         return
-    if patched := install.patched_class():
+    with own_packages():
+        patched = install.patched_class()
+    if patched:
         raise Unsupported(f"SimPy's {patched} has been replaced")
     for cls, members in events.STOCK.items():
         for name, member in vars(cls).items():

@@ -295,7 +295,14 @@ class Random(Mirror):
         return {"$address": id(thing)} | vars(thing)
 
     def saved(self, thing: Any) -> Any:
-        return functools.partial(_random.Random.setstate, thing, _random.Random.getstate(thing))
+        return functools.partial(_put_back, thing, ctypes.string_at(id(thing) + object.__basicsize__, _TWISTER_BYTES))
+
+
+_TWISTER_BYTES = 4 * 625  # a place, and the state
+
+
+def _put_back(generator: random.Random, state: bytes) -> None:
+    ctypes.memmove(id(generator) + object.__basicsize__, state, len(state))
 
 
 def reseed(address: int, seed: int) -> None:

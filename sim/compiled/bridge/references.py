@@ -7,6 +7,7 @@ from typing import Any
 from sim.compiled.bridge.mirrors import Code, Misfit
 from sim.compiled.bridge.origins import native, original
 from sim.support.code.dependencies import codes_in
+from sim.support.imports import own_packages
 
 
 def followed(reference: Any, things: list[Any]) -> Any:
@@ -19,7 +20,8 @@ def followed(reference: Any, things: list[Any]) -> Any:
     if way == "tuple":
         return tuple(followed(item, things) for item in first)
     if way in ("module", "globals"):
-        module = sys.modules.get(first) or importlib.import_module(first)
+        with own_packages():
+            module = sys.modules.get(first) or importlib.import_module(first)
         return module if way == "module" else vars(module)
     if way == "missing":
         raise Misfit(f"{first} cannot be copied")

@@ -156,34 +156,34 @@ def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = 
             return True, lambda: env._step_to(last)
         env.step()
     copied = env._copied_out[1] if env._copied_out else None
-    with own_packages():
-        from sim.compiled import takeover
-
-        if model:
-            takeover.check_surroundings()
-        try:
-            env._copied_out = (
-                model,
-                takeover.run_compiled(env, last, copied, may_compile=may_compile, may_last=not model),
-            )
-        except takeover.Cold:
-            return False, None
-        except takeover.Trapped as trap:
-            env._copied_out = model, None
-            _note("compiled at first, and then native from the start, since", trap)
-            return False, functools.partial(takeover.replay, env, last, trap)
+    takeover = _takeover()
+    if model:
+        takeover.check_surroundings()
+    try:
+        env._copied_out = model, takeover.run_compiled(env, last, copied, may_compile=may_compile, may_last=not model)
+    except takeover.Cold:
+        return False, None
+    except takeover.Trapped as trap:
+        env._copied_out = model, None
+        _note("compiled at first, and then native from the start, since", trap)
+        return False, functools.partial(takeover.replay, env, last, trap)
     notes["compiled"] = None
     return True, lambda: env._step_to(last)
 
 
-def _prepare(env: Any, last: Any) -> str:
+@functools.cache
+def _takeover() -> Any:
     with own_packages():
         from sim.compiled import takeover
 
-        try:
-            takeover.prepare(env, last)
-        except Unsupported as refusal:
-            return str(refusal)
+    return takeover
+
+
+def _prepare(env: Any, last: Any) -> str:
+    try:
+        _takeover().prepare(env, last)
+    except Unsupported as refusal:
+        return str(refusal)
     return ""
 
 
