@@ -81,7 +81,7 @@ def play(env: Environment, until: float, engine: str) -> Record:
     """Run an environment that has been set up, and close it."""
     try:
         if hasattr(env, "_taker"):
-            env._taker = _TAKERS[engine]
+            env._taker, vars(env)["_plays_once"] = _TAKERS[engine], True
         if engine == "compiled" and "step" in vars(env):
             raise Unsupported("the compiled engine cannot run a patched env.step; use env.emit or sim.watch instead")
         env._run_to(until)

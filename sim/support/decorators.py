@@ -31,7 +31,7 @@ def undoable(method: Function) -> Function:
 
 
 def compilable(function: Function) -> Function:
-    """Have the compiled engine compile this policy function, instead of calling back into Python."""
+    """Have the compiled engine refuse this policy function if it cannot compile it, and not call it in Python."""
     vars(function)["compilable"] = True
     return function
 

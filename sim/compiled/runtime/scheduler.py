@@ -9,7 +9,7 @@ from typing import Any
 import simpy
 
 from sim.compiled.bridge.origins import original
-from sim.compiled.ir.layouts import COUNTDOWN, DONE, PAUSED
+from sim.compiled.ir.layouts import CLEANUPS, COUNTDOWN, DONE, PAUSED
 from sim.compiled.runtime.agenda import Agenda
 from sim.compiled.runtime.memory import count_in
 from sim.compiled.runtime.primitives import (
@@ -151,6 +151,8 @@ def finish() -> int:
     env = environment()
     left, agenda = env._due, env._agenda
     left.clear()
+    if env._is_final and not machine("register", int, CLEANUPS):  # nothing can tell what was still to come
+        return DONE
     _list_line(left, env._urgent, 0)
     while agenda.earliest < math.inf:
         time, signal = agenda.earliest, agenda.take()

@@ -72,7 +72,7 @@ class _Profile:
         for place, seconds in sorted(self.seconds.items(), key=lambda item: -item[1])[:MOST_LINES]:
             text = place if isinstance(place, str) else f"{_name(place)}  {linecache.getline(*place).strip()[:80]}"
             lines += [f"{seconds / total:6.0%}  {text}"] if seconds >= 0.005 * total else []
-        if sum(self.in_pandas.values()) > total / 3:
+        if sum(self.in_pandas.values()) > total / 5:
             worst = max(self.in_pandas, key=self.in_pandas.__getitem__)
             lines.append(PANDAS_ADVICE.format(share=sum(self.in_pandas.values()) / total, place=_name(worst)))
         if (in_workers := _seconds_in_children() - self.in_children) >= 0.1:
