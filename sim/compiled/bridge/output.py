@@ -28,7 +28,7 @@ class Effects:
 
 def write(text: str) -> None:
     """For what is too long for the buffer."""
-    Effects.current.write(text)
+    EFFECTS.get().write(text)
 
 
 def check_stream() -> None:

@@ -137,7 +137,7 @@ class Formatting(Operators):
         if (places and style in ("", "s")) or (zero and is_text):
             return None
         if style in ("", "s", "d"):
-            text = self.text_of(value, str)
+            text = value if is_text else self.text_of(value, str)
         else:
             number, precision = self.as_float(value), int(places or 6)
             if style == "%":

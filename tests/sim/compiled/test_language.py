@@ -7,7 +7,7 @@ from tests.sim.compiled.generating import program
 
 
 @pytest.mark.parametrize(
-    "name", ["arithmetic", "text", "containers", "classes", "control", "processes", "draws", "runs"]
+    "name", ["arithmetic", "text", "containers", "classes", "control", "processes", "draws", "arrays", "runs"]
 )
 def test_programs(engines, name):
     file = PROGRAMS / f"{name}.py"
