@@ -23,7 +23,7 @@ class Timer:
     """It counts down only while it is on."""
 
     def __init__(self, env: simpy.Environment) -> None:
-        self.env, self.is_on = env, False
+        self.env, self.is_on, self.end = env, False, math.inf
         self._switched: simpy.Event | None = None
 
     def switch(self, is_on: bool) -> None:
@@ -38,8 +38,9 @@ class Timer:
             switched = self._switched = self.env.event()
             if self.is_on:
                 end, alarm = self.env.now + left, self.env.timeout(left)
+                self.end = float(end)
                 yield alarm | switched
-                left = 0 if alarm.processed else end - self.env.now
+                left, self.end = 0 if alarm.processed else end - self.env.now, math.inf
             else:
                 yield switched
         self._switched = None
@@ -52,6 +53,10 @@ class Job:
         self.request, self.timer = request, Timer(env)
         self.can_pause = self.is_late = False
         self.unit = -1
+
+    def is_interruptible(self) -> bool:
+        """Work that ends at this very instant keeps its server, for whatever the process does next."""
+        return self.can_pause and self.timer.is_on and self.timer.end > self.timer.env.now
 
 
 class Roster(simpy.PriorityResource):
@@ -100,7 +105,7 @@ class Roster(simpy.PriorityResource):
             raise ModelError(f"a duration must be a number, at least 0, not {duration}")
         job = self._jobs[request]
         self._late -= job.is_late
-        job.can_pause, job.is_late = True, False
+        job.can_pause, job.is_late, job.timer.end = True, False, math.inf
         self._settle()
         try:
             yield from job.timer.run(duration)
@@ -145,7 +150,7 @@ class Roster(simpy.PriorityResource):
         """The least urgent job is the first to be interrupted, and the last to be resumed."""
         self._capacity = self._available()
         while self._working - self._late > self._capacity:
-            running = [job for job in self._jobs.values() if job.timer.is_on and job.can_pause]
+            running = [job for job in self._jobs.values() if job.is_interruptible()]
             if not running:
                 break
             running.reverse()
@@ -255,7 +260,7 @@ class Machines(Roster):
 
     def _share_servers(self) -> None:
         for unit in self._units:
-            if unit.is_due and unit.job is not None and unit.job.can_pause:
+            if unit.is_due and unit.job is not None and unit.job.is_interruptible():
                 self._stop(unit.job)
             if unit.is_due and unit.job is None:
                 unit.is_due, unit.is_down = False, True

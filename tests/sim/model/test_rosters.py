@@ -134,3 +134,21 @@ TIMES = sim.distribution(stats.expon(scale=10)), sim.distribution(stats.expon(sc
 def test_bad_input(make, message):
     with pytest.raises(sim.SojournError, match=message):
         sim.run(make, until=1)
+
+
+@pytest.mark.parametrize("breaks", [False, True])
+def test_work_that_ends_with_the_shift_or_the_machines_life_keeps_its_server_to_tidy_up(breaks):
+    def job(env, servers):
+        with servers.request() as turn:
+            yield turn
+            yield from servers.work(turn, 8)
+            yield env.timeout(1)
+
+    def model(env):
+        servers = sim.Machines(env, life=8, repair=16) if breaks else sim.Roster(env, [1], 8)
+        sim.watch(env, "it", servers)
+        env.process(job(env, servers))
+
+    row = sim.run(model, until=10).summary.iloc[0]
+    assert row.it_mean_busy == pytest.approx(0.9)
+    assert row.it_availability == pytest.approx(0.9) if breaks else row.it_overtime == 1
