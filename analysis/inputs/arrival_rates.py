@@ -15,7 +15,7 @@ from sim.support.text_tables import Shown, cell
 
 WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
 HOUR, DAY = 3600, 86_400
-MOST_CELLS = 20_000_000
+MOST_CELLS, LEAST_TO_STRAY_FROM = 20_000_000, 20
 TOO_MANY_TO_MISS = 7  # where as many arrivals are expected, there are none about once in a thousand times
 
 
@@ -91,9 +91,12 @@ def arrival_rates(
     from scipy.special import chdtrc, chdtri
 
     length = _seconds("period", period)
-    if DAY % length or cycle not in ("week", "day"):
-        raise sim.InputError(f"period must divide a day and cycle be 'week' or 'day', unlike {period!r} and {cycle!r}")
+    if DAY % length:
+        raise sim.InputError(f"period must divide a day, as '30min' does, unlike {period!r}")
+    if cycle not in ("week", "day"):
+        raise sim.InputError(f"cycle must be 'week' or 'day', not {cycle!r}")
     stamps, missing = _stamps(times)
+    _refuse_strays(stamps)
     dates, counts, hours = _by_day(stamps, length)
     kinds = dates.day_of_week.to_numpy() if cycle == "week" else np.zeros(len(dates), int)
     names = WEEKDAYS if cycle == "week" else ["every day"]
@@ -104,7 +107,11 @@ def arrival_rates(
     # What each day would have had, going by the days like it that had any.
     is_open = counts.sum(axis=1, keepdims=True) > 0
     usual = (sums(counts) / np.maximum(sums(hours * is_open), 1e-300))[kinds] * hours
-    closed = ~is_open[:, 0] & (usual.sum(axis=1) > TOO_MANY_TO_MISS)
+    # Where arrivals are rare no single empty day shows a closure, but a long run of them does.
+    overall = (sums(counts) / np.maximum(sums(hours), 1e-300))[kinds] * hours
+    runs, lacking = is_open[:, 0].cumsum(), overall.sum(axis=1) * ~is_open[:, 0]
+    is_gap = (lacking > 0) & (np.bincount(runs, lacking)[runs] > TOO_MANY_TO_MISS + math.log(runs[-1]))
+    closed = is_gap | (~is_open[:, 0] & (usual.sum(axis=1) > TOO_MANY_TO_MISS))
     hours[closed] = 0.0
     _trim_ends(stamps, length, usual, hours)
     count, exposure = sums(counts), sums(hours)
@@ -146,6 +153,8 @@ def clock_text(hour: float) -> str:
 def _seconds(name: str, length: Any) -> float:
     try:
         text = f"1{length}" if isinstance(length, str) and length.isalpha() else length
+        if isinstance(text, str) and text.strip().isdigit():  # pandas would take it for nanoseconds
+            raise ValueError
         seconds = float(length) if isinstance(length, int | float) else pd.Timedelta(text).total_seconds()
     except (ValueError, TypeError):
         seconds = math.nan
@@ -171,6 +180,20 @@ def _stamps(times: Any) -> tuple[pd.DatetimeIndex, int]:
             "the times have several offsets from UTC: use .dt.tz_convert, or read them with local=True"
         )
     return pd.DatetimeIndex(known).sort_values(), len(column) - len(known)
+
+
+def _refuse_strays(stamps: pd.DatetimeIndex) -> None:
+    """A mistyped year, or a stand-in such as 1900-01-01, would count as a day on which almost nobody came."""
+    if len(stamps) < LEAST_TO_STRAY_FROM:
+        return
+    outer = max(len(stamps) // 100, 1)
+    first, last = stamps[outer], stamps[-1 - outer]
+    reach = max(last - first, pd.Timedelta(days=7))
+    if len(strays := stamps[(first - stamps > reach) | (stamps - last > reach)]):
+        raise sim.InputError(
+            f"nearly all the times are from {first:%Y-%m-%d} to {last:%Y-%m-%d}, but {strays[0]} is far from "
+            f"those: correct or remove each such time, {len(strays):,} in all"
+        )
 
 
 def _by_day(stamps: pd.DatetimeIndex, length: float) -> tuple[pd.DatetimeIndex, np.ndarray, np.ndarray]:

@@ -40,6 +40,10 @@ class Fit:
         """One value. It is never negative, unless some of the sample was."""
         return self.distribution.draw(stream)
 
+    def truncated(self, low: float = -math.inf, high: float = math.inf) -> sim.Distribution:
+        """The distribution of the draws that fall from `low` to `high`."""
+        return self.distribution.truncated(low, high)
+
     @property
     def mean(self) -> float:
         """That of the draws."""
@@ -115,6 +119,12 @@ class Fits(Shown):
         said += [f"The best fit is {self.best}."]
         if self.table["p_value"].iloc[0] < POOR:
             said += ["Even that differs from the sample by more than chance: look at the plot, or use .empirical."]
+        # Records often have a code such as -1 or 9999 for a value that is not known.
+        if 0 < (negative := int((values < 0).sum())) <= max(len(values) / 100, 1):
+            said += [f"Draws can be negative, because of {negative:,} of the values: remove any that are errors."]
+        second, largest = np.unique(values)[-2:]
+        if largest > 3 * second > 0 and len(values) * self.best.scipy.sf(largest) < POOR / 10:
+            said += [f"The value {largest:g} is far beyond the rest and sways the fit: remove it if it is an error."]
         ranks = values.rank()
         if not unfinished and (correlation := ranks.autocorr()) > max(3.5 / math.sqrt(len(values)), 0.1):
             said += [f"Each value is correlated with the next ({correlation:.2f}), which draws will not be."]

@@ -53,6 +53,9 @@ def test_the_local_clock_counts_and_the_hour_that_it_repeats_is_twice_as_long():
     [
         ([], {}, "no times"),
         ([1, 2], {"period": "7h"}, "divide a day"),
+        ([1, 2], {"period": "30"}, "length of time"),
+        (["1970-01-01", *(f"2024-03-{day:02}" for day in range(1, 29))], {}, "1970-01-01 00:00:00 is far from"),
+        ([*(f"2024-03-{day:02}" for day in range(1, 29)), "2042-03-05"], {}, "2042-03-05 00:00:00 is far from"),
         ([1, 2], {"period": "soon"}, "length of time"),
         (["2024-01-01 08:00+01:00", "2024-07-01 08:00+02:00"], {}, "several offsets"),
         (["0001-01-01", "2024-07-01"], {"period": "1min"}, "too many periods"),
@@ -74,3 +77,12 @@ def test_reading_records(tmp_path):
     file.write_text("id,talk\n1,\n2,03:25\n")
     with pytest.raises(sim.InputError, match=r"line 3: talk is '03:25', which could be hours or minutes"):
         analysis.read_records(file, numbers="talk")
+
+
+@pytest.mark.parametrize("cycle", ["day", "week"])
+def test_a_long_closure_does_not_lower_rare_arrivals_and_chance_gaps_do_not_raise_them(cycle):
+    rng = np.random.default_rng(0)
+    days = rng.uniform(0, 200, 400)
+    rates = analysis.arrival_rates(MONDAY + pd.to_timedelta(days + 140 * (days > 100), "D"), period="24h", cycle=cycle)
+    assert 24 * rates.table.rate.mean() == pytest.approx(2, rel=0.03)
+    assert not analysis.arrival_rates(MONDAY + pd.to_timedelta(10 * days, "D"), period="24h", cycle=cycle).closed

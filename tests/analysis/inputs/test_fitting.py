@@ -96,3 +96,10 @@ def test_saving_and_plotting(tmp_path):
 def test_bad_input(values, options, message):
     with pytest.raises(sim.InputError, match=message):
         analysis.fit(values, **options)
+
+
+def test_it_points_out_codes_for_unknown_values():
+    sample = np.random.default_rng(0).gamma(3, 4, 300)
+    clean, low, high = (analysis.fit(np.r_[sample, extra], among="gamma") for extra in ([], [-1], [9999, 9999]))
+    assert "remove" not in clean.verdict() and clean.best.truncated(high=20).quantile(1) == 20
+    assert "Draws can be negative, because of 1 " in low.verdict() and "9999 is far beyond" in high.verdict()
