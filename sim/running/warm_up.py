@@ -27,16 +27,35 @@ STRETCHES, MOST_PILOTED = 100, 5
 MARGIN = 1.5  # the rule cuts where the bias sinks into the pilot's noise, and a longer study has less noise
 
 
-def set_warm_up(jobs: Sequence[Job], warm_up: WarmUp, workers: Workers) -> float:
-    """Give all the jobs the same one, so that their totals cover the same time."""
+def set_warm_up(jobs: Sequence[Job], warm_up: WarmUp, workers: Workers, resumed: Any = None) -> float:
+    """Give all the jobs the same one, so that their totals cover the same time.
+
+    If a pilot chose that of the replications in the folder `resumed`, "auto" keeps it, so that these can join them.
+    """
     until = jobs[0].until
     if isinstance(warm_up, str) and warm_up == "auto":
         warm_up = _from_pilot(jobs, workers)
+        warm_up = warm_up if resumed is None else _kept(resumed, warm_up, until)
     if not isinstance(warm_up, int | float | np.number) or not 0 <= warm_up < until:
         raise InputError(f"warm_up must be 'auto', or a time from 0 to less than until ({until:g}), not {warm_up!r}")
     for job in jobs:
         job.warm_up = float(warm_up)
     return float(warm_up)
+
+
+def _kept(folder: Any, piloted: float, until: float) -> float:
+    from sim.running.experiments.batches import piloted_warm_up
+
+    saved = piloted_warm_up(folder)
+    if saved is None or saved >= until:
+        return piloted
+    if piloted > 2 * saved + until / 20:
+        warnings.warn(
+            f"The saved replications have a warm-up of {saved:g}, so that is kept, but the pilot now asks for "
+            f"{piloted:g}. To start again with that, pass overwrite=True (--overwrite).",
+            stacklevel=4,
+        )
+    return saved
 
 
 def _from_pilot(jobs: Sequence[Job], workers: Workers) -> float:

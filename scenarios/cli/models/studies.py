@@ -124,9 +124,10 @@ def _space(given: list[str]) -> dict[str, Any]:
 
 
 def _values(name: str, text: str) -> Any:
-    if whole := re.fullmatch(r"(?:(\d{1,4})\s*x\s*)?(-?\d+)\s*\.\.\s*(-?\d+)", text):
-        values = range(int(whole[2]), int(whole[3]) + 1)
-        return [values] * int(whole[1]) if whole[1] else values
+    if several := re.fullmatch(r"(\d{1,4})\s*x\s*(-?[\d.]+\s*(?:\.\.|:)\s*-?[\d.]+)", text):
+        return [_values(name, several[2])] * int(several[1])
+    if whole := re.fullmatch(r"(-?\d+)\s*\.\.\s*(-?\d+)", text):
+        return range(int(whole[1]), int(whole[2]) + 1)
     ends = tuple(literal(end.strip()) for end in text.split(":"))
     if len(ends) == 2 and all(isinstance(end, int | float) for end in ends):
         return ends
@@ -142,5 +143,6 @@ def _limits(given: list[str]) -> dict[str, Any]:
         parts = re.fullmatch(r"\s*(.+?)\s*([<>])=\s*(\S+)\s*", text)
         if not parts or not isinstance(bound := literal(parts[3]), int | float):
             raise sim.InputError(f"--subject-to takes such as 'wait_mean<=2', in quotes for the shell, not '{text}'")
-        limits.setdefault(parts[1], [None, None])[parts[2] == "<"] = bound
+        pair, is_high = limits.setdefault(parts[1], [None, None]), parts[2] == "<"
+        pair[is_high] = bound if pair[is_high] is None else (min if is_high else max)(pair[is_high], bound)
     return limits

@@ -5,6 +5,7 @@
 
 import itertools
 import json
+import os
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -34,9 +35,10 @@ class SavedBatches:
         jobs: Sequence[Job],
         scratch: Path,
         whole: str = "an experiment",
+        is_piloted: bool = False,
     ) -> None:
         settings = settings | {package: ".".join(version.split(".")[:2]) for package, version in versions().items()}
-        self._whole = whole
+        self._whole, self._is_piloted = whole, is_piloted
         self.folder, self.cells, self.kinds, self.scratch = out / "pieces", cells, settings["log"], scratch
         self._settings, self._batches = settings, [dict[int, Path]() for _ in cells]
         identity = Identity(jobs[0].model, jobs[0].collectors or ())
@@ -139,6 +141,7 @@ class SavedBatches:
     def _describe(self) -> None:
         if not self._is_described:
             content = {"settings": self._settings, "cells": self._fingerprints, "names": self._names}
+            content |= {"pilot": {"warm_up": self._settings.get("warm_up", 0.0)}} if self._is_piloted else {}
             _write_json(self.folder / "settings.json", {"format": "sojourn pieces", "version": VERSION, **content})
             while self._outdated:
                 shutil.rmtree(self._outdated.pop())
@@ -174,6 +177,14 @@ class SavedBatches:
             f"{self.folder.parent} holds {self._whole} {difference}: repeat that, use another folder, or pass "
             "overwrite=True (--overwrite)"
         )
+
+
+def piloted_warm_up(out: str | os.PathLike[str]) -> float | None:
+    """That of the batches in this folder, if a pilot chose it. Other designs would lead a new pilot to another."""
+    try:
+        return float(json.loads((Path(out) / "pieces" / "settings.json").read_bytes())["pilot"]["warm_up"])
+    except (OSError, ValueError, TypeError, KeyError):
+        return None
 
 
 def _home_name(settings: dict[str, Any], cell: str, fingerprints: Any) -> str:

@@ -68,7 +68,8 @@ def experiment(
         raise InputError(f"precision must be such as sim.Precision('cost', relative=0.05), not {precision!r}")
     if precision and precision.differences and _group_size(cells) == 1:
         raise InputError("a precision for differences needs at least two policies, or two points of the grid")
-    result = Experiment([cell.labels for cell in cells], set_warm_up(jobs, warm_up, workers))
+    resumed = None if overwrite else out
+    result = Experiment([cell.labels for cell in cells], set_warm_up(jobs, warm_up, workers, resumed))
     settings = jobs[0].settings() | {
         "seed": int(seed),
         "common_random_numbers": bool(common_random_numbers),
@@ -77,10 +78,13 @@ def experiment(
     with contextlib.ExitStack() as stack:
         saved = None
         if out is not None:
+            from sim.running.experiments.batches import SavedBatches
+
             description = _description(model, cells, precision, engine, out) | settings
             stack.enter_context(claim_folder(out, overwrite=overwrite))
             prepare_folder(out, "experiment", ["summary", "failures", *logged_kinds(log)], description)
-            saved = _opened(Path(out), settings, cells, jobs, stack.enter_context(scratch_in(out)))
+            scratch = stack.enter_context(scratch_in(out))
+            saved = SavedBatches(Path(out), settings, cells, jobs, scratch, is_piloted=warm_up == "auto")
             for place, records in enumerate(result.records):
                 records.update({record.summary["replication"]: record for record in saved.load(place)})
         for job in jobs:
@@ -100,12 +104,6 @@ def experiment(
     if complaint := result.complaint():
         warnings.warn(complaint, stacklevel=2)
     return result
-
-
-def _opened(out: Path, settings: dict[str, Any], cells: list[Cell], jobs: list[Job], scratch: Path) -> SavedBatches:
-    from sim.running.experiments.batches import SavedBatches
-
-    return SavedBatches(out, settings, cells, jobs, scratch)
 
 
 def _extend(

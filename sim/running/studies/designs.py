@@ -119,6 +119,8 @@ class Designs:
         """These values, or else the keywords' own defaults where `over` allows them, or else the middles."""
         for name in given.keys() - self._keywords:
             raise InputError(f"base has '{name}', which is not in over")
+        bound = self.model.keywords if isinstance(self.model, functools.partial) else {}
+        given = {**{name: x for name, x in bound.items() if name in self._keywords}, **given}
         members = [
             member
             for member in Bindings(self.policy).members()
@@ -168,13 +170,21 @@ class Designs:
 
 
 def _is_vector(values: Any) -> bool:
-    return isinstance(values, list | tuple) and bool(values) and all(isinstance(part, range) for part in values)
+    """Different pairs are choices, but a choice among copies of one pair would be none."""
+    if not isinstance(values, list | tuple) or not values:
+        return False
+    are_reals = len(values) > 1 and all(_is_span(part) and part == values[0] for part in values)
+    return are_reals or all(isinstance(part, range) for part in values)
+
+
+def _is_span(values: Any) -> bool:
+    return isinstance(values, tuple) and len(values) == 2 and all(_is_number(end) or end is None for end in values)
 
 
 def _axes(name: str, values: Any) -> list[Axis]:
     if _is_vector(values):
         return [_axes(f"{name}_{place}", part)[0] for place, part in enumerate(values)]
-    if isinstance(values, tuple) and len(values) == 2 and all(_is_number(end) or end is None for end in values):
+    if _is_span(values):
         if None in values or not -math.inf < values[0] <= values[1] < math.inf:
             raise InputError(f"'{name}' needs a finite (low, high), with the low first, not {values}")
         return (

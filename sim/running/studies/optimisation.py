@@ -75,9 +75,16 @@ class Optimisation(Shown):
         said += [f"Another {facts['untried']:,} were never tried."] if facts["untried"] else []
         said += [f"Another {len(self.failures):,} raised errors."] if len(self.failures) else []
         said += [] if self.settled else ["The budget ran out first, so a longer search may do better."]
-        if facts["at_edge"]:
+        if tried > 1 and self._is_flat():
+            said += [f"But {self.objective} was the same for every design: is it the right column?"]
+        elif facts["at_edge"]:
             said += [f"A wider range for {', '.join(facts['at_edge'])} may do better."]
         return " ".join(said)
+
+    def _is_flat(self) -> bool:
+        """As the cost is in a model that charges none."""
+        column = f"{self.objective}_logged" if self.objective in self.factors else self.objective
+        return bool((self.designs[column] == self.designs[column].iloc[0]).all())
 
     def _shown(self) -> tuple[str, list[list[str]]]:
         columns = [

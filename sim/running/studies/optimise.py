@@ -54,7 +54,8 @@ def optimise(
 ) -> Optimisation:
     """Find the keywords of `model` and `policy` that give the least mean of the summary's column `minimise`.
 
-    `over` gives each keyword a `range`, a list of choices, a `(low, high)` pair of real numbers, or a list of ranges.
+    `over` gives each keyword a `range`, a list of choices, a `(low, high)` pair of real numbers, or a list of ranges or
+    of copies of one pair.
     `subject_to` gives `(low, high)` for the means of other columns, and either may be None. `where` is a function of
     some keywords that says which designs make sense. It stops when no design seems better by more than `tolerance`, or
     after `seconds`, or after `replications` in all; with neither, after 5,000. An `optimiser`, such as
@@ -67,7 +68,7 @@ def optimise(
         raise InputError(f"an optimiser is an object such as learners.CMAES(), not {optimiser!r}")
     first, is_every = _first_designs(designs, budget, rng)
     settings = {"until": until, "seed": seed, "engine": engine, "discount_rate": discount_rate}
-    with Trials(designs, first, workers, budget, warm_up, **settings) as trials:
+    with Trials(designs, first, workers, budget, warm_up, None if overwrite else out, **settings) as trials:
         if out is not None:
             trials.keep_in(out, KIND, FRAMES, overwrite)
         report = trials.enter_context(reporting(progress, "replications", 1))

@@ -36,8 +36,8 @@ Table = tuple[list[dict[str, Any]], dict[str, Any]]  # its rows, and facts about
 class Sensitivity(Shown):
     """`table` has a row for each `input`, from the one that matters most, and `summary` one for each replication.
 
-    One at a time, `at_low` and `at_high` are the means of `measure` at an input's `low` and `high`, and `swing` is the
-    distance between them. Their half-widths are those of the paired differences from `mean`, the result at the base.
+    One at a time, `at_low` and `at_high` are the means of `measure` at an input's `low` and `high`, with the
+    half-widths of their paired differences from `mean`, the result at the base. `swing` is the range of those three.
     By Sobol's method, `first_order` is the share of the variance that an input explains alone, and `total` adds its
     interactions.
     """
@@ -122,7 +122,8 @@ def sensitivity(
     designs, rng = Designs(model, policy, over), np.random.default_rng(episode_key(seed, KIND, 0))
     plan = _Sobol(designs, count, samples, rng) if method == SOBOL else _OneAtATime(designs, count, base or {})
     settings = {"until": until, "seed": seed, "engine": engine, "discount_rate": discount_rate}
-    with Trials(designs, list(plan.wanted), workers, Budget(), warm_up, **settings) as trials:
+    resumed = None if overwrite else out
+    with Trials(designs, list(plan.wanted), workers, Budget(), warm_up, resumed, **settings) as trials:
         if out is not None:
             trials.keep_in(out, KIND, FRAMES, overwrite)
         report = trials.enter_context(reporting(progress, "replications", sum(map(len, plan.wanted.values()))))
@@ -170,8 +171,10 @@ class _OneAtATime:
             for end, design in (("low", ranked[0]), ("high", ranked[-1])):
                 row |= {end: cell(self.designs.labels(design)[axis.name]), f"at_{end}": found[design].mean()}
                 row[f"at_{end}_half_width"] = _difference(found[design], found[self.base]).half_width
-            swing = _difference(found[ranked[-1]], found[ranked[0]])
-            rows.append(row | {"swing": abs(swing.mean), "swing_half_width": swing.half_width})
+            # About an optimum both ends are worse, and may be level with each other.
+            least, *_, most = sorted((found[design] for design in [*own, self.base]), key=np.mean)
+            swing = _difference(most, least)
+            rows.append(row | {"swing": swing.mean, "swing_half_width": swing.half_width})
         facts = {"base": self.designs.labels(self.base), "mean": mean_interval(found[self.base])}
         return sorted(rows, key=lambda row: -row["swing"]), facts
 

@@ -57,7 +57,8 @@ class Budget:
 class Trials(contextlib.ExitStack):
     """Replication i meets the same randomness whatever the design. A design that raises is set aside, in `failed`.
 
-    `settings` are the arguments of a `Job`, and the `first` designs are those to choose a warm-up by.
+    `settings` are the arguments of a `Job`, and the `first` designs are those to choose a warm-up by, unless the
+    folder that is `resumed` has one.
     """
 
     def __init__(
@@ -67,6 +68,7 @@ class Trials(contextlib.ExitStack):
         workers: Workers,
         budget: Budget,
         warm_up: WarmUp,
+        resumed: str | os.PathLike[str] | None,
         **settings: Any,
     ) -> None:
         super().__init__()
@@ -78,8 +80,8 @@ class Trials(contextlib.ExitStack):
         collectors = collectors_of(designs.model, [*applied[0], designs.objects()])
         settings |= {"log": False, "keeps_going": True, "collectors": collectors}
         jobs = [Job(model, policy, **settings) for model, policy in applied]
-        settings["warm_up"] = set_warm_up(jobs, warm_up, workers)
-        self._settings, self.first_job = settings, jobs[0]
+        settings["warm_up"] = set_warm_up(jobs, warm_up, workers, resumed)
+        self._settings, self.first_job, self._is_piloted = settings, jobs[0], warm_up == "auto"
         self._saved: SavedBatches | None = None
         self._earlier: dict[str, dict[int, Row]] = defaultdict(dict)
         self._unsaved, self._serial, self._saved_at = Batch([], [], 0.0, set()), 0, time.monotonic()
@@ -97,7 +99,8 @@ class Trials(contextlib.ExitStack):
         prepare_folder(out, kind, frames, designs.model)
         # To `SavedBatches` the whole study is one cell, whose replications are ours in the order that they were done.
         cell = Cell({}, functools.partial(designs.model, **designs.objects()), designs.policy)
-        self._saved = SavedBatches(Path(out), job.settings() | {"log": []}, [cell], [job], Path(out), "a study")
+        settings: dict[str, Any] = job.settings() | {"log": []}
+        self._saved = SavedBatches(Path(out), settings, [cell], [job], Path(out), "a study", self._is_piloted)
         self._settings["is_saved"] = True
         for record in self._saved.load(0):
             entry = record.summary

@@ -32,6 +32,7 @@ def test_optimise(sojourn, tmp_path):
 
 def test_limits_that_nothing_meets_give_status_1(tmp_path, monkeypatch, capsys):
     arguments = ["optimise", f"{tmp_path}/shop.py:shop", "--over", "staff=1..3", "--subject-to", "wait <= 1"]
+    arguments += ["--subject-to", "wait <= 100"]
     monkeypatch.setattr("sys.argv", ["sojourn", *arguments])
     with pytest.raises(SystemExit, match="1"):
         main()
@@ -42,6 +43,8 @@ def test_sensitivity(sojourn, tmp_path):
     command = "sensitivity shop.py:shop --over staff=1..9 --over price=1:2 --until 1"
     found = json.loads(sojourn(f"{command} --replications 2 --set staff=4 --json --plot t.svg"))
     assert {row["input"]: row["swing"] for row in found["inputs"]} == {"staff": 8, "price": 4}
+    found = json.loads(sojourn("sensitivity shop.py:shop --over shifts=2x0:0.5 --until 1 --replications 2 --json"))
+    assert {row["input"]: row["swing"] for row in found["inputs"]} == {"shifts_0": 0.5, "shifts_1": 0.5}
     assert (tmp_path / "t.svg").exists() and "staff has a part in" in sojourn(f"{command} --sobol --samples 16")
 
 

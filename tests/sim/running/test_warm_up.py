@@ -95,3 +95,28 @@ def test_bad_input(until, warm_up, message):
 def test_an_episode_that_ends_within_it():
     with pytest.raises(sim.ModelError, match="ended at time 19, within the warm-up of 50"):
         sim.run(office, until=math.inf, warm_up=50)
+
+
+def fading(env, length):
+    def costs():
+        with env.cost.holding(1.0):
+            yield env.timeout(length)
+
+    env.process(costs())
+
+
+@pytest.mark.parametrize("study", ["experiment", "optimise"])
+def test_a_folder_keeps_the_warm_up_that_its_pilot_chose_when_designs_are_added(study, tmp_path):
+    def go(lengths, warm_up="auto", out=tmp_path / "auto", **options):
+        options |= {"grid" if study == "experiment" else "over": {"length": lengths}}
+        result = getattr(sim, study)(fading, until=100, warm_up=warm_up, replications=20, out=out, **options)
+        return {*(100 - result.summary.time)}
+
+    first = go([2, 4])
+    assert go([2, 4, 6]) == first
+    with pytest.warns(UserWarning, match="the pilot now asks for"):
+        assert go([2, 4, 30]) == first
+    assert min(go([2, 4, 30], overwrite=True)) >= 30
+    go([2, 4], 1, tmp_path / "given")
+    with pytest.raises(sim.InputError, match="with warm_up 1"):
+        go([2, 4], out=tmp_path / "given")

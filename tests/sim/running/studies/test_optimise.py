@@ -221,3 +221,17 @@ def test_a_budget_too_small_to_try_everything_is_owned_up_to():
 def test_bad_input(arguments, message):
     with pytest.raises(sim.InputError, match=message):
         sim.optimise(newsvendor, **{"over": {"stock": [1, 2]}, "until": 1} | arguments)
+
+
+def test_copies_of_a_pair_are_a_list_of_reals_and_different_pairs_are_choices():
+    def model(env, point):
+        env.cost.charge(math.dist(point, (0.3, 0.6)) ** 2)
+
+    found = sim.optimise(model, over={"point": [(0, 1)] * 2}, until=1, replications=80).best["point"]
+    assert found == pytest.approx([0.3, 0.6], abs=0.1)
+    assert sim.optimise(model, over={"point": [(1, 0), (0, 1)]}, until=1).best == {"point": (0, 1)}
+
+
+def test_it_says_when_the_objective_tells_no_design_from_another():
+    result = sim.optimise(lambda env, x: env.tally("profit", x), over={"x": range(3)}, until=1, replications=30)
+    assert "cost was the same for every design" in result.verdict() and "wider" not in result.verdict()

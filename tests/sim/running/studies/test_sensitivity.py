@@ -1,3 +1,4 @@
+import functools
 import math
 
 import numpy as np
@@ -64,3 +65,17 @@ def test_sobol_with_one_input_or_no_effect():
 def test_bad_input(arguments, message):
     with pytest.raises(sim.SojournError, match=message):
         sim.sensitivity(linear, **{"over": OVER, "until": 1, "replications": 1} | arguments)
+
+
+def _bowl(env, steep=0.0, gentle=0.0):
+    env.cost.charge(steep**2 + gentle)
+
+
+def test_an_input_whose_two_ends_are_equally_bad_still_matters():
+    table = sim.sensitivity(_bowl, over={"gentle": (0, 1), "steep": (-10, 10)}, until=1, replications=2).table
+    assert table.input.tolist() == ["steep", "gentle"] and table.swing.tolist() == [100, 1]
+
+
+def test_a_keyword_that_was_set_is_never_swapped_for_another_base():
+    with pytest.raises(sim.InputError, match="the base of 'steep' must be one of its values, unlike 5"):
+        sim.sensitivity(functools.partial(_bowl, steep=5), over={"steep": (0, 1)}, until=1)
