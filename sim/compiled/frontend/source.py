@@ -1,10 +1,12 @@
 """Find the syntax tree of a code object, and prove that it is the one that Python is running."""
 
 import ast
+import contextlib
 import functools
 import inspect
 import linecache
 import types
+import warnings
 from collections.abc import Iterator
 from typing import Any
 
@@ -16,6 +18,18 @@ Definition = ast.FunctionDef | ast.Lambda | ast.GeneratorExp
 _NAMES = {ast.Lambda: "<lambda>", ast.GeneratorExp: "<genexpr>"}
 
 
+@contextlib.contextmanager
+def _unwarned() -> Iterator[None]:
+    """Python has warned of this source already. `catch_warnings` would have the program's other warnings shown anew."""
+    filters: Any = warnings.filters
+    filters.insert(0, ignoring := ("ignore", None, Warning, None, 0))
+    try:
+        yield
+    finally:
+        filters.remove(ignoring)
+
+
+@_unwarned()
 def definition_of(code: types.CodeType, namespace: dict[str, Any], *, is_trusted: bool) -> Definition:
     if code.co_flags & (inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR):
         raise Unsupported(f"{code.co_qualname} is async, which compiled code cannot be")

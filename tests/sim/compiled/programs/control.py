@@ -101,6 +101,7 @@ def case_calls(env):
 
 def case_keywords(env):
     yield env.timeout(1)
+    print(env.now is "Python warns of this, once")
     print(options(size=2, colour=3), options())
 
 
