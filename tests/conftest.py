@@ -25,8 +25,8 @@ sys.dont_write_bytecode = False
 
 @pytest.fixture(autouse=True, scope="module")
 def quick_to_compile(request):
-    """Optimising takes longer than most tests' models run. The compiler's own tests and the examples do optimise."""
-    optimises = request.node.nodeid.startswith(("tests/sim/compiled/test_engines", "tests/test_examples.py"))
+    """Optimising takes longer than most tests' models run. The compiler's own tests and the long ones do optimise."""
+    optimises = request.node.path.stem in ("test_engines", "test_examples", "test_q_learning", "test_reproduce")
     os.environ["SOJOURN_OPT"] = "2" if optimises else "0"
 
 
