@@ -154,7 +154,7 @@ def test_ctrl_c_stops_a_run_with_no_python_in_it(tmp_path):
 
 
 def test_explain_names_the_engine_and_the_slow_lines(both):
-    said = both({}, next(path for path in SCRIPTS if path.stem == "eye_clinic"), 0.2, options=["--explain"]).stderr
+    said = both({}, next(path for path in SCRIPTS if path.stem == "eye_clinic"), 0.4, options=["--explain"]).stderr
     assert "Engine: native" in said and 'self.sheet.at[slot, "' in said and "pd.DataFrame(rows)" in said
 
 
