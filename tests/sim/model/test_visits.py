@@ -86,7 +86,7 @@ def test_a_store_that_the_set_up_fills_lends_its_items(engine):
     ]
 
 
-def test_items_that_cannot_be_compared_are_followed(study_engine):
+def test_items_that_cannot_be_compared_are_followed(engine):
     def work(env, shelf):
         for size in 1, 2, 3:
             yield shelf.put(simpy.PriorityItem(0, np.arange(2) + size))
@@ -97,5 +97,5 @@ def test_items_that_cannot_be_compared_are_followed(study_engine):
         sim.watch(env, "shelf", shelf := simpy.PriorityStore(env))
         env.process(work(env, shelf))
 
-    runs = sim.run(model, until=1, engine=study_engine)
+    runs = sim.run(model, until=1, engine=engine)
     assert [-1 - who for *_, who in visits(runs, "shelf.get")] == runs.events.query("event == 'took'").value.tolist()
