@@ -54,9 +54,11 @@ class Machine:
         users = [one for one in things if type(one) is types.FunctionType and is_users(one.__code__.co_filename)]
         self.codes = [(function, function.__code__) for function in users]
         addresses = {name: address_of(name) for name in described["symbols"]}
+        self.restorers: Any = list  # it gives those for what kernels change, beside arrays
         for symbol, kernel in described["kernels"].items():
             from sim.compiled.bridge import kernels
 
+            self.restorers = kernels.generator_restorers
             addresses[symbol] = kernels.address_of(*followed(kernel, things))
         self.library = linked(described["code"], addresses, "enter", "registers")
         self.entry, self.address = self.library["enter"], self.library["registers"]
@@ -112,6 +114,7 @@ class Machine:
 
     def _run_or_undo(self, env: Any) -> tuple[Any, BaseException | None]:
         self.effects = Effects(self._flush)
+        self.effects.restorers += self.restorers()
         try:
             interruption = self._advance()
             if self.apartness:

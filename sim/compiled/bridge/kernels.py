@@ -4,9 +4,17 @@ An argument is described by a class for a number, a class with dimensions and wr
 that begins with the class of a tuple.
 """
 
+import ctypes
+import importlib
+import inspect
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from sim.compiled.bridge.mirrors import Misfit
+from sim.support.decorators import Kernel
+
+_STATE_BYTES = 4 + 624 * 4 + 12 + 4  # of Numba's `rnd_state_t`: an index, the words, a spare draw, and a flag
 
 
 def function_in(kernel: Any) -> Any:
@@ -19,6 +27,8 @@ def compiled_for(kernel: Any, arguments: Any) -> Any:
 
     dispatcher, signature = getattr(kernel, "dispatcher", kernel), tuple(map(_numba_type, arguments))
     name = dispatcher.py_func.__name__
+    if _prints(dispatcher.py_func, set()):
+        raise Misfit(f"the kernel {name} prints, which would come out of order; print in the process instead")
     if dispatcher._can_compile:
         try:
             dispatcher.compile(signature)
@@ -36,6 +46,25 @@ def address_of(kernel: Any, arguments: Any, result: str) -> int:
     if str(compiled.signature.return_type) != result:
         raise Misfit(f"{function_in(kernel).__name__} no longer returns {result}")
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
+
+
+def generator_restorers() -> list[Callable[[], object]]:
+    """Kernels draw from Numba's own copies of `random` and `np.random`."""
+    numba: Any = importlib.import_module("numba._helperlib")
+    states = numba.rnd_get_py_state_ptr(), numba.rnd_get_np_state_ptr()
+    return [partial(ctypes.memmove, state, ctypes.string_at(state, _STATE_BYTES), _STATE_BYTES) for state in states]
+
+
+def _prints(function: Any, seen: set[Any]) -> bool:
+    from numba.extending import is_jitted
+
+    seen.add(function)
+    names = function.__code__.co_names
+    named = [*map(function.__globals__.get, names), *(cell.cell_contents for cell in function.__closure__ or ())]
+    named += [vars(module).get(name) for module in named if inspect.ismodule(module) for name in names]
+    callees = {one.function for one in named if isinstance(one, Kernel)}
+    callees |= {one.py_func for one in named if is_jitted(one)}
+    return "print" in names or any(_prints(callee, seen) for callee in callees - seen)
 
 
 def _accepts(declared: Any, given: Any) -> bool:
