@@ -219,11 +219,12 @@ class Formatting(Operators):
 
     def print(self, *values: Value, sep: Value | None = None, end: Value | None = None, flush: Any = None) -> Value:
         def or_else(given: Value | None, usual: str) -> Value:
-            return (
-                self._checked(self.each(given, lambda one: self.constant(usual) if one.type.atom is t.NONE else one))
-                if given
-                else self.constant(usual)
-            )
+            def text(one: Value) -> Value:
+                if issubclass(one.type.atom.cls, str):
+                    return self.text_of(one, str)
+                return self.constant(usual) if one.type.atom is t.NONE else self.trap("a text is not a string")
+
+            return self.each(given, text) if given else self.constant(usual)
 
         between, last = or_else(sep, " "), or_else(end, "\n")
         for place, value in enumerate(values):

@@ -107,4 +107,5 @@ def case_members_that_are_strings(env):
             shift[0],
             shift * 2,
         )
+        print(1, 2, sep=shift)
         print(shift == "day", shift.startswith("n"), {"day": 1}.get(shift), shift.upper(), shift < "e", list(shift))
