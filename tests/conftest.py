@@ -41,7 +41,7 @@ def small_heap():
 def replays(monkeypatch):
     """A compiled run that traps is replayed natively, and so would pass any test. Only an error excuses that.
 
-    A test that means to trap takes the reasons out of this list.
+    A test that means to trap takes the reasons out of this list. `auto` is free to fall back.
     """
     reasons, take_over = [], choosing._take_over
 
@@ -52,7 +52,7 @@ def replays(monkeypatch):
             return result
 
         is_done, rest = take_over(*given, **named)
-        return is_done, rest if is_done or rest is None else replay
+        return is_done, rest if is_done or rest is None or named.get("model") else replay
 
     monkeypatch.setattr(choosing, "_take_over", watched)
     yield reasons

@@ -68,8 +68,9 @@ def native_methods() -> Iterator[None]:
     """Meanwhile `random` is native, and so are SimPy's resources, in native environments."""
     import random
 
-    from sim.native import distributions, resources
+    from sim.native import agenda, distributions, resources
 
+    agenda._MOST_CHANGES += 2  # these patches and their removal are no sign of a class that keeps changing
     if not _method_patches:
         methods: dict[tuple[Any, str], Any] = dict(resources.METHODS)
         if sys.version_info < (3, 15):  # a later Python may draw differently

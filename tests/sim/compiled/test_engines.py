@@ -278,3 +278,13 @@ def test_waiting_processes_do_not_reach_into_later_replications(engine):
 
     assert sim.run(model, until=1, replications=3, engine=engine).summary.cost.tolist() == [0, 0, 0]
     assert len(desks[0].queue) == 2
+
+
+def test_the_engine_is_still_compiled_after_a_thousand_runs():
+    def process(env):
+        yield env.timeout(len(b"not compiled".split()))
+
+    for _ in range(1100):
+        sim.run(lambda env: env.timeout(1), until=2, engine="native", log=False)
+    with pytest.raises(sim.Unsupported):
+        sim.run(lambda env: env.process(process(env)), until=9, engine="compiled")
