@@ -48,7 +48,6 @@ class Agenda:
         self._starts: Any = []
         self.never: Any = []  # those that are due at infinity
 
-    @apart
     def add(self, time: float, signal: Any) -> None:
         if time >= self._boundary:
             self._add_far(time, signal)

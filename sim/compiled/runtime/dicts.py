@@ -13,6 +13,7 @@ from sim.compiled.runtime.primitives import (
     Buffer,
     another,
     hash_of,
+    is_fixed,
     machine,
     move_items,
     often,
@@ -52,6 +53,15 @@ def _is_key(held: Any, key: Any) -> bool:
     return held is key or (same(held, key) and hash_of(held) == hash_of(key))
 
 
+def _check_hashable(key: Any) -> None:
+    if type(key) is tuple and is_fixed(key):
+        if len(key):
+            _check_hashable(key[0])
+            _check_hashable(key[1:])
+    elif not isinstance(key, str):
+        hash_of(key)
+
+
 class Hashed(Counted):
     @often
     def _prepare(self, room: int = 0) -> None:
@@ -67,8 +77,7 @@ class Hashed(Counted):
     def _find(self, key: Any) -> int:
         if self._used > FEW:
             return self._find_in_table(key)
-        if not isinstance(key, str):
-            hash_of(key)  # it must have one
+        _check_hashable(key)
         for place in range(self._used):
             entry = self._entries[place]
             if entry[IS_LIVE] and _is_key(entry[KEY], key):
