@@ -51,7 +51,7 @@ class Calls(Members):
         return self.bind(member, owner, owner.type.atom.cls, use)
 
     def runtime(self, name: str, *arguments: Value) -> Value:
-        module, _, function = name.partition(".")
+        module, _, function = name.rpartition(".")
         return self.call(self.constant(getattr(standins.runtime(module), function)), arguments)
 
     def spreading(self, given: list[tuple[str, Value]], call: Callable[[list[Value], Keywords], Value]) -> Value:

@@ -413,7 +413,7 @@ class Elaborator(Intrinsics):
         def go_on() -> Value:
             if operation.target:
                 self.variables[operation.target] = self.runtime(
-                    "events.received", frame, self.variables[operation.arguments[0]]
+                    "simulation.events.received", frame, self.variables[operation.arguments[0]]
                 )
             self.jump(operation.successors[0])
 

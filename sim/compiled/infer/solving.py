@@ -31,7 +31,7 @@ def solved(observation: Observation) -> tuple[Program, list[Specialization], lis
 
 
 def _solved(program: Program) -> tuple[Program, list[Specialization], list[Specialization]]:
-    scheduler, limit = runtime("scheduler"), sys.getrecursionlimit()
+    scheduler, limit = runtime("simulation.scheduler"), sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 20_000))
     try:
         functions = scheduler.start, scheduler.advance, scheduler.finish

@@ -11,8 +11,8 @@ from sim.compiled.frontend.functions import runtime_name
 from sim.compiled.ir.layouts import RUNTIME
 from sim.compiled.runtime.primitives import members_for
 
-_ALWAYS = "scheduler events resources errors sequences lists dicts iteration numbers strings randoms"
-_IF_IMPORTED = {"logging": "loggers", "numpy": "numpy", "sim.model.environment": "episodes"}
+_ALWAYS = "simulation.scheduler simulation.resources errors sequences lists dicts iteration numbers strings randoms"
+_IF_IMPORTED = {"logging": "loggers", "numpy": "numpy", "sim.model.environment": "simulation.episodes"}
 ABSENT: Any = object()
 
 

@@ -10,7 +10,6 @@ import simpy
 
 from sim.compiled.bridge.origins import original
 from sim.compiled.ir.layouts import CLEANUPS, COUNTDOWN, DONE, PAUSED
-from sim.compiled.runtime.agenda import Agenda
 from sim.compiled.runtime.memory import count_in
 from sim.compiled.runtime.primitives import (
     environment,
@@ -25,6 +24,7 @@ from sim.compiled.runtime.primitives import (
     stands_for,
     trap,
 )
+from sim.compiled.runtime.simulation.agenda import Agenda
 
 IS_UNCHECKED = True
 EXACT = 2**53

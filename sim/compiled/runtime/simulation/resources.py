@@ -6,9 +6,9 @@ from simpy.core import BoundClass
 from simpy.resources import base, resource
 
 from sim.compiled.bridge.origins import original
-from sim.compiled.runtime.events import Event
 from sim.compiled.runtime.lists import List
 from sim.compiled.runtime.primitives import environment, is_assigned, stands_for
+from sim.compiled.runtime.simulation.events import Event
 
 IS_UNCHECKED = True
 

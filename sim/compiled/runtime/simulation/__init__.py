@@ -1,0 +1,1 @@
+"""Stand-ins for the environment, its events and its resources."""
