@@ -66,6 +66,8 @@ class Seeding:
     def episode(self, key: int, *, as_written: bool) -> Iterator["_Episode"]:
         for place, generator in self._generators.items():
             _seed(generator, digest(f"{key}/{place}{self._chosen[place]}"))
+        if "numba" in sys.modules and _NUMPY_SEED.replacement:
+            _introduce_to_numba(_NUMPY_SEED.replacement, _NUMPY_SEED.original)
         token = _episode.set(episode := _Episode(key, as_written, self._has_streams, self._legacy))
         try:
             yield episode
@@ -197,15 +199,24 @@ def _reporting_class(cls: type) -> type:
 
 
 @functools.cache
+def _introduce_to_numba(replacement: Any, original: Any) -> None:
+    """Numba knows `np.random.seed` by identity, and a kernel may be compiled during a run."""
+    from numba.extending import overload
+
+    overload(replacement)(lambda seed: lambda seed: original(seed))
+
+
+@functools.cache
 def _torch_patch() -> Patch:
     return Patch(sys.modules["torch"], "manual_seed", _reporting_function)
 
 
 _RandomState, _MT19937 = np.random.RandomState, np.random.MT19937
 _CLASS_PATCHES = {name: Patch(np.random, name, _reporting_class) for name in _GENERATOR_CLASSES}
+_NUMPY_SEED = Patch(np.random, "seed", lambda function: _reporting_function(function, GLOBAL_GENERATORS[1]))
 _PATCHES = [
     Patch(random.Random, "seed", lambda method: _reporting_method),
     Patch(random, "seed", lambda function: _reporting_function(function, GLOBAL_GENERATORS[0])),
-    Patch(np.random, "seed", lambda function: _reporting_function(function, GLOBAL_GENERATORS[1])),
+    _NUMPY_SEED,
     Patch(np.random, "default_rng", _reporting_function),
 ]

@@ -1,3 +1,4 @@
+import numba
 import numpy as np
 import pytest
 
@@ -83,12 +84,18 @@ def test_a_run_that_is_worth_it_is_compiled(eager):
     assert list(choosing.notes) == ["compiled"]
 
 
-def test_a_run_that_starts_again_gives_kernels_the_same_draws(eager, replays):
+def test_a_run_that_starts_again_gives_kernels_the_same_draws(eager):
     assert log_of(doubling).equals(log_of(doubling, engine="simpy"))
-    assert "64 bits" in replays.pop()
+    assert "64 bits" in next(iter(choosing.notes))
 
 
 def test_what_a_kernel_prints_keeps_its_place(eager, capsys):
     sim.run(talking, until=5)
     assert capsys.readouterr().out.split() == ["next", "0", "next", "1"]
     assert "the kernel pass_on prints" in next(iter(choosing.notes))
+
+
+def test_a_kernel_that_seeds_may_first_be_compiled_during_a_run():
+    seeded = numba.njit(lambda: (np.random.seed(1), np.random.random())[1])
+    runs = sim.run(lambda env: env.emit("drew", value=seeded()), until=1, engine="native")
+    assert runs.events.value[0] == np.random.RandomState(1).random()
