@@ -35,6 +35,11 @@ def rule(state):
     return state[1] == 0 or state[0] < 4
 
 
+def in_python(state):
+    """It is left to Python, since compiled code has no `id`."""
+    return id(state) > 0 and rule(state)
+
+
 def native():
     def watched(env):
         server = simpy.Resource(env)
@@ -91,7 +96,7 @@ def learning():
     fixed, learned, python = best_seconds(
         job(admission.clinic, until, policy=rule, discount_rate=0.05),
         lambda: sim.train(admission.clinic, QLearning(), until=until, **settings),
-        job(admission.clinic, until / 10, policy=lambda state: rule(state), discount_rate=0.05),
+        job(admission.clinic, until / 10, policy=in_python, discount_rate=0.05),
     )
     report("clinic under a compiled rule, customers/s", f"{3.5 * until / fixed:,.0f}")
     report("  time that Q-learning adds", f"{learned / fixed - 1:+.0%}")
