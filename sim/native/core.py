@@ -94,7 +94,9 @@ class Environment(Agenda):
 
     def _run_somehow(self, until: Any) -> Any:
         taker = self._taker or (TAKE_OVER and TAKE_OVER[0])
-        if taker and not self.overridden() and self.entries is None and self._active_proc is None:
+        # A class that has used up CPython's tags counts as overriding, so look at it afresh.
+        is_plain = taker and not (self.overridden() and (self.overrides or _overrides(type(self))))
+        if is_plain and self.entries is None and self._active_proc is None:
             return taker(self, until)
         return self._step_to(until)
 

@@ -401,5 +401,11 @@ def method_parts(value: Any) -> tuple[Any, Any] | None:
 _CONSTANTS = bool | type | types.ModuleType | enum.Enum | property | staticmethod | classmethod | type(...)
 _CONSTANTS |= types.MethodDescriptorType | types.WrapperDescriptorType | types.MemberDescriptorType
 _CONSTANTS |= types.GetSetDescriptorType | simpy.core.BoundClass | functools.cached_property | type(NotImplemented)
-_CONSTANT_NAMES = {"ufunc", "_ArrayFunctionDispatcher", "cython_function_or_method", "_tuplegetter", "UnionType"}
+_CONSTANT_NAMES = {
+    "ufunc",
+    "_ArrayFunctionDispatcher",
+    "cython_function_or_method",
+    "_tuplegetter",
+    types.UnionType.__name__,
+}
 _CONSTANT_NAMES |= {"_lru_cache_wrapper"}

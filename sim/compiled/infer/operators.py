@@ -343,7 +343,7 @@ class Operators(Calls):
             atom = type_.atom
             if is_fixed(atom):
                 return tuple(map(classes, atom.items))
-            if not isinstance(atom, Constant) or not (isinstance(atom.value, type) or atom.cls.__name__ == "UnionType"):
+            if not isinstance(atom, Constant) or not (isinstance(atom.value, type) or atom.cls is type(int | str)):
                 raise Obstacle("the classes that are tested for must be known before the run")
             if author_of(atom.cls) or getattr(atom.value, "_is_protocol", False):
                 raise Obstacle(f"{atom.value.__name__} has a test for instances of its own")

@@ -349,8 +349,8 @@ def _sum(source: Any, /, start: Any = 0) -> Any:
         trap("strings are summed")
     total, error, is_plain = start, 0.0, COMPENSATES
     for item in source:
-        if is_plain and type(total) is float:
-            if type(item) is float or (COMPENSATES_INTEGERS and isinstance(item, int)):
+        if is_plain and isinstance(total, float) and type(total) is float:
+            if (isinstance(item, float) and type(item) is float) or (COMPENSATES_INTEGERS and isinstance(item, int)):
                 rough, term = float(total), float(item)
                 total = rough + term
                 error += (rough - total) + term if abs(rough) >= abs(term) else (term - total) + rough
