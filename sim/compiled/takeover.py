@@ -44,7 +44,9 @@ def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool, may_las
             copied = machine.run(env, last, copied.hints(machine.plan) if copied else {})
         except Misfit:
             continue
-        _machines.append(_machines.pop(_machines.index(machine))) if machine in _machines else None
+        if machine in _machines:  # another thread may have pushed it out
+            _machines.remove(machine)
+            _machines.append(machine)
         return copied
     try:
         machine, hints = _machine_for(env, last, may_compile)
@@ -66,8 +68,11 @@ def prepare(env: Any, last: Any) -> None:
 
 
 @contextlib.contextmanager
-def _refusing_faults() -> Iterator[None]:
-    """Nothing has been changed yet, so a fault of the compiler's own need not stop the program."""
+def _compilers_turn() -> Iterator[None]:
+    """One thread at a time, with Sojourn's own packages.
+
+    Nothing has been changed yet, so a fault of the compiler's own need not stop the program, and becomes a refusal.
+    """
     try:
         with ONE_AT_A_TIME, own_packages():
             yield
@@ -77,7 +82,7 @@ def _refusing_faults() -> Iterator[None]:
         raise Unsupported(f"the compiler has a fault, which you may like to report: {fault!r}") from fault
 
 
-@_refusing_faults()
+@_compilers_turn()
 def _machine_for(env: Any, last: Any, may_compile: bool) -> tuple[Machine, dict[int, int]]:
     if "numpy" in sys.modules:
         from sim.compiled.bridge import numpy_mirrors  # noqa: F401

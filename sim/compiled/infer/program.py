@@ -67,7 +67,7 @@ class Program:
         self.fresh: dict[Specialization, list[Visit]] = {}
         self.signal = self.shapes["signal"] = Shape(Signal)
         self.signal.fields = {name: Field(name) for name in SHARED}
-        self.observed_events = self.type_in(observation.events)
+        self.type_in(observation.events)  # which makes their shapes, since no field holds them as themselves
         self.globals = self.holder(Program)
         self.globals.fields["$env"] = self.environment = Field("$env")
         self.environment.type = self.type_in(observation.env)
