@@ -4,7 +4,7 @@ import sys
 from collections import defaultdict
 
 from sim.compiled.bridge.mirrors import Code
-from sim.compiled.infer.elaborator import elaborate
+from sim.compiled.infer.elaboration.elaborator import elaborate
 from sim.compiled.infer.observation import Observation
 from sim.compiled.infer.program import Program
 from sim.compiled.infer.standins import load_runtime, runtime

@@ -11,8 +11,15 @@ from sim.compiled.frontend.functions import runtime_name
 from sim.compiled.ir.layouts import RUNTIME
 from sim.compiled.runtime.primitives import members_for
 
-_ALWAYS = "simulation.scheduler simulation.resources errors sequences lists dicts iteration numbers strings randoms"
-_IF_IMPORTED = {"logging": "loggers", "numpy": "numpy", "sim.model.environment": "simulation.episodes"}
+_ALWAYS = "simulation.scheduler simulation.resources errors sequences lists dicts sets iteration numbers strings"
+_IF_IMPORTED = {
+    "bisect": "library.bisection",
+    "heapq": "library.heaps",
+    "logging": "library.loggers",
+    "random": "library.randoms",
+    "numpy": "numpy",
+    "sim.model.environment": "simulation.episodes",
+}
 ABSENT: Any = object()
 
 

@@ -1,7 +1,5 @@
-"""Lists and deques, with sorting, heaps and bisection."""
+"""Lists and deques."""
 
-import bisect
-import heapq
 import sys
 from collections import deque
 from typing import Any
@@ -14,7 +12,6 @@ from sim.compiled.runtime.primitives import (
     move_items,
     often,
     per_site,
-    rarely,
     stands_for,
     trap,
 )
@@ -351,103 +348,3 @@ class Rotation:
 
     def _item(self: Any, count: int) -> Any:
         return self.owner._at(count)
-
-
-@stands_for(heapq.heappush)
-def _heappush(heap: Any, item: Any) -> None:
-    List.append(heap, item)
-    _rise(heap, heap._size - 1, 0)
-
-
-@stands_for(heapq.heappop)
-def _heappop(heap: Any) -> Any:
-    last = heap._take(heap._place(-1, "index out of range"))
-    return _heapreplace(heap, last) if heap._size else last
-
-
-@stands_for(heapq.heapreplace)
-def _heapreplace(heap: Any, item: Any) -> Any:
-    smallest = heap._at(heap._place(0, "index out of range"))
-    heap._put(0, item)
-    _sink(heap, 0)
-    return smallest
-
-
-@stands_for(heapq.heappushpop)
-def _heappushpop(heap: Any, item: Any) -> Any:
-    return _heapreplace(heap, item) if heap._size and heap._at(0) < item else item
-
-
-@stands_for(heapq.heapify)
-@rarely
-def _heapify(heap: Any) -> None:
-    for place in range((heap._size >> 1) - 1, -1, -1):
-        _sink(heap, place)
-
-
-def _sink(heap: Any, top: int) -> None:
-    """As in `heapq`, the item sinks to a leaf and rises from there. Ties depend on that."""
-    heap._disturb()
-    place, item = top, heap._at(top)
-    while 2 * place + 1 < heap._size:
-        child = 2 * place + 1
-        if child + 1 < heap._size and not heap._at(child) < heap._at(child + 1):
-            child += 1
-        heap._put(place, heap._at(child))
-        heap._put(child, item)
-        place = child
-    _rise(heap, place, top)
-
-
-def _rise(heap: Any, place: int, top: int) -> None:
-    item = heap._at(place)
-    while place > top and item < heap._at((place - 1) >> 1):
-        heap._put(place, heap._at((place - 1) >> 1))
-        place = (place - 1) >> 1
-        heap._put(place, item)
-
-
-@stands_for(heapq.nsmallest)
-@per_site
-def _nsmallest(n: Any, iterable: Any, key: Any = None) -> Any:
-    return sorted(iterable, key=key)[:n] if n > 0 else []
-
-
-@stands_for(heapq.nlargest)
-@per_site
-def _nlargest(n: Any, iterable: Any, key: Any = None) -> Any:
-    return sorted(iterable, key=key, reverse=True)[:n] if n > 0 else []
-
-
-@stands_for(bisect.bisect_right)
-def _bisect_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> int:
-    low, high = _bounds(a, lo, hi)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (low, middle) if x < (a[middle] if key is None else key(a[middle])) else (middle + 1, high)
-    return low
-
-
-@stands_for(bisect.bisect_left)
-def _bisect_left(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> int:
-    low, high = _bounds(a, lo, hi)
-    while low < high:
-        middle = (low + high) >> 1
-        low, high = (middle + 1, high) if (a[middle] if key is None else key(a[middle])) < x else (low, middle)
-    return low
-
-
-def _bounds(items: Any, low: Any, high: Any) -> tuple[int, int]:
-    if low < 0 or (high is not None and high < 0):
-        trap("a bound of a bisection is negative")
-    return whole(low), len(items) if high is None else whole(high)
-
-
-@stands_for(bisect.insort_right)
-def _insort_right(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
-    a.insert(_bisect_right(a, x if key is None else key(x), lo, hi, key=key), x)
-
-
-@stands_for(bisect.insort_left)
-def _insort_left(a: Any, x: Any, lo: Any = 0, hi: Any = None, *, key: Any = None) -> None:
-    a.insert(_bisect_left(a, x if key is None else key(x), lo, hi, key=key), x)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.compiled.bridge.numpy_mirrors import save
+from sim.compiled.ir.operators import ELEMENTWISE, MIRRORED, function_for
 from sim.compiled.runtime.primitives import (
     apart,
     blank,
@@ -478,30 +479,14 @@ class Array:
 
 
 def _operators(name: str) -> None:
-    operation = getattr(operator, name + "_" * (name in ("and", "or")))
+    operation = function_for(name)
     setattr(Array, f"__{name}__", lambda self, other: pairwise(operation, self, other))
-    if name not in ("lt", "le", "gt", "ge", "eq", "ne"):
+    if name not in MIRRORED:
         setattr(Array, f"__r{name}__", lambda self, other: pairwise(operation, other, self))
         setattr(Array, f"__i{name}__", lambda self, other: self._in_place(operation, other))
 
 
-for _name in (
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "and",
-    "or",
-    "xor",
-    "lt",
-    "le",
-    "gt",
-    "ge",
-    "eq",
-    "ne",
-):
+for _name in (*ELEMENTWISE, *MIRRORED):
     _operators(_name)
 
 

@@ -220,6 +220,10 @@ class Builder:
         self.program.widen(self.specialization.raises, error.type)
         self.end("raise", [error])
 
+    def finish(self, result: Value) -> NoReturn:
+        self.program.widen(self.specialization.result, result.type)
+        self.end("return", [result])
+
     def leave(self) -> None:
         """What a function does as it ends."""
 

@@ -4,36 +4,20 @@ from __future__ import annotations
 
 import enum
 import functools
-import operator
 import sys
 import types
 from typing import Any
 
 from sim.compiled.bridge.mirrors import MOST_ITEMS
 from sim.compiled.bridge.origins import Author, author_of, derives, original
-from sim.compiled.infer.builder import Obstacle, literal_in
-from sim.compiled.infer.calls import Calls
+from sim.compiled.infer.elaboration.builder import Obstacle, literal_in
+from sim.compiled.infer.elaboration.construction import Construction
 from sim.compiled.ir import steps
 from sim.compiled.ir import types as t
+from sim.compiled.ir.operators import ARITHMETIC, MIRRORED, function_for
 from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import BOOL, FLOAT, INT, STR, Constant, Number, Shape, Tuple
 
-MIRRORED = {"lt": "gt", "le": "ge", "gt": "lt", "ge": "le", "eq": "eq", "ne": "ne"}
-ARITHMETIC = {
-    "add",
-    "sub",
-    "mul",
-    "truediv",
-    "floordiv",
-    "mod",
-    "pow",
-    "lshift",
-    "rshift",
-    "and",
-    "or",
-    "xor",
-    "matmul",
-}
 _BITWISE = "and", "or", "xor", "lshift", "rshift"
 
 
@@ -57,11 +41,7 @@ def is_fixed(atom: Any) -> bool:
     )
 
 
-def function_for(name: str) -> Any:
-    return getattr(operator, name + "_" * (name in ("and", "or")))
-
-
-class Operators(Calls):
+class Operators(Construction):
     def plain(self, value: Value) -> Value:
         def plain_one(one: Value) -> Value:
             atom = one.type.atoms[0]

@@ -9,9 +9,9 @@ import string
 from collections.abc import Callable
 from typing import Any
 
-from sim.compiled.infer.builder import Obstacle, literal_in
-from sim.compiled.infer.calls import INTRINSICS, Keywords
-from sim.compiled.infer.operators import Operators, is_fixed, is_numpys
+from sim.compiled.infer.elaboration.builder import Obstacle, literal_in
+from sim.compiled.infer.elaboration.calls import INTRINSICS, Keywords
+from sim.compiled.infer.elaboration.operators import Operators, is_fixed, is_numpys
 from sim.compiled.infer.standins import runtime
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Value

@@ -6,15 +6,15 @@ import types
 from typing import Any, NoReturn
 
 from sim.compiled.bridge.mirrors import MOST_ITEMS, Code
-from sim.compiled.bridge.origins import Author, author_in, author_of, derives, is_event
-from sim.compiled.infer.builder import Dead, Obstacle, literal_in
-from sim.compiled.infer.intrinsics import Intrinsics
-from sim.compiled.infer.operators import ARITHMETIC, MIRRORED, is_fixed, is_number
+from sim.compiled.bridge.origins import Author, derives
+from sim.compiled.infer.elaboration.builder import Dead, Obstacle, literal_in
+from sim.compiled.infer.elaboration.generators import Generators
+from sim.compiled.infer.elaboration.operators import is_fixed, is_number
 from sim.compiled.infer.program import Program, Visit, joined
 from sim.compiled.ir import forms
 from sim.compiled.ir import types as t
 from sim.compiled.ir.forms import Operation
-from sim.compiled.ir.layouts import CLEANUPS, Mark
+from sim.compiled.ir.operators import ARITHMETIC, MIRRORED
 from sim.compiled.ir.typed import Block, Value
 from sim.compiled.ir.types import Constant, Shape, Tuple
 from sim.errors import Unsupported
@@ -31,7 +31,7 @@ def elaborate(program: Program, visit: Visit) -> None:
         pass
 
 
-class Elaborator(Intrinsics):
+class Elaborator(Generators):
     is_raising = False
 
     def run(self) -> None:
@@ -40,7 +40,7 @@ class Elaborator(Intrinsics):
             self.finish(self.source.build(self, *parameters))
         function = self.source.function
         if form is None and function.resumptions:
-            self.each(self.get(parameters[0], "$state"), self._go_on)
+            self.each(self.get(parameters[0], "$state"), self.go_on_from)
         if form is None:
             self.variables = dict(zip(function.captured + function.parameters, parameters, strict=True))
             form = function.blocks[0]
@@ -97,10 +97,6 @@ class Elaborator(Intrinsics):
                 lambda atom: atom is t.UNSET,
             )
         return value
-
-    def finish(self, result: Value) -> NoReturn:
-        self.program.widen(self.specialization.result, result.type)
-        self.end("return", [result])
 
     # Variables and attributes
 
@@ -331,102 +327,6 @@ class Elaborator(Intrinsics):
             self.leave()
             value = self.constant(False)
         self.finish(value)
-
-    # Generators
-
-    def leave(self) -> None:
-        if self.source.function and self.source.function.resumptions:
-            self.put(self.specialization.parameters[0], "$state", self.constant(Mark.FINISHED))
-
-    def throw(self, error: Value) -> NoReturn:
-        is_leaving = not self.handler and self.source.function and self.source.function.resumptions
-        if is_leaving and any(issubclass(atom.cls, StopIteration) for atom in error.type.atoms):
-            self.each(
-                error,
-                lambda one: (
-                    self.trap("StopIteration leaves a generator")
-                    if issubclass(one.type.atoms[0].cls, StopIteration)
-                    else self.throw(one)
-                ),
-                lambda atom: issubclass(atom.cls, StopIteration),
-            )
-        super().throw(error)
-
-    def _do_yield(self, operation: Operation, value: Value) -> NoReturn:
-        frame, resumption = self.specialization.parameters[0], self.source.function.resumptions[operation.detail]
-        self.put(frame, "$yielded", value)
-        unset = self.constant(Mark.UNSET)
-        values = [self.variables.get(name, unset) for name in resumption.live]
-        if resumption.cleanups and t.FALSE in self.read(self.program.field(frame.type.atom, "$is_process")).atoms:
-            raise Obstacle("a generator that is no process waits in a `with`, or before a `finally`; return a list")
-        cleans_up = self._cleans_up(resumption)
-        names = (f"{'@!'[cleans_up]}{operation.detail}", *resumption.live)
-        self.put(frame, "$state", self.pack([self.constant(None), *values], t.Keywords(names)))
-        if cleans_up:
-            self.runtime("memory.count_in", self.constant(CLEANUPS), self.constant(1))
-        self.finish(self.constant(True))
-
-    def _cleans_up(self, resumption: forms.Resumption) -> bool:
-        """Whether closing the generator here would run any of the user's code."""
-        for name in resumption.cleanups:
-            if name not in self.variables:
-                return True
-            for atom in self.variables[name].type.atoms:
-                members = [getattr(atom.cls, method, None) for method in ("__exit__", "cancel")]
-                homes = [member.__globals__ for member in members if type(member) is types.FunctionType]
-                if not (is_event(atom.cls) or author_of(atom.cls) == Author.SOJOURN) or Author.USER in map(
-                    author_in, homes
-                ):
-                    return True
-        return False
-
-    def _do_yield_from(self, operation: Operation, inner: Value, thrown: Value | None = None) -> None:
-        frame = self.specialization.parameters[0]
-        self.branch(
-            self.runtime("iteration.pass_on", inner, frame, thrown or self.constant(None)),
-            lambda: self._do_yield(operation, self.attribute(inner, "$yielded")),
-            lambda: self.jump(operation.successors[0], {operation.target or "": self.attribute(inner, "$returned")}),
-        )
-
-    def _go_on(self, state: Value) -> Value:
-        frame = self.specialization.parameters[0]
-        self.handler = self.operation = None
-        if literal_in(state) is Mark.RUNNING:
-            self.trap("a generator is resumed while it runs")
-        thrown = self.get(frame, "$thrown")
-        if not isinstance(state.type.atom, Tuple):
-            self.put(frame, "$returned", self.constant(None))
-            return self._unless_thrown(thrown, lambda: self.finish(self.constant(False)))
-        where, *names = state.type.atom.kind.names
-        self.variables = dict(zip(names, self.parts(state)[1:], strict=True))
-        self.put(frame, "$state", self.constant(Mark.RUNNING))
-        if where[0] == "!":
-            self.runtime("memory.count_in", self.constant(CLEANUPS), self.constant(-1))
-        block, operation, _, _ = self.source.function.resumptions[int(where[1:])]
-        if operation is None:
-            return self._unless_thrown(thrown, lambda: self.jump(block))
-        self.handler, self.operation = block.handler, operation
-        if operation.name == "yield_from":
-            self.put(frame, "$thrown", self.constant(None))
-            self._do_yield_from(operation, self.variables[operation.arguments[0]], thrown)
-
-        def go_on() -> Value:
-            if operation.target:
-                self.variables[operation.target] = self.runtime(
-                    "simulation.events.received", frame, self.variables[operation.arguments[0]]
-                )
-            self.jump(operation.successors[0])
-
-        return self._unless_thrown(thrown, go_on)
-
-    def _unless_thrown(self, thrown: Value, go_on: Any) -> Value:
-        def arm(one: Value) -> Value:
-            if one.type.atom is t.NONE:
-                return go_on()
-            self.put(self.specialization.parameters[0], "$thrown", self.constant(None))
-            self.throw(one)
-
-        return self.each(thrown, arm, lambda atom: atom is t.NONE)
 
 
 def _items_of(type_: t.Type) -> list[t.Type]:

@@ -10,13 +10,14 @@ from typing import Any
 
 from sim.compiled.bridge.mirrors import Items
 from sim.compiled.bridge.origins import Author, author_in, derives, is_event
-from sim.compiled.infer.builder import Obstacle, literal_in
-from sim.compiled.infer.calls import INTRINSICS, Keywords
-from sim.compiled.infer.foreign import Foreign
-from sim.compiled.infer.formatting import Formatting
-from sim.compiled.infer.operators import ARITHMETIC, MIRRORED, function_for, is_fixed, is_number
+from sim.compiled.infer.elaboration.builder import Obstacle, literal_in
+from sim.compiled.infer.elaboration.calls import INTRINSICS, Keywords
+from sim.compiled.infer.elaboration.foreign import Foreign
+from sim.compiled.infer.elaboration.formatting import Formatting
+from sim.compiled.infer.elaboration.operators import is_fixed, is_number
 from sim.compiled.infer.standins import runtime
 from sim.compiled.ir import types as t
+from sim.compiled.ir.operators import ARITHMETIC, MIRRORED, function_for
 from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import BOOL, FLOAT, INT, Constant, Shape, Slot, Tuple
 from sim.compiled.runtime import primitives as p
@@ -52,8 +53,8 @@ class Intrinsics(Foreign):
         if name := runtime("numbers").FROM_C.get(id(function)):
             return self.runtime("numbers.from_c", self.constant(name), *arguments)
         home, name = getattr(function, "__module__", None), getattr(function, "__name__", "")
-        if home == "logging" and (level := runtime("loggers").LEVELS.get(id(function))) and not keywords:
-            return self.runtime("loggers.to_root", self.constant(level), *arguments)
+        if home == "logging" and (level := runtime("library.loggers").LEVELS.get(id(function))) and not keywords:
+            return self.runtime("library.loggers.to_root", self.constant(level), *arguments)
         if name in ("_replace", "_asdict") and len(arguments) == 1 and is_fixed(atom := arguments[0].type.atom):
             given = dict(zip(atom.cls._fields, self.parts(arguments[0]), strict=True)) | keywords
             return self.call(self.constant(atom.cls if name == "_replace" else dict), [], given)

@@ -17,7 +17,7 @@ from sim.compiled.bridge.event_mirrors import Signal
 from sim.compiled.bridge.mirrors import mirror_of
 from sim.compiled.bridge.origins import Author, author_in, author_of, is_event, original
 from sim.compiled.infer import standins
-from sim.compiled.infer.builder import Builder, Obstacle, literal_in
+from sim.compiled.infer.elaboration.builder import Builder, Obstacle, literal_in
 from sim.compiled.infer.generated import readable
 from sim.compiled.infer.program import SHARED
 from sim.compiled.infer.standins import ABSENT, order_of

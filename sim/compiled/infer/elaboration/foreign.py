@@ -10,10 +10,10 @@ from typing import Any
 from sim.compiled.bridge import kernels
 from sim.compiled.bridge.mirrors import Misfit, mirror_of
 from sim.compiled.bridge.origins import Author
-from sim.compiled.infer.builder import Dead, Obstacle
-from sim.compiled.infer.calls import Keywords
-from sim.compiled.infer.formatting import Formatting
-from sim.compiled.infer.operators import is_fixed, is_number
+from sim.compiled.infer.elaboration.builder import Dead, Obstacle
+from sim.compiled.infer.elaboration.calls import Keywords
+from sim.compiled.infer.elaboration.formatting import Formatting
+from sim.compiled.infer.elaboration.operators import is_fixed, is_number
 from sim.compiled.infer.program import joined
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Kernel, Value
