@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from sim.compiled.frontend.scopes import Scope
+from sim.compiled.frontend.source import walk
 from sim.compiled.ir.forms import Block, Call, Function, Inner, Operation, Resumption
 from sim.compiled.ir.layouts import RUNTIME
 
@@ -29,7 +30,7 @@ class Expressions:
         self.cleanups: tuple[str, ...] = ()
         self.hidden: dict[str, str] = {}  # the variables of the comprehensions in hand
         self.passed_on: dict[str, str] = {}  # a `**` parameter as it came, if its own name holds a dict
-        self.has_walrus = any(isinstance(node, ast.NamedExpr) for node in scope.parents)
+        self.has_walrus = ast.NamedExpr in scope.kinds
         self._numbers = itertools.count()
         self.block = self.new_block()
 
@@ -124,7 +125,7 @@ class Expressions:
             parts = self.emit("unpack", value, detail=(count, None) if star is None else (star, count - star - 1))
             for place, part in enumerate(target.elts):
                 part = part.value if isinstance(part, ast.Starred) else part
-                self.assign(part, self.operate("getitem", parts, self.constant(place)))
+                self.assign(part, self.emit("part", parts, detail=place))
 
     def attribute_name(self, node: ast.Attribute) -> str:
         return self.rename(self.scope.private(node.attr))
@@ -145,9 +146,10 @@ class Expressions:
         """Python goes over what has a star at once, so a later call cannot change that."""
         found = []
         for place, node in enumerate(nodes):
-            (value,), later = self.values([node]), nodes[place + 1 :]
-            may_change = isinstance(node, ast.Starred) and _holds(later, ast.Call | ast.Yield | ast.YieldFrom)
-            found.append(self.call(self.constant(tuple), value) if may_change else value)
+            value = self.value(node.value if isinstance(node, ast.Starred) else node)
+            if isinstance(node, ast.Starred) and _holds(nodes[place + 1 :], ast.Call | ast.Yield | ast.YieldFrom):
+                value = self.call(self.constant(tuple), value)
+            found.append(value)
         return found
 
     def test(self, node: ast.expr, yes: Block, no: Block) -> None:
@@ -329,6 +331,18 @@ class Expressions:
     def _Call(self, node: ast.Call) -> str:
         if self._is_isinstance(node):
             return self.either(lambda yes, no: self.test(node, yes, no))
+        if isinstance(node.func, ast.Name) and (special := self._special_call(node)):
+            return special
+        # Python finds a method before it works out the arguments. Only a wait could give time for it to change.
+        may_wait = self.function.resumptions and _holds([*node.args, *node.keywords], ast.Yield | ast.YieldFrom)
+        if isinstance(node.func, ast.Attribute) and not may_wait:
+            callee, method = self.value(node.func.value), self.attribute_name(node.func)
+        else:
+            callee, method = self.value(node.func), ""
+        arguments = [*self.spread(node.args), *map(self._keyword, node.keywords)]
+        return self.emit("method" if method else "call", callee, *arguments, detail=Call(_passing(node), method))
+
+    def _special_call(self, node: ast.Call) -> str | None:
         inner: Any = node.args[0] if self.scope.is_builtin(node.func, "tuple") and len(node.args) == 1 else None
         is_mapped = isinstance(inner, ast.Call) and self.scope.is_builtin(inner.func, "map") and len(inner.args) == 2
         if is_mapped and not any(isinstance(part, ast.Starred) for part in inner.args):
@@ -336,20 +350,10 @@ class Expressions:
         if self.scope.is_builtin(node.func, "super") and not node.args and "__class__" in self.function.captured:
             own = [ast.Name("__class__"), ast.Name(self.function.parameters[0])]
             return self.call(self.constant(super), *self.values(own))
-        passing = [
-            *("*" * isinstance(part, ast.Starred) for part in node.args),
-            *(k.arg or "**" for k in node.keywords),
-        ]
-        if self.is_builtin(node.func, "print") and "*" in passing and {*passing} <= _OF_PRINT:
+        if self.is_builtin(node.func, "print") and {"*"} <= {*_passing(node)} <= _OF_PRINT:
             values, named = self._List(ast.List(node.args)), {k.arg: self.value(k.value) for k in node.keywords}
             return self.operate("print_all", values, *(named.get(k) or self.constant(None) for k in ("sep", "end")))
-        # Python finds a method before it works out the arguments. Only a wait could give time for it to change.
-        if isinstance(node.func, ast.Attribute) and not _holds([*node.args, *node.keywords], ast.Yield | ast.YieldFrom):
-            callee, method = self.value(node.func.value), self.attribute_name(node.func)
-        else:
-            callee, method = self.value(node.func), ""
-        arguments = [*self.spread(node.args), *map(self._keyword, node.keywords)]
-        return self.emit("method" if method else "call", callee, *arguments, detail=Call(tuple(passing), method))
+        return None
 
     def _keyword(self, node: ast.keyword) -> str:
         return (not node.arg and self.passed_on.get(getattr(node.value, "id", ""))) or self.value(node.value)
@@ -417,8 +421,12 @@ class Expressions:
         return self.wait("yield_from", self.operate("delegate", self.value(node.value)), is_used=True)
 
 
+def _passing(node: ast.Call) -> tuple[str, ...]:
+    return (*["*" * (type(part) is ast.Starred) for part in node.args], *[part.arg or "**" for part in node.keywords])
+
+
 def _holds(nodes: Iterable[ast.AST], kinds: Any) -> bool:
-    return any(isinstance(part, kinds) for node in nodes for part in ast.walk(node))
+    return any(isinstance(part, kinds) for part in walk(*nodes))
 
 
 def first_of(nodes: Iterable[ast.AST], kind: type) -> int | None:

@@ -6,7 +6,7 @@ import types
 from typing import Any
 
 from sim.compiled.frontend.scopes import Scope
-from sim.compiled.frontend.source import Definition, definition_of
+from sim.compiled.frontend.source import Definition, definition_of, walk
 from sim.compiled.frontend.statements import Statements
 from sim.compiled.ir.forms import Block, Function, Operation, Resumption
 from sim.compiled.ir.layouts import RUNTIME
@@ -16,6 +16,7 @@ SHARED_NAMES = {"_now", "_active_proc", "_ok", "_value", "_defused", "_delay", "
 SHARED_NAMES |= {"_evaluate", "_env", "_trigger_put", "_trigger_get", "_do_get", "_randbelow", "_replace", "_fields"}
 
 _functions: dict[tuple[types.CodeType, str], Function] = {}
+_inner: dict[tuple[types.CodeType, str], Any] = {}  # the definitions inside those, which are parsed already
 
 
 def runtime_name(name: str) -> str:
@@ -24,14 +25,16 @@ def runtime_name(name: str) -> str:
 
 def function_of(code: types.CodeType, namespace: dict[str, Any], *, is_trusted: bool = False) -> Function:
     """Raises `Unsupported` if there is no source. What cannot be compiled inside it becomes a `refuse`."""
-    key = code, code.co_filename
-    if not (is_trusted and key in _functions):
-        function = _reduced(definition_of(code, namespace, is_trusted=is_trusted), code, namespace)
-        return _functions.setdefault(key, function) if is_trusted else function
+    if not is_trusted:
+        return _reduced(definition_of(code, namespace, is_trusted=False), code, namespace)[0]
+    if (key := (code, code.co_filename)) not in _functions:
+        node = _inner.pop(key, None) or definition_of(code, namespace, is_trusted=True)
+        _functions[key], scope = _reduced(node, code, namespace)
+        _inner.update({(inner, code.co_filename): node for node, inner in scope.inner.items()})
     return _functions[key]
 
 
-def _reduced(node: Definition, code: types.CodeType, namespace: dict[str, Any]) -> Function:
+def _reduced(node: Definition, code: types.CodeType, namespace: dict[str, Any]) -> tuple[Function, Scope]:
     count = (
         code.co_argcount
         + code.co_kwonlyargcount
@@ -62,8 +65,9 @@ def _reduced(node: Definition, code: types.CodeType, namespace: dict[str, Any]) 
         _straighten(block)
     function.reassigned = frozenset(scope.reassigned)
     function.initialised = _initialised(node, scope) if code.co_name == "__init__" else ()
+    function.count_entries()
     function.find_live_variables()
-    return function
+    return function, scope
 
 
 def _straighten(block: Block) -> None:
@@ -71,11 +75,13 @@ def _straighten(block: Block) -> None:
     if not block.operations:  # nothing leads here
         block.operations.append(Operation("jump", None, (), None, 0, (block,)))
 
-    def destination(after: Block, hops: int = 0) -> Block:
-        is_jump = len(after.operations) == 1 and after.operations[0].name == "jump"
-        return destination(after.operations[0].successors[0], hops + 1) if is_jump and hops < 9 else after
+    if (last := block.operations[-1]).successors:
+        last.successors = tuple(map(_destination, last.successors))
 
-    block.operations[-1].successors = tuple(map(destination, block.operations[-1].successors))
+
+def _destination(after: Block, hops: int = 0) -> Block:
+    is_jump = len(after.operations) == 1 and after.operations[0].name == "jump"
+    return _destination(after.operations[0].successors[0], hops + 1) if is_jump and hops < 9 else after
 
 
 def _initialised(node: Any, scope: Scope) -> tuple[str, ...]:
@@ -85,12 +91,12 @@ def _initialised(node: Any, scope: Scope) -> tuple[str, ...]:
         targets = getattr(statement, "targets", [getattr(statement, "target", None)])
         targets = [part for target in targets for part in getattr(target, "elts", [target])]
         is_plain = isinstance(statement, ast.Assign | ast.AnnAssign) and statement.value
-        for part in ast.walk(statement):
+        for part in (parts := walk(statement)):
             if isinstance(part, ast.Name) and part.id in (own, "super"):
                 parent: Any = scope.parents.get(part)
                 if not (is_plain and (parent in targets or getattr(parent, "attr", None) in names)):
                     return tuple(names)
-        if isinstance(statement, ast.Return) or any(isinstance(part, ast.Return) for part in ast.walk(statement)):
+        if any(isinstance(part, ast.Return) for part in parts):
             break
         names += [t.attr for t in targets if isinstance(t, ast.Attribute) and getattr(t.value, "id", "") == own]
     return tuple(map(scope.private, names))

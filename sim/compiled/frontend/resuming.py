@@ -140,6 +140,7 @@ class _Writer:
             "operate": lambda: f"_.{detail}{'_' * (detail in ('and', 'or'))}({', '.join(given)})",
             "dict": lambda: "{" + ", ".join(map("{}: {}".format, given[::2], given[1::2])) + "}",
             "unpack": lambda: f"_.unpack({given[0]}, *{detail})",
+            "part": lambda: f"{given[0]}[{detail}]",
             "function": lambda: f"_.inner({self.constant(detail)}, [{', '.join(given)}])",
             "refuse": lambda: "globals()",
             "unbind": lambda: f"None; del {self.name(operation.target or '')}",

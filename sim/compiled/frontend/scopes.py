@@ -8,9 +8,9 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from sim.compiled.frontend.source import Definition, code_of
+from sim.compiled.frontend.source import Definition, children_of, code_of, walk
 
-_COMPREHENSIONS = ast.ListComp, ast.SetComp, ast.DictComp
+_LEAVES = {ast.Name, ast.Constant, ast.ClassDef}
 _NAMING = ast.ExceptHandler, ast.FunctionDef, ast.ClassDef, ast.MatchAs, ast.MatchStar  # these bind with no `ast.Name`
 _CONSUMERS = {"min", "max", "sorted", "sum", "any", "all", "list", "tuple", "set", "dict", "next"}
 _READING = {"get", "keys", "values", "items"}
@@ -19,22 +19,25 @@ _READING = {"get", "keys", "values", "items"}
 class Scope:
     def __init__(self, body: list[Any], parameters: tuple[str, ...], code: types.CodeType, namespace: Any) -> None:
         self.code, self.namespace = code, namespace
-        self.parents: dict[ast.AST, ast.AST | None] = dict(_own_nodes(body))
-        lazy = [node for node in self.parents if isinstance(node, ast.GeneratorExp)]
-        walruses = [part.target for node in lazy for part in ast.walk(node) if isinstance(part, ast.NamedExpr)]
-        outer = {name for node in self.parents if isinstance(node, ast.Global | ast.Nonlocal) for name in node.names}
-        self.bindings = [(name, node) for node in self.parents if (name := _bound_by(node)) and name not in outer]
+        self.parents = _own_nodes(body)
+        self.kinds = set(map(type, self.parents))
+        lazy = self._all(ast.GeneratorExp)
+        walruses = [part.target for part in walk(*lazy) if isinstance(part, ast.NamedExpr)]
+        outer = {name for node in self._all(ast.Global, ast.Nonlocal) for name in node.names}
+        binders = self._all(ast.Name, ast.alias, *_NAMING)
+        self.bindings = [(name, node) for node in binders if (name := _bound_by(node)) and name not in outer]
         own = [name for name, node in self.bindings if not self._is_comprehension_target(node)]
         self.locals = {self.private(name) for name in (*parameters, *own)}
         self.locals |= {target.id for target in walruses} & {*code.co_cellvars}
         counts = Counter([*parameters, *(self.private(name) for name, _ in self.bindings)])
         self.reassigned = {name for name, count in counts.items() if count > 1}
-        self.inner = {
-            node: found for node in self.parents if isinstance(node, Definition) and (found := code_of(node, code))
-        }
+        self.inner = {node: found for node in self._all(*Definition.__args__) if (found := code_of(node, code))}
         self.cells = {
             name for node, found in self.inner.items() for name in found.co_freevars if self._shares(name, node)
         }
+
+    def _all(self, *kinds: type) -> list[Any]:
+        return [] if self.kinds.isdisjoint(kinds) else [node for node in self.parents if type(node) in kinds]
 
     def private(self, name: str) -> str:
         """Python renames `__x` inside a class."""
@@ -78,7 +81,7 @@ class Scope:
         if name in self.code.co_freevars and name not in self.locals:
             return False
         for other in self.inner:
-            for part in ast.walk(other):
+            for part in walk(other):
                 walrus = isinstance(part, ast.NamedExpr) and part.target.id == name
                 if walrus or (isinstance(part, ast.Nonlocal) and name in part.names):
                     return True
@@ -103,16 +106,16 @@ class Scope:
             return False
         given = getattr(inner, "elt", None)  # a function that it gives out may be called at any time
         gives_functions = given and any(
-            isinstance(part, Definition) and not self._is_consumed(part, given) for part in ast.walk(given)
+            isinstance(part, Definition) and not self._is_consumed(part, given) for part in walk(given)
         )
-        return not gives_functions and not any(isinstance(part, ast.NamedExpr | ast.Yield) for part in ast.walk(parent))
+        return not gives_functions and not any(isinstance(part, ast.NamedExpr | ast.Yield) for part in walk(parent))
 
     def _is_consumed(self, inner: ast.AST, within: ast.AST) -> bool:
-        calls = [part for part in ast.walk(within) if isinstance(part, ast.Call) and part.args[:1] == [inner]]
+        calls = [part for part in walk(within) if isinstance(part, ast.Call) and part.args[:1] == [inner]]
         return any(self.is_builtin(call.func, *_CONSUMERS) for call in calls)
 
     def _is_comprehension_target(self, node: ast.AST) -> bool:
-        for outer in self._around(node):
+        for outer in self._around(node) if ast.comprehension in self.kinds else ():
             if isinstance(outer, ast.NamedExpr | ast.comprehension):
                 return isinstance(outer, ast.comprehension)
         return False
@@ -123,19 +126,20 @@ class Scope:
             node = self.parents[node]
 
 
-def _own_nodes(body: list[Any]) -> Iterator[tuple[ast.AST, ast.AST | None]]:
+def _own_nodes(body: list[Any]) -> dict[ast.AST, ast.AST | None]:
     """Each with its parent. Of an inner function, only what is evaluated out here."""
-    pending: list[tuple[Any, Any]] = [(node, None) for node in body]
-    while pending:
-        node, parent = pending.pop()
-        yield node, parent
-        if isinstance(node, ast.FunctionDef | ast.Lambda):
+    parents, pending = dict.fromkeys(body), list(body)
+    for node in pending:
+        if (kind := type(node)) in _LEAVES:
+            continue
+        if kind is ast.FunctionDef or kind is ast.Lambda:
             parts = [*node.args.defaults, *filter(None, node.args.kw_defaults), *getattr(node, "decorator_list", ())]
-        elif isinstance(node, ast.GeneratorExp):
-            parts = [node.generators[0].iter]
         else:
-            parts = [] if isinstance(node, ast.ClassDef) else list(ast.iter_child_nodes(node))
-        pending += [(part, node) for part in parts if not isinstance(part, ast.expr_context | ast.operator | ast.cmpop)]
+            parts = [node.generators[0].iter] if kind is ast.GeneratorExp else children_of(node)
+        for part in parts:
+            parents[part] = node
+        pending += parts
+    return parents
 
 
 def _bound_by(node: ast.AST) -> str | None:

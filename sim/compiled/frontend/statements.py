@@ -67,6 +67,11 @@ class Statements(Expressions):
             self.emit("copy", value) if (value := self.value(node.value)) and value[0] != "%" else None
 
     def _Assign(self, node: ast.Assign) -> None:
+        if len(node.targets) == 1 and _pair_off(node.targets[0], node.value):
+            values = [value if value[0] == "%" else self.emit("copy", value) for value in self.values(node.value.elts)]  # type: ignore[attr-defined]
+            for target, value in zip(node.targets[0].elts, values, strict=True):  # type: ignore[attr-defined]
+                self.assign(target, value)
+            return
         value = self.value(node.value)
         value = self.emit("copy", value) if len(node.targets) > 1 else value
         for target in node.targets:
@@ -344,3 +349,10 @@ class Statements(Expressions):
                 self._pattern(part, self.call(self.constant(getattr), subject, self.value(name)), otherwise, captures)
         else:
             self.refuse(f"compiled code cannot match `{ast.unparse(node)}`; leave out the **")
+
+
+def _pair_off(targets: ast.expr, values: ast.expr) -> bool:
+    """As in `a, b = b, a`, which needs no tuple."""
+    if not (isinstance(targets, ast.Tuple) and isinstance(values, ast.Tuple)):
+        return False
+    return len(targets.elts) == len(values.elts) and first_of(targets.elts + values.elts, ast.Starred) is None

@@ -51,6 +51,8 @@ class Program:
         self.named_in_except = Slot()
         self.lasts = Slot()  # whether any call to Python has an effect that cannot be undone
         self.shows_objects = Slot()  # whether any is given one of the model's objects
+        self.constants: dict[int, tuple[typed.Value, Any]] = {}  # by identity, with what keeps that taken
+        self.lookups: dict[Any, Any] = {}  # of members and globals that no model can change
         self.sources: dict[Any, Source] = {}
         self.specializations: dict[Any, Specialization] = {}
         self.shapes: dict[Any, Shape] = {"str": t.STR}
@@ -113,11 +115,10 @@ class Program:
             self.enqueue(visit)
 
     def source_of(self, code: Code, function: Any = None) -> Source:
-        if code not in self.sources:
-            self.sources[code] = Source(
-                code, vars(function) if function and author_in(code.namespace) == Author.RUNTIME else {}
-            )
-        return self.sources[code]
+        if (source := self.sources.get(code)) is None:
+            marks = vars(function) if function and author_in(code.namespace) == Author.RUNTIME else {}
+            source = self.sources[code] = Source(code, marks)
+        return source
 
     # Shapes
 

@@ -1,18 +1,16 @@
-"""Infer a whole program from what was observed, and keep only what can be reached and is used."""
+"""Infer a whole program from what was observed."""
 
+import gc
 import sys
-from collections import defaultdict
 
 from sim.compiled.bridge.mirrors import Code
 from sim.compiled.infer.elaboration.elaborator import elaborate
 from sim.compiled.infer.observation import Observation
 from sim.compiled.infer.program import Program
+from sim.compiled.infer.pruning import pruned, straighten
 from sim.compiled.infer.standins import load_runtime, runtime
-from sim.compiled.ir.typed import Specialization, Value
+from sim.compiled.ir.typed import Specialization
 from sim.errors import Unsupported
-
-_WITHOUT_EFFECT = {"convert", "pack", "part", "new", "load", "is_set", "has_failed", "jump"}
-_WITH_EFFECT = "poke", "set_", "serve", "copy", "prefetch"
 
 
 def solved(observation: Observation) -> tuple[Program, list[Specialization], list[Specialization]]:
@@ -33,6 +31,8 @@ def solved(observation: Observation) -> tuple[Program, list[Specialization], lis
 def _solved(program: Program) -> tuple[Program, list[Specialization], list[Specialization]]:
     scheduler, limit = runtime("simulation.scheduler"), sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 20_000))
+    collects = gc.isenabled()
+    gc.disable()  # nearly all that is made here lasts to the end
     try:
         functions = scheduler.start, scheduler.advance, scheduler.finish
         sources = [program.source_of(Code(function.__code__, function.__globals__)) for function in functions]
@@ -41,7 +41,7 @@ def _solved(program: Program) -> tuple[Program, list[Specialization], list[Speci
         while program.queue or known != (known := sum(len(shape.fields) + 1 for shape in program.shapes.values())):
             program.solve()
             program.complete()
-        kept = _pruned(entries)
+        kept = pruned(entries)
         blocks = {block for function in kept for block in function.blocks}
         for visit, obstacle in list(program.blocked.items()):
             if visit.block in blocks:  # go on past it, to find those that lie beyond
@@ -51,66 +51,15 @@ def _solved(program: Program) -> tuple[Program, list[Specialization], list[Speci
         if program.obstacles:
             found = sorted(program.obstacles, key=lambda obstacle: (obstacle[0] or (), obstacle[1]))
             raise Unsupported("\n".join(f"{place}: {reason}" if place else reason for place, reason in found))
+        for function in kept:
+            straighten(function)
         return program, entries, kept
     finally:
         sys.setrecursionlimit(limit)
+        if collects:
+            gc.enable()
 
 
-def _pruned(entries: list[Specialization]) -> list[Specialization]:
-    """A value is needed if something with an effect uses it, through any number of calls and jumps."""
-    reached: dict[Specialization, None] = {}
-    passed: dict[Value, list[Value]] = defaultdict(list)  # the values that each parameter gets
-    pending: list[Value] = []
-
-    def reach(specialization: Specialization) -> None:
-        reached[specialization] = None
-        blocks, seen = [specialization.entry], {specialization.entry}
-        for block in blocks:
-            last = block.instructions[-1]
-            blocks += [after for after in last.successors if after not in seen and not seen.add(after)]  # type: ignore[func-returns-value]
-            if last.name == "jump":
-                pass_on(last.arguments, last.successors[0].parameters)
-            pending.extend(filter(_has_effect, block.instructions))
-        specialization.blocks = blocks
-
-    def pass_on(arguments: list[Value], parameters: list[Value]) -> None:
-        for argument, parameter in zip(arguments, parameters, strict=True):
-            (pending if parameter.is_needed else passed[parameter]).append(argument)
-
-    for entry in entries:
-        reach(entry)
-    while pending:
-        if not (value := pending.pop()).is_needed:
-            value.is_needed = True
-            if value.name == "call":
-                if value.detail not in reached:
-                    reach(value.detail)
-                pass_on(value.arguments, value.detail.parameters)
-            else:
-                pending += passed.pop(value, ()) if value.name == "parameter" else value.arguments
-    _mark_recursion(entries)
-    return list(reached)
-
-
-def _has_effect(instruction: Value) -> bool:
-    if instruction.name == "primitive":
-        return instruction.detail[0].startswith(_WITH_EFFECT) or instruction.detail[0].endswith("_checked")
-    return not instruction.is_pure and instruction.name not in _WITHOUT_EFFECT
-
-
-def _mark_recursion(entries: list[Specialization]) -> None:
-    """Each circle of calls gets a function that counts its depth, since Python has a limit."""
-    is_open: dict[Specialization, bool] = {}
-
-    def walk(caller: Specialization) -> None:
-        is_open[caller] = True
-        for block in caller.blocks:
-            for callee in (step.detail for step in block.instructions if step.name == "call" and step.is_needed):
-                if callee not in is_open:
-                    walk(callee)
-                elif is_open[callee]:
-                    callee.is_recursive = True
-        is_open[caller] = False
-
-    for entry in entries:
-        walk(entry)
+# CPython maps memory whenever its stack of frames grows past 16 kB, and gives it back at once on the way up. Inference
+# goes up and down all the time. A very large frame gets a chunk of twice its size, in which all the later ones fit.
+_solved.__code__ = _solved.__code__.replace(co_stacksize=1 << 17)

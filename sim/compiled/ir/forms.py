@@ -11,6 +11,7 @@
 | `operate` | the operands | a function in `operator`, or one in `steps` |
 | `tuple`, `list`, `set`, `dict`, `slice` | the parts | for a tuple, which are starred |
 | `unpack` | the value | the numbers of targets before and after a star, or None for no star |
+| `part` | what `unpack` gave | the place |
 | `function` | what it captures, then its defaults | an `Inner` |
 | `catching`, `raising` | the class that a `try` will catch, or that is about to be raised | |
 | `poll` | | |
@@ -57,6 +58,15 @@ class Block:
     handler: "Block | None"
     operations: list[Operation] = field(default_factory=list)
     live: tuple[str, ...] = ()  # the variables that are read from here on, before they are assigned
+    entries: int = 0  # the ways into it
+
+    def read_and_assigned(self) -> tuple[set[str], set[str | None]]:
+        """The variables that it reads before it assigns them, and all that it assigns."""
+        read = set[str]()
+        for operation in reversed(self.operations):
+            read.discard(operation.target or "")
+            read.update(operation.arguments)
+        return read, {operation.target for operation in self.operations}
 
 
 ERROR = "%error"
@@ -83,20 +93,29 @@ class Function:
     reassigned: frozenset[str] = frozenset()
     initialised: tuple[str, ...] = ()  # attributes that a constructor sets before anything could read them
 
+    def count_entries(self) -> None:
+        reached = [self.blocks[0]]
+        reached[0].entries = 1
+        for block in reached:
+            for after in (*block.operations[-1].successors, *[block.handler] * 2):
+                if after:
+                    reached += [] if after.entries else [after]
+                    after.entries += 1
+
     def find_live_variables(self) -> None:
         live: dict[Block, set[str]] = {block: set() for block in self.blocks}
+        effects = [(block, *block.read_and_assigned()) for block in reversed(self.blocks)]
         changed = True
         while changed:
             changed = False
-            for block in reversed(self.blocks):
-                on_error = live[block.handler] - {ERROR} if block.handler else set()
-                found = set().union(*(live[after] for after in block.operations[-1].successors))
-                for operation in reversed(block.operations):
-                    found.discard(operation.target or "")
-                    found |= on_error
-                    found.update(operation.arguments)
-                changed |= found != live[block]
-                live[block] = found
+            for block, read, assigned in effects:
+                found = set(read)
+                for after in block.operations[-1].successors:
+                    found |= live[after] - assigned
+                if block.handler:
+                    found |= live[block.handler] - {ERROR}
+                if len(found) != len(live[block]):
+                    live[block], changed = found, len(effects) > 1
         for block in self.blocks:
             block.live = tuple(sorted(live[block]))
         for number, (block, wait, _, cleanups) in enumerate(self.resumptions):

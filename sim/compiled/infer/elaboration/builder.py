@@ -12,6 +12,7 @@ from sim.compiled.infer.observation import Holder
 from sim.compiled.infer.program import Program, Source, Visit, joined
 from sim.compiled.ir import forms
 from sim.compiled.ir import types as t
+from sim.compiled.ir.layouts import Mark
 from sim.compiled.ir.typed import ENDINGS, Block, Instruction, Place, Specialization, Trap, Value
 from sim.compiled.ir.types import BOOL, NEVER, Constant, Field, Shape, Slot, Type
 
@@ -58,11 +59,15 @@ class Builder:
         return instruction
 
     def constant(self, value: Any) -> Value:
+        if (found := self.program.constants.get(id(value))) is not None:
+            return found[0]
         if type(value) is int and not -(2**63) <= value < 2**63:
             raise Obstacle(f"{value} needs over 64 bits; write it as a float")
         if type(value) is str and not value.isascii() and any("\ud800" <= character <= "\udfff" for character in value):
             raise Obstacle("a string is not valid Unicode")
-        return Value("constant", t.constant(native(value) if isinstance(value, type) else value).alone)
+        made = Value("constant", t.constant(native(value) if isinstance(value, type) else value).alone)
+        self.program.constants[id(value)] = made, value
+        return made
 
     def known(self, value: Any, *path: Any) -> Value:
         """Something that is found while compiling, in a place that the set-up does not change."""
@@ -85,11 +90,16 @@ class Builder:
             return list(value.arguments)
         return [self.emit("part", item, [value], place) for place, item in enumerate(value.type.atom.items)]
 
+    def part(self, value: Value, place: int) -> Value:
+        if value.name == "pack":
+            return value.arguments[place]
+        return self.emit("part", value.type.atom.items[place], [value], place)
+
     def convert(self, value: Value, type_: Type) -> Value:
         return value if value.type is type_ else self.emit("convert", type_, [value])
 
     def widened(self, value: Value) -> Value:
-        return self.convert(value, t.widened(value.type))
+        return value if value.type.wide is value.type else self.convert(value, t.widened(value.type))
 
     def primitive(self, operation: str, type_: Type, *operands: Value) -> Value:
         detail: Any = (operation, self.place) if operation.endswith("_checked") else (operation, None)
@@ -200,15 +210,18 @@ class Builder:
         return self.constant(not atom.value) if atom else self.primitive("not", BOOL, condition)
 
     def jump(self, form: forms.Block, changes: dict[str, Value] | None = None) -> NoReturn:
-        variables, unset = self.variables | changes if changes else self.variables, Value("constant", t.UNSET.alone)
+        variables, unset = self.variables | changes if changes else self.variables, self.constant(Mark.UNSET)
         arguments = [variables.get(name, unset) for name in form.live]
         if (visit := self.specialization.visits.get(form)) is None:
             visit = self.specialization.visits[form] = Visit(self.specialization, form, Block())
-            visit.block.parameters = [Value("parameter") for _ in arguments]
+            visit.block.parameters = [Value("parameter", argument.type) for argument in arguments]
             self.program.enqueue(visit)
         for place, argument in enumerate(arguments):
             parameter = visit.block.parameters[place]
-            if (wider := t.join(parameter.type, argument.type)) is not parameter.type:
+            if (
+                argument.type is not parameter.type
+                and (wider := t.join(parameter.type, argument.type)) is not parameter.type
+            ):
                 visit.block.parameters[place] = Value("parameter", wider)  # its instructions may be in hand
                 self.program.enqueue(visit)
         self.end("jump", arguments, None, visit.block)
@@ -230,7 +243,7 @@ class Builder:
     def invoke(self, source: Source, arguments: Sequence[Value]) -> Value:
         if not source.keeps_literals:
             arguments = [self.widened(argument) for argument in arguments]
-        caller, types_ = self.specialization, tuple(argument.type for argument in arguments)
+        caller, types_ = self.specialization, tuple([argument.type for argument in arguments])
         site = (caller.context, self.operation) if source.is_per_site else ()
 
         def prepare(new: Specialization) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 import types
 from collections.abc import Callable, Sequence
@@ -31,6 +32,8 @@ class Calls(Members):
     construct: Callable[..., Value]
 
     def call(self, callee: Value, arguments: Sequence[Value] = (), keywords: Keywords | None = None) -> Value:
+        if callee.type.atom:
+            return self._call_one(callee, list(arguments), keywords or {})
         return self.each(callee, lambda one: self._call_one(one, list(arguments), keywords or {}))
 
     def call_method(self, owner: Value, name: str, *arguments: Value, keywords: Keywords | None = None) -> Value:
@@ -122,12 +125,8 @@ class Calls(Members):
 
     def _call_constant(self, value: Any, arguments: list[Value], keywords: Keywords) -> Value:
         if intrinsic := INTRINSICS.get(id(value)):
-            try:
-                inspect.signature(intrinsic).bind(
-                    self, *arguments, **keywords
-                ) if keywords or self.source.author > 1 else None
-            except TypeError:
-                raise Obstacle(f"compiled code cannot call {value.__name__} with these arguments") from None
+            if keywords or self.source.author > Author.RUNTIME:
+                _check_fit(intrinsic, value, len(arguments) + 1, tuple(keywords))
             return intrinsic(self, *arguments, **keywords)
         if isinstance(value, type) and not primitives.functions_for(value):
             return self.construct(native(value), arguments, keywords)
@@ -145,12 +144,8 @@ class Calls(Members):
         ):
             return self.call_left(function, arguments, keywords)
         if type(function) is types.FunctionType and author_in(function.__globals__):
-            if (
-                function is not value
-                and primitives.functions_for(value)
-                and author_in(function.__globals__) == Author.RUNTIME
-            ):
-                self._check_fit(function, value, arguments, keywords)
+            if self.source.author >= Author.SOJOURN and function is primitives.functions_for(value):
+                _check_fit(function, value, len(arguments), tuple(keywords))
             return self._call_function(function, arguments, keywords)
         return self.call_closed(function, arguments, keywords)
 
@@ -162,12 +157,6 @@ class Calls(Members):
             if name in vars(base):
                 return original(vars(base)[name])
         return None
-
-    def _check_fit(self, stand_in: Any, value: Any, arguments: list[Value], keywords: Keywords) -> None:
-        try:
-            self.source.author >= Author.SOJOURN and inspect.signature(stand_in).bind(*arguments, **keywords)
-        except TypeError:
-            raise Obstacle(f"compiled code cannot call {value.__name__} with these arguments") from None
 
     def call_closed(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
         if example := primitives.PURE.get(id(function)):
@@ -236,7 +225,7 @@ class Calls(Members):
                     if self.is_observed(function, "$=" + name)
                     else None
                 )
-            parameter = inspect.signature(function, follow_wrapped=False).parameters[name]
+            parameter = _signature(function).parameters[name]
             return (
                 None
                 if parameter.default is parameter.empty
@@ -291,3 +280,15 @@ class Calls(Members):
         self.put(frame, "$state", self.pack([self.constant(None), *values], t.Keywords(names)))
         self.put(frame, "$thrown", self.constant(None))
         return frame
+
+
+@functools.lru_cache(1024)
+def _signature(function: Any) -> inspect.Signature:
+    return inspect.signature(function, follow_wrapped=False)
+
+
+def _check_fit(stand_in: Any, called: Any, count: int, names: tuple[str, ...]) -> None:
+    try:
+        _signature(stand_in).bind(*range(count), **dict.fromkeys(names))
+    except TypeError:
+        raise Obstacle(f"compiled code cannot call {called.__name__} with these arguments") from None

@@ -21,6 +21,7 @@ from sim.errors import Unsupported
 
 _UNKNOWN = object()  # the result of what cannot be compiled, so that further obstacles can be found
 _ENDINGS = {"jump", "branch", "is", "is_number", "isinstance", "return", "raise", "yield", "yield_from"}
+_SLIGHT = "copy", "constant", "return"
 
 
 def elaborate(program: Program, visit: Visit) -> None:
@@ -46,35 +47,45 @@ class Elaborator(Generators):
             form = function.blocks[0]
         else:
             self.variables = dict(zip(form.live, self.block.parameters, strict=True))
-        self._run_block(form)
+        while True:
+            form = self._run_block(form)
+            self.handler, self.is_raising = form.handler, False
 
-    def _run_block(self, form: forms.Block) -> None:
-        unknown = t.constant(_UNKNOWN)
-        for self.operation in form.operations:
-            operation = self.operation
-            arguments = [self._variable(name) for name in operation.arguments]
+    def _run_block(self, form: forms.Block) -> Any:
+        """Return the block that must come next, if that is to be a part of this visit."""
+        for operation in form.operations:
+            self.operation, variables = operation, self.variables
+            arguments = []
+            for name in operation.arguments:
+                value = variables.get(name)
+                arguments.append(self._variable(name) if value is None or t.UNSET in value.type.atoms else value)
             try:
-                if self.program.obstacles and any(unknown in argument.type.atoms for argument in arguments):
+                if self.program.obstacles and any(t.constant(_UNKNOWN) in value.type.atoms for value in arguments):
                     raise Obstacle("")
-                result = getattr(self, "_do_" + operation.name)(operation, *arguments)
+                result = _HANDLERS[operation.name](self, operation, *arguments)
             except (Obstacle, Unsupported) as obstacle:
-                if self.is_raising and not self.has_ended():  # it is only the message of an error
-                    self.trap(f"an error is raised, and {obstacle}")
-                if not self.program.is_refused:  # wider types may yet get past it, or lead elsewhere
-                    self.program.blocked[self.visit] = self.place, str(obstacle)
-                    if self.has_ended():
-                        raise Dead from None
-                    self.trap(str(obstacle))
-                self.program.obstacles.update({(self.place, str(obstacle)): None} if str(obstacle) else {})
-                self.block, result = Block(), Value("constant", unknown.alone)
-                if operation.name in _ENDINGS:
-                    self._go_anywhere(operation, result)
+                result = self._past(obstacle)
             except Dead:
                 if not self.program.is_refused or operation.name in _ENDINGS or self.source.author != Author.USER:
                     raise
-                self.block, result = Block(), Value("constant", unknown.alone)  # an obstacle may be what ended it
+                self.block, result = Block(), self.constant(_UNKNOWN)  # an obstacle may be what ended it
             if operation.target and result:
                 self.variables[operation.target] = result
+        return result
+
+    def _past(self, obstacle: Exception) -> Value:
+        if self.is_raising and not self.has_ended():  # it is only the message of an error
+            self.trap(f"an error is raised, and {obstacle}")
+        if not self.program.is_refused:  # wider types may yet get past it, or lead elsewhere
+            self.program.blocked[self.visit] = self.place, str(obstacle)
+            if self.has_ended():
+                raise Dead from None
+            self.trap(str(obstacle))
+        self.program.obstacles.update({(self.place, str(obstacle)): None} if str(obstacle) else {})
+        self.block = Block()
+        if self.operation.name in _ENDINGS:
+            self._go_anywhere(self.operation, self.constant(_UNKNOWN))
+        return self.constant(_UNKNOWN)
 
     def _go_anywhere(self, operation: Operation, unknown: Value) -> NoReturn:
         if operation.name == "return" and not self.source.function.resumptions:
@@ -149,10 +160,14 @@ class Elaborator(Generators):
     # Calls
 
     def _do_call(self, operation: Operation, callee: Value, *arguments: Value) -> Value:
+        if not any(operation.detail.passing):
+            return self.call(callee, arguments)
         given = list(zip(operation.detail.passing, arguments, strict=True))
         return self.spreading(given, lambda positional, keywords: self.call(callee, positional, keywords))
 
     def _do_method(self, operation: Operation, owner: Value, *arguments: Value) -> Value:
+        if not any(operation.detail.passing):
+            return self.call_method(owner, operation.detail.method, *arguments)
         given, name = list(zip(operation.detail.passing, arguments, strict=True)), operation.detail.method
         return self.spreading(
             given, lambda positional, keywords: self.call_method(owner, name, *positional, keywords=keywords)
@@ -256,6 +271,9 @@ class Elaborator(Generators):
 
         return self.each(source, unpack)
 
+    def _do_part(self, operation: Operation, items: Value) -> Value:
+        return self.part(items, operation.detail)
+
     # Errors
 
     def _do_catching(self, operation: Operation, classes: Value) -> None:
@@ -287,37 +305,47 @@ class Elaborator(Generators):
 
     # Control
 
-    def _do_jump(self, operation: Operation) -> None:
-        self.jump(operation.successors[0])
+    def _do_jump(self, operation: Operation) -> forms.Block:
+        return self._onward(operation.successors[0])
 
-    def _decide(self, operation: Operation, value: Value, test: Any, group: Any) -> None:
+    def _onward(self, form: forms.Block) -> forms.Block:
+        """A block that nothing else leads to needs no visit of its own, and nor does a bare `return`."""
+        if form.entries > 1 and not (len(form.operations) < 3 and all(o.name in _SLIGHT for o in form.operations)):
+            self.jump(form)
+        return form
+
+    def _decide(self, operation: Operation, value: Value, test: Any, group: Any) -> forms.Block:
         """The first argument keeps, in each successor, only the atoms that can lead there."""
+        yes, no = operation.successors
 
-        def decide(one: Value) -> Value:
-            yes, no = operation.successors
+        def decide(one: Value, outcome: Value) -> Value:
             changes = {operation.arguments[0]: one}
-            return self.branch(test(one), lambda: self.jump(yes, changes), lambda: self.jump(no, changes))
+            return self.branch(outcome, lambda: self.jump(yes, changes), lambda: self.jump(no, changes))
 
-        self.each(value, decide, group)
+        if not value.type.atom and len(set(map(group, value.type.atoms))) > 1:
+            self.each(value, lambda one: decide(one, test(one)), group)
+        if not (outcome := test(value)).type.atom:
+            decide(value, outcome)
+        return self._onward(yes if outcome.type.atom is t.TRUE else no)
 
-    def _do_branch(self, operation: Operation, value: Value) -> None:
-        self._decide(operation, value, self.truth, lambda atom: isinstance(atom, Constant) and atom)
+    def _do_branch(self, operation: Operation, value: Value) -> forms.Block:
+        return self._decide(operation, value, self.truth, lambda atom: isinstance(atom, Constant) and atom)
 
-    def _do_is_number(self, operation: Operation, value: Value) -> None:
-        self._decide(operation, value, lambda one: self.tested(one, is_number), is_number)
+    def _do_is_number(self, operation: Operation, value: Value) -> forms.Block:
+        return self._decide(operation, value, lambda one: self.tested(one, is_number), is_number)
 
-    def _do_is(self, operation: Operation, left: Value, right: Value) -> None:
+    def _do_is(self, operation: Operation, left: Value, right: Value) -> forms.Block:
         wanted = right.type.atom
-        self._decide(
+        return self._decide(
             operation,
             left,
             lambda one: self.identical(one, right),
             lambda atom: atom is wanted and isinstance(atom, Constant),
         )
 
-    def _do_isinstance(self, operation: Operation, value: Value, classes: Value) -> None:
+    def _do_isinstance(self, operation: Operation, value: Value, classes: Value) -> forms.Block:
         wanted = self.classes_in(classes) if classes.type.atom else ()
-        self._decide(
+        return self._decide(
             operation, value, lambda one: self.is_instance(one, classes), lambda atom: derives(atom.cls, wanted)
         )
 
@@ -327,6 +355,9 @@ class Elaborator(Generators):
             self.leave()
             value = self.constant(False)
         self.finish(value)
+
+
+_HANDLERS = {name[4:]: getattr(Elaborator, name) for name in dir(Elaborator) if name.startswith("_do_")}
 
 
 def _items_of(type_: t.Type) -> list[t.Type]:

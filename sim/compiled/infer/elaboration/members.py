@@ -38,6 +38,13 @@ _PLAIN_ERRORS = "__init__", "__new__"
 class Members(Builder):
     def member(self, cls: type, name: str, after: Any = None) -> Value | None:
         """What the class or a base holds under `name`, unbound. With `after`, as `super` finds it."""
+        if (found := self.program.lookups.get(key := (cls, name, after), ABSENT)) is ABSENT:
+            found = self._look_up(cls, name, after)
+            if name[0] == "$" or all(author_of(base) < Author.LIBRARY for base in cls.__mro__):
+                self.program.lookups[key] = found
+        return found
+
+    def _look_up(self, cls: type, name: str, after: Any) -> Value | None:
         order = order_of(cls)
         if after:
             start = next(place for place, pair in enumerate(order) if original(after) in pair)
@@ -118,9 +125,11 @@ class Members(Builder):
         def missing() -> Value:
             return otherwise() if otherwise else self.trap(f"an object has no attribute {name}")
 
-        if name in SHARED:
-            return self.each(owner, lambda one: self._of_one(one, name, use, missing), _as_events)
-        return self.each(owner, lambda one: self._of_one(one, name, use, missing))
+        if owner.type.atom:
+            return self._of_one(owner, name, use, missing)
+        return self.each(
+            owner, lambda one: self._of_one(one, name, use, missing), _as_events if name in SHARED else None
+        )
 
     def _of_one(self, owner: Value, name: str, use: Callable[..., Value], missing: Callable[[], Value]) -> Value:
         atom = owner.type.atoms[0]
@@ -271,7 +280,13 @@ class Members(Builder):
         def built_in() -> Value:
             return self.in_module(vars(builtins), name, lambda: self.trap(f"the name {name} is not defined"))
 
-        return self.in_module(self.source.code.namespace, name, built_in)
+        namespace = self.source.code.namespace
+        if self.source.author != Author.RUNTIME:
+            return self.in_module(namespace, name, built_in)
+        if (found := self.program.lookups.get(key := (id(namespace), name))) is None:
+            found = self.in_module(namespace, name, built_in)
+            self.program.lookups[key] = found if found.name == "constant" else None
+        return found
 
     def _of_tuple(
         self, owner: Value, name: str, use: Callable[..., Value], missing: Callable[[], Value]

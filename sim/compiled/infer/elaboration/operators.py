@@ -18,6 +18,7 @@ from sim.compiled.ir.operators import ARITHMETIC, MIRRORED, function_for
 from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import BOOL, FLOAT, INT, STR, Constant, Number, Shape, Tuple
 
+_PLAIN = INT.alone, FLOAT.alone
 _BITWISE = "and", "or", "xor", "lshift", "rshift"
 
 
@@ -52,7 +53,7 @@ class Operators(Construction):
         def group(atom: Any) -> Any:
             return bool if atom.cls is bool else is_number(atom) and atom.cls not in (int, float) and atom
 
-        return self.each(value, plain_one, group)
+        return value if t.widened(value.type) in _PLAIN else self.each(value, plain_one, group)
 
     def as_float(self, number: Value, *, exactly: bool = False) -> Value:
         known = literal_in(number)
@@ -68,8 +69,10 @@ class Operators(Construction):
     # Binary operators
 
     def binary(self, name: str, left: Value, right: Value) -> Value:
-        atoms = (*left.type.atoms, *right.type.atoms)
         base = name if name in ARITHMETIC or name in MIRRORED else name[1:]
+        if left.type in _PLAIN and right.type in _PLAIN:
+            return self._of_plain_numbers(base, left, right)
+        atoms = (*left.type.atoms, *right.type.atoms)
         if all(map(is_number, atoms)):
             if len(atoms) > 3 and self.source.build is None and not self.source.is_unchecked:
                 return self.outlined(base, lambda inner, *both: inner.binary(base, *both), left, right)
@@ -239,6 +242,9 @@ class Operators(Construction):
     # Truth and identity
 
     def truth(self, value: Value) -> Value:
+        if value.type is BOOL or value.type.atom in BOOL.atoms:
+            return value
+
         def truth_one(one: Value) -> Value:
             atom = one.type.atoms[0]
             if one.type is BOOL:
