@@ -13,24 +13,29 @@ from tests.sim.compiled.comparing import Engines
 from tests.sim.compiled.generating import program
 
 
+def _summary(results: collections.Counter[str]) -> str:
+    return f"{results.total()} programs: " + ", ".join(f"{count} {result}" for result, count in results.most_common())
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("count", type=int, nargs="?", default=100)
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--seconds", type=float, default=float("inf"), help="stop after this long")
     parser.add_argument("--keep", type=pathlib.Path, help="where to keep the programs that did not simply pass")
-    parser.add_argument("--optimise", action="store_true", help="as for users; it takes four times as long")
+    parser.add_argument("--optimise", type=int, default=50, metavar="N", help="optimise one program in N, as for users")
+    parser.add_argument("--statements", type=int, default=4, help="at the top level of a program's processes")
     options = parser.parse_args()
     folder, end = options.keep or pathlib.Path(tempfile.mkdtemp()), time.monotonic() + options.seconds
     folder.mkdir(parents=True, exist_ok=True)
     results = collections.Counter[str]()
-    with Engines() as engines:
+    with Engines(programs_a_fork=250) as engines:
         for seed in range(options.first, options.first + options.count):
-            (file := folder.resolve() / f"random_{seed}.py").write_text(program(seed), "utf-8")
-            expected, found = engines.run(file, ["case_random"], optimises=options.optimise)
+            (file := folder.resolve() / f"random_{seed}.py").write_text(program(seed, options.statements), "utf-8")
+            expected, found = engines.run(file, ["case_random"], optimises=seed % options.optimise == 0)
             refusals = [line for line in found.lines if line.startswith("raises Unsupported")]
             if refusals:
-                result, detail = "refused", found.lines[found.lines.index(refusals[0]) + 1]
+                result, detail = "refused", " ".join(found.lines[found.lines.index(refusals[0]) :][:2])
             elif found.lines != expected.lines or not expected.lines:
                 result, detail = "DIFFERENT", f"{file} {found.verdict} {expected.verdict}"
             else:
@@ -39,9 +44,11 @@ def main() -> None:
                     result = "replayed to raise SimPy's error"
             results[result] += 1
             file.unlink() if result == "compiled" else print(seed, result, detail, flush=True)
+            if results.total() % 250 == 0:
+                print(_summary(results), flush=True)
             if time.monotonic() > end:
                 break
-    print(f"{results.total()} programs:", ", ".join(f"{count} {result}" for result, count in results.most_common()))
+    print(_summary(results))
     raise SystemExit(bool(results["DIFFERENT"]))
 
 

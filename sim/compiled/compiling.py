@@ -1,5 +1,6 @@
 """The stages in order, from an observation to what the cache keeps."""
 
+import gc
 import marshal
 
 from sim.compiled.infer.observation import Observation
@@ -13,9 +14,13 @@ from sim.compiled.lower.plans import Planner
 
 def compiled(observation: Observation, summary: Summary) -> bytes:
     """The plan, with its machine code. Raises `Unsupported`."""
+    collects = gc.isenabled()
+    gc.disable()  # nearly all that is made here lasts to the end
     try:
         program, entries, functions = solved(observation)
         module = Module(program, entries, functions)
         return marshal.dumps(Planner(program, summary).plan(module) | {"code": machine_code(module.text)})
     finally:
         types.forget()
+        if collects:
+            gc.enable()

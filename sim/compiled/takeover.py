@@ -21,6 +21,7 @@ from sim.support.code.origins import HOME
 from sim.support.imports import own_packages
 
 MOST_MACHINES, TRIED = 80, 12
+_RUNNING = os.path.join(HOME, "sim", "running", "")  # `sim.run` notes the environments that a model makes
 _REFUSED = b"refused: "
 _CLASSES = [*events.COUNTERPARTS, *events.COUNTERPARTS.values()]
 _checked: list[int] = []  # their versions
@@ -128,9 +129,8 @@ def _check_classes() -> None:
         raise Unsupported(f"SimPy's {patched} has been replaced")
     for cls, members in events.STOCK.items():
         for name, member in vars(cls).items():
-            if (isinstance(member, types.FunctionType) and name != "run") or (
-                type(member) is property and name in members
-            ):
+            is_patched = isinstance(member, types.FunctionType) and not member.__code__.co_filename.startswith(_RUNNING)
+            if (is_patched and name != "run") or (type(member) is property and name in members):
                 raise Unsupported(f"{cls.__name__}.{name} has been replaced")
     _checked[:] = versions
 

@@ -1,6 +1,5 @@
 """Infer a whole program from what was observed."""
 
-import gc
 import sys
 
 from sim.compiled.bridge.mirrors import Code
@@ -31,8 +30,6 @@ def solved(observation: Observation) -> tuple[Program, list[Specialization], lis
 def _solved(program: Program) -> tuple[Program, list[Specialization], list[Specialization]]:
     scheduler, limit = runtime("simulation.scheduler"), sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 20_000))
-    collects = gc.isenabled()
-    gc.disable()  # nearly all that is made here lasts to the end
     try:
         functions = scheduler.start, scheduler.advance, scheduler.finish
         sources = [program.source_of(Code(function.__code__, function.__globals__)) for function in functions]
@@ -56,8 +53,6 @@ def _solved(program: Program) -> tuple[Program, list[Specialization], list[Speci
         return program, entries, kept
     finally:
         sys.setrecursionlimit(limit)
-        if collects:
-            gc.enable()
 
 
 # CPython maps memory whenever its stack of frames grows past 16 kB, and gives it back at once on the way up. Inference

@@ -2,17 +2,20 @@
 
 A program is a file of *cases*. One that is a generator function is a process, and those that are asked for together
 share an environment. Any other is called with no arguments, and runs its own. Each engine has a process that forks for
-every program, so that nothing is imported twice and a crash ends only one run.
+every so many programs, so that nothing is imported twice and a crash ends only one run. A program finds the name of its
+engine in `__engine__`.
 """
 
 import ast
 import collections
 import contextlib
 import enum
+import gc
 import importlib.util
 import inspect
 import io
 import json
+import logging
 import os
 import pathlib
 import random
@@ -29,6 +32,7 @@ import simpy
 
 PROGRAMS = pathlib.Path(__file__).with_name("programs")
 MOST_SECONDS = 60  # of processor time
+NO_MORE = 77  # the status of a fork that finds no request
 
 
 class Outcome(NamedTuple):
@@ -37,12 +41,13 @@ class Outcome(NamedTuple):
 
 
 class Engines(contextlib.ExitStack):
-    def __init__(self):
+    def __init__(self, programs_a_fork=1):
         super().__init__()
         variables = os.environ | {"SOJOURN_CACHE": self.enter_context(tempfile.TemporaryDirectory())}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": PROGRAMS.parents[3]}
+        command = [sys.executable, "-m", __spec__.name, str(programs_a_fork)]
         self.workers = [
-            self.enter_context(subprocess.Popen([sys.executable, "-m", __spec__.name, engine], env=variables, **pipes))
+            self.enter_context(subprocess.Popen([*command, engine], env=variables, **pipes))
             for engine in ("simpy", "compiled")
         ]
 
@@ -62,11 +67,13 @@ def cases_in(file):
 
 def described(thing, seen):
     """Its type and its state, all the way down. An object that is met again is given by its number."""
-    name = type(thing).__name__
+    name = type(thing).__name__.removeprefix("Native")
     if isinstance(thing, type | types.FunctionType | types.BuiltinFunctionType | types.ModuleType):
         return thing.__name__
     if thing is None or isinstance(thing, int | float | str | range | slice | enum.Enum):
         return f"{name} {thing!r}"
+    if type(thing).__module__ == "numpy":
+        return f"{name} {getattr(thing, 'dtype', '')} {thing.tolist() if hasattr(thing, 'tolist') else ''}"
     if isinstance(thing, types.MethodType):
         return f"{thing.__name__} of {type(thing.__self__).__name__}"
     if isinstance(thing, collections.abc.Iterator):
@@ -92,6 +99,8 @@ def _parts(thing):
         return [("events", thing.events)]
     if isinstance(thing, random.Random):
         return [("state", hash(thing.getstate()[1])), *own.items()]
+    if hasattr(type(thing), "bit_generator"):
+        return thing.bit_generator.state.items()
     if isinstance(thing, BaseException):
         return [("args", thing.args), ("cause", thing.__cause__), *own.items()]
     if isinstance(thing, dict):
@@ -109,10 +118,10 @@ def _slots(thing):
     ]
 
 
-def _played(file, cases):
+def _played(file, cases, engine):
     specification = importlib.util.spec_from_file_location("program", file)
     program = sys.modules["program"] = importlib.util.module_from_spec(specification)
-    results, env = {}, simpy.Environment()
+    results, env, program.__engine__ = {}, simpy.Environment(), engine
     random.seed(0)
     with contextlib.redirect_stdout(io.StringIO()) as printed, contextlib.redirect_stderr(printed):
         exec(compile(pathlib.Path(file).read_text(), file, "exec"), vars(program))
@@ -137,7 +146,17 @@ def _played(file, cases):
     return re.sub(r"0x[0-9a-f]{8,}", "0x", printed.getvalue()).split("\n") + lines
 
 
-def _serve(engine):
+def _clear_away():
+    """So that no process of this program is closed, and prints, in the middle of the next."""
+    with contextlib.redirect_stdout(io.StringIO()) as unread, contextlib.redirect_stderr(unread):
+        vars(sys.modules.pop("program")).clear()
+        logging.root.handlers.clear()
+        getattr(sys.modules.get("sim.compiled.takeover"), "_machines", []).clear()
+        gc.collect()
+        gc.freeze()
+
+
+def _serve(programs_a_fork, engine):
     notes = {}
     if engine == "compiled":
         import sim
@@ -147,23 +166,28 @@ def _serve(engine):
         sim.accelerate(engine)
         heap = importlib.import_module("sim.compiled.bridge.heap")
         heap.YOUNG_BYTES, heap.OLD_BYTES = 1 << 8, 1 << 22  # so that even a short run is collected many times
-        _played(str(PROGRAMS / "warming.py"), ["case_warming"])  # so that each fork has the runtime ready
-        notes.clear()
+        importlib.import_module("sim.support.code_cache").MAX_BYTES = 1 << 20
+        _played(str(PROGRAMS / "warming.py"), ["case_warming"], engine)  # so that each fork has the runtime ready
+        _clear_away()
     sys.setrecursionlimit(5000)
-    for request in sys.stdin:
-        if not (child := os.fork()):
-            file, cases, optimises = json.loads(request)
-            os.environ["SOJOURN_OPT"] = "2" if optimises else "0"
-            signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
-            try:
-                outcome = _played(file, cases), "; ".join(notes)
-            except BaseException:
-                outcome = [], traceback.format_exc()
-            print(json.dumps(outcome), flush=True)
-            os._exit(0)
-        if status := os.waitpid(child, 0)[1]:
+    while child := os.fork():
+        if (status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) == NO_MORE:
+            return
+        if status:
             print(json.dumps([[], f"ended with status {status}"]), flush=True)
+    for _ in range(int(programs_a_fork)):
+        file, cases, optimises = json.loads(sys.stdin.readline() or os._exit(NO_MORE))
+        os.environ["SOJOURN_OPT"] = "2" if optimises else "0"
+        signal.setitimer(signal.ITIMER_VIRTUAL, MOST_SECONDS)
+        notes.clear()
+        try:
+            outcome = _played(file, cases, engine), "; ".join(notes)
+        except BaseException:
+            outcome = [], traceback.format_exc()
+        _clear_away()
+        print(json.dumps(outcome), flush=True)
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    _serve(sys.argv[1])
+    _serve(*sys.argv[1:])

@@ -1,5 +1,7 @@
 """Random SimPy programs. Each expression is made for a sort of value, so that most programs run to their end."""
 
+import ast
+import functools
 import random
 import re
 
@@ -22,6 +24,8 @@ LEAVES = {
     "EVENT": "env.timeout(1) ; env.timeout(2, x) ; env.timeout(0, s)",
     "SPEC": " ; :.2f ; :8.1f ; :<7 ; :+.0f ; :09.3f ; :g ; :.1% ; :^6 ; !r ; :,.1f ; :.2e",
     "ORDER": "< ; <= ; == ; != ; > ; >=",
+    "VECTOR": "vector ; vector ; own ; ranks",
+    "MASK": "(vector > 1) ; (ranks == 2)",
     "ERROR": "Jam ; BadJam ; ValueError ; KeyError",
 }
 FORMS = {
@@ -70,6 +74,40 @@ FORMS = {
         env.all_of([EVENT for _ in range(INT % 3)])""",
 }
 FRACTIONAL_DELAYS = "0.5", "(abs(NUM) % 3)", "random.expovariate(1)", "1.0"
+# What a program gains if it uses NumPy, and if it is an episode of `sim.run`.
+WITH_NUMPY = {
+    "INT": "int(VECTOR.argmax()) ; int(draws.integers(9)) ; np.random.randint(1, 7) ; len(VECTOR[INT % 4:])",
+    "NUM": """VECTOR[INT % 4] ; VECTOR[-1] ; ranks[INT % 4] ; grid[INT % 2, INT % 4] ; VECTOR.sum() ; np.mean(VECTOR) ;
+        VECTOR.min() ; np.max(VECTOR) ; MASK.sum() ; draws.exponential(2) ; draws.normal(NUM, 1) ; draws.poisson(3) ;
+        draws.choice(VECTOR) ; draws.choice([1, 2, 5], p=[0.2, 0.5, 0.3]) ; draws.triangular(0, 1, 3) ;
+        draws.lognormal(0, 0.5) ; draws.binomial(5, 0.3) ; draws.integers(1, 4) ; np.random.rand() ;
+        np.random.normal(1, 2) ; np.random.exponential(2) ; np.random.gamma(0.7) ; np.random.choice([1, 2.5]) ;
+        np.sqrt(abs(NUM) + 0.5) ; np.float64(NUM) ; np.round(float(NUM), 1) ; np.clip(float(NUM), 0, 3) ;
+        np.exp(-abs(float(NUM))) ; np.maximum(float(NUM), 0) ; np.dot(VECTOR, VECTOR) ; np.std(VECTOR)""",
+    "BOOL": "bool(MASK.any()) ; bool(MASK.all()) ; (NUM in VECTOR)",
+    "LIST": "VECTOR.tolist() ; list(VECTOR) ; VECTOR[MASK].tolist() ; np.flatnonzero(MASK).tolist()",
+    "MASK": "(VECTOR ORDER NUM) ; (VECTOR ORDER VECTOR) ; (~MASK) ; (MASK & MASK)",
+    "VECTOR": """(VECTOR + VECTOR) ; (VECTOR * NUM % 9) ; (NUM - VECTOR) ; (VECTOR / 4) ; (-VECTOR) ; np.abs(VECTOR) ;
+        np.array([NUM, NUM, 1, 2]) ; np.full(4, float(NUM)) ; np.zeros(4) ; np.arange(4) ; grid[INT % 2] ;
+        np.where(MASK, VECTOR, 0) ; np.cumsum(VECTOR) ; np.minimum(VECTOR, 2) ; draws.random(4) ; VECTOR.copy() ;
+        draws.permutation(4) ; np.random.uniform(0, 2, 4) ; grid.max(axis=0) ; VECTOR.astype(int)""",
+    "STEP": """vector[INT % 4] = NUM % 99 ; ranks[INT % 4] += 1 ; vector[:] = VECTOR % 9 ; grid[INT % 2] = VECTOR % 9 ;
+        grid[INT % 2, INT % 4] += NUM % 9 ; vector[MASK] = INT ; own = VECTOR % 50 ; print(VECTOR, MASK) ;
+        draws.shuffle(xs) ; np.random.shuffle(ranks) ; kept.append(VECTOR) ; print(np.random.choice(['a', 'b']))""",
+}
+IN_EPISODE = {
+    "INT": "agent.decide(INT % 3) ; agent.decide(INT % 3)",
+    "NUM": "env.stream('a').exponential(1) ; env.stream('b', INT % 3).random() ; env.cost.total",
+    "STEP": """j = agent.decide(INT % 3) ; env.cost.charge(NUM % 9) ; env.cost.rate = abs(NUM) % 4 ;
+        env.emit('seen', INT % 9, NUM) ; env.emit('said', text=s, size=NUM) ; env.tally('done', NUM % 9)""",
+}
+POLICIES = (
+    "def policy(state): return (state + count + len(desk.queue)) % 2",
+    "def policy(state): return int(shared.load > state or sum(numbers) < total)",
+    "policy = lambda state: min(range(2), key=lambda n: (len(store.items), desk.count)[n])",
+    "def policy(state): return len(json.dumps([state] * state)) % 2",  # this one stays in Python
+    "policy = Alternating()",
+)
 STEPS = """row = ROW ; rows.append(ROW) ; ROW['end'] = MAYBE ; best = MAYBE ; order = Order(NUM % 99, STR[:3]) ;
     order.done = MAYBE ; order = max(order, Order(NUM % 99)) ; state = state.following() ; feed = spread(INT % 9) ;
     feed = iter(LIST) ; feed = (v + x for v in LIST[:5]) ; env.process(helper(env, ANY, lambda: (x, s))) ;
@@ -127,11 +165,24 @@ ENDINGS = (
     "env.run(until=2.5)\n    disturb(env, 0, 'outside')\n    while env.peek() < 30:\n        env.step()",
 )
 
-PROGRAM = """\
-import bisect, collections, dataclasses, enum, heapq, itertools, logging, math, random, sys
+# A program has only those statements whose names it uses.
+DEFINITIONS = """\
+import bisect
+import collections
+import dataclasses
+import enum
+import heapq
+import itertools
+import json
+import logging
+import math
+import random
+import sim
 import simpy
+import sys
+import numpy as np
 
-Level = enum.IntEnum("Level", {{"LOW": 1, "HIGH": 4}})
+Level = enum.IntEnum("Level", {"LOW": 1, "HIGH": 4})
 Kind = enum.StrEnum("Kind", "SMALL BIG")
 Point = collections.namedtuple("Point", "x y")
 
@@ -157,7 +208,7 @@ class Item:
     def weight(self, x): return x + self.size
     def label(self): return self.name * 2
     def __lt__(self, other): return self.rank < other.rank
-    def __repr__(self): return f"<{{self.label()}} {{self.size}}>"
+    def __repr__(self): return f"<{self.label()} {self.size}>"
     @property
     def load(self): return self.weight(self.rank)
     @load.setter
@@ -221,36 +272,67 @@ def disturb(env, number, cause):
     victim = workers[number % len(workers)]
     if victim.is_alive and victim is not env.active_process: victim.interrupt(cause)
 
-env, rng, ids, step = simpy.Environment({start}), random.Random(1), itertools.count(), stepper()
-log = logging.getLogger("model")
-logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(lineno)d %(message)s")
-desk, store, tank, signal = {desk}(env, {capacity}), {store}(env, 3), simpy.Container(env, 9, 4), env.event()
-count, total, numbers, kept, seen, shared = 0, 0, [3, 1.5], [], {{8, 16}}, Item("shared")
-rows = [{{'id': 0, 'end': None}}]
-table, counts, recent = {{"a": 1}}, collections.defaultdict(int), collections.deque([1], 3)
+class Alternating:
+    def __init__(self): self.turns = 0
+    def __call__(self, state):
+        self.turns += state
+        return self.turns % 2
+def logger():
+    logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(lineno)d %(message)s")
+    return logging.getLogger("model")
 
-{workers}
-workers = [env.process(work(env, n)) for n, work in enumerate([{names}] * 2)]
-
-def case_random():
-    {ending}
+log = logger()
+rng = random.Random(1)
+ids = itertools.count()
+step = stepper()
+count, total, kept = 0, 0, []
+numbers = [3, 1.5]
+seen = {8, 16}
+shared = Item("shared")
+rows = [{'id': 0, 'end': None}]
+table = {"a": 1}
+counts = collections.defaultdict(int)
+recent = collections.deque([1], 3)
+draws = np.random.default_rng(1)
+vector, ranks, grid = np.array([0.5, 2, -1, 3]), np.array([3, 1, 2, 2]), np.ones((2, 4))
 """
+LOCALS = """j = 1 ; x = i ; y = 2.5 ; z = None ; s = 'w' ; flag = False ; xs = [i] ; item = Item('i', i) ; record = {} ;
+    line = collections.deque() ; row = rows[0] ; best = None ; order = Order(i) ; state = State.IDLE ;
+    feed = spread(5) ; own = np.ones(4)"""
 WORKER = """\
 def {name}(env, i):
     global count, total, signal
-    j, x, y, z, s, flag = 1, i, 2.5, None, "w", False
-    xs, item, record, line = [i], Item("i", i), {{}}, collections.deque()
-    row, best, order, state, feed = rows[0], None, Order(i), State.IDLE, spread(5)
+    {first}
     for turn in range(4):
         try:
-            yield env.timeout(DELAY)
+            yield env.timeout({delay})
 {body}
         except simpy.Interrupt as interrupt:
             print(env.now, "interrupted", getattr(interrupt.cause, "usage_since", interrupt.cause))
         except Exception as error:
             print(env.now, type(error).__name__)
-        print(i, j, x, y, z, s, flag, xs, item, record, line, row, best, order, state)
-    return x
+        print({shown})
+    return i
+"""
+MODEL = """\
+def model(env):
+    global desk, store, tank, signal, workers, agent
+    desk, store, tank, signal = {desk}(env, {capacity}), {store}(env, 3), simpy.Container(env, 9, 4), env.event()
+    workers = [env.process(work(env, n)) for n, work in enumerate([{names}] * 2)]
+"""
+SCRIPT = """\
+env = simpy.Environment({start})
+def case_random():
+    model(env)
+    {ending}
+"""
+EPISODE = """\
+    agent = env.agent("a", states=3, actions=2)
+{policy}
+def case_random():
+    runs = sim.run(model, policy, until=30, engine=__engine__, log={log}, warm_up={warm_up}, progress=False)
+    frames = [runs.summary, runs.events, runs.decisions] if {log} else [runs.summary]
+    print(*[frame.to_dict("list") for frame in frames], count, total, kept)
 """
 
 
@@ -265,6 +347,12 @@ class _Writer:
         self.leaves = {sort: _listed(text) for sort, text in LEAVES.items()}
         self.leaves |= {"ASKING": [DESKS[self.desk]], "WANTING": [STORES[self.store]]}
         self.forms = {sort: _listed(text) for sort, text in FORMS.items()}
+        self.forms |= {"STEP": _listed(STEPS), "RISK": _listed(RISKS), "WAIT": _listed(WAITS)}
+        self.has_numpy, self.is_episode = self.random.random() < 0.25, self.random.random() < 0.1
+        for additions in [WITH_NUMPY] * self.has_numpy + [IN_EPISODE] * self.is_episode:
+            for sort, text in additions.items():
+                old, new = self.forms.get(sort, []), _listed(text)
+                self.forms[sort] = old + new * (1 + len(old) // len(new) // 3)
         self.forms["DELAY"] += FRACTIONAL_DELAYS * self.random.randrange(2)
         self.holes = re.compile("|".join(self.leaves))
 
@@ -288,25 +376,48 @@ class _Writer:
                 if word == "BODY":
                     lines += [indent + inner for inner in self.statements(self.random.randint(1, 2), depth - 1)]
                 else:
-                    forms = {"STEP": STEPS, "RISK": RISKS, "WAIT": WAITS}.get(word, word)
-                    lines.append(indent + self.filled(self.random.choice(_listed(forms)), 2.5))
+                    lines.append(indent + self.filled(self.random.choice(self.forms.get(word, [word])), 2.5))
         return lines
 
+    def worker(self, name, count):
+        body = "\n".join(" " * 12 + line for line in self.statements(count, 2))
+        delay = self.filled("DELAY", 1)
+        first = [line for line in _listed(LOCALS) if line.split()[0] in _words(f"{body} {delay}")]
+        shown = ", ".join(["i", *(line.split()[0] for line in first if not line.startswith("feed"))])
+        return WORKER.format(name=name, body=body, delay=delay, first="; ".join(first), shown=shown)
 
-def program(seed):
-    """Its one case is `case_random`."""
+
+def _words(text):
+    return set(re.findall(r"\w+", text))
+
+
+@functools.cache
+def _definitions():
+    """The text of each, with the names that it binds."""
+    found, lines = [], DEFINITIONS.splitlines(keepends=True)
+    for node in ast.parse(DEFINITIONS).body:
+        text = "".join(
+            lines[min(part.lineno for part in [node, *getattr(node, "decorator_list", [])]) - 1 : node.end_lineno]
+        )
+        names = {node.name} if hasattr(node, "name") else _words(text.split(" = ")[0]) - {"import", "as"}
+        found.append((text, names))
+    return found
+
+
+def program(seed, statements=4):
+    """Its one case is `case_random`. It has so many random `statements`, not counting those inside them."""
     writer = _Writer(seed)
-    names, workers = [f"worker_{n}" for n in range(writer.random.randint(1, 2))], []
-    for name in names:
-        body = "\n".join(" " * 12 + line for line in writer.statements(8 // len(names), 2))
-        workers.append(writer.filled(WORKER, 1).format(name=name, body=body))
     choice = writer.random.choice
-    return PROGRAM.format(
-        desk=writer.desk,
-        store=writer.store,
-        capacity=choice([1, 1, 2]),
-        start=choice(["", "", "0.0", "1"]),
-        workers="\n".join(workers),
-        names=", ".join(names),
-        ending=choice(ENDINGS),
-    )
+    names = [f"worker_{n}" for n in range(choice([1, 1, 2]))]
+    text = "".join(writer.worker(name, statements // len(names)) for name in names)
+    text += MODEL.format(desk=writer.desk, store=writer.store, capacity=choice([1, 1, 2]), names=", ".join(names))
+    text += "    np.random.seed(2)\n" * writer.has_numpy
+    if writer.is_episode:
+        text += EPISODE.format(policy=choice(POLICIES), log=choice([True, False]), warm_up=choice([0, 0, 3]))
+    else:
+        text += SCRIPT.format(start=choice(["", "", "0.0", "1"]), ending=choice(ENDINGS))
+    used = _words(text)
+    for definition, defined in reversed(_definitions()):
+        if defined & used:
+            text, used = definition + text, used | _words(definition)
+    return text
