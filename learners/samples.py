@@ -11,6 +11,7 @@ from sim import ModelError, Space
 
 MOST_APART = 4  # agents with one space; more than these are taken to be alike
 MOST_EPISODES, FIRST_EPISODE = 50, 10**14
+LEAST_TICKS = 20
 
 Group = tuple[str, ...]
 
@@ -43,6 +44,7 @@ class Sample:
         self.masks: list[np.ndarray] = []
         self.values: list[Any] = []
         self.numbers: list[int] = []
+        self.firsts: list[int] = []  # the place of each episode's first decision
 
     def act(self, state: Any, allowed: np.ndarray) -> Any:
         if self._left[0] <= 0:
@@ -74,6 +76,15 @@ class Sample:
         """A row for each state or candidate. An agent that never decided has one of zeros."""
         return np.vstack(self.states or [np.zeros(self.space.features or len(self.space.states or ()))])
 
+    @property
+    def has_clock(self) -> bool:
+        """Whether a part of the state only ever goes one way in an episode, as the time that is left does."""
+        if not self.space.actions:
+            return False
+        moves = np.diff(self.rows, axis=0)[~np.isin(np.arange(1, len(self.rows)), self.firsts)]
+        ups, downs = (moves > 0).sum(axis=0), (moves < 0).sum(axis=0)
+        return bool(((ups * downs == 0) & (ups + downs >= LEAST_TICKS)).any())
+
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_policy": None}
 
@@ -88,6 +99,8 @@ def take_samples(simulator: Any, policies: Mapping[str, Any] | None, size: int =
     samples = {group: Sample(space, policies and policies[group[0]], rng, left) for group, space in groups.items()}
     with simulator.playing(by_agent(samples), briefly=True) as play, contextlib.suppress(_Enough):
         for episode in range(MOST_EPISODES):
+            for sample in samples.values():
+                sample.firsts.append(len(sample.states))
             play(FIRST_EPISODE + episode)
     if not any(sample.states for sample in samples.values()):
         raise ModelError(f"the model asked for no decision in {MOST_EPISODES} episodes")

@@ -32,6 +32,7 @@ class Auto:
         simulator.tries_compiling = simulator.engine == "auto" and is_long
         if simulator.episodes_begun > 1:  # so the sample has whole episodes
             simulator.most_decisions = int(LONGEST_EPISODE * max(decisions, 20))
+        simulator.ends_at_until = any(sample.has_clock for sample in samples.values())
         seed = [abs(simulator.seed)]
         return self._entrants(
             samples, seed, start is not None, workers, is_long and budget.seconds >= SECONDS_FOR_TORCH

@@ -1,5 +1,6 @@
 """Evolution strategies with mirrored trials (Salimans et al., 2017), each pair of which meets the same episode."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -14,6 +15,9 @@ HIDDEN = 8
 FIRST_SPREAD, LAST_SPREAD = 0.4, 0.08
 STEP, AVERAGING = 0.2, 0.08  # of the spread, and of the way from the result to the centre
 LEAST_PAIRS, GENERATIONS = 4, 600
+SHRINKING = 0.9
+STAGES, STAGE_SAMPLE = 12, 1000  # each begins by taking the scale of so many states
+CHECK_EVERY, CENTRE_WINS, ADAPTING, LEAST_FACTOR = 4, 0.7, 0.05, 1e-3
 TRIAL_SHARE = 0.1  # of a turn, for comparing with a copy of the leader
 
 
@@ -25,7 +29,9 @@ class Evolving:
     def __init__(self, name: str, samples: Mapping[Group, Sample], is_ordered: bool, seed: list[int]) -> None:
         self.name, self.rng, self.is_ordered = name, np.random.default_rng(seed), is_ordered
         self.spaces = {group: sample.space for group, sample in samples.items()}
-        self.rules, self.is_new = self._new_rules(samples), True
+        self.rules, self.is_new, self.factor = self._new_rules(samples), True, 1.0
+        self.widest = {group: rule.inputs[1].copy() for group, rule in self.rules.items()}
+        self.whitening = {group: _whitening(sample.rows) for group, sample in samples.items()}
 
     def _new_rules(self, samples: Mapping[Group, Sample]) -> dict[Group, NetworkRule]:
         rules = {group: rule_for(space, HIDDEN, is_ordered=self.is_ordered) for group, space in self.spaces.items()}
@@ -36,36 +42,61 @@ class Evolving:
     def improve(self, simulator: Any, turn: Any) -> dict[str, TrainedPolicy]:
         if turn.leader:
             self._consider_leader(simulator, turn)
-        self.is_new = False
-        weights = [rule.weights for rule in self.rules.values()]
-        ends = np.cumsum([len(own) for own in weights])
-
-        def take(point: np.ndarray) -> None:
-            for own, part in zip(weights, np.split(point, ends[:-1]), strict=True):
-                own[:] = part
-
-        def cost(point: np.ndarray, episode: int) -> float:
-            take(point)
-            turn.count(summary := play(episode))
-            return float(simulator.cost(summary))
-
-        with simulator.playing(self._policies(self.rules)) as play:
-            take(self._descend(np.concatenate(weights), cost, turn))
+        while not turn.is_over:
+            if not self.is_new:
+                self._take_scale(simulator)
+            self.is_new = False
+            with simulator.playing(self._policies(self.rules)) as play:
+                self._descend(lambda episode: simulator.cost(turn.count(play(episode))), turn)
         return self._policies({group: rule.copy() for group, rule in self.rules.items()})
 
-    def _descend(self, centre: np.ndarray, cost: Callable[[np.ndarray, int], float], turn: Any) -> np.ndarray:
-        result, generations = centre.copy(), 0
-        while not turn.is_over:
-            spread = FIRST_SPREAD * (LAST_SPREAD / FIRST_SPREAD) ** turn.progress
+    def _take_scale(self, simulator: Any) -> None:
+        """A good policy may keep to a small corner of the states that a poor one met."""
+        for group, sample in take_samples(simulator, self._policies(self.rules), STAGE_SAMPLE).items():
+            rule, rows = self.rules[group], sample.rows
+            if sample.states and (rows.std(axis=0) < self.widest[group] / 2).any():
+                scales = np.where(rows.std(axis=0) > 0, rows.std(axis=0), rule.inputs[1])
+                rule.rescale(rows.mean(axis=0), scales.clip(rule.inputs[1] / 10, self.widest[group]))
+                self.whitening[group] = _whitening(rows)
+
+    def _descend(self, cost_of: Callable[[int], float], turn: Any) -> None:
+        """For one stage."""
+
+        def cost(point: np.ndarray, episode: int) -> float:
+            self._take(point)
+            return cost_of(episode)
+
+        centre = np.concatenate([rule.weights for rule in self.rules.values()])
+        result, generations, ends = centre.copy(), 0, turn.progress + 1 / STAGES
+        while not turn.is_over and (turn.progress < ends or turn.last_progress - ends < 0.5 / STAGES):
+            spread = self.factor * FIRST_SPREAD * (LAST_SPREAD / FIRST_SPREAD) ** turn.progress
             due, moves, gaps = turn.progress + 1 / GENERATIONS, list[np.ndarray](), list[float]()
             while (len(gaps) < LEAST_PAIRS or turn.progress < due) and not turn.is_over:
-                episode, move = turn.fresh_episode(), self.rng.normal(0, spread, len(centre))
+                episode, move = turn.fresh_episode(), spread * self._direction()
+                up, down = cost(centre + move, episode), cost(centre - move, episode)
                 moves.append(move)
-                gaps.append(cost(centre + move, episode) - cost(centre - move, episode))
+                gaps.append(up - down)
+                if len(gaps) in (1, CHECK_EVERY + 1):  # if both trials nearly always do harm, they go too far
+                    excess = (cost(centre, episode) < min(up, down)) - CENTRE_WINS
+                    self.factor = min(max(self.factor * math.exp(-ADAPTING * excess), LEAST_FACTOR), 1.0)
+            if gaps and not any(gaps):  # on a plateau, such as that of never ordering, smaller weights find its edge
+                centre *= SHRINKING
             if gaps:
                 centre, generations = centre - STEP * _standardised(np.array(gaps)) @ moves, generations + 1
                 result += max(AVERAGING, 4 / (generations + 3)) * (centre - result)
-        return result
+        self._take(result)
+
+    def _direction(self) -> np.ndarray:
+        moves = []
+        for group, rule in self.rules.items():
+            moves.append(self.rng.normal(size=len(rule.weights)))
+            for layer in rule.layers(moves[-1]):
+                layer[:, : rule.inputs.shape[1]] @= self.whitening[group]
+        return np.concatenate(moves)
+
+    def _take(self, point: np.ndarray) -> None:
+        for rule in self.rules.values():
+            rule.weights[:], point = point[: len(rule.weights)], point[len(rule.weights) :]
 
     def _consider_leader(self, simulator: Any, turn: Any) -> None:
         """Go on from a copy of the leader, unless the search's own rules are better than that."""
@@ -84,6 +115,13 @@ class Evolving:
 
     def _policies(self, rules: Mapping[Group, NetworkRule]) -> dict[str, TrainedPolicy]:
         return by_agent({group: TrainedPolicy(rule, self.spaces[group], 0.0) for group, rule in rules.items()})
+
+
+def _whitening(rows: np.ndarray) -> np.ndarray:
+    """What matters in features that go together is often their difference, which plain trials would hardly change."""
+    scaled = (rows - rows.mean(axis=0)) / np.maximum(rows.std(axis=0), 1e-9)
+    variances, axes = np.linalg.eigh(scaled.T @ scaled / len(rows))
+    return np.asarray(axes * np.sqrt(1.1 / (np.abs(variances) + 0.1)) @ axes.T)
 
 
 def _standardised(gaps: np.ndarray) -> np.ndarray:

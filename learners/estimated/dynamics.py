@@ -11,11 +11,12 @@ import numpy as np
 from scipy import sparse
 from scipy.special import xlogy
 
-from learners.estimated.counts import COST, COUNT, DISCOUNT, TIME, Counts
+from learners.estimated.counts import COST, COST_BY_TIME, COST_SQUARED, COUNT, TIME, TIME_SQUARED, Counts
 from learners.estimated.trees import by_chance, class_tree, plane_tree
 from learners.rules.lattice import Box
 
 ROWS_FOR_CARRIES = 20_000
+AT_A_RATE = 0.1  # the share of the costs' variance that the time may leave unexplained
 OWN_MEAN, OWN_COUNT = 4.5, 40  # standard errors from the pooled one, and draws before their mean is near to normal
 
 
@@ -43,10 +44,14 @@ class Dynamics:
     last column is 1 for an end. With a discount rate, a time is 1 - discount, and chances are weighted by discount."""
 
     def __init__(self, counts: Counts, action_parts: np.ndarray, is_discounted: bool) -> None:
-        keys, sums, parts = counts.keys[: counts.used], counts.sums[: counts.used], counts.parts
+        keys, sums, parts = counts.keys, counts.sums, counts.parts
         self.action_parts, goes_on = action_parts, keys[:, -1] == 0
+        self._sums = np.zeros((0, parts + action_parts.shape[1]), np.int64)
         features, after = self._features(keys[:, :parts], keys[:, parts]), keys[:, parts + 1 : -1]
-        self.carries = _carries(features[:, goes_on], after[goes_on], sums[goes_on, COUNT])
+        carries = _carries(features[:, goes_on], after[goes_on], sums[goes_on, COUNT])
+        # What an action leads to, such as the stock plus the order, often says more than either part does.
+        self._sums = carries[np.count_nonzero(carries, axis=1) > 1]
+        self.carries, features = np.pad(carries, ((0, 0), (0, len(self._sums)))), self._with_sums(features)
         moves = np.column_stack([(after - (self.carries @ features).T) * goes_on[:, None], keys[:, -1]])
         firsts, classes = distinct(moves)
         self.moves = moves[firsts]
@@ -54,17 +59,19 @@ class Dynamics:
         self.points, self.actions, met = keys[firsts, :parts], keys[firsts, parts], features[:, firsts]
         totals = np.array([np.bincount(pairs, column) for column in sums.T])
         self.tries = totals[COUNT]
-        if is_discounted:
-            totals[TIME] = totals[COUNT] - totals[DISCOUNT]
-            totals[TIME + 1] = np.bincount(pairs, _squared_loss(sums))
         self.mean_cost, self.mean_time = totals[[COST, TIME]].sum(axis=1) / totals[COUNT].sum()
-        self._means = [_Means(met, totals[COUNT], totals[column], totals[column + 1]) for column in (COST, TIME)]
+        self._times, rates = _Means(met, self.tries, totals[TIME], totals[TIME_SQUARED]), _as_rates(totals)
+        self._has_rates = rates is not None
+        self._costs = _Means(met, *(rates or (self.tries, totals[COST], totals[COST_SQUARED])))
         self._tree = class_tree(features, classes, sums[:, COUNT])
         self._find_laws(met, pairs, classes, sums, is_discounted)
-        self._find_masks(after[goes_on], counts.masks[: counts.used][goes_on])
+        self._find_masks(after[goes_on], counts.masks[goes_on])
 
     def _features(self, points: np.ndarray, actions: np.ndarray) -> np.ndarray:
-        return np.ascontiguousarray(np.vstack([points.T, self.action_parts[actions].T]))
+        return self._with_sums(np.vstack([points.T, self.action_parts[actions].T]))
+
+    def _with_sums(self, features: np.ndarray) -> np.ndarray:
+        return np.ascontiguousarray(np.vstack([features, self._sums @ features]))
 
     def _leaves(self, features: np.ndarray) -> np.ndarray:
         leaves = np.empty(features.shape[1], np.int64)
@@ -90,7 +97,7 @@ class Dynamics:
         rows, taken = np.r_[leaves, self._met_laws[pairs[own]]], np.r_[np.arange(len(pairs)), np.flatnonzero(own)]
         weights = counts
         if is_discounted:  # an end has no discount of its own, and is counted in the time
-            weights = sums[:, DISCOUNT] + 1e-12 * counts
+            weights = (counts - sums[:, TIME]).clip(0) + 1e-12 * counts
         self.laws = chances(rows, classes[taken], weights[taken], size + differs.sum())
 
     def _find_masks(self, points: np.ndarray, masks: np.ndarray) -> None:
@@ -122,8 +129,9 @@ class Dynamics:
         places = np.searchsorted(rows, box.cells(self.points[inside]) * actions + self.actions[inside])
         laws = self._leaves(features)
         laws[places] = self._met_laws[inside]
-        costs, times = (means.at(features, places, inside) for means in self._means)
-        return Choices(rows, np.ascontiguousarray((self.carries @ features).T), laws, costs, times.clip(0))
+        times = self._times.at(features, places, inside).clip(0)
+        costs = self._costs.at(features, places, inside) * (times / self.mean_time if self._has_rates else 1)
+        return Choices(rows, np.ascontiguousarray((self.carries @ features).T), laws, costs, times)
 
 
 class _Means:
@@ -146,10 +154,18 @@ class _Means:
         return means.clip(self.own.min(), self.own.max())
 
 
-def _squared_loss(sums: np.ndarray) -> np.ndarray:
-    """Of 1 - discount, which is taken to vary as much as the time does."""
-    spread = sums[:, TIME + 1] * sums[:, COUNT] / np.maximum(sums[:, TIME] ** 2, 1e-300)
-    return np.asarray((sums[:, COUNT] - sums[:, DISCOUNT]) ** 2 / sums[:, COUNT] * np.maximum(spread, 1))
+def _as_rates(totals: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+    """The weights, sums and squares of the costs of a mean time, if it is mostly the time that makes costs vary."""
+    tries, costs, times = totals[[COUNT, COST, TIME]]
+    if not times.all():
+        return None
+    rates, weights = costs / times, times * tries.sum() / times.sum()
+    scatter = (totals[COST_SQUARED] - 2 * rates * totals[COST_BY_TIME] + rates**2 * totals[TIME_SQUARED]).clip(0)
+    if not scatter.sum() < AT_A_RATE * (
+        (totals[COST_SQUARED] - costs**2 / tries).sum() - 1e-6 * totals[COST_SQUARED].sum()
+    ):
+        return None
+    return weights, costs, scatter + costs**2 / weights
 
 
 def _carries(features: np.ndarray, after: np.ndarray, counts: np.ndarray) -> np.ndarray:

@@ -1,5 +1,6 @@
 """Solve the estimated dynamics in a box of states."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +13,21 @@ from learners.rules.lattice import Box
 from sim import kernel
 
 MOST_IMPROVEMENTS = 12
-CAUTION = 2.0
+CAUTION, STEPS_TO_FORGET = 2.0, 20
 SETTLED = 1e-4  # the share of the visits at which a policy may still change
 
 
 class Plan(NamedTuple):
-    """The values and the actions of a box's cells. The values are near to x' `bowl` x, with x = (point, 1)."""
+    """The values and the actions of a box's cells. The values are near to x' `bowl` x, with x = (point, 1).
+
+    `gain` is what it saves on the last plan, at the states that were visited, as a share of their cost.
+    """
 
     box: Box
     values: np.ndarray
     actions: np.ndarray
     bowl: np.ndarray
+    gain: float
 
 
 def plan(dynamics: Dynamics, box: Box, visits: np.ndarray, horizon: float | None, last: Plan | None) -> Plan:
@@ -43,7 +48,22 @@ def plan(dynamics: Dynamics, box: Box, visits: np.ndarray, horizon: float | None
         problem.move_to(np.r_[_continued(last, points), 0.0])
     _improve(problem, visits)
     values = problem.updated[:-1]
-    return Plan(box, values, problem.policy, _bowl(points, values, visits))
+    gain = _saving(problem, costs, discounts, last.actions[last.box.cells(points)], visits) if last else math.inf
+    gain = gain / abs(dynamics.mean_cost) if dynamics.mean_cost else math.inf
+    return Plan(box, values, problem.policy, _bowl(points, values, visits), gain)
+
+
+def _saving(
+    problem: Discounted, costs: np.ndarray, discounts: np.ndarray, old: np.ndarray, visits: np.ndarray
+) -> float:
+    """For each decision, on the `old` actions. The visits are first moved on from where exploring had led."""
+    rows = np.arange(len(old)) * (len(costs) // len(old)) + np.array([old, problem.policy])
+    before, now = (costs[own] + discounts[own] * (problem.matrix[own] @ problem.updated) for own in rows)
+    onward = problem.matrix[rows[1]].T
+    for _ in range(0 if problem.may_end else STEPS_TO_FORGET):
+        visits = (onward @ visits)[:-1]
+    savings = np.where(before < np.inf, np.abs(before - now), 0.0)  # an action that is not allowed was never taken
+    return float(savings @ visits / visits.sum()) if visits.any() else math.inf
 
 
 def curious_actions(dynamics: Dynamics, box: Box) -> np.ndarray:

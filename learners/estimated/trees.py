@@ -118,7 +118,7 @@ def plane_tree(features: np.ndarray, counts: np.ndarray, sums: np.ndarray, squar
 
     def study(points: np.ndarray) -> tuple[Any, Split]:
         own, weights, values, scatter = features[:, points], counts[points], means[points], within[points]
-        variance = scatter.sum() / (weights - 1).sum() if weights.max() > 1 else math.inf
+        variance = scatter.sum() / (weights - 1).clip(0).sum() if weights.max() > 1 else math.inf
         plane = Plane(*_fit(own, weights, values, scatter), variance + negligible)
         residuals, best = values - plane.at(own), Split()
         columns = weights, weights * residuals, scatter + weights * (residuals**2 + negligible)

@@ -9,7 +9,7 @@ from learners.exploration import nearest_allowed
 from sim import InputError, Space, kernel
 
 MOST_PARTS = 8
-FEW_VALUES, SMALL_MOVE = 64, 4
+FEW_VALUES, FEW_MOVES, SMALL_MOVE, OFTEN = 64, 256, 4, 10
 BINNED_CELLS = 20_000
 
 
@@ -28,7 +28,8 @@ def lattice_for(space: Space, states: np.ndarray) -> Lattice | None:
     """Parts that count something keep their own steps. The others are cut into as many bins as there is room for."""
     if not space.actions or (space.continuous and space.actions == 1) or states.shape[1] > MOST_PARTS:
         return None
-    steps = np.array([1.0 if space.states else _own_step(column) for column in states.T])
+    small_move = max(FEW_MOVES ** (1 / states.shape[1]), SMALL_MOVE)
+    steps = np.array([1.0 if space.states else _own_step(column, small_move) for column in states.T])
     spans, binned = np.ptp(states, axis=0), np.isnan(steps)
     if binned.any():
         counted = math.prod(np.minimum(spans[~binned] / steps[~binned] + 1, FEW_VALUES))
@@ -39,17 +40,19 @@ def lattice_for(space: Space, states: np.ndarray) -> Lattice | None:
     return Lattice(states.min(axis=0), steps, not binned.any())
 
 
-def _own_step(column: np.ndarray) -> float:
+def _own_step(column: np.ndarray, small_move: float) -> float:
     """NaN unless the values are multiples of one step, and either are few or change a few steps at a time."""
-    values = np.unique(column.round(9))
+    values, counts = np.unique(column.round(9), return_counts=True)
     if len(values) == 1:
         return 1.0
+    if len(values) > 2 and counts.min() >= OFTEN and np.ptp(values) <= FEW_VALUES * np.diff(values).min():
+        return float(np.diff(values).min())  # a short list, such as of fares, whose members need only be told apart
     step = 1.0 if (values == values.round()).all() else float(np.diff(values).min())
     if step == 1:
         step = float(np.gcd.reduce(np.diff(values).astype(np.int64)))
     multiples, moves = (values - values[0]) / step, np.abs(np.diff(column)) / step
     is_regular = np.abs(multiples - multiples.round()).max() < 1e-3
-    is_short = multiples[-1] <= FEW_VALUES or np.median(moves[moves > 0]) <= SMALL_MOVE
+    is_short = multiples[-1] <= FEW_VALUES or np.median(moves[moves > 0]) <= small_move
     return step if is_regular and is_short else math.nan
 
 

@@ -40,6 +40,14 @@ class NetworkRule:
         first, second = self.layers(self.weights)
         first[:], second[:] = rng.normal(0, first.shape[1] ** -0.5, first.shape), 0.0
 
+    def rescale(self, centres: np.ndarray, scales: np.ndarray) -> None:
+        """Take these as its `inputs`, with weights that give the same outputs as before."""
+        width = len(centres)
+        for layer in self.layers(self.weights):
+            layer[:, width] += layer[:, :width] @ ((centres - self.inputs[0]) / self.inputs[1])
+            layer[:, :width] *= scales / self.inputs[1]
+        self.inputs[:] = centres, scales
+
     def _forward(self, row: Any) -> np.ndarray:
         _forward(self.weights, self.inputs, self.outputs, row, self._units, self._results)
         return self._results

@@ -15,12 +15,14 @@ DEFAULT_SECONDS = 60.0
 class Budget:
     """So many `seconds` or `episodes`, whichever run out first. Either may be infinite. `used` counts episodes."""
 
-    def __init__(self, seconds: float, episodes: float) -> None:
-        self.seconds, self.episodes, self.used = seconds, episodes, 0
+    def __init__(self, seconds: float, episodes: float, deadline: float = math.inf) -> None:
+        self.seconds, self.episodes, self.used, self._deadline = seconds, episodes, 0, deadline
         self.begin()
 
     def begin(self) -> None:
+        """Start the clock again, with no more time than the whole that this is a part of has left."""
         self._began = time.time()  # the one clock that workers share
+        self.seconds = max(min(self.seconds, self._deadline - self._began), 1e-3)
 
     @property
     def elapsed(self) -> float:
@@ -34,7 +36,7 @@ class Budget:
     def part(self, share: float, workers: int = 1) -> "Budget":
         """A share of what is left, for one of some `workers` that each have as much at the same time."""
         episodes = max((self.episodes - self.used) * share / workers, 1)
-        return Budget(max(self.seconds - self.elapsed, 1e-3) * share, episodes)
+        return Budget((self.seconds - self.elapsed) * share, episodes, self._began + self.seconds)
 
 
 def budget_of(seconds: Any, episodes: Any) -> Budget:

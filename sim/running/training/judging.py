@@ -1,5 +1,6 @@
 """Compare policies on fresh episodes, with common random numbers."""
 
+import copy
 import math
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -11,6 +12,7 @@ from sim.running.training.simulator import Policies, Simulator
 from sim.running.workers.pools import Workers
 
 LEAST_EPISODES = 8
+CLEAR, CLEAR_AFTER = 10.0, 30  # a lag, after so many episodes, that more of them would not undo
 FIRST_EPISODE, EPISODES_APART = 10**15, 10**9  # beyond any that a method plays
 
 
@@ -23,12 +25,14 @@ class Verdict(NamedTuple):
     def means(self) -> np.ndarray:
         return self.costs.mean(axis=1)
 
-    def lags(self) -> np.ndarray:
-        """How many standard errors each policy is behind the best."""
+    def lags(self, behind: int | None = None) -> np.ndarray:
+        """How many standard errors each policy is behind one of them, by default the best."""
+        behind = int(self.means.argmin()) if behind is None else behind
         with np.errstate(all="ignore"):
-            excess = self.costs - self.costs[self.means.argmin()]
-            lags = excess.mean(axis=1) / (excess.std(axis=1, ddof=1) / math.sqrt(excess.shape[1]))
-        return np.where(self.means == self.means.min(), 0.0, np.nan_to_num(lags, nan=math.inf))
+            excess = self.costs - self.costs[behind]
+            variances = ((excess - excess.mean(axis=1, keepdims=True)) ** 2).sum(axis=1) / (excess.shape[1] - 1)
+            lags = excess.mean(axis=1) / np.sqrt(variances / excess.shape[1])
+        return np.where(self.means <= self.means[behind], 0.0, np.nan_to_num(lags, nan=math.inf, posinf=math.inf))
 
 
 def judge(
@@ -42,7 +46,7 @@ def judge(
 
 def _costs(simulator: Simulator, rivals: Sequence[Policies], task: tuple[int, int, Budget]) -> np.ndarray:
     first, least, given = task
-    budget, costs, size = Budget(given.seconds, given.episodes), list[list[float]](), 1
+    budget, costs, size = copy.copy(given), list[list[float]](), 1
     while size > 0:
         numbers, block = range(first + len(costs), first + len(costs) + size), []
         for policies in rivals:
@@ -52,6 +56,9 @@ def _costs(simulator: Simulator, rivals: Sequence[Policies], task: tuple[int, in
             budget.begin()  # the first block may have waited for the compiler
         costs += map(list, zip(*block, strict=True))
         budget.used += size * len(rivals)
-        affordable = int(len(costs) * (1 / budget.spent - 1))
-        size = max(min(3 * len(costs), affordable), least - len(costs))
-    return np.array(costs).T
+        affordable, verdict = int(len(costs) * (1 / budget.spent - 1)), Verdict(np.array(costs).T)
+        is_late = budget.elapsed > 2 * budget.seconds and len(costs) >= least / 4
+        size = max(min(3 * len(costs), affordable), 0 if is_late else min(least - len(costs), len(costs)))
+        if len(costs) >= CLEAR_AFTER and np.sort(verdict.lags())[1] > CLEAR:
+            break
+    return verdict.costs

@@ -10,8 +10,8 @@ from sim.running.training.judging import EPISODES_APART, judge
 from sim.running.training.simulator import Policies, Simulator, Summary
 from sim.running.workers.pools import Workers
 
-HEATS = ((0.3, 0.08), (0.42, 0.14), (0.76, 0.9))  # the shares of what is left that go to training, and to judging
-START = "start_from"
+HEATS = ((0.24, 0.05), (0.36, 0.12), (0.78, 0.9))  # the shares of what is left that go to training, and to judging
+START, MOST_LAG_BEHIND_START = "start_from", 1.0
 
 
 class Turn:
@@ -21,7 +21,7 @@ class Turn:
     """
 
     def __init__(self, budget: Budget, first: int, span: tuple[float, float]) -> None:
-        self.budget, self._next, self._span = budget, first, span
+        self.budget, self._next, self._span, self.last_progress = budget, first, span, span[1]
         self.leader: Policies | None = None
         self.rows: list[Summary] = []
 
@@ -29,9 +29,12 @@ class Turn:
         self._next += 1
         return self._next
 
-    def count(self, summary: Summary) -> None:
+    def count(self, summary: Summary) -> Summary:
+        if not self.rows:
+            self.budget.begin()  # the first episode may have waited for the compiler
         self.budget.used += 1
         self.rows.append(summary)
+        return summary
 
     @property
     def is_over(self) -> bool:
@@ -44,7 +47,10 @@ class Turn:
 
 
 class Method(Protocol):
-    """`trust` is how many standard errors it may lag, and still be preferred to the methods that are listed later."""
+    """`trust` is how many standard errors it may lag, and still be preferred to the methods that are listed later.
+
+    It may say that it `is_settled`, if more time would not help it.
+    """
 
     name: str
     trust: float
@@ -82,9 +88,12 @@ class Race:
             report()
             ranked = self.judge(entries, heat, judging)
             report()
+            running = {name: own for name, own in running.items() if not getattr(own, "is_settled", False)}
+            # The others have had a heat in which to improve on a leader that can itself go no further.
+            is_decided = heat > 0 and ranked[0] in rows and ranked[0] not in running
             kept = [name for name in dict.fromkeys(ranked) if name in running][: max(self.hands, 2 - heat)]
             running = {name: method for name, method in running.items() if name in kept}
-            if self.budget.spent >= 1:
+            if self.budget.spent >= 1 or is_decided or not running:
                 return
 
     def _train(self, methods: list[Method], heat: int, share: float) -> list[Any]:
@@ -111,7 +120,10 @@ class Race:
         rivals, budget = [entry.policies for entry in entries], self.budget.part(share, self.hands)
         verdict = judge(self.simulator, rivals, budget, self.workers, self.hands, heat)
         self.budget.used += verdict.costs.size
-        self.leader = next(entry for entry, lag in zip(entries, verdict.lags(), strict=True) if lag <= entry.trust)
+        is_good = verdict.lags() <= [entry.trust for entry in entries]
+        for place in (place for place, entry in enumerate(entries) if entry is self._start):
+            is_good &= verdict.lags(place) <= MOST_LAG_BEHIND_START
+        self.leader = entries[is_good.argmax()]
         for entry, mean, lag in zip(entries, verdict.means, verdict.lags(), strict=True):
             judged = {"cost": mean, "lag": lag, "episodes": verdict.costs.shape[1], "chosen": entry is self.leader}
             self.results.append({"heat": heat, "method": entry.name, "trained_for": len(entry.rows), **judged})

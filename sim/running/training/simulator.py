@@ -35,7 +35,8 @@ def for_average_cost(binding: Binding, by_default: bool) -> Binding:
 class Simulator:
     """`spaces` are those of the agents to be trained, and `fixed` has the policies of the others.
 
-    With `tries_compiling`, episodes are compiled for as long as that works.
+    With `tries_compiling`, episodes are compiled for as long as that works. With `ends_at_until`, learners are told
+    that nothing follows the time limit.
     """
 
     model: Model
@@ -47,6 +48,7 @@ class Simulator:
     fixed: dict[str, Any] = field(default_factory=dict)
     spaces: dict[str, Space] = field(default_factory=dict)
     tries_compiling: bool = False
+    ends_at_until: bool = False
     most_decisions: int = MOST_DECISIONS
     episodes_begun: int = 0
 
@@ -131,6 +133,7 @@ class Player(contextlib.ExitStack):
         self._env.process(stop_later(self._env))
 
     def _begin(self) -> None:
+        self._env.finished |= self._simulator.ends_at_until
         for binding in self._bindings.made():
             if isinstance(binding, Relay):
                 binding.begin_episode(1.0)
