@@ -1,6 +1,6 @@
 """The default learner's exact gap to the optimum. Run `python -m benchmarks.learning.operations [CASE ...]`.
 
-By default each case is trained with five seeds, for 60 seconds on two workers, which takes two hours in all.
+By default each case is trained with five seeds, for 60 seconds on two workers, which takes over an hour in all.
 """
 
 import argparse
@@ -29,9 +29,9 @@ def row(name, seeds, budget):
         return 100 * (model.exact_cost(policy) - optimum) / abs(optimum)
 
     for seed in range(1, seeds + 1):
-        started = time.process_time()
+        started = time.perf_counter()
         trained = sim.train(model, until=math.inf if name == "pricing" else 5000, seed=seed, progress=False, **budget)
-        seconds += time.process_time() - started
+        seconds += time.perf_counter() - started
         gaps.append(gap(trained.policy))
         methods.add(trained.method)
     found = (
@@ -50,7 +50,7 @@ if __name__ == "__main__":
     parser.add_argument("--episodes", type=int, help="in place of seconds, for a result that repeats")
     parser.add_argument("--workers", type=int, default=2)
     given = parser.parse_args()
-    print("| Case | Optimum | Heuristic | Mean gap | Worst gap | Chosen | CPU seconds here |\n" + "|---" * 7 + "|")
+    print("| Case | Optimum | Heuristic | Mean gap | Worst gap | Chosen | Seconds |\n" + "|---" * 7 + "|")
     for case in given.cases or CASES:
         print(
             row(case, given.seeds, {key: getattr(given, key) for key in ("seconds", "episodes", "workers")}), flush=True

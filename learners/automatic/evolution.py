@@ -1,6 +1,5 @@
 """Evolution strategies with mirrored trials (Salimans et al., 2017), each pair of which meets the same episode."""
 
-import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -12,12 +11,13 @@ from learners.samples import Group, Sample, by_agent, take_samples
 from sim import TrainedPolicy
 
 HIDDEN = 8
-FIRST_SPREAD, LAST_SPREAD = 0.4, 0.08
+PROGRESS, SPREADS = (0, 0.8, 1), (0.4, 0.1, 0.01)  # wide trials see through noise, but blur the optimum
 STEP, AVERAGING = 0.2, 0.08  # of the spread, and of the way from the result to the centre
 LEAST_PAIRS, GENERATIONS = 4, 600
-SHRINKING = 0.9
-STAGES, STAGE_SAMPLE = 12, 1000  # each begins by taking the scale of so many states
-CHECK_EVERY, CENTRE_WINS, ADAPTING, LEAST_FACTOR = 4, 0.7, 0.05, 1e-3
+SHRINKING = 0.1
+STAGES, LEAST_GENERATIONS, STAGE_SAMPLE = 12, 20, 1000  # each begins by taking the scale of so many states
+CHECKED, LEAST_FACTOR = (1, 5), 1e-3  # the pairs of a generation that are compared with the centre
+NARROWING, STEADY, WIDENING = 0.97, 1.003, 1.06
 TRIAL_SHARE = 0.1  # of a turn, for comparing with a copy of the leader
 
 
@@ -68,23 +68,29 @@ class Evolving:
 
         centre = np.concatenate([rule.weights for rule in self.rules.values()])
         result, generations, ends = centre.copy(), 0, turn.progress + 1 / STAGES
-        while not turn.is_over and (turn.progress < ends or turn.last_progress - ends < 0.5 / STAGES):
-            spread = self.factor * FIRST_SPREAD * (LAST_SPREAD / FIRST_SPREAD) ** turn.progress
+        while not turn.is_over:
+            if generations >= LEAST_GENERATIONS and ends < turn.progress < turn.last_progress - 0.5 / STAGES:
+                return self._take(centre)
+            spread = self.factor * np.exp(np.interp(turn.progress, PROGRESS, np.log(SPREADS)))
             due, moves, gaps = turn.progress + 1 / GENERATIONS, list[np.ndarray](), list[float]()
             while (len(gaps) < LEAST_PAIRS or turn.progress < due) and not turn.is_over:
                 episode, move = turn.fresh_episode(), spread * self._direction()
                 up, down = cost(centre + move, episode), cost(centre - move, episode)
                 moves.append(move)
                 gaps.append(up - down)
-                if len(gaps) in (1, CHECK_EVERY + 1):  # if both trials nearly always do harm, they go too far
-                    excess = (cost(centre, episode) < min(up, down)) - CENTRE_WINS
-                    self.factor = min(max(self.factor * math.exp(-ADAPTING * excess), LEAST_FACTOR), 1.0)
+                if len(gaps) in CHECKED:
+                    self._adapt(cost(centre, episode), up, down)
             if gaps and not any(gaps):  # on a plateau, such as that of never ordering, smaller weights find its edge
-                centre *= SHRINKING
+                centre *= 1 - SHRINKING * self.factor
             if gaps:
                 centre, generations = centre - STEP * _standardised(np.array(gaps)) @ moves, generations + 1
                 result += max(AVERAGING, 4 / (generations + 3)) * (centre - result)
         self._take(result)
+
+    def _adapt(self, central: float, up: float, down: float) -> None:
+        """Trials that seldom do better than the centre go too far."""
+        change = WIDENING if min(up, down) < central else NARROWING if max(up, down) > central else STEADY
+        self.factor = min(max(self.factor * change, LEAST_FACTOR), 1.0)
 
     def _direction(self) -> np.ndarray:
         moves = []

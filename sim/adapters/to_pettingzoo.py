@@ -6,7 +6,7 @@ import gymnasium
 import numpy as np
 from pettingzoo import AECEnv
 
-from sim.adapters.adapter import Adapter
+from sim.adapters.adapter import Adapter, View
 from sim.adapters.stepping import Turn
 from sim.errors import InputError
 
@@ -25,7 +25,7 @@ class PettingZooEnv(Adapter, AECEnv):
     def _declare_spaces(self) -> None:
         self._observation_spaces = {
             name: gymnasium.spaces.Dict(
-                observation=view.observations, action_mask=gymnasium.spaces.Box(0, 1, (view.size,), np.int8)
+                _observed(view, view.observations, gymnasium.spaces.Box(0, 1, (view.size,), np.int8))
             )
             for name, view in self._views.items()
         }
@@ -41,7 +41,8 @@ class PettingZooEnv(Adapter, AECEnv):
 
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """What the agent saw at its latest turn."""
-        return {"observation": self._views[agent].observation.copy(), "action_mask": self._views[agent].mask.copy()}
+        view = self._views[agent]
+        return _observed(view, view.observation.copy(), view.mask.copy())
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
         self.agents = list(self.possible_agents)
@@ -87,3 +88,10 @@ class PettingZooEnv(Adapter, AECEnv):
             self.truncations[agent] = not self.terminations[agent] and (self._over or since.time >= self._stepper.until)
         self.agent_selection = turns[0].agent
         self._accumulate_rewards()
+
+
+def _observed(view: View, observation: Any, mask: Any) -> dict[str, Any]:
+    """PettingZoo hands an `action_mask` to the space's `sample`, which takes a flat one only for a list of actions."""
+    if view.space.continuous:
+        return {"observation": observation}
+    return {"observation": observation, "joint_mask" if view.space.several else "action_mask": mask}

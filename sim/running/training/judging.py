@@ -40,18 +40,18 @@ def judge(
 ) -> Verdict:
     """Each of some `hands` has the `budget`. Every `heat` has episodes of its own."""
     firsts = [FIRST_EPISODE + (heat * hands + hand) * EPISODES_APART for hand in range(hands)]
-    tasks = [(first, math.ceil(LEAST_EPISODES / hands), budget) for first in firsts]
+    tasks = [(first, math.ceil(LEAST_EPISODES / hands), budget, hand) for hand, first in enumerate(firsts)]
     return Verdict(np.hstack(simulator.share(_costs, rivals, tasks, workers)))
 
 
-def _costs(simulator: Simulator, rivals: Sequence[Policies], task: tuple[int, int, Budget]) -> np.ndarray:
-    first, least, given = task
+def _costs(simulator: Simulator, rivals: Sequence[Policies], task: tuple[int, int, Budget, int]) -> np.ndarray:
+    first, least, given, hand = task
     budget, costs, size = copy.copy(given), list[list[float]](), 1
     while size > 0:
-        numbers, block = range(first + len(costs), first + len(costs) + size), []
-        for policies in rivals:
-            with simulator.playing(policies) as play:
-                block.append([simulator.cost(play(number)) for number in numbers])
+        numbers, block = range(first + len(costs), first + len(costs) + size), [list[float]() for _ in rivals]
+        for place in np.roll(range(len(rivals)), hand).tolist():  # each hand has a different one to compile
+            with simulator.playing(rivals[place]) as play:
+                block[place] = [simulator.cost(play(number)) for number in numbers]
         if not costs:
             budget.begin()  # the first block may have waited for the compiler
         costs += map(list, zip(*block, strict=True))

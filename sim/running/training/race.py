@@ -1,6 +1,7 @@
 """Train several methods in heats, judge them on fresh episodes, and give the time to those that lead."""
 
 import math
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -11,6 +12,7 @@ from sim.running.training.simulator import Policies, Simulator, Summary
 from sim.running.workers.pools import Workers
 
 HEATS = ((0.24, 0.05), (0.36, 0.12), (0.78, 0.9))  # the shares of what is left that go to training, and to judging
+SURE_OF_A_TURN, OVERRUN = 2, 1.5  # later methods drop out once a heat has had so many times its share
 START, MOST_LAG_BEHIND_START = "start_from", 1.0
 
 
@@ -85,25 +87,33 @@ class Race:
             for method, policies, played in self._train(list(running.values()), heat, training):
                 running[method.name], rows[method.name] = method, rows[method.name] + played
                 entries.append(Entry(method.name, method.trust, policies, rows[method.name]))
+            self.simulator.tries_compiling &= (
+                heat > 0 or self.budget.spent < 0.75
+            )  # too late to compile for the judging
             report()
             ranked = self.judge(entries, heat, judging)
             report()
             running = {name: own for name, own in running.items() if not getattr(own, "is_settled", False)}
             # The others have had a heat in which to improve on a leader that can itself go no further.
             is_decided = heat > 0 and ranked[0] in rows and ranked[0] not in running
-            kept = [name for name in dict.fromkeys(ranked) if name in running][: max(self.hands, 2 - heat)]
+            assert self.leader is not None
+            places = 2 if heat == 0 or self.leader.trust else 1  # a leader that is taken on trust keeps a challenger
+            kept = [name for name in dict.fromkeys(ranked) if name in running][: max(self.hands, places)]
             running = {name: method for name, method in running.items() if name in kept}
             if self.budget.spent >= 1 or is_decided or not running:
                 return
 
     def _train(self, methods: list[Method], heat: int, share: float) -> list[Any]:
         side_by_side, span = min(self.hands, len(methods)), (heat / len(HEATS), (heat + 1) / len(HEATS))
+        last_call = time.time() + OVERRUN * self.budget.part(share).seconds
         share /= math.ceil(len(methods) / side_by_side)
         tasks = []
         for place, method in enumerate(methods):
             turn = Turn(self.budget.part(share, side_by_side), (place * len(HEATS) + heat) * EPISODES_APART, span)
-            tasks.append((method, turn, self.leader is not None and self.leader.name != method.name))
+            follows = self.leader is not None and self.leader.name != method.name
+            tasks.append((method, turn, follows, math.inf if place < max(SURE_OF_A_TURN, self.hands) else last_call))
         done = self.simulator.share(_take_turn, self.leader and self.leader.policies, tasks, self.workers)
+        done = list(filter(None, done))
         self.budget.used += sum(len(played) for _, _, played in done)
         return done
 
@@ -130,8 +140,10 @@ class Race:
         return [self.leader.name, *(entries[place].name for place in verdict.means.argsort(kind="stable"))]
 
 
-def _take_turn(simulator: Simulator, leader: Policies | None, task: tuple[Method, Turn, bool]) -> Any:
-    method, turn, follows = task
+def _take_turn(simulator: Simulator, leader: Policies | None, task: tuple[Method, Turn, bool, float]) -> Any:
+    method, turn, follows, last_call = task
+    if time.time() > last_call:
+        return None
     turn.leader = leader if follows else None
     turn.budget.begin()
     return method, method.improve(simulator, turn), turn.rows

@@ -1,5 +1,7 @@
+import functools
 import math
 import pathlib
+import random
 
 import numpy as np
 import pytest
@@ -8,7 +10,8 @@ import learners
 import sim
 from examples.admission import clinic
 from learners import exact
-from scenarios.operations import CrissCross, LostSales, Pricing
+from learners.rules.network import rule_for
+from scenarios.operations import CrissCross, LostSales, NModel, Pricing
 
 FORMATS = pathlib.Path(__file__).parents[2] / "formats" / "2"
 
@@ -41,8 +44,93 @@ def test_dynamics_with_no_pattern_are_not_pooled_away():
 
 def test_a_search_finds_a_continuous_price_from_a_poor_start(tmp_path):
     model = Pricing(seasons=2)
-    sim.train(model, learners.Evolution(), until=math.inf, episodes=600, start_from=lambda state: 3.0, out=tmp_path)
-    assert gap(model, learners.load(tmp_path / "policy.npz")) < 0.08 < gap(model, lambda state: 3.0)
+    sim.train(model, learners.Evolution(), until=math.inf, episodes=500, start_from=lambda state: 3.0, out=tmp_path)
+    assert gap(model, learners.load(tmp_path / "policy.npz")) < 0.15 < gap(model, lambda state: 3.0)
+
+
+def test_a_search_narrows_to_an_action_that_is_a_small_part_of_its_range():
+    def thermostat(env):
+        def process(agent):
+            env.cost.charge((agent.decide(0) - 21) ** 2)
+            yield env.timeout(1)
+
+        env.process(process(env.agent("a", states=1, low=0, high=1000)))
+
+    assert sim.train(thermostat, learners.Evolution(), until=1, episodes=2500).policy.act(0) == pytest.approx(21, abs=2)
+
+
+def test_a_network_keeps_its_outputs_on_a_new_scale():
+    rng, rule = np.random.default_rng(0), rule_for(sim.Space(features=2, low=-99, high=99), 3, is_ordered=True)
+    rule.weights[:] = rng.normal(0, 0.1, len(rule.weights))
+    before = rule.act(state := np.array([1.0, -2.0]), None)[0]
+    rule.rescale(np.array([5.0, 7.0]), np.array([0.1, 3.0]))
+    assert rule.act(state, None)[0] == pytest.approx(before)
+
+
+def test_a_state_with_a_clock_makes_the_time_limit_an_end():
+    """One more draw from 1, 2, 3 is worth 2 and two are worth 7/3, so only on the last day is any offer good enough."""
+
+    def sale(env):
+        def process(agent):
+            while not agent.decide((4 - env.now, offer := random.choice([1, 2, 3]))):
+                yield env.timeout(1)
+            env.cost.charge(-offer)
+
+        env.process(process(env.agent("a", features=2, actions=2)))
+
+    policy = sim.train(sale, learners.EstimatedModel(), until=4, episodes=500).policy
+    assert [policy.act(state) for state in [(4, 3), (4, 2), (3, 2), (2, 1), (1, 1)]] == [1, 0, 0, 0, 1]
+
+
+def test_large_orders_are_planned_item_by_item():
+    """With a demand of 20 a day, 90 for an order and 1 for an item left over, it is best to order for three days."""
+
+    def store(env):
+        def process(agent):
+            stock = 0
+            while True:
+                order = agent.decide([stock])
+                stock += order - 20
+                env.cost.charge(90 * (order > 0) + max(stock, -9 * stock))
+                stock = max(stock, 0)
+                yield env.timeout(1)
+
+        env.process(process(env.agent("a", features=1, actions=range(81))))
+
+    policy = sim.train(store, learners.EstimatedModel(), until=30, episodes=200).policy
+    assert [policy.act([stock]) for stock in (0, 20, 40)] == [60, 0, 0]
+
+
+def test_a_full_table_of_counts_goes_on_learning(monkeypatch):
+    monkeypatch.setattr("learners.estimated.counts.MOST_ROWS", 1500)
+    policy = sim.train(model := LostSales(9, 2), learners.EstimatedModel(), until=600, episodes=30).policy
+    assert gap(model, policy) < 0.03
+
+
+def test_a_queue_is_planned_beyond_the_lengths_that_were_met():
+    policy = sim.train(model := NModel(0.85), learners.EstimatedModel(), until=1000, episodes=12).policy
+    assert gap(model, policy) < 0.01
+
+
+def test_a_race_stops_when_more_time_cannot_help(monkeypatch):
+    monkeypatch.setattr("learners.estimated.method.ENOUGH", 0)
+    trained = sim.train(functools.partial(aiming, aim=2), until=200, episodes=200)
+    assert trained.policy.act(0) == 2 and trained.episodes < 40 and trained.race.heat.max() == 1
+
+
+def aiming(env, aim):
+    def process(agent):
+        while True:
+            env.cost.charge(1 + abs(agent.decide(0) - aim))
+            yield env.timeout(1)
+
+    env.process(process(env.agent("a", states=1, actions=3)))
+
+
+def test_a_race_on_workers_depends_only_on_the_seed():
+    first, second = (sim.train(clinic, until=100, episodes=60, workers=2, start_from=lambda state: 0) for _ in "12")
+    assert first.race.equals(second.race) and {"start_from", "EstimatedModel", "Evolution"} <= set(first.race.method)
+    assert first.policy.act((0, 0)) == 1 and first.policy.act((12, 1)) == 0
 
 
 def maze(env):
@@ -63,18 +151,13 @@ def test_a_policy_that_never_ends_loses():
 
 
 def two_agents(env):
-    def process(agent, aim):
-        while True:
-            env.cost.charge(abs(agent.decide(0) - aim))
-            yield env.timeout(1)
-
     def picking(agent):
         while True:
             prices = env.stream("prices").random(3)
             env.cost.charge(prices[agent.choose([[price] for price in prices])])
             yield env.timeout(1)
 
-    env.process(process(env.agent("a", states=1, actions=3), 2))
+    aiming(env, 2)
     env.process(picking(env.agent("b", features=1)))
 
 

@@ -1,4 +1,5 @@
 import functools
+import warnings
 
 import numpy as np
 import pytest
@@ -85,3 +86,19 @@ def test_through_gymnasium_and_back(model, action, cost):
     assert sim.run(model, env.as_policy(lambda seen: action), until=1).summary.cost[0] == cost
     within = np.minimum(action, 2) if model is POINT else action
     assert sim.run(GymModel(env), lambda state: within, until=1).summary.cost[0] == cost
+
+
+@pytest.mark.parametrize(("model", "action", "cost"), [(POINT, [0.5, 0.25], 1.25), (PAIR, [0, 3], 4)])
+def test_through_pettingzoo(model, action, cost):
+    api_test = pytest.importorskip("pettingzoo.test").api_test
+    from sim.adapters import PettingZooEnv
+
+    env, rewards = PettingZooEnv(model, until=3, discount_rate=0), []
+    env.reset(seed=0)
+    for _ in env.agent_iter():
+        _, reward, ended, is_cut_short, _ = env.last()
+        rewards.append(reward)
+        env.step(None if ended or is_cut_short else np.array(action))
+    assert rewards == [0, -cost, -cost, -cost]
+    with warnings.catch_warnings(action="ignore"):  # its advice on style
+        api_test(env, num_cycles=5)
