@@ -21,15 +21,15 @@ RUNS = 15
 
 
 class JainsColonySystem(learners.AntColonySystem):
-    """Equation 9.5 with the tables' α of 1: τ ← rho τ on every edge, and then the best tour adds 1 / L.
+    """Equation 9.5 on every edge: τ ← rho τ, and then the best tour adds α / L, with Dorigo's α of 0.1.
 
-    In the usual ACS only the best tour's edges evaporate, and they gain (1 − rho) / L. That has tables 9.3 and 9.5 the
-    other way round: more ants, or a higher rho, only let wear outweigh the deposit.
+    In the usual ACS only the best tour's edges evaporate. That has tables 9.3 and 9.5 the other way round: more ants,
+    or a higher rho, only let wear outweigh the deposit.
     """
 
     def reinforce(self) -> None:
         self.evaporate()
-        self.deposit(self.best, 1 / self.best.length)
+        self.deposit(self.best, 0.1 / self.best.length)
 
 
 class Row(NamedTuple):

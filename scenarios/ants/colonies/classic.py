@@ -8,6 +8,7 @@ from learners.colonies.rules import RULES
 from learners.colonies.trails import NO_EDGE, Manner
 from scenarios.ants.colonies.construction import (
     Ant,
+    Ground,
     build_tour,
     keep_best,
     new_ant,
@@ -40,17 +41,19 @@ class Worker:
 
 
 class SearchingWorker(Worker):
-    """Ants search one at a time, so they share an editor, each with its own tour's order in it."""
+    """Ants search one at a time, so they share an editor, each with its own tour's order in it.
 
-    def __init__(self, number: int, ant: Ant, editor: Editor, search: Search) -> None:
+    Most of a tour's edges are `settled`: they are in the best tour too, and so have been searched from already.
+    """
+
+    def __init__(self, number: int, ant: Ant, editor: Editor, search: Search, settled: np.ndarray) -> None:
         super().__init__(number, ant)
-        self.search, self.stack = search, new_stack()
+        self.search, self.stack, self.settled = search, new_stack(), settled
         self.editor = editor._replace(tour=editor.tour._replace(order=ant.order))
-        self.nothing_settled = editor.tour.links.neighbour[:0].copy()
 
     def polish(self, length: float) -> float:
         link_up(self.editor, self.search.costs)
-        improve(self.editor, self.stack, self.search, self.nothing_settled)
+        improve(self.editor, self.stack, self.search, self.settled)
         return tour_length(self.search.costs.distances, self.ant.order)
 
 
@@ -62,7 +65,7 @@ class Nest:
         candidates = by_length(circuit, candidate_edges(circuit, options.candidates))
         appeal = appeal_of(circuit, candidates, colony.beta)
         self.ground = new_ground(circuit, candidates.trails(circuit, appeal, colony.alpha))
-        self.workers = new_workers(env, circuit, colony.ants, options, tracker)
+        self.workers = new_workers(env, circuit, self.ground, colony.ants, options, tracker)
         greedy = new_ant(circuit.size, env.stream("greedy ant"))
         self.shortest, self.best = build_tour(greedy, self.ground, Manner(1.0, 0.0, 0.0, 0.0)), greedy.order
         self.least = 1e-9 * typical(candidates.badness, circuit)  # trails need a length above 0
@@ -127,7 +130,9 @@ def appeal_of(circuit: Circuit, candidates: Candidates, beta: float) -> np.ndarr
     return (usual / candidates.badness.clip(usual / 1000, usual * 1e9)) ** beta
 
 
-def new_workers(env: sim.Environment, circuit: Circuit, count: int, options: Options, tracker: Tracker) -> list[Worker]:
+def new_workers(
+    env: sim.Environment, circuit: Circuit, ground: Ground, count: int, options: Options, tracker: Tracker
+) -> list[Worker]:
     ants = [new_ant(circuit.size, env.stream("ant", number)) for number in range(count)]
     if options.local_search == "none":
         return [Worker(number, ant) for number, ant in enumerate(ants)]
@@ -136,4 +141,4 @@ def new_workers(env: sim.Environment, circuit: Circuit, count: int, options: Opt
         new_editor(circuit.size),
     )
     search = new_search(circuit, candidates, options.local_search, PLAIN_WIDTH, tracker.halt)
-    return [SearchingWorker(number, ant, editor, search) for number, ant in enumerate(ants)]
+    return [SearchingWorker(number, ant, editor, search, ground.beaten) for number, ant in enumerate(ants)]

@@ -34,7 +34,7 @@ class AgentNest:
         candidates = by_length(circuit, candidate_edges(circuit, options.candidates))
         self.ground = new_ground(circuit, candidates.trails(circuit, np.ones(len(candidates.tail)), 1.0))
         first = self.ground.trails.first
-        (self.worker,) = new_workers(env, circuit, 1, options, tracker)
+        (self.worker,) = new_workers(env, circuit, self.ground, 1, options, tracker)
         nearest = np.append(candidates.length, 0.0)[first[:-1]]
         self.unit = 2 * typical(nearest, circuit)
         self.lengths = np.minimum(candidates.length / self.unit, FARTHEST)

@@ -74,7 +74,7 @@ def improve(editor: Editor, stack: Stack, search: Search, settled: np.ndarray) -
         for side in range(2):
             other = signed(neighbour[city, side])
             first, second = (other, city) if side or not search.costs.directed else (city, other)
-            if len(settled) and (settled[city, 0] == other or settled[city, 1] == other):
+            if len(settled) and (settled[city, 0] == other or settled[city, -1] == other):
                 continue
             ends[0], ends[1] = first, second
             edges = _find_move(editor.tour, editor.move, stack, search)
