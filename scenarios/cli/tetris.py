@@ -36,7 +36,7 @@ TEST_CAP = 100_000  # lines, on a board ten wide: both the pieces in a line and 
 SECONDS_BETWEEN_LINES = 10.0
 
 Learner = Literal["cma", "ce", "asa", "lambda", "td"]
-Features = Literal["bertsekas", "classic", "nine", "extended"]
+Features = Literal["bertsekas", "classic", "nine", "extended", "full"]
 GameCount = Annotated[int, option("Fresh games to play.", min=1, max=1_000_000)]
 
 
@@ -46,7 +46,7 @@ def train(
     options: Options,
     board: Annotated[str, option("Width x height.")] = "10x10",
     learner: Annotated[Learner, option("CMA-ES, cross-entropy, ASA, λ-policy iteration or TD(λ).")] = "cma",
-    features: Annotated[Features | None, option("What it sees.", default="bertsekas for lambda, else extended")] = None,
+    features: Annotated[Features | None, option("What it sees.", default="the learner's own")] = None,
     pieces: Annotated[int | None, option("Pieces to train on.", default="a few minutes' worth", min=1)] = None,
     games: GameCount = 200,
     max_lines: Annotated[

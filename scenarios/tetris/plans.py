@@ -10,7 +10,7 @@ from scenarios.tetris.ladder import Ladder
 from scenarios.tetris.model import Tetris
 from scenarios.tetris.stacking import Stacking
 
-POPULATION, GENERATIONS, ANNEALING_POINTS = 24, 120, 2000
+POPULATION, GENERATIONS, ANNEALING_POINTS = 24, 200, 2000
 FEWEST_GENERATIONS, FEWEST_PIECES = 4, 200  # of a small budget: the pieces are for each episode
 GROWTH = 40.0  # the last generation's episodes are this much longer than the first's, whose players differ widely
 PRACTICE_WIDTH, PRACTICE_HEIGHT = 16, 12  # larger boards lose too seldom to search on, and want much the same weights
@@ -28,9 +28,9 @@ class Method(NamedTuple):
 
 
 METHODS = {
-    "cma": Method("extended", 100_000_000),
-    "ce": Method("extended", 100_000_000),
-    "asa": Method("extended", 100_000_000),
+    "cma": Method("full", 100_000_000),
+    "ce": Method("full", 100_000_000),
+    "asa": Method("full", 100_000_000),
     "lambda": Method("bertsekas", 10_000_000),
     "td": Method("extended", 1_000_000),
 }

@@ -20,6 +20,7 @@ from scenarios.tetris.features.contours import (
 )
 from scenarios.tetris.features.placements import Survey, note
 from scenarios.tetris.features.sites import OTHERS, SKEWED, pieces_with_sites
+from scenarios.tetris.features.stack import describe_stack
 from scenarios.tetris.pieces import CELLS, FIRST_SHAPE, HEIGHTS, WIDTHS
 from scenarios.tetris.rules import FLOOR, WALL, WALLS, Placement, drop, piece_cells, settle
 
@@ -54,6 +55,8 @@ def surveyor(recipe: Recipe) -> Callable[[Survey, int], int]:
         for number in range(found):
             if survey.features[number, ERODED] == UNCOUNTED:
                 _describe_clearing(survey, number, recipe)
+            if recipe.extended and survey.features.shape[1] > len(NAMES):
+                describe_stack(survey, number, survey.features[number, 9] + survey.features[number, 11])
         return found
 
     return sim.kernel()(survey_piece)

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import sim
-from scenarios.tetris.features import bertsekas, dellacherie
+from scenarios.tetris.features import bertsekas, dellacherie, stack
 from scenarios.tetris.features.contours import TABULATED, Recipe
 from scenarios.tetris.features.placements import Survey
 
-_COUNTS = {"classic": 8, "nine": 9, "extended": len(dellacherie.NAMES)}
+_NAMES = dellacherie.NAMES + stack.NAMES
+_COUNTS = {"classic": 8, "nine": 9, "extended": len(dellacherie.NAMES), "full": len(_NAMES)}
 FEATURE_SETS = ("bertsekas", *_COUNTS)
 
 
@@ -30,12 +31,12 @@ PUBLISHED = {
 def feature_names(features: str, width: int) -> list[str]:
     if features not in FEATURE_SETS:
         raise sim.InputError(f"features must be one of {', '.join(FEATURE_SETS)}, not {features!r}")
-    return bertsekas.names(width) if features == "bertsekas" else list(dellacherie.NAMES[: _COUNTS[features]])
+    return bertsekas.names(width) if features == "bertsekas" else list(_NAMES[: _COUNTS[features]])
 
 
 def surveyor(features: str, height: int) -> Callable[[Survey, int], int]:
     """The kernel that fills a survey for a piece, and returns the number of placements that do not overflow."""
     if features == "bertsekas":
         return bertsekas.survey_piece
-    classic = features == "classic"
-    return dellacherie.surveyor(Recipe(classic, features == "extended", tall=height > TABULATED and not classic))
+    classic, extended = features == "classic", features in ("extended", "full")
+    return dellacherie.surveyor(Recipe(classic, extended, tall=height > TABULATED and not classic))

@@ -94,14 +94,27 @@ class Plain:
         ]
         if kind != "classic":
             values.append(len({step for step in board.steps if abs(step) <= 2}))
-        if kind == "extended":
+        if kind in ("extended", "full"):
             for names in "SZ", "OTLJ":
                 sites = [board.sites(name) for name in names]
                 values += [sum(count >= least for count in sites) for least in (1, 2)]
             sides = [np.inf, *board.heights, np.inf]
             values.append(sum(max(min(sides[x], sides[x + 2]) - board.heights[x] - 2, 0) for x in columns))
             values.append(len({y for _, y in covering}))
-        return values
+        return values + (board.stack_features() if kind == "full" else [])
+
+    def stack_features(self):
+        columns, open_row = range(self.width), max((y + 1 for _, y in self.holes), default=0)
+        cover = {y for x, y in self.cells if y >= open_row and (x, open_row - 1) in self.holes}
+        return [
+            sum(self.heights) * sum(self.sites(name) > 0 for name in "SZOTLJ") / (6 * self.width),
+            min(self.heights),
+            sum(abs(step) > 2 for step in self.steps),
+            open_row,
+            sum(not self.filled(x, y) for x in columns for y in cover) / self.width,
+            sum(self.filled(x - 1, open_row) and not self.filled(x, open_row) for x in columns),
+            sum(not self.filled(x, open_row + 1) for x in columns) / self.width,
+        ]
 
     def bits(self):
         return [
@@ -133,7 +146,7 @@ def check(plain, piece, kind):
         assert board[WALLS:-WALLS].tolist() == after.bits()
 
 
-@pytest.mark.parametrize(("kind", "highest"), [("nine", 22), ("classic", 22), ("extended", 12), ("bertsekas", 22)])
+@pytest.mark.parametrize(("kind", "highest"), [("nine", 22), ("classic", 22), ("full", 12), ("bertsekas", 22)])
 @settings(max_examples=25)
 @given(data=st.data(), piece=st.integers(0, 6), seed=st.integers(0, 2**32))
 def test_fast_features_equal_plain_ones(kind, highest, data, piece, seed):
