@@ -1,7 +1,8 @@
 PYTHON ?= python3
 BIN := .venv/bin
 DECLARATIONS := $(wildcard sim/*/*.pxd sim/*/*/*.pxd)
-BUILT := setup.py $(DECLARATIONS) $(wildcard $(DECLARATIONS:.pxd=.py))
+INSTALL := $(BIN)/python -m pip install --quiet --constraint constraints.txt
+BUILT := setup.py build_kernels.py $(DECLARATIONS) $(wildcard $(DECLARATIONS:.pxd=.py))
 
 .PHONY: demo test lint simpy-tests
 
@@ -32,6 +33,8 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -e .
 	@touch $@
 
+# Unpacking torch takes one core for about as long as the build takes the others.
 .venv/installed-all: pyproject.toml constraints.txt $(BUILT) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt -e ".[torch,gym,dask,dev]"
+	$(INSTALL) torch & $(INSTALL) --no-deps -e .; built=$$?; wait $$! && exit $$built
+	$(INSTALL) "sojourn[torch,gym,dask,dev]"
 	@touch $@ .venv/installed

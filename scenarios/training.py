@@ -21,6 +21,11 @@ def default_workers(most: float = MOST_WORKERS) -> int:
     return int(min(joblib.cpu_count(), most))
 
 
+def for_a_short_run(engine: str) -> str:
+    """The engine for a side job that takes less time than compiling it would."""
+    return "auto" if engine == "compiled" else engine
+
+
 def prepare_training(
     out: Out, scenario: str, frames: Iterable[str] = (), policy: str = POLICY_FILE, checkpoint: str = CHECKPOINT_FILE
 ) -> None:

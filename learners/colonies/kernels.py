@@ -7,7 +7,7 @@ import numpy as np
 import sim
 
 # None of them allocates, and counting references to a tuple's arrays would cost more than the work itself.
-_LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "whole": True}
+_LEAN = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 kernel = sim.kernel(**_LEAN, nogil=True)
 inlined = sim.kernel(**_LEAN, forceinline=True)

@@ -3,7 +3,7 @@
 import functools
 import itertools
 import math
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import replace
 from typing import Any
 
@@ -59,11 +59,14 @@ def solve(
     tracker = Tracker(limits_for(problem, options, seconds, iterations, target))
     if log and options.walk:
         _check_log_size(problem, options, tracker.limits)
-    with catching_interrupts(lambda: tracker.stop("interrupted")):
-        if len(problem) + (not problem.closed) >= FEWEST_CITIES:
-            _warm_up(replace(options, learner=None, ants=min(options.ants, 2), candidates=5, workers=1), log)
-        with tracker.timing():
-            solution = _search(problem, options, tracker, seed, log)
+    if len(problem) + (not problem.closed) >= FEWEST_CITIES:
+        _warm_up(replace(options, learner=None, ants=min(options.ants, 2), candidates=5, workers=1), log)
+    with (
+        catching_interrupts(lambda: tracker.stop("interrupted")),
+        tracker.timing(),
+        ThreadPoolExecutor(options.workers) as pool,
+    ):
+        solution = _search(problem, options, tracker, seed, log, pool)
     _check_feasible(solution)
     return solution
 
@@ -73,6 +76,15 @@ class _First:
         return int(allowed.argmax())
 
 
+class _AtOnce(Executor):
+    """Ctrl-C could not stop another thread that was compiling."""
+
+    def submit(self, job: Any, /, *arguments: Any, **named: Any) -> Future:
+        done: Future = Future()
+        done.set_result(job(*arguments, **named))
+        return done
+
+
 @functools.cache
 def _warm_up(options: Options, log: bool) -> None:
     """Compile what this colony needs, or load it, before the clock starts."""
@@ -80,10 +92,10 @@ def _warm_up(options: Options, log: bool) -> None:
         learner = _First() if options.sees else RULES.get(options.colony, RULES["mmas"])(ants=2)
         options = replace(options, learner=learner)
     # Cities in a row have many equally short tours, so the crossover is needed too.
-    _search(generate("lattice", 12), options, Tracker(Limits(iterations=8)), 0, log)
+    _search(generate("lattice", 12), options, Tracker(Limits(iterations=8)), 0, log, _AtOnce())
 
 
-def _search(problem: Problem, options: Options, tracker: Tracker, seed: int, log: bool) -> Solution:
+def _search(problem: Problem, options: Options, tracker: Tracker, seed: int, log: bool, pool: Executor) -> Solution:
     circuit = Circuit(problem, tracker.goes_on)
     tracker.left_out = circuit.left_out
     if circuit.size < FEWEST_CITIES:
@@ -93,18 +105,17 @@ def _search(problem: Problem, options: Options, tracker: Tracker, seed: int, log
         return Solution(circuit, order, options, tracker, seed, 0, None)
     _check_reachable(circuit)
     nests: list[Nest | AgentNest | FocusedNest] = []
-    with ThreadPoolExecutor(options.workers) as pool:
 
-        def model(env: sim.Environment) -> None:
-            if options.ants:
-                nests.append((AgentNest if options.sees else Nest)(env, circuit, tracker, options))
-            else:
-                nests.append(FocusedNest(env, circuit, tracker, options, pool))
+    def model(env: sim.Environment) -> None:
+        if options.ants:
+            nests.append((AgentNest if options.sees else Nest)(env, circuit, tracker, options))
+        else:
+            nests.append(FocusedNest(env, circuit, tracker, options, pool))
 
-        try:
-            runs = sim.run(model, until=math.inf, seed=seed, engine=options.engine, log=log and "events")
-        finally:
-            tracker.halt[0] = True  # after an error, so that the threads end
+    try:
+        runs = sim.run(model, until=math.inf, seed=seed, engine=options.engine, log=log and "events")
+    finally:
+        tracker.halt[0] = True  # after an error, so that the threads end
     tracker.film()
     return Solution(circuit, nests[0].best, options, tracker, seed, nests[0].tours, runs if log else None)
 

@@ -17,7 +17,7 @@ from scenarios.number_picking.exploration import Linger
 from scenarios.number_picking.features import BASES, GridFeatures, PaperFeatures
 from scenarios.number_picking.model import DISCOUNT, NumberPicking
 from scenarios.number_picking.reference import REFERENCES, beats_threshold
-from scenarios.training import load_policy
+from scenarios.training import for_a_short_run, load_policy
 
 PAPER_SOURCES, PASSES, PAPER_STEPS = 100, 500, (0.002, 0.005, 0.02)
 BEST_SOURCES, BEST_EPISODES = 10_000, 30
@@ -88,6 +88,7 @@ def train(
     trained = sim.train(model, student, episodes=episodes, **settings)
     seconds = time.process_time() - started
     distinct = getattr(student, "fixed_episodes", episodes)
+    settings["engine"] = engine if distinct > 1 else for_a_short_run(engine)
     replayed = sim.train(model, Replay(trained.policy), episodes=distinct, **settings)
     return Picker(model, trained, float(replayed.curve["score"].mean()), distinct * model.sources, seconds)
 

@@ -12,8 +12,7 @@ NO_SIGN = (1 << 63) - 1
 integer: Any = np.int64
 
 # The rules and the features are many tiny functions, which are only fast as one.
-# Python must not call one: it has no wrapper for that, which would take longer to compile than the function.
-inlined = sim.kernel(forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inlined = sim.kernel(forceinline=True)
 
 
 @inlined

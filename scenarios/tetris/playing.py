@@ -19,6 +19,7 @@ from simpy.events import ProcessGenerator
 import sim
 from scenarios.tetris.model import LINES, LOST, PLACED, Game, Tetris, arrivals
 from scenarios.tetris.rules import FLOOR, WALLS
+from scenarios.training import for_a_short_run
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,10 +94,11 @@ def play(
     if sim.check_count("games", games) > MAX_GAMES:
         raise sim.InputError(f"games must be at most {MAX_GAMES:,}, not {games:,}")
     run = functools.partial(sim.run, policy=policy, seed=seed, engine=engine, log=False, progress=False)
-    run(tetris, until=1)
     with tempfile.TemporaryDirectory() as folder:
         np.zeros((games, SCORE_SIZE), np.int64).tofile(file := Path(folder, "scores"))
+        run(model := Scored(tetris, file), until=1)
         scoreboard, started, interrupted = _scoreboard(file), time.perf_counter(), False
+        scoreboard[0] = 0
 
         def so_far() -> Games:
             scores = scoreboard[scoreboard[:, PLACED] + scoreboard[:, LOST] > 0]
@@ -105,12 +107,7 @@ def play(
 
         try:
             with _now_and_then(lambda: watch and watch(so_far())):
-                run(
-                    Scored(tetris, file),
-                    until=math.inf,
-                    replications=games,
-                    workers=sim.check_count("workers", workers),
-                )
+                run(model, until=math.inf, replications=games, workers=sim.check_count("workers", workers))
         except KeyboardInterrupt:
             interrupted = True
             if not scoreboard.any():
@@ -144,6 +141,7 @@ def trace(
     pieces, model = int(games.pieces[0]), dataclasses.replace(tetris, trace=True)
     until = pieces + (not games.capped[0]) if pieces <= MOST_PLAYED_AGAIN else AT_EACH_END
     traced = Ends(model, pieces - AT_EACH_END) if pieces > MOST_TRACED else model
+    engine = engine if until > MOST_TRACED // 4 else for_a_short_run(engine)
     return sim.run(traced, policy, until=until, seed=seed, engine=engine, log="events", progress=False).events
 
 

@@ -20,9 +20,9 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
-def load(key: str) -> bytes | None:
+def load(key: str, source: Path | None = None) -> bytes | None:
     """The content saved under `key`, unless it is missing or damaged."""
-    path = folder() / f"{key}.code"
+    path = (source or folder()) / f"{key}.code"
     try:
         data = path.read_bytes()
     except OSError:

@@ -53,7 +53,7 @@ class Kernel:
     def _callee(self) -> Any:
         from sim.support.numba_dispatch import inner_dispatcher
 
-        return inner_dispatcher(self.function, self.options) if self.options.get("whole") else self.dispatcher
+        return inner_dispatcher(self.function, self.options)
 
     @property
     def _numba_type_(self) -> Any:
@@ -70,9 +70,9 @@ class Kernel:
 def kernel(**options: Any) -> Callable[[Function], Function]:
     """Like `numba.njit(**options)`, for number-crunching that processes call on either engine.
 
-    Unlike `njit(cache=True)`, its cache notices edits to callees and constants. With `whole=True`, a kernel that
-    others call is optimised only as a part of them, which halves the time to compile a deep tree. It cannot print.
+    Unlike `njit(cache=True)`, its cache notices edits to callees and constants.
     """
+    options.pop("whole", None)  # an option of version 0.1, which changed no result
 
     def decorate(function: Function) -> Function:
         return cast(Function, Kernel(function, options))

@@ -8,33 +8,28 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-import numpy as np
 from numba.core import caching, compiler, serialize
 
-from sim.support import code_cache
-from sim.support import numba_pipelines as pipelines
+from sim.support import code_cache, prebuilt
 from sim.support.code.fingerprint import Fingerprint
 from sim.support.code.origins import package_of
 
 
 def cached_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
-    dispatcher = _dispatcher(
-        function, options | {"pipeline_class": pipelines.Root} if options.get("whole") else options
-    )
+    dispatcher = _dispatcher(function, options)
     dispatcher._cache = ContentCache(dispatcher.py_func, options)
     return dispatcher
 
 
 def inner_dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     """For calls from other kernels. What it compiles is cached only as a part of them."""
-    inner = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True, "pipeline_class": pipelines.Inner}
-    return _dispatcher(function, options | inner)
+    return _dispatcher(function, options | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})
 
 
 def _dispatcher(function: Callable[..., Any], options: dict[str, Any]) -> Any:
     if isinstance(function, types.FunctionType) and function.__closure__:
         function = _named_by_content(function)
-    return numba.njit(**{name: value for name, value in options.items() if name != "whole"})(function)
+    return numba.njit(**options)(function)
 
 
 def _named_by_content(function: types.FunctionType) -> types.FunctionType:
@@ -51,20 +46,21 @@ class ContentCache(caching.NullCache):
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         self.function, self.options = function, options
 
-    def _key(self, signature: Any, context: Any) -> str:
-        versions = sys.version, numba.__version__, np.__version__, context.codegen().magic_tuple()
-        settings = numba.config.BOUNDSCHECK, numba.config.OPT
-        content = _KernelFingerprint().of((self.function, self.options))
-        return code_cache.key_of(
-            self.function.__module__, self.function.__qualname__, content, signature, versions, settings
-        )
+    def _keys(self, signature: Any, context: Any) -> list[str]:
+        """For this processor, and for the one that prebuilt kernels suit."""
+        name = self.function.__module__, self.function.__qualname__
+        settings = sys.implementation.cache_tag, numba.__version__, numba.config.BOUNDSCHECK, numba.config.OPT
+        content, own = _KernelFingerprint().of((self.function, self.options)), context.codegen().magic_tuple()
+        targets = own, (own[0], prebuilt.common_processor(), "")
+        return [code_cache.key_of(name, content, signature, settings, target) for target in targets]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        content = code_cache.load(self._key(signature, context))
+        own, common = self._keys(signature, context)
+        content = code_cache.load(common, prebuilt.FOLDER) or code_cache.load(own)
         if content is None:
             return None
         context.refresh()
-        # Numba's own format. The cache is this user's, and an entry must match its checksum to get this far.
+        # Numba's own format. The entry is this user's or was installed, and it has matched its checksum.
         try:
             return compiler.CompileResult._rebuild(context, *pickle.loads(content))
         except ImportError:  # a kernel that it calls has moved to another module
@@ -72,7 +68,7 @@ class ContentCache(caching.NullCache):
 
     def save_overload(self, signature: Any, result: Any) -> None:
         if not (result.library.has_dynamic_globals or result.lifted):
-            code_cache.save(self._key(signature, result.target_context), serialize.dumps(result._reduce()))
+            code_cache.save(self._keys(signature, result.target_context)[0], serialize.dumps(result._reduce()))
 
 
 class _KernelFingerprint(Fingerprint):

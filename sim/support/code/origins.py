@@ -31,5 +31,6 @@ def is_users(file: str | None) -> bool:
 @functools.cache
 def _library_folders() -> tuple[str, ...]:
     libraries = [os.path.dirname(os.__file__), *site.getsitepackages(), site.getusersitepackages()]
+    libraries += [folder for folder in sys.path if os.path.basename(folder) == "site-packages"]  # as in a build by pip
     ours = [os.path.join(HOME, package) for package in OUR_PACKAGES]
     return tuple(os.path.realpath(folder) + os.sep for folder in [*libraries, *ours])
