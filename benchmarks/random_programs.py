@@ -12,6 +12,8 @@ import time
 from tests.sim.compiled.comparing import Engines
 from tests.sim.compiled.generating import program
 
+WARMERS, PROGRAMS_A_FORK = 16, 50
+
 
 def _summary(results: collections.Counter[str]) -> str:
     return f"{results.total()} programs: " + ", ".join(f"{count} {result}" for result, count in results.most_common())
@@ -29,7 +31,11 @@ def main() -> None:
     folder, end = options.keep or pathlib.Path(tempfile.mkdtemp()), time.monotonic() + options.seconds
     folder.mkdir(parents=True, exist_ok=True)
     results = collections.Counter[str]()
-    with Engines(programs_a_fork=250) as engines:
+    scratch = tempfile.TemporaryDirectory()
+    warmers = [pathlib.Path(scratch.name, f"{seed}.py") for seed in range(WARMERS)]
+    for seed, file in enumerate(warmers):
+        file.write_text(program(seed, 8), "utf-8")
+    with scratch, Engines(PROGRAMS_A_FORK, warmers) as engines:
         for seed in range(options.first, options.first + options.count):
             (file := folder.resolve() / f"random_{seed}.py").write_text(program(seed, options.statements), "utf-8")
             expected, found = engines.run(file, ["case_random"], optimises=seed % options.optimise == 0)

@@ -41,13 +41,13 @@ class Outcome(NamedTuple):
 
 
 class Engines(contextlib.ExitStack):
-    def __init__(self, programs_a_fork=1):
+    def __init__(self, programs_a_fork=1, warmers=()):
         super().__init__()
         variables = os.environ | {"SOJOURN_CACHE": self.enter_context(tempfile.TemporaryDirectory())}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": PROGRAMS.parents[3]}
-        command = [sys.executable, "-m", __spec__.name, str(programs_a_fork)]
+        command, options = [sys.executable, "-m", __spec__.name], [str(programs_a_fork), *warmers]
         self.workers = [
-            self.enter_context(subprocess.Popen([*command, engine], env=variables, **pipes))
+            self.enter_context(subprocess.Popen([*command, engine, *options], env=variables, **pipes))
             for engine in ("simpy", "compiled")
         ]
 
@@ -147,16 +147,14 @@ def _played(file, cases, engine):
 
 
 def _clear_away():
-    """So that no process of this program is closed, and prints, in the middle of the next."""
+    """So that nothing of this program shows in the next."""
     with contextlib.redirect_stdout(io.StringIO()) as unread, contextlib.redirect_stderr(unread):
         vars(sys.modules.pop("program")).clear()
         logging.root.handlers.clear()
         getattr(sys.modules.get("sim.compiled.takeover"), "_machines", []).clear()
-        gc.collect()
-        gc.freeze()
 
 
-def _serve(programs_a_fork, engine):
+def _serve(engine, programs_a_fork, *warmers):
     notes = {}
     if engine == "compiled":
         import sim
@@ -167,7 +165,8 @@ def _serve(programs_a_fork, engine):
         heap = importlib.import_module("sim.compiled.bridge.heap")
         heap.YOUNG_BYTES, heap.OLD_BYTES = 1 << 8, 1 << 22  # so that even a short run is collected many times
         importlib.import_module("sim.support.code_cache").MAX_BYTES = 1 << 20
-        _played(str(PROGRAMS / "warming.py"), ["case_warming"], engine)  # so that each fork has the runtime ready
+    for file in warmers or [PROGRAMS / "warming.py"]:  # so that each fork has the runtime ready
+        _played(str(file), cases_in(pathlib.Path(file)), engine)
         _clear_away()
     sys.setrecursionlimit(5000)
     while child := os.fork():
@@ -175,6 +174,7 @@ def _serve(programs_a_fork, engine):
             return
         if status:
             print(json.dumps([[], f"ended with status {status}"]), flush=True)
+    gc.disable()  # it would take a sixth of the time
     for _ in range(int(programs_a_fork)):
         file, cases, optimises = json.loads(sys.stdin.readline() or os._exit(NO_MORE))
         os.environ["SOJOURN_OPT"] = "2" if optimises else "0"

@@ -98,14 +98,14 @@ WITH_NUMPY = {
 IN_EPISODE = {
     "INT": "agent.decide(INT % 3) ; agent.decide(INT % 3)",
     "NUM": "env.stream('a').exponential(1) ; env.stream('b', INT % 3).random() ; env.cost.total",
-    "STEP": """j = agent.decide(INT % 3) ; env.cost.charge(NUM % 9) ; env.cost.rate = abs(NUM) % 4 ;
+    "STEP": """j = agent.decide(INT % 3) ; env.cost.charge(NUM % 9) ; env.cost.add_rate(INT % 3) ;
         env.emit('seen', INT % 9, NUM) ; env.emit('said', text=s, size=NUM) ; env.tally('done', NUM % 9)""",
 }
 POLICIES = (
-    "def policy(state): return (state + count + len(desk.queue)) % 2",
-    "def policy(state): return int(shared.load > state or sum(numbers) < total)",
+    "def policy(state): return (state[0] + count + len(desk.queue)) % 2",
+    "def policy(state): return int(shared.load > state[0] or sum(numbers) < total)",
     "policy = lambda state: min(range(2), key=lambda n: (len(store.items), desk.count)[n])",
-    "def policy(state): return len(json.dumps([state] * state)) % 2",  # this one stays in Python
+    "def policy(state): return len(json.dumps(state * state[0])) % 2",  # this one stays in Python
     "policy = Alternating()",
 )
 STEPS = """row = ROW ; rows.append(ROW) ; ROW['end'] = MAYBE ; best = MAYBE ; order = Order(NUM % 99, STR[:3]) ;
@@ -275,7 +275,7 @@ def disturb(env, number, cause):
 class Alternating:
     def __init__(self): self.turns = 0
     def __call__(self, state):
-        self.turns += state
+        self.turns += state[0]
         return self.turns % 2
 def logger():
     logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(lineno)d %(message)s")
