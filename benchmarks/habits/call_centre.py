@@ -1,4 +1,5 @@
 """A call centre, as a language model writes it: dataclasses, enums, loggers, calendar times and ** arguments."""
+# ruff: noqa
 
 import itertools
 import logging
@@ -6,10 +7,10 @@ import random
 import statistics
 import sys
 from collections import Counter, defaultdict, deque
+from collections.abc import Generator
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timedelta
 from enum import Enum, auto
-from typing import Dict, Generator, List, Optional
 
 import simpy
 
@@ -28,8 +29,8 @@ class Config:
     agents: int = 8
     minutes: float = 150_000 * (float(sys.argv[1]) if len(sys.argv) > 1 else 1.0)
     arrival_rate: float = 1.1
-    patience: Dict[str, float] = field(default_factory=lambda: {"low": 2.0, "high": 12.0, "mode": 5.0})
-    mix: Dict[Topic, float] = field(default_factory=lambda: {Topic.BILLING: 5, Topic.TECHNICAL: 3, Topic.SALES: 2})
+    patience: dict[str, float] = field(default_factory=lambda: {"low": 2.0, "high": 12.0, "mode": 5.0})
+    mix: dict[Topic, float] = field(default_factory=lambda: {Topic.BILLING: 5, Topic.TECHNICAL: 3, Topic.SALES: 2})
 
 
 @dataclass
@@ -38,7 +39,7 @@ class Call:
     topic: Topic
     arrived: float
     priority: int = 1
-    answered: Optional[float] = None
+    answered: float | None = None
     attempt: int = 1
 
     @property
@@ -50,10 +51,10 @@ class Call:
 class Metrics:
     served: int = 0
     abandoned: int = 0
-    waits: Dict[Topic, List[float]] = field(default_factory=lambda: defaultdict(list))
+    waits: dict[Topic, list[float]] = field(default_factory=lambda: defaultdict(list))
     by_hour: Counter = field(default_factory=Counter)
     recent: deque = field(default_factory=lambda: deque(maxlen=50))
-    lost: List[dict] = field(default_factory=list)
+    lost: list[dict] = field(default_factory=list)
 
     def increment(self, name: str, amount: int = 1) -> None:
         setattr(self, name, getattr(self, name) + amount)

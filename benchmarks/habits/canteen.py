@@ -1,4 +1,5 @@
-"""A canteen, as a student writes it: globals, parallel lists, queue.Queue, NumPy's old functions, and many replications."""
+"""A canteen, as a student writes it: globals, queue.Queue, NumPy's old functions, and many replications."""
+# ruff: noqa
 
 import queue
 import sys

@@ -1,4 +1,5 @@
 """Day surgery, in the habits of a health-service course: a class of parameters, an event log of dicts, and a trial."""
+# ruff: noqa
 
 import contextlib
 import functools
@@ -18,7 +19,7 @@ class g:
     number_of_runs = int(25 * (float(sys.argv[1]) if len(sys.argv) > 1 else 1.0)) + 1
 
 
-@functools.lru_cache(maxsize=None)
+@functools.cache
 def demand(hour):
     return 1 + 0.4 * math.sin(hour / 24 * 2 * math.pi)
 

@@ -1,4 +1,5 @@
 """A print shop, as a textbook has it: breakdowns, pre-emption, and a trace line for everything."""
+# ruff: noqa
 
 import random
 import sys
@@ -15,7 +16,7 @@ def clock(env):
     return time.strftime("%H:%M:%S", time.gmtime(env.now * 60))
 
 
-class Press(object):
+class Press:
     def __init__(self, env, name, fitter):
         self.env = env
         self.name = name
@@ -36,7 +37,9 @@ class Press(object):
                 except simpy.Interrupt as fault:
                     self.broken = True
                     left -= self.env.now - start
-                    sys.stdout.write(self.name.upper().ljust(10) + "stops: " + fault.cause + " " + clock(self.env) + "\n")
+                    sys.stdout.write(
+                        self.name.upper().ljust(10) + "stops: " + fault.cause + " " + clock(self.env) + "\n"
+                    )
                     with fitter.request(priority=1) as req:
                         yield req
                         yield self.env.timeout(30)

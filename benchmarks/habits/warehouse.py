@@ -1,4 +1,5 @@
 """A warehouse, as an engineer writes it: stores of objects, sets of bays, templates that are copied, and a CSV file."""
+# ruff: noqa
 
 import copy
 import csv

@@ -134,28 +134,28 @@ class LongTuple(Sequence):
 
 
 class Mapping(Mirror):
-    """A set's order depends on what it once held, so a set is only added to, unless it has `$lost` something."""
-
-    returned = "$entries", "$used", "$lost", "$past"
+    returned: tuple[str, ...] = "$entries", "$used"
 
     def read(self, thing: Any) -> Any:
-        pairs = ((key, None) for key in thing) if isinstance(thing, set | frozenset) else _base(thing).items(thing)
-        entries = Items([(True, key, value) for key, value in pairs])
-        state = {"$entries": entries, "$used": len(entries), "$size": len(entries), "$table": None, "$lost": False}
-        state["$past"], state["$changes"] = None, 0
+        state = self.state_with(thing, _base(thing).items(thing))
         if isinstance(thing, collections.defaultdict):
             state["default_factory"] = thing.default_factory
+        return state
+
+    def state_with(self, thing: Any, pairs: Any) -> State:
+        entries = Items([(True, key, value) for key, value in pairs])
+        base = _base(thing)
+        has_own_hash = any(map(_has_own_hash, set(map(type, base.__iter__(thing)))))
+        if has_own_hash and not all(base.__contains__(thing, key) for _, key, _ in entries):
+            raise Misfit("a key has been changed while it was in a dict or a set")
+        state = {"$entries": entries, "$used": len(entries), "$size": len(entries), "$table": None, "$changes": 0}
         return state | attributes_of(thing)
 
     def write(self, thing: Any, state: State) -> None:
         if "$entries" in state:
-            base, pairs = _base(thing), state["$entries"]
-            if base is not set or state.get("$lost") is not False:
-                base.clear(thing)
-            for is_added, key in state.get("$past") or ():
-                (set.add if is_added else set.discard)(thing, key)
-            for key, value in pairs:
-                set.add(thing, key) if base is set else base.__setitem__(thing, key, value)
+            (base := _base(thing)).clear(thing)
+            for key, value in state["$entries"]:
+                base.__setitem__(thing, key, value)
         super().write(thing, state)
 
 
@@ -165,9 +165,12 @@ class Cell(Mirror):
 
 
 class Function(Mirror):
-    """Its cells, and its defaults."""
+    """Its cells and its defaults, or what `functools.cache` has kept."""
 
     def read(self, thing: Any) -> Any:
+        if hasattr(thing, "cache_info"):
+            is_plain = thing.cache_parameters() == {"maxsize": None, "typed": False}
+            return {"$cache": next(held for held in gc.get_referents(thing) if type(held) is dict)} if is_plain else {}
         code, defaults = thing.__code__, thing.__defaults__ or ()
         names = code.co_varnames[code.co_argcount - len(defaults) : code.co_argcount]
         pairs = *zip(names, defaults, strict=False), *(thing.__kwdefaults__ or _NOTHING).items()
@@ -326,20 +329,22 @@ class Logger(Closed):
 PLAIN, CLOSED, FIELDS, FUNCTION, GENERATOR = Mirror(), Closed(), Fields(), Function(), Generator()
 MIRRORS: dict[Any, Mirror] = {
     **dict.fromkeys((list, collections.deque), Sequence()),
-    **dict.fromkeys((dict, set, frozenset, collections.defaultdict, collections.Counter), Mapping()),
+    **dict.fromkeys((dict, collections.defaultdict, collections.Counter), Mapping()),
     **dict.fromkeys((type(iter([])), type(iter(())), type(iter(range(0)))), Iterator()),
     **dict.fromkeys((types.GeneratorType, Suspended), GENERATOR),
     **{Items: CLOSED, types.SimpleNamespace: PLAIN, types.CellType: Cell(), types.FunctionType: FUNCTION},
     **{BaseException: Error(), functools.partial: Partial(), itertools.count: Count(), random.Random: Random()},
     **{collections.OrderedDict: Mapping(), tuple: LongTuple()},
 }
-_BY_NAME = {"logging.Logger": Logger(), "logging.RootLogger": Logger(), "argparse.Namespace": PLAIN}
+BY_NAME: dict[str, Mirror] = {"logging.Logger": Logger(), "logging.RootLogger": Logger(), "argparse.Namespace": PLAIN}
 _NOTHING: Any = types.MappingProxyType({})
 
 
 def _mirror_of(cls: Any) -> Mirror:
     if issubclass(cls, Part):
         return FIELDS
+    if mirror := BY_NAME.get(f"{cls.__module__}.{cls.__name__}"):
+        return mirror
     bases = bases_of(cls)
     if (
         cls is random.SystemRandom
@@ -350,7 +355,7 @@ def _mirror_of(cls: Any) -> Mirror:
     if issubclass(cls, enum.Enum | int | float) or (issubclass(cls, str) and cls is not str and cls not in MIRRORS):
         return CLOSED
     for base in bases[:-1]:
-        if mirror := MIRRORS.get(base) or _BY_NAME.get(f"{base.__module__}.{base.__name__}"):
+        if mirror := MIRRORS.get(base) or BY_NAME.get(f"{base.__module__}.{base.__name__}"):
             return mirror
         if not author_of(base) and not (base.__module__ == "builtins" and issubclass(base, BaseException)):
             return CLOSED
@@ -362,6 +367,10 @@ mirror_of: Callable[[Any], Mirror] = functools.lru_cache(1024)(_mirror_of)
 
 def attributes_of(thing: Any) -> State:
     return getattr(thing, "__dict__", {})
+
+
+def _has_own_hash(cls: type) -> bool:
+    return type(cls.__hash__) is types.FunctionType and cls.__hash__ is not enum.Enum.__hash__
 
 
 def _base(container: Any) -> Any:

@@ -21,6 +21,10 @@ class Suspended:
         self.state: Any = Mark.FINISHED  # or its variables, after a first key that says where it waits
         self.generator: Any = None
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> Any:
+        return types.GeneratorType
+
     def resumed(self) -> Any:
         if self.generator is None and self.state is Mark.FINISHED:
             self.generator = (nothing for nothing in "")

@@ -23,8 +23,8 @@ _OF_PRINT = {"", "*", "sep", "end", "flush"}
 class Expressions:
     """Each method for a node returns the variable that holds its value. `rename` gives an attribute its own name."""
 
-    def __init__(self, function: Function, scope: Scope, rename: Callable[[str], str]) -> None:
-        self.function, self.scope, self.rename = function, scope, rename
+    def __init__(self, function: Function, scope: Scope, rename: Callable[[str], str], is_users: bool) -> None:
+        self.function, self.scope, self.rename, self.is_users = function, scope, rename, is_users
         self.line = function.code.co_firstlineno
         self.handler: Block | None = None
         self.cleanups: tuple[str, ...] = ()
@@ -258,10 +258,14 @@ class Expressions:
         return value
 
     def _Attribute(self, node: ast.Attribute) -> str:
+        if node.attr == "__dict__" and self.scope.is_read_at_once(node):
+            return self.operate("attributes", self.value(node.value))
         return self.emit("attribute", self.value(node.value), detail=self.attribute_name(node))
 
     def _Subscript(self, node: ast.Subscript) -> str:
-        return self.operate("getitem", *self.values([node.value, node.slice]))
+        is_column = isinstance(node.slice, ast.Tuple) and first_of(node.slice.elts, ast.Slice) == 0
+        name = "glance" if is_column and self.scope.is_reduced_at_once(node) else "getitem"
+        return self.operate(name, *self.values([node.value, node.slice]))
 
     def _Slice(self, node: ast.Slice) -> str:
         return self.emit(
@@ -333,13 +337,17 @@ class Expressions:
             return self.either(lambda yes, no: self.test(node, yes, no))
         if isinstance(node.func, ast.Name) and (special := self._special_call(node)):
             return special
-        # Python finds a method before it works out the arguments. Only a wait could give time for it to change.
+        # Python finds a method before it works out the arguments. A wait or a call could change it.
         may_wait = self.function.resumptions and _holds([*node.args, *node.keywords], ast.Yield | ast.YieldFrom)
         if isinstance(node.func, ast.Attribute) and not may_wait:
             callee, method = self.value(node.func.value), self.attribute_name(node.func)
         else:
             callee, method = self.value(node.func), ""
+        may_change = method and self.is_users and _holds([*node.args, *node.keywords], ast.Call)
+        early = self.emit("early", callee, detail=method) if may_change else None
         arguments = [*self.spread(node.args), *map(self._keyword, node.keywords)]
+        if early:
+            return self.emit("late", early, callee, *arguments, detail=Call(_passing(node), method))
         return self.emit("method" if method else "call", callee, *arguments, detail=Call(_passing(node), method))
 
     def _special_call(self, node: ast.Call) -> str | None:
@@ -347,6 +355,8 @@ class Expressions:
         is_mapped = isinstance(inner, ast.Call) and self.scope.is_builtin(inner.func, "map") and len(inner.args) == 2
         if is_mapped and not any(isinstance(part, ast.Starred) for part in inner.args):
             return self.operate("mapped", *self.values(inner.args))  # so that a tuple's length stays known
+        if len(node.args) == 1 and self.is_builtin(node.func, "vars") and self.scope.is_read_at_once(node):
+            return self.operate("attributes", self.value(node.args[0]))
         if self.scope.is_builtin(node.func, "super") and not node.args and "__class__" in self.function.captured:
             own = [ast.Name("__class__"), ast.Name(self.function.parameters[0])]
             return self.call(self.constant(super), *self.values(own))
@@ -365,7 +375,8 @@ class Expressions:
     def _List(self, node: ast.List | ast.Set) -> str:
         kind, add, extend = ("list", "append", "extend") if isinstance(node, ast.List) else ("set", "add", "update")
         plain = list(itertools.takewhile(lambda part: not isinstance(part, ast.Starred), node.elts))
-        result = self.emit(kind, *self.values(plain))
+        is_gone_over = isinstance(self.scope.parents.get(node), ast.For | ast.comprehension | ast.GeneratorExp)
+        result = self.emit(kind, *self.values(plain), detail=is_gone_over or None)
         for part in node.elts[len(plain) :]:
             self.call(result, *self.values([part]), method=extend if isinstance(part, ast.Starred) else add)
         return result

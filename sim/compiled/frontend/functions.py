@@ -26,15 +26,17 @@ def runtime_name(name: str) -> str:
 def function_of(code: types.CodeType, namespace: dict[str, Any], *, is_trusted: bool = False) -> Function:
     """Raises `Unsupported` if there is no source. What cannot be compiled inside it becomes a `refuse`."""
     if not is_trusted:
-        return _reduced(definition_of(code, namespace, is_trusted=False), code, namespace)[0]
+        return _reduced(definition_of(code, namespace, is_trusted=False), code, namespace, True)[0]
     if (key := (code, code.co_filename)) not in _functions:
         node = _inner.pop(key, None) or definition_of(code, namespace, is_trusted=True)
-        _functions[key], scope = _reduced(node, code, namespace)
+        _functions[key], scope = _reduced(node, code, namespace, False)
         _inner.update({(inner, code.co_filename): node for node, inner in scope.inner.items()})
     return _functions[key]
 
 
-def _reduced(node: Definition, code: types.CodeType, namespace: dict[str, Any]) -> tuple[Function, Scope]:
+def _reduced(
+    node: Definition, code: types.CodeType, namespace: dict[str, Any], is_users: bool
+) -> tuple[Function, Scope]:
     count = (
         code.co_argcount
         + code.co_kwonlyargcount
@@ -49,7 +51,7 @@ def _reduced(node: Definition, code: types.CodeType, namespace: dict[str, Any]) 
         body = [ast.copy_location(ast.Return(node.body), node.body)] if isinstance(node, ast.Lambda) else node.body
     scope = Scope(body, function.parameters, code, namespace)
     is_runtime = namespace.get("__name__", "").startswith(RUNTIME)
-    writer = Statements(function, scope, runtime_name if is_runtime else str)
+    writer = Statements(function, scope, runtime_name if is_runtime else str, is_users)
     if code.co_flags & inspect.CO_GENERATOR:
         function.resumptions.append(Resumption(writer.block, None, (), ()))
     if code.co_flags & inspect.CO_VARKEYWORDS and not is_runtime:

@@ -122,6 +122,8 @@ class _Writer:
         name, detail, given = operation.name, operation.detail, list(map(self.name, operation.arguments))
         if name in _DISPLAYS:
             return _DISPLAYS[name].format(", ".join(given))
+        if name == "late":
+            name, detail, given = "call", detail._replace(method=""), [given[0], *given[2:]]
         if name in ("call", "method"):
             passed = [
                 f"{how}{'=' * how.isidentifier()}{value}" for how, value in zip(detail.passing, given[1:], strict=True)
@@ -135,6 +137,7 @@ class _Writer:
             "set_global": lambda: f"globals()[{detail!r}] = {given[0]}",
             "read_cell": lambda: f"_.content({given[0]})",
             "set_cell": lambda: f"{given[0]}.cell_contents = {given[1]}",
+            "early": lambda: f"{given[0]}.{detail}",
             "attribute": lambda: f"{given[0]}.{detail}",
             "set_attribute": lambda: f"{given[0]}.{detail} = {given[1]}",
             "operate": lambda: f"_.{detail}{'_' * (detail in ('and', 'or'))}({', '.join(given)})",

@@ -13,6 +13,7 @@ from sim.compiled.frontend.source import Definition, children_of, code_of, walk
 _LEAVES = {ast.Name, ast.Constant, ast.ClassDef}
 _NAMING = ast.ExceptHandler, ast.FunctionDef, ast.ClassDef, ast.MatchAs, ast.MatchStar  # these bind with no `ast.Name`
 _CONSUMERS = {"min", "max", "sorted", "sum", "any", "all", "list", "tuple", "set", "dict", "next"}
+_REDUCING = {"sum", "mean", "min", "max", "argmin", "argmax", "any", "all", "copy", "tolist", "count_nonzero"}
 _READING = {"get", "keys", "values", "items"}
 
 
@@ -75,6 +76,37 @@ class Scope:
             for use in uses
         )
         return bool(uses), only_reads
+
+    def is_read_at_once(self, node: ast.AST) -> bool:
+        """Whether a copy of the dict would do as well as the dict itself."""
+        parent: Any = self.parents.get(node)
+        if isinstance(parent, ast.Attribute) and isinstance(call := self.parents[parent], ast.Call):
+            is_gathered = isinstance(clause := self.parents[call], ast.comprehension) and not isinstance(
+                self.parents[clause], ast.GeneratorExp
+            )
+            return parent.attr in ("copy", "get") or (parent.attr in _READING and is_gathered)
+        if isinstance(parent, ast.Call):
+            return self.is_builtin(parent.func, "dict", "str", "repr", "len") or (
+                self.is_builtin(parent.func, "print") and parent.args[-1] is node
+            )
+        if isinstance(parent, ast.Dict):
+            return parent.keys[parent.values.index(node)] is None if node in parent.values else False
+        return isinstance(parent, ast.FormattedValue) or (isinstance(parent, ast.keyword) and parent.arg is None)
+
+    def is_reduced_at_once(self, node: ast.AST) -> bool:
+        """Whether a copy of the array would do as well as a view."""
+        parent: Any = self.parents.get(node)
+        if isinstance(parent, ast.Call) and parent.args == [node] and not parent.keywords:
+            is_numpys = getattr(self.named_by(parent.func), "__module__", None) == "numpy"
+            return self.is_builtin(parent.func, *_CONSUMERS) or (
+                is_numpys and getattr(parent.func, "attr", 0) in _REDUCING
+            )
+        if isinstance(parent, ast.BinOp | ast.Compare):
+            return not any(
+                isinstance(part, ast.Call | ast.Yield | ast.MatMult)
+                for part in [*walk(parent), getattr(parent, "op", 0)]
+            )
+        return isinstance(parent, ast.Attribute) and parent.attr in _REDUCING
 
     def _shares(self, name: str, inner: ast.AST) -> bool:
         """Whether the variable could change, or get its first value, while the inner function may still run."""

@@ -5,12 +5,15 @@ Inference reads nothing else, so a program that was compiled for an equal observ
 
 from __future__ import annotations
 
+import dis
 import enum
 import functools
+import itertools
 import opcode
 import re
 import sys
 import types
+from collections import Counter
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,17 +21,20 @@ import simpy.core
 from simpy.resources.container import Container
 from simpy.resources.resource import Resource
 
-from sim.compiled.bridge import mirrors
+from sim.compiled.bridge import library, mirrors
 from sim.compiled.bridge.event_mirrors import Environment, Event, Link, Signal, Stop
 from sim.compiled.bridge.mirrors import Code, Items, Named, is_constant, method_parts, mirror_of
 from sim.compiled.bridge.origins import Author, author_in, author_of, bases_of, original
 from sim.compiled.infer.generated import readable
+from sim.compiled.infer.surroundings import check_signal_handlers, mentions_in
 from sim.errors import Unsupported
 
 MOST_FUNCTIONS = 3000
+library.register()
 
 _GLOBALS = {opcode.opmap["LOAD_GLOBAL"]: 1, opcode.opmap["STORE_GLOBAL"]: 0}  # and the bits of flags in the argument
 _BY_TEXT = {"getattr", "hasattr", "setattr", "attrgetter", "__setattr__", "format"}
+_REFLECTIVE = {"getattr", "hasattr", "setattr", "vars", "__dict__", "getLogger"}
 # What the runtime asks of the objects that it is given.
 _ASKED = "args __cause__ key succeed fail interrupt resource cell_contents func default_factory _now env events item"
 _ASKED += " _generator _events _count _evaluate _delay process request proc usage_since _active_proc maxlen gauss_next"
@@ -51,14 +57,14 @@ class Place:
 class Node:
     """Objects of one class and kind that share a place. Two nodes that share an object are merged."""
 
-    __slots__ = ("cls", "count", "fields", "has_originals", "kind", "merged", "unread")
+    __slots__ = ("cls", "count", "fields", "is_held_elsewhere", "kind", "merged", "unread")
 
     def __init__(self, cls: Any, kind: Any) -> None:
         self.cls, self.kind, self.count = cls, kind, 0
         self.fields: dict[str, Place] = {}
         self.unread: set[str] = set()
         self.merged: Node | None = None
-        self.has_originals = False  # generators of Python's own, which others may hold too
+        self.is_held_elsewhere = False  # of generators of Python's own: also where a stand-in cannot replace them
 
     def find(self) -> Node:
         node = self
@@ -90,12 +96,32 @@ class Observation:
         self._read: dict[Any, Any] = {}
         self._unnamed: dict[str, list[tuple[Node, Any]]] = {}
         self._pending: list[tuple[Node, str, Iterable[Any]]] = []
+        self._meetings = Counter[int]()
+        self._owners: dict[int, Node] = {}  # by the identity of their `vars`
+        self._reads_all = self._reads_classes = False  # whether attributes may be used with no mention of their names
         Event.env, Environment.last = env, last
         try:
             self._add(self.env, [env])
             self._look()
         finally:
             Event.env = Environment.last = None
+        owners = self._owners | self.holders
+        self.aliases = [(owners[key].find(), self.seen[key][0].find()) for key in owners if key in self.seen]
+        namespaces = [node.kind for node in self.holders.values() if type(node.kind) is dict]
+        self.mentions = mentions_in(namespaces)
+        check_signal_handlers(self.holders, self.seen)
+        self._find_other_holders()
+
+    def _find_other_holders(self) -> None:
+        """A generator should have a reference from each place where it was met, and from our own records."""
+        copies = Counter(
+            [id(item) for _, thing in self.seen.values() if type(thing) is Items for item in thing]
+            if self._meetings
+            else ()
+        )
+        for key, count in self._meetings.items():
+            is_extra = sys.getrefcount(self.seen[key][1]) > count + copies[key] + 2
+            self.seen[key][0].find().is_held_elsewhere |= is_extra
 
     def _look(self) -> None:
         while self._pending:
@@ -121,6 +147,8 @@ class Observation:
     def _object(self, place: Place, thing: Any) -> None:
         seen = self.seen.get(id(thing))
         cls, kind, state = (seen[0].cls, seen[0].kind, None) if seen else _opened(thing)
+        if type(thing) is types.GeneratorType:
+            self._meetings[id(thing)] += 1
         key = cls, kind
         node = seen[0] if seen else place.nodes.get(key) or self.shared.get(key) or self._new_node(cls, kind)
         self._merge(place.nodes.setdefault(key, node), node)
@@ -128,7 +156,6 @@ class Observation:
             return
         node = node.find()
         node.count += 1
-        node.has_originals |= type(thing) is types.GeneratorType
         if not isinstance(thing, tuple | range | types.MethodType | types.BuiltinFunctionType) or kind is None:
             self.seen[id(thing)] = node, thing
         if cls is Items:
@@ -137,6 +164,8 @@ class Observation:
             self._add(self.events, list(state.values()))
         else:
             self._attributes(node, state)
+            if state is getattr(thing, "__dict__", None):
+                self._owners[id(state)] = node
 
     def _new_node(self, cls: Any, kind: Any) -> Node:
         node = Node(cls, kind)
@@ -153,11 +182,23 @@ class Observation:
 
     def _attributes(self, node: Node, state: Any) -> None:
         for name, value in state.items():
-            if name in self.names or name[:1] == "$":
+            if name in self.names or name[:1] == "$" or (self._reads_all and self._is_read_whole(node)):
                 self._pending.append((node, name, [value]))
             else:
                 node.unread.add(name)
                 self._unnamed.setdefault(name, []).append((node, value))
+
+    def _is_read_whole(self, node: Node) -> bool:
+        if node.cls is Holder:
+            return self._reads_classes and isinstance(node.kind, type) and is_record(node.kind)
+        return is_record(node.cls)
+
+    def _read_all(self, *, also_classes: bool = False) -> None:
+        if not self._reads_all or also_classes > self._reads_classes:
+            self._reads_all, self._reads_classes = True, also_classes
+            for name, held in self._unnamed.items():
+                self._pending += [(node, name, [value]) for node, value in held if self._is_read_whole(node)]
+                held[:] = [pair for pair in held if not self._is_read_whole(pair[0])]
 
     def _merge(self, first: Node, second: Node) -> None:
         pairs = [(first, second)]
@@ -189,6 +230,12 @@ class Observation:
         if value is None or type(value) is bool or not self._is_new(value):
             return
         value = original(value)
+        if getattr(value, "__name__" if type(value) is types.ModuleType else "__module__", None) == "copy":
+            self._read_all()
+        if wrapped := wrapped_by(value):
+            self._constant(wrapped)
+            if author_in(wrapped.__globals__) and hasattr(value, "cache_info"):
+                self._attributes(self._holder(value), mirrors.FUNCTION.read(value))
         if isinstance(value, type):
             self._class(value, is_called=True)
         elif isinstance(value, enum.Enum):
@@ -221,12 +268,39 @@ class Observation:
                 continue
             node, members = self._holder(base), vars(base)
             if self._is_new(base, None):
+                self._name(members.get("__dataclass_fields__", ()))
                 self._attributes(node, {name: member for name, member in members.items() if name[:2] != "__"})
             for name, member in members.items():
                 is_special = name[:2] == "__" and (callable(member) or member is None) and name not in _NEVER_CALLED
                 if is_special and (is_called or name != "__init__" or "__class__" in self.names):
                     self._pending.append((node, name, [member]))
                     self._constant(twin) if (twin := readable(base, name, member)) is not member else None
+
+    def _name(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.names:
+                self.names.add(name)
+                self._pending += [(node, name, [value]) for node, value in self._unnamed.pop(name, ())]
+
+    def _reflective(self, code: types.CodeType, namespace: dict[str, Any]) -> None:
+        steps = [step for step in dis.get_instructions(code) if step.opname not in ("PUSH_NULL", "EXTENDED_ARG")]
+        for place, step in enumerate(steps):
+            name, following = step.argval if step.opcode in opcode.hasname else "", steps[place + 1 :]
+            if name in ("vars", "__dict__"):
+                self._read_all()
+            elif name in ("getattr", "hasattr", "setattr"):
+                second = next((later for later in following[1:] if later.opname != "LOAD_ATTR"), step)
+                if second.opname != "LOAD_CONST" or "_LOAD_" in following[0].opname or _is_joined(second, following):
+                    self._read_all(also_classes=True)
+            elif name == "getLogger" and "logging" in sys.modules:
+                text = namespace["__name__"] if following[0].argval == "__name__" else following[0].argval
+                if (
+                    type(text) is str
+                    and following[1].opname.endswith("CALL")
+                    and following[0].opname[:9] != "LOAD_FAST"
+                ):
+                    logger = sys.modules["logging"].getLogger(text)
+                    self._pending.append((self._holder(logger.manager.loggerDict), text, [logger]))
 
     def _code(self, code: types.CodeType, namespace: dict[str, Any]) -> None:
         if not author_in(namespace) or not self._is_new(code, namespace):
@@ -237,10 +311,9 @@ class Observation:
         names, texts = list(code.co_names), [text for text in code.co_consts if type(text) is str]
         if not _BY_TEXT.isdisjoint(names):
             names += [word for text in texts for word in re.findall(r"^\w+$|(?<=\.)\w+", text)]
-        for name in names:
-            if name not in self.names:
-                self.names.add(name)
-                self._pending += [(node, name, [value]) for node, value in self._unnamed.pop(name, ())]
+        self._name(names)
+        if author_in(namespace) == Author.USER and not _REFLECTIVE.isdisjoint(code.co_names):
+            self._reflective(code, namespace)
         for name in code.co_names if opcode.opmap["IMPORT_NAME"] in code.co_code[::2] else ():
             self._constant(sys.modules.get(name) if name in sys.stdlib_module_names else None)
         if author_in(namespace) >= Author.SOJOURN:
@@ -249,6 +322,30 @@ class Observation:
         for inner in code.co_consts:
             if type(inner) is types.CodeType:
                 self._code(inner, namespace)
+
+
+def _is_joined(first: dis.Instruction, steps: list[dis.Instruction]) -> bool:
+    """Whether a constant is only the beginning of a string."""
+    rest = itertools.takewhile(lambda step: "CALL" not in step.opname, steps[steps.index(first) :])
+    return any(step.opname.startswith(("FORMAT", "BINARY_OP")) or step.argval == "format" for step in rest) or (
+        not str(first.argval).isidentifier() or first.argval.endswith("_")
+    )
+
+
+def is_record(cls: type) -> bool:
+    """Whether all that there is to one of its objects is attributes that the user has given it."""
+    bases = bases_of(cls)[:-1]
+    return bool(bases) and all(author_of(base) == Author.USER for base in bases)
+
+
+def wrapped_by(function: Any) -> Any:
+    """The function inside one that `contextmanager` or `functools.cache` has made, or else None."""
+    is_manager = (
+        type(function) is types.FunctionType and function.__code__.co_qualname == "contextmanager.<locals>.helper"
+    )
+    if is_manager or type(function).__name__ == "_lru_cache_wrapper":
+        return function.__wrapped__ if type(function.__wrapped__) is types.FunctionType else None
+    return None
 
 
 _NEVER_CALLED = {

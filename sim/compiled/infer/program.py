@@ -29,6 +29,7 @@ class Source:
         self.code: Any = code
         self.build, self.inlining = build, marks.get("inlining", "")
         self.is_per_site, self.keeps_literals = marks.get("is_per_site"), marks.get("keeps_literals")
+        self.is_pure = bool(marks.get("is_pure"))
         self.author = author_in(code.namespace) if code else Author.RUNTIME
         self.is_unchecked = bool(code and self.author == Author.RUNTIME and code.namespace.get("IS_UNCHECKED"))
         self.function: Any = code and function_of(code.code, code.namespace, is_trusted=self.author != Author.USER)
@@ -136,7 +137,9 @@ class Program:
     def made(self, key: Any, cls: Any, kind: Any = None, initialised: tuple[str, ...] = ()) -> Shape:
         """The shape for objects that compiled code makes. It may be that of some which the set-up made."""
         node = self.observation.shared.get(key)
-        shape = self.shape(node.find() if node else key, cls, kind)
+        return self.made_too(self.shape(node.find() if node else key, cls, kind), initialised)
+
+    def made_too(self, shape: Shape, initialised: tuple[str, ...]) -> Shape:
         if not shape.is_made:
             shape.is_made, shape.initialised = True, initialised
             for field in shape.fields.values():
@@ -155,6 +158,7 @@ class Program:
     def field(self, shape: Shape, name: str) -> Field:
         if (field := shape.fields.get(name)) is None:
             field = shape.fields[name] = Field(name)
+            self.wake(shape.growth)
             place = shape.node.fields.get(name) if shape.node else None
             if name[0] != "$" and not shape.is_buffer:
                 is_lacking = shape.node and (
@@ -216,7 +220,7 @@ def is_changed(shape: Shape) -> bool:
     for field in shape.fields.values():
         buffers = [atom for atom in field.type.atoms if isinstance(atom, Shape) and atom.cls is Items]
         has_new_items = field.name in ("$items", "$entries") and any(map(is_changed, buffers))
-        if (field.is_written and field.name not in ("$table", "$is_saved")) or has_new_items:
+        if (field.is_written and field.name not in ("$table", "$layout", "$is_saved")) or has_new_items:
             return True
     return False
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 
 from sim.compiled.ir.typed import Specialization, Value
 
-_WITHOUT_EFFECT = {"convert", "pack", "part", "new", "load", "is_set", "has_failed", "jump"}
+_WITHOUT_EFFECT = {"convert", "pack", "part", "new", "load", "is_set", "has_failed", "jump", "return"}
 _WITH_EFFECT = "poke", "set_", "serve", "copy", "prefetch"
 
 
@@ -12,7 +12,12 @@ def pruned(entries: list[Specialization]) -> list[Specialization]:
     """A value is needed if something with an effect uses it, through any number of calls and jumps."""
     reached: dict[Specialization, None] = {}
     passed: dict[Value, list[Value]] = defaultdict(list)  # the values that each parameter gets
-    pending: list[Value] = []
+    returned: dict[Specialization, list[Value]] = defaultdict(list)
+    used, pending, calls = (
+        set(entries),
+        list[Value](),
+        list[Value](),
+    )  # functions whose results are, and calls to be made
 
     def reach(specialization: Specialization) -> None:
         reached[specialization] = None
@@ -22,7 +27,12 @@ def pruned(entries: list[Specialization]) -> list[Specialization]:
             blocks += [after for after in last.successors if after not in seen and not seen.add(after)]  # type: ignore[func-returns-value]
             if last.name == "jump":
                 pass_on(last.arguments, last.successors[0].parameters)
-            pending.extend(filter(_has_effect, block.instructions))
+            elif last.name == "return":
+                last.is_needed = True
+                (pending if specialization in used else returned[specialization]).extend(last.arguments)
+            for step in block.instructions:
+                if _has_effect(step):
+                    (calls if step.name == "call" else pending).append(step)
         specialization.blocks = blocks
 
     def pass_on(arguments: list[Value], parameters: list[Value]) -> None:
@@ -31,15 +41,23 @@ def pruned(entries: list[Specialization]) -> list[Specialization]:
 
     for entry in entries:
         reach(entry)
-    while pending:
-        if not (value := pending.pop()).is_needed:
-            value.is_needed = True
-            if value.name == "call":
-                if value.detail not in reached:
-                    reach(value.detail)
-                pass_on(value.arguments, value.detail.parameters)
-            else:
-                pending += passed.pop(value, ()) if value.name == "parameter" else value.arguments
+    while pending or calls:
+        is_used, value = bool(pending), (pending or calls).pop()
+        if value.name == "call" and is_used and value.detail not in used:
+            used.add(value.detail)
+            pending += returned.pop(value.detail, ())
+        if value.is_needed:
+            continue
+        value.is_needed = True
+        if value.name == "call":
+            if value.detail not in reached:
+                reach(value.detail)
+            pass_on(value.arguments, value.detail.parameters)
+        else:
+            pending += passed.pop(value, ()) if value.name == "parameter" else value.arguments
+    for block in (block for specialization in returned for block in specialization.blocks):
+        if block.instructions[-1].name == "return":
+            block.instructions[-1].arguments = ()
     _mark_recursion(entries)
     return list(reached)
 

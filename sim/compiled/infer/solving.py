@@ -3,6 +3,7 @@
 import sys
 
 from sim.compiled.bridge.mirrors import Code
+from sim.compiled.infer.checks import obstacles_in
 from sim.compiled.infer.elaboration.elaborator import elaborate
 from sim.compiled.infer.observation import Observation
 from sim.compiled.infer.program import Program
@@ -44,6 +45,7 @@ def _solved(program: Program) -> tuple[Program, list[Specialization], list[Speci
             if visit.block in blocks:  # go on past it, to find those that lie beyond
                 program.obstacles[obstacle], program.is_refused = None, True
                 program.enqueue(visit)
+        program.obstacles.update(dict.fromkeys(obstacles_in(program, kept)))
         program.solve()
         if program.obstacles:
             found = sorted(program.obstacles, key=lambda obstacle: (obstacle[0] or (), obstacle[1]))

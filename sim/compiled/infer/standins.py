@@ -12,9 +12,14 @@ from sim.compiled.ir.layouts import RUNTIME
 from sim.compiled.runtime.primitives import members_for
 
 _ALWAYS = "simulation.scheduler simulation.resources errors sequences lists dicts sets iteration numbers strings"
+_ALWAYS += " library.decorators library.files library.iterators library.times"
 _IF_IMPORTED = {
     "bisect": "library.bisection",
+    "_csv": "library.tables",
+    "copy": "library.copying",
+    "datetime": "library.dates",
     "heapq": "library.heaps",
+    "queue": "library.queues",
     "logging": "library.loggers",
     "random": "library.randoms",
     "numpy": "numpy",

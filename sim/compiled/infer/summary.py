@@ -4,9 +4,10 @@ import enum
 import types
 from typing import Any
 
+from sim.compiled.bridge.library.sets import has_fixed_hashes
 from sim.compiled.bridge.mirrors import Code
 from sim.compiled.bridge.origins import bases_of, original
-from sim.compiled.infer.observation import Holder, Node, Observation, Place
+from sim.compiled.infer.observation import Holder, Node, Observation, Place, wrapped_by
 from sim.support.code.dependencies import essence_of
 
 _MARKS = {"in_python", "apart", "optional", "undoable"}
@@ -27,8 +28,10 @@ class Summary:
             fields = [
                 (name, place.count < node.count, self._place(place)) for name, place in sorted(node.fields.items())
             ]
-            lines.append((self._thing(node.cls), self._thing(node.kind), node.has_originals, fields))
+            lines.append((self._thing(node.cls), self._thing(node.kind), node.is_held_elsewhere, fields))
         lines.append([self._thing(code) for code in sorted(observation.codes.values(), key=label_of)])
+        lines.append(sorted((self._node(owner), self._node(alias)) for owner, alias in observation.aliases))
+        lines.append((sorted(observation.mentions.items()), has_fixed_hashes()))
         self.text = repr([lines, [_description(thing) for thing in self.things]])
 
     def _place(self, place: Place) -> Any:
@@ -58,16 +61,18 @@ def _parts(thing: Any) -> Any:
         return [type(thing)]
     if isinstance(thing, type) and thing is not Holder:
         return [*bases_of(thing), *(thing.__members__.values() if issubclass(thing, enum.Enum) else ())]
-    return (thing.__code__, thing.__globals__) if type(thing) is types.FunctionType else ()
+    wrapped = [*filter(None, [wrapped_by(thing)])]
+    return (thing.__code__, thing.__globals__, *wrapped) if type(thing) is types.FunctionType else wrapped
 
 
 def label_of(thing: Any) -> str:
-    if isinstance(thing, Code | types.FunctionType):
+    if isinstance(thing, Code | types.FunctionType) and not wrapped_by(thing):
         return f"function {label_of(thing.code if isinstance(thing, Code) else thing.__code__)}"
     if type(thing) is types.CodeType:
         return f"{thing.co_filename} {thing.co_firstlineno} {thing.co_qualname}"
     if type(thing) is dict:
-        return f"globals {thing.get('__name__')} {sorted(thing) if '__spec__' not in thing else ''}"
+        is_told_by_names = "__spec__" not in thing and "__name__" in thing
+        return f"globals {thing.get('__name__')} {sorted(thing) if is_told_by_names else ''}"
     if isinstance(thing, property | staticmethod | classmethod):
         return " ".join(
             [type(thing).__name__, *(label_of(getattr(thing, name, None)) for name in ("fget", "fset", "__func__"))]

@@ -8,8 +8,10 @@
 | `cell`, `read_cell`, `set_cell` | the first value, if any; the cell; the cell and the value | |
 | `attribute`, `set_attribute` | the object, and the value | the name |
 | `call`, `method` | the callee or the receiver, then the arguments | a `Call` |
+| `early` | the receiver of a method, before arguments that might replace it | the name |
+| `late` | what `early` gave, then as for `method` | a `Call` |
 | `operate` | the operands | a function in `operator`, or one in `steps` |
-| `tuple`, `list`, `set`, `dict`, `slice` | the parts | for a tuple, which are starred |
+| `tuple`, `list`, `set`, `dict`, `slice` | the parts | a tuple's stars; whether a loop goes over a set |
 | `unpack` | the value | the numbers of targets before and after a star, or None for no star |
 | `part` | what `unpack` gave | the place |
 | `function` | what it captures, then its defaults | an `Inner` |

@@ -5,6 +5,7 @@ means the same on both sides: a `cursor`, and a count of the items taken. The ru
 but for those that follow a refusal.
 """
 
+import contextlib
 import itertools
 import types
 from collections.abc import Iterator, Sequence
@@ -57,6 +58,44 @@ class Callbacks(NamedTuple):
         raise LookupError("a list of callbacks is kept")
 
 
+class Members(NamedTuple):
+    """A loop over a set, whose `items` were listed when it began."""
+
+    owner: Any
+    changes: int
+    size: int
+    items: list[Any]
+
+
+class Managed(NamedTuple):
+    """What a function gives if it is a `contextmanager`."""
+
+    generator: Any
+
+    def __enter__(self) -> Any:
+        return contextlib.contextmanager(lambda: self.generator)().__enter__()
+
+    def __exit__(self, *error: Any) -> Any:
+        manager = contextlib.contextmanager(lambda: self.generator)()
+        return manager.__exit__(*error)
+
+
+class Output(NamedTuple):
+    """What `sys.stdout` gives in compiled code."""
+
+    def in_python(self) -> Any:
+        raise LookupError("sys.stdout is kept")
+
+
+class Moment(NamedTuple):
+    """What `time.gmtime` gives in compiled code."""
+
+    seconds: int
+
+    def in_python(self) -> Any:
+        raise LookupError("a struct_time is kept")
+
+
 class Untold(NamedTuple):
     """An error's message that compiled code cannot give, such as one with an address. Reading it is a trap."""
 
@@ -64,6 +103,11 @@ class Untold(NamedTuple):
         raise LookupError("an error's message is kept")
 
 
+_CHANGED = {
+    Entries: "dictionary changed size during iteration",
+    Rotation: "deque mutated during iteration",
+    Members: "Set changed size during iteration",
+}
 _taken: list[Any] = []  # by `has_item` from an iterator, for the `item` that follows
 
 
@@ -82,13 +126,9 @@ def zipped(first: Any, second: Any) -> Zipped:
 def has_item(cursor: Any, count: int) -> bool:
     if isinstance(cursor, Enumerated | Zipped):
         return has_item(cursor[0], count) and (isinstance(cursor, Enumerated) or has_item(cursor[1], count))
-    if isinstance(cursor, Entries):
+    if type(cursor) in _CHANGED:
         if len(cursor.owner) != cursor.size:
-            raise RuntimeError("dictionary changed size during iteration")
-        return count < cursor.size
-    if isinstance(cursor, Rotation):
-        if len(cursor.owner) != cursor.size:
-            raise RuntimeError("deque mutated during iteration")
+            raise RuntimeError(_CHANGED[type(cursor)])
         return count < cursor.size
     if isinstance(cursor, Iterator):
         return any(_taken.append(item) is None for item in itertools.islice(cursor, 1))  # type: ignore[func-returns-value]
@@ -104,8 +144,8 @@ def item(cursor: Any, count: int) -> Any:
     if isinstance(cursor, Entries):
         entry = next(itertools.islice(cursor.owner.items(), count, None))
         return entry if cursor.part is None else entry[cursor.part]
-    if isinstance(cursor, Rotation):
-        return cursor.owner[count]
+    if isinstance(cursor, Rotation | Members):
+        return (cursor.owner if isinstance(cursor, Rotation) else cursor.items)[count]
     return _taken.pop() if isinstance(cursor, Iterator) else cursor[count]
 
 
@@ -124,6 +164,14 @@ def formatted(value: Any, conversion: str, specification: str) -> str:
 
 def mapped(function: Any, source: Any) -> tuple[Any, ...]:
     return tuple(map(function, source))
+
+
+def glance(owner: Any, index: Any) -> Any:
+    return owner[index]
+
+
+def attributes(thing: Any) -> dict[str, Any]:
+    return vars(thing)
 
 
 def joined(*parts: str) -> str:

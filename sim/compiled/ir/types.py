@@ -158,6 +158,7 @@ class Shape(Atom):
         super().__init__(cls)
         self.is_buffer = is_buffer
         self.fields: dict[str, Field] = {}
+        self.growth = Slot()  # its readers are woken by each new field
         self.node: Any = None  # the objects of the set-up that have this shape
         self.sites: frozenset[Any] = frozenset()  # the operations that made it, and those that made its makers
         self.is_made = False  # by compiled code
@@ -229,6 +230,13 @@ def join(first: Type, second: Type) -> Type:
 def family_of(atom: Atom) -> Any:
     """A type has at most one atom of each family."""
     return (type(atom.kind), atom.kind, len(atom.items)) if isinstance(atom, Tuple) else atom.wide
+
+
+def is_fixed(atom: Any) -> bool:
+    """Whether it is a tuple of the model's, whose length is known while compiling."""
+    return (
+        isinstance(atom, Tuple) and issubclass(atom.cls, tuple) and not atom.cls.__module__.startswith("sim.compiled")
+    )
 
 
 def shapes_in(type_: Type) -> list[Shape]:

@@ -64,7 +64,7 @@ def _check_hashable(key: Any) -> None:
 class Hashed(Counted):
     @often
     def _prepare(self, room: int = 0) -> None:
-        self._entries, self._table, self._lost = Buffer(room), None, False
+        self._entries, self._table = Buffer(room), None
         self._used = self._size = self._changes = 0
 
     def __len__(self) -> int:
@@ -150,7 +150,7 @@ class Hashed(Counted):
         return steps.Entries(self, self._changes, self._size, part)
 
     def clear(self) -> None:
-        self._entries, self._table, self._lost = another(self._entries, 0), None, True
+        self._entries, self._table = another(self._entries, 0), None
         self._used, self._size, self._changes = 0, 0, self._changes + 1
 
 
@@ -259,8 +259,9 @@ class Dict(Mapping):
         return "{" + ", ".join([f"{key!r}: {value!r}" for key, value in Mapping.items(self)]) + "}"
 
 
+@stands_for(vars(dict)["fromkeys"])
 @per_site
-def fromkeys(keys: Any, value: Any = None) -> Any:
+def _fromkeys(keys: Any, value: Any = None) -> Any:
     return {key: value for key in keys}
 
 
@@ -381,3 +382,26 @@ class Entries:
 
 def pairs_in(named: Any) -> Any:
     return named._pairs
+
+
+def add_argument(arguments: Any, name: Any, value: Any) -> None:
+    size = arguments._size
+    arguments._set(name if isinstance(name, str) else trap("an argument's name is no string"), value)
+    if arguments._size == size:
+        trap("an argument is given twice")
+
+
+def add_arguments(arguments: Any, source: Any) -> None:
+    for name, value in Mapping.items(source):
+        add_argument(arguments, name, value)
+
+
+def argument(arguments: Any, name: str, *default: Any) -> Any:
+    place = arguments._find(name)
+    return arguments._take(place) if place >= 0 else default[0] if len(default) else trap("an argument is missing")
+
+
+def check_others(arguments: Any, taken: Any) -> None:
+    """With None for the names that are `taken`, there should be no others."""
+    if arguments._size and (taken is None or any(name in arguments for name in taken)):
+        trap("the arguments in a dict do not fit")

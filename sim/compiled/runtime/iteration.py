@@ -2,7 +2,6 @@
 
 import collections.abc
 import functools
-import itertools
 import math
 import operator
 import sys
@@ -40,6 +39,10 @@ def zipped(first: Any, second: Any) -> Any:
     one, other = cursor(first), cursor(second)
     may_be_one = hasattr(one, "__next__") and hasattr(other, "__next__")  # and then it would keep only the later item
     return steps.Zipped((item for item in one) if may_be_one else one, other)
+
+
+def glance(owner: Any, index: Any) -> Any:
+    return owner._glance(index) if hasattr(owner, "__array_interface__") else owner[index]
 
 
 def delegate(source: Any) -> Any:
@@ -180,19 +183,6 @@ class Iterator(Iterating):
         return self._source._item(self._place - 1)
 
 
-@stands_for(itertools.count)
-class Count(Iterating):
-    def __init__(self, start: Any = 0, step: Any = 1) -> None:
-        self._next, self._step, self._taken = start, step, 0
-
-    def _has_item(self, count: int) -> bool:
-        self._given, self._next, self._taken = self._next, self._next + self._step, self._taken + 1
-        return True
-
-    def _item(self, count: int) -> Any:
-        return self._given
-
-
 @stands_for(iter)
 @per_site
 def _iter(source: Any) -> Any:
@@ -245,77 +235,6 @@ def _filter(test: Any, source: Any) -> Any:
 @per_site
 def _reversed(sequence: Any) -> Any:
     return sequence.__reversed__()
-
-
-@stands_for(itertools.repeat)
-@per_site
-def _repeat(item: Any, times: Any = None) -> Any:
-    return (item for _ in range(sys.maxsize if times is None else times))
-
-
-@stands_for(itertools.chain)
-@per_site
-def _chain(*sources: Any) -> Any:
-    return (item for source in sources for item in source)
-
-
-@stands_for(itertools.pairwise)
-@per_site
-def _pairwise(source: Any) -> Any:
-    items = iter(source)
-    for earlier in items:
-        for later in items:
-            yield earlier, later
-            earlier = later
-
-
-@stands_for(itertools.product)
-@per_site
-def _product(first: Any, *others: Any) -> Any:
-    items = list(first)
-    if len(others) == 0:
-        return ((item,) for item in items)
-    rows = list(_product(*others))
-    return ((item, *row) for item in items for row in rows)
-
-
-@stands_for(itertools.takewhile)
-@per_site
-def _takewhile(test: Any, source: Any) -> Any:
-    for item in source:
-        if not test(item):
-            return
-        yield item
-
-
-@stands_for(itertools.cycle)
-@per_site
-def _cycle(source: Any) -> Any:
-    seen = []
-    for item in source:
-        seen.append(item)
-        yield item
-    while seen:
-        yield from seen
-
-
-@stands_for(itertools.islice)
-@per_site
-def _islice(source: Any, first: Any, last: Any = ..., step: Any = None) -> Any:
-    start, stop = (0, first) if last is ... else (first or 0, last)
-    end, stride = sys.maxsize if stop is None else stop, 1 if step is None else step
-    if start < 0 or end < 0 or stride < 1:
-        trap("a bound of islice is negative")
-    return (item for n, item in zip(range(max(start, end)), source) if n >= start and (n - start) % stride == 0)
-
-
-@stands_for(itertools.accumulate)
-@per_site
-def _accumulate(iterable: Any, func: Any = operator.add) -> Any:
-    total = ...
-    for item in iterable:
-        total = item if total is ... else func(total, item)
-        yield total
 
 
 @stands_for(functools.reduce)

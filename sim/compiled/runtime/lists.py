@@ -8,6 +8,7 @@ from sim.compiled.ir import steps
 from sim.compiled.runtime.primitives import (
     Buffer,
     apart,
+    has_own_order,
     message_of,
     move_items,
     often,
@@ -15,10 +16,10 @@ from sim.compiled.runtime.primitives import (
     stands_for,
     trap,
 )
-from sim.compiled.runtime.sequences import Counted, Stored, before, clipped, places_of, whole
+from sim.compiled.runtime.sequences import Counted, Stored, clipped, places_of, whole
+from sim.compiled.runtime.sorting import Sorter, merge_sort
 
 IS_UNCHECKED = True
-SHORT = 64 if sys.version_info < (3, 13) else 0  # a later Python finds its first run in another way
 NOT_IN_LIST = message_of(lambda: [].remove(0))
 
 
@@ -178,7 +179,9 @@ class List(Changing):
                     item if key is None else key(item),
                     item,
                 )
-            first = _insertion_sort(pairs, size) if size < SHORT else _merge_sort(pairs, size)
+            first = (
+                0 if size < 2 else Sorter(pairs, size).sort() if has_own_order(pairs[0][0]) else merge_sort(pairs, size)
+            )
         except BaseException:
             trap("sorting fails")
         if self._size:
@@ -189,48 +192,6 @@ class List(Changing):
 
     def __repr__(self) -> str:
         return f"[{self._shown()}]"
-
-
-def _insertion_sort(pairs: Any, size: int) -> int:
-    """With the very comparisons that Python makes, so that even a faulty `__lt__` gives the same order."""
-    run, falls = min(size, 2), size > 1 and before(pairs[1][0], pairs[0][0])
-    while run < size and before(pairs[run][0], pairs[run - 1][0]) == falls:
-        run += 1
-    for low in range(run >> 1 if falls else 0):
-        pairs[low], pairs[run - 1 - low] = pairs[run - 1 - low], pairs[low]
-    for place in range(run, size):
-        pair, low, high = pairs[place], 0, place
-        while low < high:
-            middle = (low + high) >> 1
-            low, high = (low, middle) if before(pair[0], pairs[middle][0]) else (middle + 1, high)
-        move_items(pairs, low + 1, pairs, low, place - low)
-        pairs[low] = pair
-    return 0
-
-
-def _merge_sort(pairs: Any, size: int) -> int:
-    """Sort the first half of `pairs` stably, and return where that then begins."""
-    run = 8 if size > 32 else size
-    for place in range(1, size):
-        pair, gap, first = pairs[place], place, place - place % run
-        while gap > first and before(pair[0], pairs[gap - 1][0]):
-            pairs[gap], gap = pairs[gap - 1], gap - 1
-        pairs[gap] = pair
-    source = 0
-    while run < size:
-        for first in range(0, size, 2 * run):
-            middle, end = source + min(first + run, size), source + min(first + 2 * run, size)
-            left, right = source + first, middle
-            for place in range(size - source + first, size - source + end - source):
-                if left == middle or (right < end and before(pairs[right][0], pairs[left][0])):
-                    pairs[place], right = pairs[right], right + 1
-                else:
-                    pairs[place], left = pairs[left], left + 1
-        source, run = size - source, 2 * run
-    for place in range(source + 1, source + size):
-        if not isinstance(pairs[place][0], (int, float, str)) and pairs[place][0] < pairs[place - 1][0]:
-            trap("an order is not strict, so its result depends on the method of sorting")
-    return source
 
 
 @stands_for(sorted)

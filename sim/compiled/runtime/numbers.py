@@ -124,15 +124,29 @@ def real(number: Any) -> float:
     return float(number) if is_number(number) else trap("a function of numbers is given something else")
 
 
+def _parsed(cls: Any, example: Any, text: str) -> Any:
+    if fault := python(_fault_in, "", cls, text):
+        raise ValueError(fault)
+    return python(cls, example, text)
+
+
+def _fault_in(cls: Any, text: str) -> str:
+    try:
+        cls(text)
+    except ValueError as error:
+        return str(error)
+    return ""
+
+
 def to_float(value: Any) -> Any:
     """Inference converts a number itself."""
-    return python(float, 0.0, value) if isinstance(value, str) else value.__float__()
+    return _parsed(float, 0.0, value) if isinstance(value, str) else value.__float__()
 
 
 @stands_for(int)
 def _int(value: Any = 0) -> Any:
     if isinstance(value, str):
-        return python(int, 0, value)
+        return _parsed(int, 0, value)
     if not is_number(value):
         return value.__int__()
     number = plain(value)

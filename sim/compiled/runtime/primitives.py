@@ -47,6 +47,7 @@ def _marker(name: str, value: Any) -> Callable[[Marked], Marked]:
 rarely, often = _marker("inlining", "noinline cold"), _marker("inlining", "alwaysinline")
 apart = _marker("inlining", "noinline")
 per_site = _marker("is_per_site", True)  # the containers that it makes get their own item types at each call
+pure = _marker("is_pure", True)  # a call is dropped if nothing uses its result
 literal = _marker("keeps_literals", True)  # it is compiled anew for each number or string that is written in a call
 
 
@@ -133,6 +134,21 @@ def is_fixed(value: Any) -> bool:
 
 def overlaid(named: Any, newer: Any) -> Any:
     """Two `**` parameters as one, with the second's values where both have a name."""
+    return _emitted()
+
+
+def has_own_order(value: Any) -> bool:
+    """Whether comparing it may run the user's code."""
+    return bool(_emitted())
+
+
+def duplicate(thing: Any, convert: Any, *more: Any) -> Any:
+    """A new object of the same class, with `convert(value, *more)` for each attribute."""
+    return _emitted()
+
+
+def fields_of(record: Any, convert: Any, only_parameters: bool) -> Any:
+    """Those of a dataclass, each converted, as a `**` parameter would hold them."""
     return _emitted()
 
 

@@ -3,29 +3,31 @@
 import enum
 from typing import Any
 
+from sim.compiled.bridge.library.sets import EMPTY, TAKEN, UNKNOWN, has_fixed_hashes
+from sim.compiled.ir import steps
 from sim.compiled.runtime.dicts import IS_LIVE, KEY, Hashed
 from sim.compiled.runtime.primitives import (
     per_site,
-    refuse,
     stands_for,
     trap,
 )
+from sim.compiled.runtime.set_order import Layout
 
 IS_UNCHECKED = True
-LONGEST_PAST = 1 << 22
+LONGEST_PAST, FRESH, HAS_FIXED_HASHES = 1 << 22, EMPTY * 8, has_fixed_hashes()
 
 
 def _has_its_place(item: Any) -> bool:
-    """Whether its hash is the same in every run, and so its place in a set."""
-    hashing = type(item).__hash__
-    return not (isinstance(item, str) or hashing is object.__hash__ or hashing is enum.Enum.__hash__)
+    """Whether its place in a set follows from its value, and not from its address."""
+    return item is None or type(item).__hash__ is not object.__hash__
 
 
 @per_site
 def _set_of(items: Any) -> Any:
-    """One whose order is not known, so that it cannot be left to Python."""
+    """One whose order is not known."""
     made = set()
-    made._add_in_any_order(items)
+    for item in items:
+        made._add_in_any_order(item)
     return made
 
 
@@ -36,13 +38,39 @@ def _members(source: Any) -> Any:
 
 @stands_for(frozenset)
 class FrozenSet:
-    """Python's order of a set follows from its hashes and its past, so nothing here may depend on that."""
+    """Python's table is followed from the first time that the order matters. `_slots` says how that was at first."""
 
-    __len__, __contains__ = Hashed.__len__, Hashed.__contains__
+    __len__, __contains__, _has_changed_since = Hashed.__len__, Hashed.__contains__, Hashed._has_changed_since
     _find, _find_in_table, _index, _enter = Hashed._find, Hashed._find_in_table, Hashed._index, Hashed._enter
 
-    def _cursor(self) -> Any:
-        return refuse("compiled code cannot go over a set in Python's order; use sorted(...), a list or a dict")
+    def _cursor(self: Any) -> Any:
+        layout = self._laid_out()
+        return steps.Members(self, self._changes, self._size, self._in_any_order() if layout is None else layout.keys())
+
+    def _laid_out(self: Any) -> Any:
+        """None if it holds objects whose order is a matter of chance."""
+        if self._layout is not None:
+            return self._layout
+        changes = [(True, item) for item in self._in_any_order()] if self._past is None else self._past
+        layout, count = Layout(self._slots, self._finger), 0
+        for is_added, item in changes:
+            if not _has_its_place(item):
+                return None
+            if self._slots == UNKNOWN:
+                trap("the order matters of a set that is very large, or that was made from other sets")
+            while count < len(self._slots) and self._slots[count] != TAKEN:
+                count += 1
+            if count < len(self._slots):
+                layout.put(count, item)
+                count += 1
+            else:
+                layout.change(is_added, item)
+        self._layout = layout
+        return layout
+
+    def __repr__(self: Any) -> str:
+        shown = "{" + ", ".join([repr(item) for item in self]) + "}" if self._size else ""
+        return shown if shown and type(self) is set else f"{type(self).__name__}({shown})"
 
     @per_site
     def _in_any_order(self: Any) -> Any:
@@ -78,50 +106,79 @@ class Set(FrozenSet, Hashed):
 
     def _prepare(self, room: int = 0) -> None:
         Hashed._prepare(self, room)
-        self._past = None
+        self._lost, self._past, self._layout, self._slots, self._finger = False, None, None, FRESH, 0
 
     def __init__(self, source: Any = (), /) -> None:
         Set.update(self, source)
 
+    def _note(self, is_added: Any, item: Any) -> None:
+        if self._past is not None:
+            self._past.append((is_added, item) if len(self._past) < LONGEST_PAST else trap("a set changes very often"))
+        layout = self._layout
+        if layout is not None:
+            if _has_its_place(item):
+                layout.change(is_added, item)
+            else:
+                self._layout = None
+
+    def _lose_order(self, item: Any) -> None:
+        """Python has changed its table in a way of its own."""
+        if _has_its_place(item):
+            self._slots, self._layout = UNKNOWN, None
+            if HAS_FIXED_HASHES or not (isinstance(item, str) or type(item).__hash__ is enum.Enum.__hash__):
+                self._lost = None
+
     def add(self, item: Any) -> None:
         size = self._size
         self._set(item, None)
-        if self._past is not None and self._size > size:
-            self._past.append((True, item))
+        if self._size > size:
+            self._note(True, item)
 
-    def _add_in_any_order(self, items: Any) -> None:
-        for item in items:
-            Set.add(self, item)
-            if _has_its_place(item):
-                self._lost = None
+    def _add_in_any_order(self, item: Any) -> None:
+        Set.add(self, item)
+        self._lose_order(item)
 
     def update(self, source: Any) -> None:
         if isinstance(source, (set, frozenset, dict)):  # Python makes room for all of those first
-            self._add_in_any_order(_members(source))
+            for item in _members(source):
+                self._add_in_any_order(item)
         else:
             for item in source:
                 Set.add(self, item)
 
-    def discard(self, item: Any) -> None:
+    def _take_out(self, item: Any, how: Any) -> bool:
         place = self._find(item)
         if place < 0:
-            return
+            return False
         if self._past is None and _has_its_place(item):
             self._past = [(True, each) for each in self._in_any_order()]
         self._take(place)
-        if self._past is not None:
-            self._past.append((False, item) if len(self._past) < LONGEST_PAST else trap("a set changes very often"))
-        elif self._lost is False:
+        self._note(how, item)
+        if self._past is None and self._lost is False:
             self._lost = True
+        return True
+
+    def discard(self, item: Any) -> None:
+        self._take_out(item, False)
 
     def remove(self, item: Any) -> None:
-        if self._find(item) < 0:
+        if not self._take_out(item, False):
             raise KeyError(item)
-        Set.discard(self, item)
+
+    def pop(self) -> Any:
+        if not self._size:
+            raise KeyError("pop from an empty set")
+        layout = self._laid_out()
+        item = self._in_any_order()[0] if layout is None else layout.next_to_pop()
+        self._take_out(item, False if layout is None else None)
+        return item
 
     def clear(self) -> None:
         Hashed.clear(self)
-        self._past = None
+        layout = self._layout
+        if layout is not None and layout.finger != self._finger:
+            self._finger, self._lost = layout.finger, None
+        self._lost, self._past, self._layout, self._slots = None if self._lost is None else True, None, None, FRESH
 
     def __ior__(self, other: Any) -> Any:
         if not isinstance(other, (set, frozenset)):
@@ -134,8 +191,7 @@ class Set(FrozenSet, Hashed):
             return NotImplemented
         for item in other._in_any_order():
             Set.discard(self, item)
-            if _has_its_place(item):
-                self._lost = None
+            self._lose_order(item)
         return self
 
     @per_site
@@ -169,3 +225,17 @@ class Set(FrozenSet, Hashed):
     @per_site
     def __sub__(self, other: Any) -> Any:
         return Set.difference(self, other) if isinstance(other, (set, frozenset)) else NotImplemented
+
+
+@stands_for(steps.Members)
+class Members:
+    def _cursor(self) -> Any:
+        return self
+
+    def _has_item(self: Any, count: int) -> bool:
+        if self.owner._has_changed_since(self):
+            trap("a set is changed while a loop goes over it")
+        return count < self.size
+
+    def _item(self: Any, count: int) -> Any:
+        return self.items._at(count)

@@ -192,11 +192,58 @@ class String:
             return _is_at(self, suffix, _word(self, LENGTH) - _word(suffix, LENGTH))
         return any(self.endswith(each + "") for each in suffix)
 
+    def upper(self: Any) -> str:
+        return _recased(self, 97) if _is_ascii(self) else python(_by_python, "", self, "upper")
+
+    def lower(self: Any) -> str:
+        return _recased(self, 65) if _is_ascii(self) else python(_by_python, "", self, "lower")
+
+    def ljust(self: Any, width: Any, fill: Any = " ", /) -> str:
+        return padded(str.__str__(self), whole(width), "<", _one_character(fill))
+
+    def rjust(self: Any, width: Any, fill: Any = " ", /) -> str:
+        return padded(str.__str__(self), whole(width), ">", _one_character(fill))
+
+    def zfill(self: Any, width: Any, /) -> str:
+        return padded(str.__str__(self), whole(width), ">" if self.startswith(" ") else "=", "0")
+
+    @per_site
+    def split(self: Any, sep: Any = None, maxsplit: Any = -1) -> Any:
+        if sep is None or not sep or maxsplit >= 0 or not _is_ascii(self):
+            return [part for part in python(_by_python, [""], self, "split", sep, maxsplit)]
+        parts, start, place = [], 0, 0
+        while place < len(self):
+            if _is_at(self, sep, place):
+                parts.append(_part(self, start, place))
+                start = place = place + len(sep)
+            else:
+                place += 1
+        parts.append(_part(self, start, len(self)))
+        return parts
+
     @per_site
     def join(self: Any, source: Any) -> str:
         return _joined_by(
             self, [part if isinstance(part, str) else trap("what is joined is no string") for part in source]
         )
+
+
+@apart
+def _recased(text: str, first: int) -> str:
+    """With the 26 letters from that byte on in the other case."""
+    result = _part(text, 0, len(text))
+    for address in range(_first_byte(result), _first_byte(result) + len(text)):
+        if first <= (byte := machine("peek8", int, address)) < first + 26:
+            machine("poke8", None, address, byte ^ 32)
+    return result
+
+
+def _by_python(text: str, method: str, *arguments: Any) -> Any:
+    return getattr(text, method)(*arguments)
+
+
+def _one_character(fill: Any) -> str:
+    return str.__str__(fill) if len(fill) == 1 else trap("a fill is not one character")
 
 
 @apart
@@ -275,12 +322,29 @@ def signed(text: str, sign: str) -> str:
 
 
 @apart
+def grouped(text: str) -> str:
+    """With commas between the thousands of its first run of digits."""
+    first = end = 1 if machine("peek8", int, _first_byte(text)) == MINUS else 0
+    while end < len(text) and ZERO <= machine("peek8", int, _first_byte(text) + end) <= ZERO + 9:
+        end += 1
+    while (end := end - 3) > first:
+        text = joined(_part(text, 0, end), ",", _part(text, end, len(text)))
+    return text
+
+
+@often
+def _part(text: str, start: int, stop: int) -> str:
+    """Of one that is ASCII."""
+    return _from_bytes(_first_byte(text) + start, stop - start)
+
+
+@apart
 def padded(text: str, width: int, alignment: str, fill: str) -> str:
     gap = width - len(text)
     if gap <= 0:
         return text
     if alignment == "=" and (text.startswith("-") or text.startswith("+") or text.startswith(" ")):
-        return joined(text._at(0), fill * gap, _from_bytes(_first_byte(text) + 1, len(text) - 1))
+        return joined(text._at(0), fill * gap, text[1:])
     before = 0 if alignment == "<" else gap >> 1 if alignment == "^" else gap
     return joined(fill * before, text, fill * (gap - before))
 
@@ -315,12 +379,12 @@ def write(text: str) -> None:
     machine("set_register", None, OUTPUT_SIZE, used + length)
 
 
-_TO_TEXT = "upper lower title capitalize casefold swapcase strip lstrip rstrip replace zfill ljust rjust center"
+_TO_TEXT = "title capitalize casefold swapcase strip lstrip rstrip replace center"
 _TESTS = "isdigit isalpha isalnum isupper islower isspace isnumeric isdecimal"
 runs_in_python(
     lambda: "", *map(vars(str).get, f"{_TO_TEXT} removeprefix removesuffix format __mod__".split()), chr, hex, bin
 )
 runs_in_python(lambda: a_number() == 0, *map(vars(str).get, _TESTS.split()))
 runs_in_python(lambda: 0, str.find, str.rfind, str.index, str.count)
-runs_in_python(lambda: [""], str.split, str.rsplit, str.splitlines)
+runs_in_python(lambda: [""], str.rsplit, str.splitlines)
 runs_in_python(lambda: ("", "", ""), str.partition, str.rpartition)

@@ -9,15 +9,19 @@ engine in `__engine__`.
 import ast
 import collections
 import contextlib
+import datetime
 import enum
 import gc
 import importlib.util
 import inspect
 import io
+import itertools
 import json
 import logging
+import operator
 import os
 import pathlib
+import queue
 import random
 import re
 import signal
@@ -32,6 +36,7 @@ import simpy
 
 PROGRAMS = pathlib.Path(__file__).with_name("programs")
 MOST_SECONDS = 60  # of processor time
+TRACE_OF = operator.attrgetter("__traceback__")  # a model is refused if the code around it names that
 NO_MORE = 77  # the status of a fork that finds no request
 
 
@@ -43,7 +48,10 @@ class Outcome(NamedTuple):
 class Engines(contextlib.ExitStack):
     def __init__(self, programs_a_fork=1, warmers=()):
         super().__init__()
-        variables = os.environ | {"SOJOURN_CACHE": self.enter_context(tempfile.TemporaryDirectory())}
+        variables = os.environ | {
+            "SOJOURN_CACHE": self.enter_context(tempfile.TemporaryDirectory()),
+            "PYTHONHASHSEED": "1",
+        }
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True, "cwd": PROGRAMS.parents[3]}
         command, options = [sys.executable, "-m", __spec__.name], [str(programs_a_fork), *warmers]
         self.workers = [
@@ -70,12 +78,18 @@ def described(thing, seen):
     name = type(thing).__name__.removeprefix("Native")
     if isinstance(thing, type | types.FunctionType | types.BuiltinFunctionType | types.ModuleType):
         return thing.__name__
-    if thing is None or isinstance(thing, int | float | str | range | slice | enum.Enum):
+    if thing is None or isinstance(
+        thing, int | float | str | range | slice | enum.Enum | datetime.date | datetime.timedelta
+    ):
         return f"{name} {thing!r}"
     if type(thing).__module__ == "numpy":
         return f"{name} {getattr(thing, 'dtype', '')} {thing.tolist() if hasattr(thing, 'tolist') else ''}"
     if isinstance(thing, types.MethodType):
         return f"{thing.__name__} of {type(thing.__self__).__name__}"
+    if isinstance(thing, io.StringIO):
+        return repr(thing.getvalue())
+    if isinstance(thing, itertools.cycle | itertools.count):
+        return described(next(thing), seen)
     if isinstance(thing, collections.abc.Iterator):
         return "iterator"
     if not isinstance(thing, tuple):
@@ -97,6 +111,8 @@ def _parts(thing):
         return sorted((name, part) for name, part in own.items() if not isinstance(part, types.MethodType))
     if isinstance(thing, simpy.events.ConditionValue):
         return [("events", thing.events)]
+    if isinstance(thing, queue.Queue):
+        return [(name, own[name]) for name in ("queue", "maxsize", "unfinished_tasks")]
     if isinstance(thing, random.Random):
         return [("state", hash(thing.getstate()[1])), *own.items()]
     if hasattr(type(thing), "bit_generator"):
@@ -105,7 +121,7 @@ def _parts(thing):
         return [("args", thing.args), ("cause", thing.__cause__), *own.items()]
     if isinstance(thing, dict):
         return [*enumerate(thing.items()), *own.items()]
-    if isinstance(thing, set | frozenset) and not all(isinstance(item, int | float | tuple) for item in thing):
+    if isinstance(thing, set | frozenset) and not all(isinstance(item, int | float | str | tuple) for item in thing):
         return enumerate(sorted(described(item, {}) for item in thing))  # its order differs from run to run
     if isinstance(thing, collections.abc.Collection):
         return [*enumerate(thing), *own.items(), *[("maxlen", getattr(thing, "maxlen", 0))] * hasattr(thing, "maxlen")]
@@ -133,7 +149,7 @@ def _played(file, cases, engine):
                 env.run()
         except Exception as error:
             frames = [
-                frame for each in (error, error.__cause__) if each for frame in traceback.extract_tb(each.__traceback__)
+                frame for each in (error, error.__cause__) if each for frame in traceback.extract_tb(TRACE_OF(each))
             ]
             places = [frame.lineno for frame in frames if frame.filename == file]
             print(f"raises {type(error).__name__} at {places}: {error}")
@@ -165,16 +181,18 @@ def _serve(engine, programs_a_fork, *warmers):
         heap = importlib.import_module("sim.compiled.bridge.heap")
         heap.YOUNG_BYTES, heap.OLD_BYTES = 1 << 8, 1 << 22  # so that even a short run is collected many times
         importlib.import_module("sim.support.code_cache").MAX_BYTES = 1 << 20
+    gc.disable()  # it would take a sixth of the time
     for file in warmers or [PROGRAMS / "warming.py"]:  # so that each fork has the runtime ready
         _played(str(file), cases_in(pathlib.Path(file)), engine)
         _clear_away()
+    with contextlib.redirect_stdout(io.StringIO()) as unread, contextlib.redirect_stderr(unread):
+        gc.collect()
     sys.setrecursionlimit(5000)
     while child := os.fork():
         if (status := os.waitstatus_to_exitcode(os.waitpid(child, 0)[1])) == NO_MORE:
             return
         if status:
             print(json.dumps([[], f"ended with status {status}"]), flush=True)
-    gc.disable()  # it would take a sixth of the time
     for _ in range(int(programs_a_fork)):
         file, cases, optimises = json.loads(sys.stdin.readline() or os._exit(NO_MORE))
         os.environ["SOJOURN_OPT"] = "2" if optimises else "0"

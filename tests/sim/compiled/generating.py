@@ -25,6 +25,8 @@ LEAVES = {
     "SPEC": " ; :.2f ; :8.1f ; :<7 ; :+.0f ; :09.3f ; :g ; :.1% ; :^6 ; !r ; :,.1f ; :.2e",
     "ORDER": "< ; <= ; == ; != ; > ; >=",
     "VECTOR": "vector ; vector ; own ; ranks",
+    "WHEN": "opening",
+    "SPAN": "datetime.timedelta(seconds=float(env.now)) ; datetime.timedelta(3)",
     "MASK": "(vector > 1) ; (ranks == 2)",
     "ERROR": "Jam ; BadJam ; ValueError ; KeyError",
 }
@@ -63,7 +65,7 @@ FORMS = {
     "ITEM": """Item(STR[:3], INT % 9) ; Part(STR[:3], size=NUM) ; (item.other or item) ; (ITEM if BOOL else ITEM) ;
         min(ITEM, ITEM)""",
     "PAIR": "(NUM, NUM) ; Point(NUM, y=NUM) ; tuple(LIST + [1])",
-    "ANY": """ROW ; MAYBE ; order ; state ; (ANY, ANY) ; [ANY, ANY] ;
+    "ANY": """ROW ; MAYBE ; order ; state ; (NUM, KEY) ; (LIST, PAIR) ; [ANY, ANY] ;
         NUM ; NUM ; STR ; STR ; BOOL ; LIST ; DICT ; ITEM ; PAIR ; KEY ; DEQUE ; (NUM if BOOL else STR) ;
         Order(NUM, STR)""",
     "ROW": "{'id': INT, 'end': MAYBE, 'tag': STR} ; dict(ROW, id=INT) ; min(rows, key=lambda r: r['id'])",
@@ -74,7 +76,7 @@ FORMS = {
         env.all_of([EVENT for _ in range(INT % 3)])""",
 }
 FRACTIONAL_DELAYS = "0.5", "(abs(NUM) % 3)", "random.expovariate(1)", "1.0"
-# What a program gains if it uses NumPy, and if it is an episode of `sim.run`.
+# What a program gains if it uses NumPy or more of the standard library, and if it is an episode of `sim.run`.
 WITH_NUMPY = {
     "INT": "int(VECTOR.argmax()) ; int(draws.integers(9)) ; np.random.randint(1, 7) ; len(VECTOR[INT % 4:])",
     "NUM": """VECTOR[INT % 4] ; VECTOR[-1] ; ranks[INT % 4] ; grid[INT % 2, INT % 4] ; VECTOR.sum() ; np.mean(VECTOR) ;
@@ -94,6 +96,32 @@ WITH_NUMPY = {
     "STEP": """vector[INT % 4] = NUM % 99 ; ranks[INT % 4] += 1 ; vector[:] = VECTOR % 9 ; grid[INT % 2] = VECTOR % 9 ;
         grid[INT % 2, INT % 4] += NUM % 9 ; vector[MASK] = INT ; own = VECTOR % 50 ; print(VECTOR, MASK) ;
         draws.shuffle(xs) ; np.random.shuffle(ranks) ; kept.append(VECTOR) ; print(np.random.choice(['a', 'b']))""",
+}
+WITH_LIBRARY = {
+    "INT": """next(turns) ; len(waiting.queue) ; waiting.qsize() ; WHEN.hour ; WHEN.weekday() ; SPAN.seconds ;
+        next(serials) ; int(str(INT)) ; len(STR.split('b'))""",
+    "NUM": """either(**{'a': NUM, 'by': NUM}) ; either(NUM, **dict(by=NUM)) ; remembered(INT % 5) ;
+        SPAN.total_seconds() ;
+        getattr(ITEM, 'rank' if BOOL else 'size') ; copy.copy(ITEM).size ; dataclasses.replace(order, due=NUM).due ;
+        max(0, 0, *DICT.values()) ; rng.uniform(**{'a': NUM, 'b': NUM})""",
+    "BOOL": "(WHEN ORDER WHEN) ; waiting.empty() ; hasattr(ITEM, STR) ; (STR in words)",
+    "STR": """str(WHEN) ; str(SPAN) ; format(WHEN, '%H:%M %d/%m') ; WHEN.strftime('%a %y') ; STR.lower() ;
+        time.strftime('%H:%M:%S', time.gmtime(abs(NUM) * 999)) ; STR.ljust(INT % 9) ; STR.zfill(INT % 9) ;
+        format(NUM * 999, ',.2f') ; format(INT * 999, '9,') ; '{a}{b!r}'.format(**{'a': NUM, 'b': STR}) ;
+        repr(words)""",
+    "LIST": """list(seen) ; [v / 2 for v in seen] ; copy.copy(LIST) ; copy.deepcopy(LIST) ; list(set(LIST)) ;
+        [a - b for a, b in itertools.combinations(LIST[:4], 2)] ; list(itertools.chain.from_iterable([LIST, LIST])) ;
+        [each.size for each in sorted([ITEM, ITEM, ITEM, ITEM], reverse=BOOL)]""",
+    "DICT": "copy.deepcopy(DICT) ; dict(DICT, **{'k': NUM})",
+    "ITEM": "copy.copy(ITEM) ; Item(**{'name': STR[:3], 'rank': INT % 9})",
+    "ANY": "dataclasses.asdict(order) ; vars(order).copy() ; WHEN ; SPAN ; list(words) ; copy.deepcopy(order)",
+    "WHEN": "(WHEN + SPAN) ; (WHEN - SPAN) ; WHEN.replace(minute=INT % 60)",
+    "SPAN": """datetime.timedelta(minutes=float(NUM)) ; datetime.timedelta(float(NUM), hours=INT / 7) ; (WHEN - WHEN) ;
+        (SPAN + SPAN) ; (SPAN * (INT % 3))""",
+    "STEP": """sys.stdout.write(STR) ; print(ANY, file=file) ; file.write(STR) ; sheet.writerow([NUM, STR, MAYBE]) ;
+        words.add(STR[:2]) ; words.discard(STR[:2]) ; seen and print(seen.pop()) ; waiting.put(NUM) ;
+        waiting.empty() or print(waiting.get()) ; setattr(ITEM, 'rank' if BOOL else 'size', INT % 9) ;
+        print(seen, words) ; seen.update(range(INT % 20)) ; BOOL and words.clear()""",
 }
 IN_EPISODE = {
     "INT": "agent.decide(INT % 3) ; agent.decide(INT % 3)",
@@ -145,6 +173,7 @@ BLOCKS = (
     "def inner(v):\n nonlocal x\n x = v % 9\n yield env.timeout(DELAY)\n return x, s\nz = yield from inner(NUM)",
     "try:\n yield env.process(child(env, DELAY, NUM)) & EVENT\nexcept Jam as error:\n z = error\n BODY",
     "with Guard(BOOL):\n BODY\n RISK",
+    "with watched(BOOL) as j:\n RISK\n BODY",
     "with desk.request(ASKING) as request:\n yield request\n BODY",
     "with desk.request(ASKING) as request:\n if request in (yield request | EVENT):\n  yield EVENT\n  STEP",
     "with store.get(WANTING) as request:\n print(shown((yield request | EVENT)))",
@@ -169,17 +198,25 @@ ENDINGS = (
 DEFINITIONS = """\
 import bisect
 import collections
+import contextlib
+import copy
+import csv
 import dataclasses
+import datetime
 import enum
+import functools
 import heapq
+import io
 import itertools
 import json
 import logging
 import math
+import queue
 import random
 import sim
 import simpy
 import sys
+import time
 import numpy as np
 
 Level = enum.IntEnum("Level", {"LOW": 1, "HIGH": 4})
@@ -280,8 +317,25 @@ class Alternating:
 def logger():
     logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(lineno)d %(message)s")
     return logging.getLogger("model")
+@functools.cache
+def remembered(key): return key + random.random()
+@contextlib.contextmanager
+def watched(swallows):
+    try: yield len(kept)
+    except (LookupError, ValueError):
+        if not swallows: raise
+    finally: kept.append("left")
+def counting():
+    for n in range(10**6): yield n % 9
 
 log = logger()
+serials = counting()
+turns = itertools.cycle([3, 1, 2])
+waiting = queue.Queue()
+words = {"a", "b c"}
+opening = datetime.datetime(2024, 2, 28, 23, 59, 30)
+file = io.StringIO()
+sheet = csv.writer(file)
 rng = random.Random(1)
 ids = itertools.count()
 step = stepper()
@@ -349,7 +403,8 @@ class _Writer:
         self.forms = {sort: _listed(text) for sort, text in FORMS.items()}
         self.forms |= {"STEP": _listed(STEPS), "RISK": _listed(RISKS), "WAIT": _listed(WAITS)}
         self.has_numpy, self.is_episode = self.random.random() < 0.25, self.random.random() < 0.1
-        for additions in [WITH_NUMPY] * self.has_numpy + [IN_EPISODE] * self.is_episode:
+        has_library = self.random.random() < 0.35
+        for additions in [WITH_NUMPY] * self.has_numpy + [IN_EPISODE] * self.is_episode + [WITH_LIBRARY] * has_library:
             for sort, text in additions.items():
                 old, new = self.forms.get(sort, []), _listed(text)
                 self.forms[sort] = old + new * (1 + len(old) // len(new) // 3)

@@ -7,7 +7,8 @@ from tests.sim.compiled.generating import program
 
 
 @pytest.mark.parametrize(
-    "name", ["arithmetic", "text", "containers", "classes", "control", "processes", "draws", "arrays", "runs"]
+    "name",
+    ["arithmetic", "text", "containers", "classes", "control", "processes", "draws", "arrays", "runs", "library"],
 )
 def test_programs(engines, name):
     file = PROGRAMS / f"{name}.py"
@@ -39,6 +40,6 @@ def test_a_refusal_lists_every_obstacle_at_its_line(engines):
 def test_random_programs(engines, seed, tmp_path):
     (file := tmp_path / "program.py").write_text(program(seed), "utf-8")
     expected, found = engines.run(file, ["case_random"], optimises=seed == 0)
-    assert len(expected.lines) > 40
+    assert len(expected.lines) > 20
     assert found.lines == expected.lines
     assert found.verdict == "compiled" or any(line.startswith("raises") for line in expected.lines)

@@ -11,7 +11,6 @@ import sim
 REFUSED = []
 SINGLE = np.zeros(3, np.float32)
 STRIDED = np.zeros((3, 3))[:, 0]
-SEEN = {1}
 
 
 def refused(message):
@@ -32,12 +31,6 @@ def single_precision(env):
 @refused("contiguous")
 def strided_array(env):
     yield env.timeout(STRIDED[0])  # here
-
-
-@refused("use sorted")
-def iterates_over_a_set(env):
-    for delay in SEEN:  # here
-        yield env.timeout(delay)
 
 
 @refused("in the set-up function")

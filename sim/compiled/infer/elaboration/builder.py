@@ -37,6 +37,7 @@ class Builder:
         self.block, self.handler = visit.block, visit.form and visit.form.handler
         self.operation: Any = None
         self.variables: dict[str, Value] = {}
+        self.pieces: dict[Value, list[Value]] = {}  # of the strings that have been joined
         self.block.instructions = []
 
     @property
@@ -253,6 +254,7 @@ class Builder:
 
         callee = self.program.specialize(source, types_, site, prepare)
         result = self.emit("call", self.read(callee.result), arguments, callee)
+        result.is_pure = source.is_pure
         if raised := self.read(callee.raises):
             failed = self.emit("has_failed", BOOL)
             self.branch(failed, lambda: self.throw(self.emit("take_error", raised)), lambda: result)

@@ -23,13 +23,23 @@ from sim.compiled.runtime import primitives
 
 Keywords = dict[str, Value]
 INTRINSICS: dict[int, Callable[..., Value]] = {}  # by the identity of what they stand for
+UNNAMED = "$dict"  # the keyword of a dict that is spread, whose keys are known only while running
 MOST_STARRED = 6  # items of a list that is spread over a call's arguments
+
+
+def intrinsic(*originals: Any) -> Callable[[Any], Any]:
+    def register(method: Any) -> Any:
+        INTRINSICS.update({id(one): method for one in originals})
+        return method
+
+    return register
 
 
 class Calls(Members):
     call_left: Callable[..., Value]
     call_kernel: Callable[..., Value]
     construct: Callable[..., Value]
+    new_container: Callable[..., Value]
 
     def call(self, callee: Value, arguments: Sequence[Value] = (), keywords: Keywords | None = None) -> Value:
         if callee.type.atom:
@@ -70,10 +80,12 @@ class Calls(Members):
         def spread(one: Value) -> Value:
             atom = one.type.atom
             if how == "**":
-                if not isinstance(atom, Tuple) or not isinstance(atom.kind, t.Keywords):
-                    raise Obstacle("compiled code cannot spread a dict over a call's arguments; name them")
-                return going_on(zip(atom.kind.names, self.parts(one), strict=True))
-            if isinstance(atom, Tuple) and issubclass(atom.cls, tuple):
+                if isinstance(atom, Tuple) and isinstance(atom.kind, t.Keywords):
+                    return going_on(zip(atom.kind.names, self.parts(one), strict=True))
+                if not issubclass(atom.cls, dict) or any(how == UNNAMED for how, _ in given):
+                    raise Obstacle("compiled code can spread only one dict over a call's arguments; join them first")
+                return going_on([(UNNAMED, one)])
+            if t.is_fixed(atom) and not self.is_users(self.member(atom.cls, "__iter__")):
                 return going_on(("", part) for part in self.parts(one))
             return by_length(self.call(self.constant(list), [one]), 0)
 
@@ -125,13 +137,14 @@ class Calls(Members):
 
     def _call_constant(self, value: Any, arguments: list[Value], keywords: Keywords) -> Value:
         if intrinsic := INTRINSICS.get(id(value)):
+            refuse_unnamed(keywords if value is not str.format else {}, value)
             if keywords or self.source.author > Author.RUNTIME:
                 _check_fit(intrinsic, value, len(arguments) + 1, tuple(keywords))
             return intrinsic(self, *arguments, **keywords)
         if isinstance(value, type) and not primitives.functions_for(value):
             return self.construct(native(value), arguments, keywords)
         if hasattr(type(value), "_numba_type_"):
-            return self.call_kernel(value, arguments, keywords)
+            return self.call_kernel(value, arguments, refuse_unnamed(keywords, value))
         function = primitives.functions_for(value) or original(value)
         if isinstance(function, BoundClass):  # a resource's `request`, or the like, that was kept as a method
             return self.call(self.constant(function.cls), arguments, keywords)
@@ -145,7 +158,7 @@ class Calls(Members):
             return self.call_left(function, arguments, keywords)
         if type(function) is types.FunctionType and author_in(function.__globals__):
             if self.source.author >= Author.SOJOURN and function is primitives.functions_for(value):
-                _check_fit(function, value, len(arguments), tuple(keywords))
+                UNNAMED in keywords or _check_fit(function, value, len(arguments), tuple(keywords))
             return self._call_function(function, arguments, keywords)
         return self.call_closed(function, arguments, keywords)
 
@@ -176,7 +189,7 @@ class Calls(Members):
             self._check_values(one.type, is_apart, 0)
             return self.widened(one)
 
-        values, result = [*arguments, *keywords.values()], t.widened(example.type)
+        values, result = [*arguments, *refuse_unnamed(keywords, function).values()], t.widened(example.type)
         given = [self.each(value, copyable, lambda atom: isinstance(atom, Shape) and atom) for value in values]
         return self.emit(
             "call_python", result, given, Site(function, tuple(v.type for v in given), tuple(keywords), result)
@@ -240,6 +253,8 @@ class Calls(Members):
         code, names = source.code.code, source.function.parameters
         count, named = code.co_argcount, code.co_argcount + code.co_kwonlyargcount
         given, others = dict(zip(names[:count], arguments, strict=False)), {}
+        if UNNAMED in keywords:
+            return self._enter_with_dict(source, captured, arguments, keywords, default)
         for name, value in keywords.items():
             if name not in names[code.co_posonlyargcount : named]:
                 others[name] = value
@@ -256,9 +271,46 @@ class Calls(Members):
             values.append(self.pack(list(others.values()), t.Keywords(tuple(others))))
         elif others:
             self._misfit(source, f"it takes no {min(others)}")
-        if source.function.resumptions:
-            return self._new_frame(source, [*captured, *values])
-        return self.invoke(source, [*captured, *values])
+        return self._begin(source, [*captured, *values])
+
+    def _enter_with_dict(
+        self, source: Source, captured: list[Value], arguments: list[Value], keywords: Keywords, default: Any
+    ) -> Value:
+        code, names = source.code.code, source.function.parameters
+        count, named = code.co_argcount, code.co_argcount + code.co_kwonlyargcount
+        takes_others = code.co_flags & inspect.CO_VARKEYWORDS
+        if takes_others and source.author != Author.USER:
+            refuse_unnamed(keywords, code.co_name.strip("_"))
+        first = min(len(arguments), count)
+        if first < code.co_posonlyargcount or (len(arguments) > count and not code.co_flags & inspect.CO_VARARGS):
+            self._misfit(source, "there are too many or too few")
+        found, rest = self.by_name(keywords, names[first:named], default)
+        values = [
+            *arguments[:count],
+            *found,
+            *[self.pack(arguments[count:])] * bool(code.co_flags & inspect.CO_VARARGS),
+        ]
+        taken = self.pack([self.constant(name) for name in names[code.co_posonlyargcount : first]])
+        self.runtime("dicts.check_others", rest, taken if takes_others else self.constant(None))
+        return self._begin(source, [*captured, *values, *[rest] * bool(takes_others)])
+
+    def by_name(self, keywords: Keywords, names: Sequence[str], default: Any) -> tuple[list[Value], Value]:
+        """The values for those parameters, and a dict of the other arguments."""
+        rest, found = self.new_container(dict, 4), []
+        for name, value in keywords.items():
+            if name == UNNAMED:
+                self.runtime("dicts.add_arguments", rest, value)
+            elif name not in names:
+                self.runtime("dicts.add_argument", rest, self.constant(name), value)
+        for name in names:
+            otherwise = [] if name in keywords else list(filter(None, [default(name)]))
+            found.append(keywords.get(name) or self.runtime("dicts.argument", rest, self.constant(name), *otherwise))
+        if twice := [self.constant(name) for name in names if name in keywords]:
+            self.runtime("dicts.check_others", rest, self.pack(twice))
+        return found, rest
+
+    def _begin(self, source: Source, values: list[Value]) -> Value:
+        return self._new_frame(source, values) if source.function.resumptions else self.invoke(source, values)
 
     def _misfit(self, source: Source, detail: str) -> Value:
         takes_all_that_simpy_does = source.code.namespace["__name__"].endswith((".events", ".resources"))
@@ -282,13 +334,20 @@ class Calls(Members):
         return frame
 
 
+def refuse_unnamed(keywords: Keywords, called: Any) -> Keywords:
+    if UNNAMED in keywords:
+        name = getattr(called, "__name__", called)
+        raise Obstacle(f"compiled code cannot spread a dict over the arguments of {name}; name them")
+    return keywords
+
+
 @functools.lru_cache(1024)
 def _signature(function: Any) -> inspect.Signature:
     return inspect.signature(function, follow_wrapped=False)
 
 
-def _check_fit(stand_in: Any, called: Any, count: int, names: tuple[str, ...]) -> None:
+def _check_fit(stand_in: Any, called: Any, count: int, names: tuple[str, ...]) -> bool:
     try:
-        _signature(stand_in).bind(*range(count), **dict.fromkeys(names))
+        return bool(_signature(stand_in).bind(*range(count), **dict.fromkeys(names)))
     except TypeError:
         raise Obstacle(f"compiled code cannot call {called.__name__} with these arguments") from None

@@ -11,7 +11,7 @@ from sim.compiled.bridge.mirrors import Code, Items, mirror_of
 from sim.compiled.bridge.origins import author_in, author_of
 from sim.compiled.infer import standins
 from sim.compiled.infer.elaboration.builder import Obstacle, literal_in, signature, sites_in
-from sim.compiled.infer.elaboration.calls import Calls, Keywords
+from sim.compiled.infer.elaboration.calls import UNNAMED, Calls, Keywords, refuse_unnamed
 from sim.compiled.infer.observation import has_one_shape
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Value
@@ -32,12 +32,12 @@ class Construction(Calls):
             is_repeated, sites = self.operation in specialization.sites, specialization.sites | {self.operation}
             key = cls, kind, self.operation, () if is_repeated else specialization.context
         is_new = key not in self.program.shapes
-        shape = self.program.made(key, cls, kind, self._initialised(cls) if is_new else ())
+        shape = self.program.made(key, cls, kind, self.initialised(cls) if is_new else ())
         if is_new and not shape.node:
             shape.sites = sites
         return self.emit("new", shape.alone, [self.widened(length)] if length else [])
 
-    def _initialised(self, cls: type) -> tuple[str, ...]:
+    def initialised(self, cls: type) -> tuple[str, ...]:
         for base, stand_in in standins.order_of(cls):
             if stand_in and "__init__" in vars(stand_in):
                 break
@@ -64,9 +64,12 @@ class Construction(Calls):
             and cls.__new__.__globals__["__name__"].startswith("namedtuple_")
         ):
             return self._named_tuple(cls, arguments, keywords)
+        if cls is dict and keywords:
+            return self._dict_with(arguments, keywords)
         self._check_constructible(cls)
         shaped_by = standins.shaping_parameters(cls)
         if shaped_by is not None:
+            refuse_unnamed(keywords, cls)
             given = [arguments[place] if place < len(arguments) else keywords.get(name) for place, name in shaped_by]
             shaped_by = [value.type for value in given if value]  # type: ignore[assignment]
         made = self.allocate(cls, shaped_by=shaped_by)
@@ -76,7 +79,7 @@ class Construction(Calls):
         if prepare := self.member(cls, "$prepare"):
             self.call(prepare, [made])
         if cls is types.SimpleNamespace and not arguments:
-            for name, value in keywords.items():
+            for name, value in refuse_unnamed(keywords, cls).items():
                 self.put(made, name, value)
         elif constructor := self.own_member(cls, "__init__"):
             result = self.call(constructor, [made, *arguments], keywords)
@@ -84,6 +87,17 @@ class Construction(Calls):
         elif arguments or keywords:
             self.trap(f"{cls.__name__} takes no arguments")
         return made
+
+    def _dict_with(self, arguments: list[Value], keywords: Keywords) -> Value:
+        if UNNAMED in keywords:
+            made = self.by_name(keywords, (), None)[1]
+        else:
+            made = self.new_container(dict, len(keywords))
+            for name, value in keywords.items():
+                self.call_method(made, "$begin_with", self.constant(name), value)
+        if arguments:
+            self.call_method(first := self.construct(dict, arguments, {}), "update", made)
+        return first if arguments else made
 
     def _check_constructible(self, cls: Any) -> None:
         bases = [base for base, _ in standins.order_of(cls)]
@@ -109,6 +123,11 @@ class Construction(Calls):
             raise Obstacle(f"{cls.__name__} is a named tuple that can have other attributes; give it __slots__ = ()")
         given = dict(zip(cls._fields, arguments, strict=False))
         defaults = dict(zip(reversed(cls._fields), reversed(cls.__new__.__defaults__ or ()), strict=False))
+        if UNNAMED in keywords:
+            names = cls._fields[len(arguments) :]
+            found, rest = self.by_name(keywords, names, lambda name: name in defaults and self.known(defaults[name]))
+            self.runtime("dicts.check_others", rest, self.constant(None))
+            keywords = dict(zip(names, found, strict=True))
         fits = len(arguments) <= len(cls._fields) and keywords.keys() <= {*cls._fields} - given.keys()
         if not fits or not {*cls._fields} <= {*given, *keywords, *defaults}:
             self.trap(f"the arguments of {cls.__name__} do not fit")

@@ -5,18 +5,18 @@ from __future__ import annotations
 import types
 from typing import Any, NoReturn
 
-from sim.compiled.bridge.mirrors import MOST_ITEMS, Code
-from sim.compiled.bridge.origins import Author, derives
+from sim.compiled.bridge.mirrors import MOST_ITEMS, Code, mirror_of
+from sim.compiled.bridge.origins import Author, author_in, author_of, derives
 from sim.compiled.infer.elaboration.builder import Dead, Obstacle, literal_in
 from sim.compiled.infer.elaboration.generators import Generators
-from sim.compiled.infer.elaboration.operators import is_fixed, is_number
+from sim.compiled.infer.elaboration.operators import is_number
 from sim.compiled.infer.program import Program, Visit, joined
 from sim.compiled.ir import forms
 from sim.compiled.ir import types as t
 from sim.compiled.ir.forms import Operation
 from sim.compiled.ir.operators import ARITHMETIC, MIRRORED
 from sim.compiled.ir.typed import Block, Value
-from sim.compiled.ir.types import Constant, Shape, Tuple
+from sim.compiled.ir.types import Constant, Shape, Tuple, is_fixed
 from sim.errors import Unsupported
 
 _UNKNOWN = object()  # the result of what cannot be compiled, so that further obstacles can be found
@@ -173,6 +173,45 @@ class Elaborator(Generators):
             given, lambda positional, keywords: self.call_method(owner, name, *positional, keywords=keywords)
         )
 
+    def _do_early(self, operation: Operation, owner: Value) -> Value:
+        """The attribute, if it is more than a method that stays the same."""
+        name = operation.detail
+
+        def may_change(atom: Any) -> bool:
+            holder = (
+                atom.value if isinstance(atom, Constant) and isinstance(atom.value, type | types.ModuleType) else None
+            )
+            if isinstance(getattr(atom.cls, name, None), property) and author_of(atom.cls) == Author.USER:
+                return True
+            if not self.read(self.program.assigned.setdefault(name, t.Slot())):
+                return False
+            if holder:
+                return (author_of(holder) if isinstance(holder, type) else author_in(vars(holder))) == Author.USER
+            is_open = isinstance(atom, Shape) and not atom.is_buffer and mirror_of(atom.cls).is_open
+            return is_open and (bool(self.read(self.program.field(atom, name))) or self._is_shadowed(atom.cls, name))
+
+        if not any(map(may_change, owner.type.atoms)):
+            return self.constant(...)
+        return self.each(
+            owner, lambda one: self.attribute(one, name) if may_change(one.type.atom) else self.constant(...)
+        )
+
+    def _is_shadowed(self, cls: type, name: str) -> bool:
+        """Whether a process gives one of the user's classes a new value for that member."""
+        fields = [
+            self.held(base, name) for base in cls.__mro__ if author_of(base) == Author.USER and name in vars(base)
+        ]
+        return any(self.read(field) and field.is_written for field in fields)
+
+    def _do_late(self, operation: Operation, early: Value, owner: Value, *arguments: Value) -> Value:
+        def call(one: Value) -> Value:
+            is_found = literal_in(one) is not ...
+            return (
+                self._do_call(operation, one, *arguments) if is_found else self._do_method(operation, owner, *arguments)
+            )
+
+        return self.each(early, call, lambda atom: atom.cls is type(...))
+
     def _do_function(self, operation: Operation, *values: Value) -> Value:
         code, defaults = operation.detail
         self.program.paths.setdefault(id(code), (self.source.code.code, "inner", code))
@@ -194,6 +233,8 @@ class Elaborator(Generators):
             return self.constant(False)
         if name in ("has_item", "item"):
             return self.call_method(operands[0], "$" + name, operands[1])
+        if name == "attributes":
+            return self.each(operands[0], self.attributes_of)
         if name == "mapped":
             return self.each(operands[1], lambda source: self._mapped(operands[0], source))
         if name == "formatted":
@@ -233,10 +274,9 @@ class Elaborator(Generators):
     def _do_set(self, operation: Operation, *items: Value) -> Value:
         made = self.new_container(set, len(items))
         classes = {item.type.atom.cls if not item.type.words else object for item in items}
-        if len(items) > 2 and classes <= {int, float, bool, tuple, type(None)}:
-            self.put(made, "$lost", self.constant(None))  # Python builds it another way, which gives another order
-        for item in items:
-            self.call_method(made, "add", item)
+        is_constant = (len(items) > 2 or operation.detail) and classes <= {int, float, str, bool, tuple, type(None)}
+        for item in items:  # Python builds a constant one another way, which gives another order
+            self.call_method(made, "$add_in_any_order" if is_constant else "add", item)
         return made
 
     def _do_dict(self, operation: Operation, *items: Value) -> Value:

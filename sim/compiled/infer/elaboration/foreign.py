@@ -13,11 +13,11 @@ from sim.compiled.bridge.origins import Author
 from sim.compiled.infer.elaboration.builder import Dead, Obstacle
 from sim.compiled.infer.elaboration.calls import Keywords
 from sim.compiled.infer.elaboration.formatting import Formatting
-from sim.compiled.infer.elaboration.operators import is_fixed, is_number
+from sim.compiled.infer.elaboration.operators import is_number
 from sim.compiled.infer.program import joined
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Kernel, Value
-from sim.compiled.ir.types import BOOL, FLOAT, INT, Shape
+from sim.compiled.ir.types import BOOL, FLOAT, INT, Shape, is_fixed
 
 _RETURNED = {"int64": INT.alone, "float64": FLOAT.alone, "bool": BOOL, "none": t.NONE.alone}
 _ANNOTATED = {

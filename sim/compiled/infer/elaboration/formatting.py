@@ -10,14 +10,14 @@ from collections.abc import Callable
 from typing import Any
 
 from sim.compiled.infer.elaboration.builder import Obstacle, literal_in
-from sim.compiled.infer.elaboration.calls import INTRINSICS, Keywords
-from sim.compiled.infer.elaboration.operators import Operators, is_fixed, is_numpys
+from sim.compiled.infer.elaboration.calls import INTRINSICS, UNNAMED, Keywords
+from sim.compiled.infer.elaboration.operators import Operators, is_numpys
 from sim.compiled.infer.standins import runtime
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Value
-from sim.compiled.ir.types import FLOAT, INT, STR, Constant, Number
+from sim.compiled.ir.types import FLOAT, INT, STR, Constant, Number, is_fixed
 
-_SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(0?)(\d*)(?:\.(\d\d?))?([dfegs%]?)", re.DOTALL)
+_SPECIFICATION = re.compile(r"(?:(.)?([<>=^]))?([-+ ]?)(0?)(\d*)(,?)(?:\.(\d\d?))?([dfegs%]?)", re.DOTALL)
 _PERCENT = re.compile(r"%(-?)([+ ]?)(0?)(\d*)(?:\.(\d+))?([srdifeg%])")
 _SAMPLES = {int: 1, float: 1.0, str: ""}
 
@@ -31,10 +31,14 @@ class Formatting(Operators):
     def joined(self, parts: list[Value]) -> Value:
         merged: list[Value] = []
         for part in parts:
+            part = self.characters(part) if len(parts) > 1 and any(map(_is_numpys_text, part.type.atoms)) else part
             if merged and type(literal_in(part)) is type(literal_in(merged[-1])) is str:
                 part = self.constant(literal_in(merged.pop()) + literal_in(part))
             merged += [part] if literal_in(part) != "" else []
-        return self.pure("joined", *merged) if len(merged) > 1 else merged[0] if merged else self.constant("")
+        if len(merged) < 2:
+            return merged[0] if merged else self.constant("")
+        self.pieces[result := self.pure("joined", *merged)] = merged
+        return result
 
     def text_of(self, value: Value, convert: Callable[[Any], str]) -> Value:
         """`convert` is `str` or `repr`."""
@@ -92,10 +96,14 @@ class Formatting(Operators):
         return self.each(value, lambda one: self._formatted(one, specification))
 
     def _formatted(self, value: Value, specification: Value) -> Value:
-        value = self.characters(value) if _is_numpys_text(value.type.atom) else value
+        if _is_numpys_text(value.type.atom):
+            result = self._formatted(self.characters(value), specification)
+            if literal_in(specification) == "":
+                return result
+            return self.runtime("numpy.texts.as_formatted", value, specification, result)
         atom, text = value.type.atom, literal_in(specification)
         member = self.own_member(atom.cls, "__format__")
-        if member and self.is_users(member):
+        if member and (self.is_users(member) or atom.cls.__name__ == "datetime"):
             return self._checked(self.call_special(member, value, specification))
         if (
             isinstance(atom, Constant)
@@ -124,17 +132,18 @@ class Formatting(Operators):
                 format(_SAMPLES[(plain := self.plain(value)).type.atom.cls], text)
             except ValueError:
                 self.trap("a format does not suit its value")
-            if (match := _SPECIFICATION.fullmatch(text)) and (result := self._by_parts(plain, *match.groups(""))):
-                return result
+            if (match := _SPECIFICATION.fullmatch(text)) and (found := self._by_parts(plain, *match.groups(""))):
+                return found
         result = self.call_python(format, self.constant(""), [value, specification], {})
         result.is_pure = is_simple and text is not NotImplemented and not text.endswith("c")
         return result
 
     def _by_parts(
-        self, value: Value, fill: str, alignment: str, sign: str, zero: str, width: str, places: str, style: str
+        self, value: Value, fill: str, alignment: str, sign: str, zero: str, width: str, *rest: str
     ) -> Value | None:
+        comma, places, style = rest
         is_text = value.type.atom is STR
-        if (places and style in ("", "s")) or (zero and is_text):
+        if (places and style in ("", "s")) or (zero and is_text) or (comma and (zero or fill == "0")):
             return None
         if style in ("", "s", "d"):
             text = value if is_text else self.text_of(value, str)
@@ -148,6 +157,7 @@ class Formatting(Operators):
                 else self.pure("of_float", number, ord(style), precision, 0)
             )
             text = self.joined([text, self.constant("%" * (style == "%"))])
+        text = self.pure("grouped", text) if comma else text
         text = self.pure("signed", text, sign) if sign in ("+", " ") else text
         alignment = alignment or ("<" if is_text else "=" if zero else ">")
         return self.pure("padded", text, int(width), alignment, fill or zero or " ") if width else text
@@ -201,6 +211,9 @@ class Formatting(Operators):
         paths = [name.split(".")[1:] for name in names]
         names = [name.split(".")[0] for name in names]
         keys = [str(names[:place].count("")) if name == "" else name for place, name in enumerate(names)]
+        if UNNAMED in keywords and literal_in(template) is not NotImplemented:
+            wanted = [key for key in dict.fromkeys(keys) if key.isidentifier()]
+            given.update(zip(wanted, self.by_name(keywords, wanted, lambda _: None)[0], strict=True))
         is_mixed = "" in names and any(map(str.isdigit, names))
         if (
             is_mixed
@@ -211,13 +224,16 @@ class Formatting(Operators):
             return self.call_python(str.format, self.constant(""), [template, *arguments], keywords)
         parts = []
         for text, name, specification, conversion in fields:
-            parts.append(self.constant(text))
+            parts += [self.constant(text)] * bool(text)
             if name is not None:
                 value = functools.reduce(self.attribute, paths.pop(0), given[keys.pop(0)])
                 parts.append(self.formatted(value, conversion or "", self.constant(specification)))
         return self.joined(parts)
 
-    def print(self, *values: Value, sep: Value | None = None, end: Value | None = None, flush: Any = None) -> Value:
+    def print(self, *values: Value, sep: Any = None, end: Any = None, file: Any = None, flush: Any = None) -> Value:
+        def write(text: Value) -> Value:
+            return self.runtime("library.files.write_to", file, text) if file else self.runtime("strings.write", text)
+
         def or_else(given: Value | None, usual: str) -> Value:
             def text(one: Value) -> Value:
                 if issubclass(one.type.atom.cls, str):
@@ -229,9 +245,12 @@ class Formatting(Operators):
         between, last = or_else(sep, " "), or_else(end, "\n")
         for place, value in enumerate(values):
             if place:
-                self.runtime("strings.write", between)
-            self.runtime("strings.write", self.text_of(value, str))
-        return self.runtime("strings.write", last)
+                write(between)
+            write(self.text_of(value, str))
+        write(last)
+        if file and flush:
+            self.runtime("library.files.flush", file, flush)
+        return self.constant(None)
 
 
 INTRINSICS[id(str.__str__)] = Formatting.characters

@@ -8,7 +8,7 @@ from typing import Any, NoReturn
 from sim.compiled.bridge.origins import Author, author_in, author_of, is_event
 from sim.compiled.infer.elaboration.builder import Obstacle, literal_in
 from sim.compiled.infer.elaboration.intrinsics import Intrinsics
-from sim.compiled.ir import forms
+from sim.compiled.ir import forms, steps
 from sim.compiled.ir import types as t
 from sim.compiled.ir.forms import Operation
 from sim.compiled.ir.layouts import CLEANUPS, Mark
@@ -23,6 +23,8 @@ class Generators(Intrinsics):
 
     def throw(self, error: Value) -> NoReturn:
         is_leaving = not self.handler and self.source.function and self.source.function.resumptions
+        if is_leaving and self.source.author == Author.RUNTIME and self.source.name != "_passing_on":
+            self.trap("an error passes through a map, a zip or the like, which Python could go on with")
         if is_leaving and any(issubclass(atom.cls, StopIteration) for atom in error.type.atoms):
             self.each(
                 error,
@@ -42,6 +44,9 @@ class Generators(Intrinsics):
         values = [self.variables.get(name, unset) for name in resumption.live]
         if resumption.cleanups and t.FALSE in self.read(self.program.field(frame.type.atom, "$is_process")).atoms:
             raise Obstacle("a generator that is no process waits in a `with`, or before a `finally`; return a list")
+        is_rotating = self.source.author == Author.USER and any(_loops_over_deque(value.type) for value in values)
+        if is_rotating and t.TRUE in self.read(self.program.field(frame.type.atom, "$is_process")).atoms:
+            raise Obstacle("a process waits in a loop over a deque; go over list(...) of it")
         cleans_up = self._cleans_up(resumption)
         names = (f"{'@!'[cleans_up]}{operation.detail}", *resumption.live)
         self.put(frame, "$state", self.pack([self.constant(None), *values], t.Keywords(names)))
@@ -110,3 +115,9 @@ class Generators(Intrinsics):
             self.throw(one)
 
         return self.each(thrown, arm, lambda atom: atom is t.NONE)
+
+
+def _loops_over_deque(type_: t.Type) -> bool:
+    """Python could change it between two runs, and the loop would not notice."""
+    tuples = [atom for atom in type_.atoms if isinstance(atom, Tuple)]
+    return any(atom.cls is steps.Rotation or any(map(_loops_over_deque, atom.items)) for atom in tuples)

@@ -4,33 +4,27 @@ from __future__ import annotations
 
 import enum
 import operator
+import sys
 import types
-from collections.abc import Callable
 from typing import Any
 
 from sim.compiled.bridge.mirrors import Items
 from sim.compiled.bridge.origins import Author, author_in, derives, is_event
 from sim.compiled.infer.elaboration.builder import Obstacle, literal_in
-from sim.compiled.infer.elaboration.calls import INTRINSICS, Keywords
-from sim.compiled.infer.elaboration.foreign import Foreign
+from sim.compiled.infer.elaboration.calls import Keywords, intrinsic
 from sim.compiled.infer.elaboration.formatting import Formatting
-from sim.compiled.infer.elaboration.operators import is_fixed, is_number
+from sim.compiled.infer.elaboration.operators import is_number
+from sim.compiled.infer.elaboration.reflection import Reflection
+from sim.compiled.infer.observation import wrapped_by
 from sim.compiled.infer.standins import runtime
+from sim.compiled.ir import steps
 from sim.compiled.ir import types as t
 from sim.compiled.ir.operators import ARITHMETIC, MIRRORED, function_for
 from sim.compiled.ir.typed import Value
-from sim.compiled.ir.types import BOOL, FLOAT, INT, Constant, Shape, Slot, Tuple
+from sim.compiled.ir.types import BOOL, FLOAT, INT, Constant, Shape, Slot, Tuple, is_fixed
 from sim.compiled.runtime import primitives as p
 
 _TYPES = {int: INT.alone, float: FLOAT.alone, bool: BOOL, None: t.NONE.alone}
-
-
-def intrinsic(*originals: Any) -> Callable[[Any], Any]:
-    def register(method: Any) -> Any:
-        INTRINSICS.update({id(one): method for one in originals})
-        return method
-
-    return register
 
 
 for _name in (*ARITHMETIC, *MIRRORED):
@@ -48,17 +42,40 @@ intrinsic(p.plain)(Formatting.plain)
 intrinsic(p.cursor)(Formatting.cursor)
 
 
-class Intrinsics(Foreign):
+class Intrinsics(Reflection):
     def call_closed(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
         if name := runtime("numbers").FROM_C.get(id(function)):
             return self.runtime("numbers.from_c", self.constant(name), *arguments)
         home, name = getattr(function, "__module__", None), getattr(function, "__name__", "")
         if home == "logging" and (level := runtime("library.loggers").LEVELS.get(id(function))) and not keywords:
             return self.runtime("library.loggers.to_root", self.constant(level), *arguments)
+        if home == "logging" and name == "getLogger" and not keywords:
+            return self._logger_named(literal_in(arguments[0]) if arguments else None)
+        if (wrapped := wrapped_by(function)) and hasattr(function, "cache_info"):
+            return self._call_cached(function, wrapped, arguments, keywords)
+        if wrapped:
+            generator = self.call(self.known(wrapped, function, "attribute", "__wrapped__"), arguments, keywords)
+            return self.pack([generator], steps.Managed)
         if name in ("_replace", "_asdict") and len(arguments) == 1 and is_fixed(atom := arguments[0].type.atom):
             given = dict(zip(atom.cls._fields, self.parts(arguments[0]), strict=True)) | keywords
             return self.call(self.constant(atom.cls if name == "_replace" else dict), [], given)
         return super().call_closed(function, arguments, keywords)
+
+    def _logger_named(self, name: Any) -> Value:
+        logging = sys.modules["logging"]
+        holder, name = (logging.root.manager.loggerDict, name) if name else (vars(logging), "root")
+        if not self.is_observed(holder, name):
+            raise Obstacle("a logger's name is worked out while the model runs; call getLogger in the set-up")
+        return self.load(None, self.held(holder, name))
+
+    def _call_cached(self, function: Any, wrapped: Any, arguments: list[Value], keywords: Keywords) -> Value:
+        if keywords or not self.is_observed(function, "$cache"):
+            raise Obstacle("compiled code has only functools.cache, with arguments by position")
+        cache, inner = (
+            self.load(None, self.held(function, "$cache")),
+            self.known(wrapped, function, "attribute", "__wrapped__"),
+        )
+        return self.runtime("library.decorators.cached", cache, inner, *arguments)
 
     # Python's
 
@@ -122,34 +139,6 @@ class Intrinsics(Foreign):
     @intrinsic(slice)
     def _slice(self, start: Value, stop: Value, step: Value | None = None, /) -> Value:
         return self.pack([start, stop, step or self.constant(None)], slice)
-
-    def _name_in(self, name: Value) -> str:
-        if type(text := literal_in(name)) is not str or not text.isidentifier():
-            raise Obstacle("an attribute's name is worked out while the model runs; use a dict")
-        return text
-
-    @intrinsic(getattr)
-    def _getattr(self, owner: Value, name: Value, default: Value | None = None, /) -> Value:
-        return self.attribute(owner, self._name_in(name), (lambda: default) if default else None)
-
-    @intrinsic(hasattr)
-    def _hasattr(self, owner: Value, name: Value, /) -> Value:
-        def has_one(one: Value) -> Value:
-            if self.source.author == Author.RUNTIME and isinstance(literal_in(one), type):
-                return self.constant(hasattr(literal_in(one), self._name_in(name)))
-            if self.source.author == Author.RUNTIME:
-                return self.constant(any(self._name_in(name) in vars(base) for base in one.type.atom.cls.__mro__))
-            return self.using(one, self._name_in(name), lambda *_: self.constant(True), lambda: self.constant(False))
-
-        return self.each(owner, has_one)
-
-    @intrinsic(setattr)
-    def _setattr(self, owner: Value, name: Value, value: Value, /) -> Value:
-        return self.set_attribute(owner, self._name_in(name), value)
-
-    @intrinsic(object.__setattr__)
-    def _set_directly(self, owner: Value, name: Value, value: Value, /) -> Value:
-        return self.set_attribute(owner, self._name_in(name), value, is_direct=True)
 
     @intrinsic(hash)
     def _hash(self, value: Value, /) -> Value:
@@ -278,6 +267,13 @@ class Intrinsics(Foreign):
     def _is_fixed(self, value: Value) -> Value:
         return self.tested(value, is_fixed)
 
+    @intrinsic(p.has_own_order)
+    def _has_own_order(self, value: Value) -> Value:
+        shapes = [shape for shape in t.shapes_in(value.type) if shape is not t.STR]
+        members = [self.own_member(shape.cls, name) for shape in shapes for name in ("__lt__", "__gt__")]
+        members += [self.is_users(self.member(a.cls, "__lt__")) or None for a in value.type.atoms]  # type: ignore[misc]
+        return self.constant(any(members))
+
     @intrinsic(p.overlaid)
     def _overlaid(self, named: Value, newer: Value) -> Value:
         def overlay(*both: Value) -> Value:
@@ -319,9 +315,9 @@ class Intrinsics(Foreign):
             if atom.cls is not types.GeneratorType or atom.kind is None:
                 raise Obstacle("a process has already begun to run in Python")
             is_iterated = t.FALSE in self.read(self.program.field(atom, "$is_process")).atoms
-            if is_iterated and atom.node and atom.node.has_originals:
+            if is_iterated and atom.node and atom.node.is_held_elsewhere:
                 raise Obstacle(
-                    f"a generator of {atom.kind.code.co_qualname} was made before the run; make it in a process"
+                    f"the set-up still holds a generator of {atom.kind.code.co_qualname}; make it in a process"
                 )
             if not author_in(atom.kind.namespace):
                 raise Obstacle(

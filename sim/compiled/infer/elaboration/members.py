@@ -6,6 +6,7 @@ import builtins
 import enum
 import functools
 import inspect
+import sys
 import types
 from collections.abc import Callable
 from typing import Any
@@ -21,9 +22,11 @@ from sim.compiled.infer.elaboration.builder import Builder, Obstacle, literal_in
 from sim.compiled.infer.generated import readable
 from sim.compiled.infer.program import SHARED
 from sim.compiled.infer.standins import ABSENT, order_of
+from sim.compiled.ir import steps
 from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import Constant, Shape, Slot, Tuple
+from sim.compiled.runtime.primitives import functions_for
 
 _METHODS = types.FunctionType | types.MethodDescriptorType | types.WrapperDescriptorType
 _DESCRIPTORS = _METHODS | property | staticmethod | classmethod | simpy.core.BoundClass | functools.cached_property
@@ -60,6 +63,7 @@ class Members(Builder):
             if held:
                 return held
             if author == Author.CLOSED and name in vars(base) and not _is_inherited_anyway(base, name):
+                self.program.paths.setdefault(id(vars(base)[name]), (base, "member", name))
                 return self.constant(vars(base)[name])
         return None
 
@@ -210,8 +214,12 @@ class Members(Builder):
                 author_of(value.__objclass__) or value.__name__ in ("default_factory", "func", "args")
             ):
                 self.trap(f"{value.__name__} is read before it is set")
-            if isinstance(value, types.ClassMethodDescriptorType) and cls is dict:
-                return use(self.constant(standins.runtime("dicts").fromkeys), None)
+            if (
+                isinstance(value, types.ClassMethodDescriptorType)
+                and cls is value.__objclass__
+                and functions_for(value)
+            ):
+                return use(self.constant(functions_for(value)), None)
             raise Obstacle(f"compiled code has no {cls.__name__}.{getattr(value, '__name__', atom.cls.__name__)}")
 
         return self.each(member, bind_one, lambda atom: _is_descriptor(atom) and atom)
@@ -220,6 +228,8 @@ class Members(Builder):
         self, owner: Value, name: str, use: Callable[..., Value], missing: Callable[[], Value]
     ) -> Value | None:
         value = owner.type.atom.value
+        if value is sys and name == "stdout":
+            return use(self.pack([], steps.Output), None)
         if type(value) is types.ModuleType:
             return use(self.in_module(vars(value), name, lambda: self._of_closed_module(value, name, missing)), None)
         if name in _NAMES and isinstance(value, type | types.FunctionType):
@@ -281,6 +291,8 @@ class Members(Builder):
             return self.in_module(vars(builtins), name, lambda: self.trap(f"the name {name} is not defined"))
 
         namespace = self.source.code.namespace
+        if name == "__name__":
+            return self.constant(namespace[name])
         if self.source.author != Author.RUNTIME:
             return self.in_module(namespace, name, built_in)
         if (found := self.program.lookups.get(key := (id(namespace), name))) is None:

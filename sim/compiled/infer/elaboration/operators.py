@@ -16,7 +16,7 @@ from sim.compiled.ir import steps
 from sim.compiled.ir import types as t
 from sim.compiled.ir.operators import ARITHMETIC, MIRRORED, function_for
 from sim.compiled.ir.typed import Value
-from sim.compiled.ir.types import BOOL, FLOAT, INT, STR, Constant, Number, Shape, Tuple
+from sim.compiled.ir.types import BOOL, FLOAT, INT, STR, Constant, Number, Shape, Tuple, is_fixed
 
 _PLAIN = INT.alone, FLOAT.alone
 _BITWISE = "and", "or", "xor", "lshift", "rshift"
@@ -34,12 +34,6 @@ _NUMERIC = {f"__{name}__" for name in (*ARITHMETIC, *MIRRORED, "bool", "hash", "
 
 def is_numpys(atom: Any) -> bool:
     return isinstance(atom, Number) and atom not in (INT, FLOAT)
-
-
-def is_fixed(atom: Any) -> bool:
-    return (
-        isinstance(atom, Tuple) and issubclass(atom.cls, tuple) and not atom.cls.__module__.startswith("sim.compiled")
-    )
 
 
 class Operators(Construction):

@@ -5,9 +5,11 @@ from typing import Any
 
 from sim.compiled.runtime.lists import List
 from sim.compiled.runtime.primitives import (
+    has_own_order,
     per_site,
     rarely,
     stands_for,
+    trap,
 )
 
 IS_UNCHECKED = True
@@ -70,10 +72,22 @@ def _rise(heap: Any, place: int, top: int) -> None:
 @stands_for(heapq.nsmallest)
 @per_site
 def _nsmallest(n: Any, iterable: Any, key: Any = None) -> Any:
-    return sorted(iterable, key=key)[:n] if n > 0 else []
+    return _first(n, list(iterable), key, False)
 
 
 @stands_for(heapq.nlargest)
 @per_site
 def _nlargest(n: Any, iterable: Any, key: Any = None) -> Any:
-    return sorted(iterable, key=key, reverse=True)[:n] if n > 0 else []
+    return _first(n, list(iterable), key, True)
+
+
+@per_site
+def _first(n: Any, items: Any, key: Any, reverse: bool) -> Any:
+    if n <= 0 or not items:
+        return []
+    if n == 1:
+        return [max(items, key=key) if reverse else min(items, key=key)]
+    if n < len(items) and key is None and has_own_order(items[0]):
+        trap("the first few of some objects are asked for, whose order may depend on the method")
+    items.sort(key=key, reverse=reverse)
+    return items[:n]

@@ -67,10 +67,10 @@ class Twister:
 
 
 @stands_for(random.Random)
-def _new_generator(x: Any) -> Any:
+def _new_generator(x: Any = None) -> Any:
     example = blank(random.Random)
     example._address, example.gauss_next = 0, None
-    return python(random.Random, example, x if isinstance(x, str) else whole(x))
+    return python(random.Random, example, x if x is None or isinstance(x, (str, float)) else whole(x))
 
 
 @stands_for(random.Random)

@@ -50,6 +50,8 @@ def scalar_of(source: Any) -> Any:
         return (
             np.float64 if isinstance(source, float) else np.bool_ if isinstance(source, (bool, np.bool_)) else np.int64
         )
+    if source is None:
+        return trap("an array is given None")
     if not isinstance(source, (list, tuple, range, deque)):
         return refuse("compiled code has arrays only of numbers")
     if len(source) == 0:
@@ -307,6 +309,16 @@ class Array:
             return self._view(places.start * count_in(self._shape[1:]), (len(places), *self._shape[1:]))
         return self._take(self._places(index))
 
+    def _glance(self, index: Any) -> Any:
+        """For what is used at once, so that a copy of a column does as well as a view."""
+        if self.ndim != 2 or len(index) != 2 or not is_number(index[1]):
+            return self[index]
+        rows, column = places_of(index[0], len(self)), _checked(index[1], self._shape[1])
+        made = new((len(rows),), self._scalar())
+        for place, row in enumerate(rows):
+            made._set(place, self._get(row * self._shape[1] + column))
+        return made
+
     def _places(self, index: Any) -> Any:
         if not isinstance(index, (list, range, np.ndarray)):
             return refuse("compiled code can index an array only with integers, a slice, or a flat list or array")
@@ -359,6 +371,12 @@ class Array:
         if isinstance(exponent, int) and exponent == 2:
             return self * self
         return each(lambda item: python(_power, item * exponent, item, exponent), self)
+
+    def __matmul__(self, other: Any) -> Any:
+        other = as_array(other)
+        if self.ndim != 1 or other.ndim != 1:
+            return refuse("compiled code has @ only for flat arrays")
+        return python(operator.matmul, sample(self) * sample(other), self, other)
 
     def __neg__(self) -> Any:
         return each(operator.neg, self)

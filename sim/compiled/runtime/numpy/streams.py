@@ -39,7 +39,9 @@ def drawn(draw: Any, size: Any, like: Any = 0.0) -> Any:
 
 @often
 def real(number: Any) -> float:
-    return float(number) if is_number(number) else refuse("compiled code draws only with numbers for parameters")
+    if isinstance(number, (np.ndarray, list, tuple)):
+        return refuse("compiled code draws only with numbers for parameters")
+    return float(number) if is_number(number) else trap("a distribution's parameter is no number")
 
 
 @often
@@ -86,10 +88,15 @@ class Drawing:
 
     def choice(self, a: Any, size: Any = None, replace: Any = True, p: Any = None) -> Any:
         count = whole(a) if is_number(a) else len(a)
-        if count < 1 or not replace:
-            trap("a choice is from nothing, or without replacement")
+        if count < 1:
+            trap("a choice is from nothing")
         total = 0.0 if p is None else _total(p, count)
-        places = drawn(lambda: self._below(count) if p is None else self._weighted(p, total), size, 0)
+        if replace:
+            places = drawn(lambda: self._below(count) if p is None else self._weighted(p, total), size, 0)
+        else:
+            places = (
+                self._distinct(count, 1, p)._get(0).item() if size is None else self._distinct(count, whole(size), p)
+            )
         if is_number(a):
             return places
         first = a[0]
@@ -106,6 +113,11 @@ class Drawing:
             return refuse("NumPy would change these items as it chooses; choose a place with choice(len(items))")
         return a[places]
 
+    def _distinct(self, count: int, size: int, p: Any) -> Any:
+        if type(self) is np.random.RandomState and p is None and 0 <= size <= count:
+            return self.permutation(count)[:size].copy()
+        return np.array(python(_distinct_places, [0], self, count, size, p), int)
+
     def _weighted(self, p: Any, total: float) -> int:
         draw, so_far = self._uniform(), 0.0
         for place, weight in enumerate(p):
@@ -113,6 +125,10 @@ class Drawing:
             if so_far / total > draw:
                 return place
         return len(p) - 1
+
+
+def _distinct_places(generator: Any, count: int, size: int, p: Any) -> list[int]:
+    return generator.choice(count, size, False, p).tolist()
 
 
 def _total(weights: Any, count: int) -> float:

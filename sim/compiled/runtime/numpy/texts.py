@@ -14,6 +14,11 @@ def as_text(plain: Any) -> Any:
     return made
 
 
+def as_formatted(text: Any, specification: str, result: str) -> Any:
+    """Python gives the very object back if its format changes nothing."""
+    return text if specification and result == text else result
+
+
 @stands_for(np.str_)
 class Text:
     __eq__, __ne__, __lt__, __le__ = String.__eq__, String.__ne__, String.__lt__, String.__le__

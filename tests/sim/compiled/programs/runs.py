@@ -55,7 +55,7 @@ def case_loops_go_on():
     def process():
         table = dict.fromkeys("abcd")
         del table["b"]
-        for each in [*table], table, deque(table):
+        for each in [*table], table, set([*table]):
             for key in each:
                 yield env.timeout(1)
                 print(key)

@@ -1,6 +1,7 @@
 """What compiled code finds only while it runs. The run is replayed, and nothing shows that."""
 # ruff: noqa
 
+import copy
 import logging
 import random
 import sys
@@ -11,12 +12,8 @@ logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(message)s")
 seen, own = [], random.Random(1)
 
 
-class Lax:
-    def __init__(self, rank, name):
-        self.rank, self.name = rank, name
-
-    def __lt__(self, other):
-        return self.rank <= other.rank
+class Plain:
+    pass
 
 
 def busy(env):
@@ -46,14 +43,29 @@ def case_a_message_that_only_python_has(env):
         print(error)
 
 
-def case_an_order_that_is_not_strict(env):
+def case_a_map_that_goes_on_after_an_error(env):
     yield env.timeout(1)
-    print([each.name for each in sorted(Lax(own.randint(0, 3), n) for n in range(80))])
+    shares = map(lambda n: 6 // n, [0, 2])
+    try:
+        next(shares)
+    except ZeroDivisionError:
+        print(list(shares))
+
+
+def case_an_object_that_deepcopy_meets_twice(env):
+    yield env.timeout(1)
+    rows = copy.deepcopy([[0]] * 2)
+    print(rows[0] is rows[1])
+
+
+def case_the_order_of_a_set_that_was_made_from_others(env):
+    yield env.timeout(1)
+    print(list({1, 9} | {17, len(seen)}))
 
 
 def case_an_address_that_is_shown(env):
     yield env.timeout(1)
-    print(Lax(1, "a"), env.timeout(1))
+    print(Plain(), env.timeout(1))
 
 
 def case_keys_that_change_in_a_loop(env):
