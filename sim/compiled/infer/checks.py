@@ -10,7 +10,7 @@ from sim.compiled.bridge.origins import Author
 from sim.compiled.infer import surroundings
 from sim.compiled.infer.program import Program, is_changed
 from sim.compiled.ir.typed import Place, Specialization
-from sim.compiled.ir.types import Field, shapes_in
+from sim.compiled.ir.types import Field, Slot, shapes_in
 
 Obstacles = Iterator[tuple[Any, str]]
 
@@ -31,7 +31,8 @@ def _mentioned(program: Program) -> Obstacles:
     shapes, unkept = program.shapes.values(), set[str]()
     if any(shape.cls is types.GeneratorType for shape in shapes):
         unkept |= surroundings.OF_GENERATORS
-    if any(_keeps_errors(field) for shape in (*shapes, *program.holders.values()) for field in shape.fields.values()):
+    fields = [field for shape in (*shapes, *program.holders.values()) for field in shape.fields.values()]
+    if any(_keeps_errors(program, field) for field in fields):
         unkept |= surroundings.OF_ERRORS
     if any("$cache" in holder.fields for holder in program.holders.values()):
         unkept |= surroundings.OF_CACHES
@@ -39,10 +40,12 @@ def _mentioned(program: Program) -> Obstacles:
         yield Place(*program.observation.mentions[name]), f"{name} looks at something that a compiled run does not keep"
 
 
-def _keeps_errors(field: Field) -> bool:
+def _keeps_errors(program: Program, field: Field) -> bool:
     errors = [shape.cls for shape in shapes_in(field.type) if shape.is_made and issubclass(shape.cls, BaseException)]
-    if field.name in ("$failure", "__cause__"):
-        return any(cls is not simpy.Interrupt for cls in errors)
+    if field.name in ("$failure", "__cause__"):  # an error that nothing handles ends the run
+        caught = tuple(atom.value for atom in program.named_in_except.type.atoms if isinstance(atom.value, type))
+        is_defused = any(program.assigned.get(name, Slot()).type for name in ("defused", "_defused"))
+        return any(cls is not simpy.Interrupt and (is_defused or issubclass(cls, caught)) for cls in errors)
     return bool(errors) and field.name not in ("$state", "$thrown", "$error")
 
 

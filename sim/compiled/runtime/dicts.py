@@ -301,6 +301,10 @@ class DefaultDict:
         self[key] = value = self.default_factory()
         return value
 
+    @per_site
+    def copy(self: Any) -> Any:
+        return type(self)(self.default_factory, self)
+
     def __repr__(self: Any) -> str:
         return f"{type(self).__name__}({self.default_factory!r}, {Dict.__repr__(self)})"
 
@@ -328,6 +332,14 @@ class Counter:
 
     def __repr__(self: Any) -> str:
         return f"{type(self).__name__}({dict(self.most_common()) if self else ''})"
+
+    @per_site
+    def copy(self: Any) -> Any:
+        return type(self)(self)
+
+    def subtract(self: Any, source: Any, /) -> None:
+        for key in source:
+            self[key] = plus(self.get(key, 0), -source[key] if isinstance(source, dict) else -1)
 
     def total(self: Any) -> Any:
         return sum(self.values())

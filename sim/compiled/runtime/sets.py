@@ -32,7 +32,7 @@ def _set_of(items: Any) -> Any:
 
 
 @per_site
-def _members(source: Any) -> Any:
+def members_of(source: Any) -> Any:
     return source._in_any_order() if isinstance(source, (set, frozenset)) else source
 
 
@@ -77,13 +77,13 @@ class FrozenSet:
         return [self._entries[place][KEY] for place in range(self._used) if self._entries[place][IS_LIVE]]
 
     def issuperset(self, other: Any) -> bool:
-        return all(self._find(item) >= 0 for item in _members(other))
+        return all(self._find(item) >= 0 for item in members_of(other))
 
     def issubset(self, other: Any) -> bool:
         return FrozenSet.issuperset(other if isinstance(other, (set, frozenset)) else set(other), self)
 
     def isdisjoint(self, other: Any) -> bool:
-        return not any(self._find(item) >= 0 for item in _members(other))
+        return not any(self._find(item) >= 0 for item in members_of(other))
 
     def __le__(self, other: Any) -> Any:
         return FrozenSet.issuperset(other, self) if isinstance(other, (set, frozenset)) else NotImplemented
@@ -140,7 +140,7 @@ class Set(FrozenSet, Hashed):
 
     def update(self, source: Any) -> None:
         if isinstance(source, (set, frozenset, dict)):  # Python makes room for all of those first
-            for item in _members(source):
+            for item in members_of(source):
                 self._add_in_any_order(item)
         else:
             for item in source:
@@ -200,14 +200,14 @@ class Set(FrozenSet, Hashed):
 
     @per_site
     def union(self, other: Any) -> Any:
-        return _set_of([*self._in_any_order(), *_members(other)])
+        return _set_of([*self._in_any_order(), *members_of(other)])
 
     @per_site
     def intersection(self, other: Any) -> Any:
         """Of two equal items, Python keeps that of the smaller set."""
         if isinstance(other, (set, frozenset)) and other._size > self._size:
             return _set_of([item for item in self._in_any_order() if other._find(item) >= 0])
-        return _set_of([item for item in _members(other) if self._find(item) >= 0])
+        return _set_of([item for item in members_of(other) if self._find(item) >= 0])
 
     @per_site
     def difference(self, other: Any) -> Any:

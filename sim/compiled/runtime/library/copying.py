@@ -18,6 +18,7 @@ from sim.compiled.runtime.primitives import (
     stands_for,
     trap,
 )
+from sim.compiled.runtime.sets import members_of
 
 UNCHANGING = str, enum.Enum, type, types.FunctionType, types.BuiltinFunctionType, range, type(None)
 
@@ -32,6 +33,8 @@ def _copy(x: Any) -> Any:
     if is_number(x) or isinstance(x, UNCHANGING) or isinstance(x, (tuple, frozenset)):
         return x
     if type(x) is list or type(x) is dict or type(x) is set or type(x) is collections.deque or _is_array(x):
+        return x.copy()
+    if type(x) is collections.defaultdict or type(x) is collections.Counter:
         return x.copy()
     return x.__copy__() if hasattr(x, "__copy__") else duplicate(x, _same)
 
@@ -57,6 +60,15 @@ def _deeply(thing: Any, seen: Any) -> Any:
         return [_deeply(item, seen) for item in thing]
     if type(thing) is dict:
         return {_deeply(key, seen): _deeply(value, seen) for key, value in thing.items()}
+    if type(thing) is collections.defaultdict or type(thing) is collections.Counter or type(thing) is set:
+        made = thing.copy()
+        for key in () if isinstance(made, set) else list(made):
+            made[key] = _deeply(made[key], seen)
+        return (
+            made
+            if all(is_number(key) or isinstance(key, UNCHANGING) for key in members_of(made))
+            else trap("a key is copied")
+        )
     if type(thing) is collections.deque:
         return collections.deque([_deeply(item, seen) for item in thing], thing.maxlen)
     return thing.copy() if _is_array(thing) else duplicate(thing, _deeply, seen)

@@ -87,7 +87,7 @@ def case_code_that_changes_between_runs():
 
 
 def shifts(env, name):
-    for turn, crew in enumerate(deque("ab")):
+    for turn, crew in enumerate(set("ab")):
         try:
             yield env.timeout(1)
         finally:
