@@ -14,49 +14,15 @@ import numpy as np
 from learners.automatic.imitation import imitate
 from learners.rules.network import rule_for
 from learners.samples import Group, Sample, by_agent
-from sim import Space, TrainedPolicy
+from sim import TrainedPolicy
 
 HIDDEN = 8
-DEEPEST = 3  # horizons into an episode, since each rollout must play that far again
-
-
-class Probe:
-    """Counts the decisions of all agents. At the one numbered `depth` it branches, and takes `action` if it has one."""
-
-    play: Any
-
-    def aim(self, depth: int, span: float, action: int | None = None, future: int = 0) -> None:
-        self.depth, self.span, self.action, self.future = depth, span, action, future
-        self.count, self.found = 0, tuple[Any, ...]()
-
-
-class Follower:
-    gives_values = True
-
-    def __init__(self, probe: Probe, group: Group, policy: TrainedPolicy) -> None:
-        self.probe, self.group, self.policy = probe, group, policy
-
-    def act(self, state: Any, allowed: np.ndarray) -> Any:
-        probe = self.probe
-        probe.count += 1
-        if probe.count - 1 == probe.depth:
-            probe.found = self.group, state, allowed
-            probe.play.branch(probe.future, probe.span)
-            if probe.action is not None:
-                return _values(self.policy.space, probe.action)
-        return self.policy.act(state, allowed)
-
-
-def _values(space: Space, number: int) -> Any:
-    if not space.parts:
-        return number
-    actions = space.converter()
-    actions.take_number(number)
-    return actions.given()
+STEPS = 3  # in the first turn, when the policy is far from good
+STATES_AN_EPISODE = 16  # without the compiled engine, each rollout must play again as far as its state
 
 
 class RollingOut:
-    """Each turn is one step of policy iteration."""
+    """Each turn is some steps of policy iteration."""
 
     trust = 0.0
 
@@ -66,40 +32,52 @@ class RollingOut:
         self.policies = self._fitted(samples)
 
     def improve(self, simulator: Any, turn: Any) -> dict[str, TrainedPolicy]:
-        probe, policies = Probe(), turn.leader or by_agent(self.policies)
-        winners = {group: Sample(sample.space, None, self.rng, [0]) for group, sample in self.samples.items()}
-        followers = {group: Follower(probe, group, policies[group[0]]) for group in self.samples}
-        with simulator.playing(by_agent(followers), briefly=True) as probe.play:
-            probe.aim(-1, 0.0)
-            turn.count(summary := probe.play(turn.fresh_episode()))
-            decisions = max(probe.count, 1)
-            span = self.horizon * len(simulator.spaces) * np.nan_to_num(summary["time"] / decisions) or self.horizon
-            while not turn.is_over:
-                episode = turn.fresh_episode()
-                probe.aim(int(self.rng.integers(min(decisions, DEEPEST * self.horizon))), 0.0)
-                probe.play(episode)
-                turn.budget.used += 1
-                if probe.found and (winner := self._halve(probe, episode, span, turn)) is not None:
-                    group, state, allowed = probe.found
-                    winners[group].add(state, allowed, _values(winners[group].space, winner), winner)
-        self.policies |= self._fitted({group: sample for group, sample in winners.items() if sample.states})
-        return by_agent(self.policies)
+        policies, steps = turn.leader or by_agent(self.policies), STEPS if turn.progress == 0 else 1
+        for step in range(steps):
+            winners = self._winners(simulator, turn, policies, (step + 1) / steps)
+            self.policies |= self._fitted({group: sample for group, sample in winners.items() if sample.states})
+            policies = by_agent(self.policies)
+        return policies
 
-    def _halve(self, probe: Probe, episode: int, span: float, turn: Any) -> int | None:
-        """The best action at the state that was found, unless there is nothing to choose between them."""
-        left, future = np.flatnonzero(probe.found[2]), 0
-        totals, rounds = np.zeros(len(probe.found[2])), math.ceil(math.log2(len(left)))
-        each_round, matters = self.tries * len(left) / max(rounds, 1), False
+    def _winners(self, simulator: Any, turn: Any, policies: Any, share: float) -> dict[Group, Sample]:
+        """The best actions at states that the policies reach, until that `share` of the turn is spent."""
+        probe, groups = simulator.probe(), list(self.samples)
+        winners = {group: Sample(sample.space, None, self.rng, [0]) for group, sample in self.samples.items()}
+        followers = {group: probe.follower(policies[group[0]], number) for number, group in enumerate(groups)}
+        with simulator.playing(by_agent(followers), briefly=True) as play:
+            summary = turn.count(play(turn.fresh_episode(), probe.futures))
+            decisions, ahead = max(probe.count, 1), self.horizon * len(simulator.spaces)
+            span = ahead * np.nan_to_num(summary["time"] / decisions) or self.horizon
+            size = min(ahead / decisions, 1.0)  # of a rollout, in episodes
+            while turn.budget.spent < share:
+                with play.branches(turn.fresh_episode(), probe, span) as branches:
+                    chosen = self.rng.integers(min(decisions, STATES_AN_EPISODE * ahead), size=STATES_AN_EPISODE)
+                    for decision in np.unique(chosen):
+                        turn.budget.used += size
+                        if turn.budget.spent >= share or not (found := branches.go_to(decision)):
+                            break
+                        number, state, allowed = found
+                        group = groups[number]
+                        winner, rollouts = self._halve(branches, allowed)
+                        turn.budget.used += size * rollouts
+                        if winner is not None:
+                            winners[group].add(state, allowed, followers[group].values(winner), winner)
+        return winners
+
+    def _halve(self, branches: Any, allowed: np.ndarray) -> tuple[int | None, int]:
+        """The best action at the state that was found, unless there is nothing to choose; and the rollouts taken."""
+        left = np.flatnonzero(allowed).tolist()
+        totals, rounds = dict.fromkeys(left, 0.0), math.ceil(math.log2(len(left)))
+        each_round, matters, count = self.tries * len(left) / max(rounds, 1), False, 0
         while len(left) > 1:
-            for _ in range(math.ceil(each_round / len(left))):
-                future += 1
-                for action in left.tolist():
-                    probe.aim(probe.depth, span, action, future)
-                    totals[action] += probe.play(episode)["discounted_cost"]
-                turn.budget.used += len(left)
-            matters = matters or totals[left].min() < totals[left].max()
-            left = left[totals[left].argsort(kind="stable")[: math.ceil(len(left) / 2)]]
-        return int(left[0]) if matters else None
+            for future in self.rng.integers(1 << 62, size=math.ceil(each_round / len(left))).tolist():
+                for action in left:
+                    totals[action] += branches.cost(action, future)
+                count += len(left)
+            left.sort(key=totals.__getitem__)
+            matters = matters or totals[left[0]] < totals[left[-1]]
+            del left[math.ceil(len(left) / 2) :]
+        return int(left[0]) if matters else None, count
 
     def _fitted(self, samples: Mapping[Group, Sample]) -> dict[Group, TrainedPolicy]:
         policies = {}

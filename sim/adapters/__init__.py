@@ -5,18 +5,22 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sim.adapters.from_gymnasium import GymModel
-    from sim.adapters.stable_baselines import DiscountReplayBuffer
+    from sim.adapters.stable_baselines import DiscountReplayBuffer, StableBaselinesVecEnv
     from sim.adapters.to_gymnasium import GymEnv
     from sim.adapters.to_pettingzoo import PettingZooEnv
+    from sim.adapters.to_vector import GymVectorEnv
 
-__all__ = ["DiscountReplayBuffer", "GymEnv", "GymModel", "PettingZooEnv"]
+__all__ = ["DiscountReplayBuffer", "GymEnv", "GymModel", "GymVectorEnv", "PettingZooEnv", "StableBaselinesVecEnv"]
 
 _EXTRA = 'in a clone of Sojourn, run pip install ".[gym]"'
+_BASELINES = 'run pip install "stable-baselines3>=2.7"'
 _MODULES = {
     "GymEnv": ("to_gymnasium", _EXTRA),
     "PettingZooEnv": ("to_pettingzoo", _EXTRA),
     "GymModel": ("from_gymnasium", _EXTRA),
-    "DiscountReplayBuffer": ("stable_baselines", 'run pip install "stable-baselines3>=2.7"'),
+    "GymVectorEnv": ("to_vector", _EXTRA),
+    "DiscountReplayBuffer": ("stable_baselines", _BASELINES),
+    "StableBaselinesVecEnv": ("stable_baselines", _BASELINES),
 }
 
 

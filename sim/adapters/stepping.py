@@ -34,7 +34,7 @@ class Turn(NamedTuple):
         return {"time": self.since.time, "elapsed": self.since.elapsed, "discount": self.since.discount}
 
 
-class _Abandoned(BaseException):
+class Abandoned(BaseException):
     """Unwinds an episode that nobody will finish."""
 
 
@@ -46,11 +46,11 @@ class _Outsider:
 
     def respond(self, state: Any, allowed: np.ndarray, since: Since) -> Any:
         if getcurrent().abandoned:
-            raise _Abandoned
+            raise Abandoned
         return getcurrent().parent.switch(Turn(self.name, state, allowed, since))
 
 
-class _Episode(greenlet):
+class Episode(greenlet):
     abandoned, thread = False, 0
     seeding: Seeding
     states: list[Any] | None = None
@@ -65,6 +65,13 @@ class _Episode(greenlet):
         finally:
             self.states = self.seeding.states()
             self.seeding.set_states(outside)
+
+    def abandon(self, env: Environment) -> None:
+        if self.thread == threading.get_ident():  # no other thread can enter it
+            self.abandoned, self.parent = True, getcurrent()
+            env.stop()
+            with contextlib.suppress(Abandoned):
+                self.enter(self.throw, Abandoned)
 
 
 class _OpenBindings(Bindings):
@@ -95,15 +102,15 @@ class Stepper:
         seed = secrets.randbits(63) if seed is None else seed  # as in Gymnasium, so that copies differ
         check_settings(model, until, discount_rate, engine)
         self.model, self.until, self.discount_rate, self.seed, self.engine = model, until, discount_rate, seed, engine
-        self._others = dict(others or {})
-        self._bindings, self._replication = _OpenBindings(dict(self._others)), 0
-        self._episode: _Episode | None = None
+        self.others = dict(others or {})
+        self._bindings, self._replication = _OpenBindings(dict(self.others)), 0
+        self._episode: Episode | None = None
         self._actions: list[Any] = []
         self._waiting: tuple[str, Since] | None = None  # the decision that the episode has paused at
         with self._isolation() as isolation, isolation.episode(env := self._environment(isolation)):
             self._env = env
         self._bindings.check_all_bound()
-        self.spaces = {name: agent.space for name, agent in self._env.agents.items() if name not in self._others}
+        self.spaces = {name: agent.space for name, agent in self._env.agents.items() if name not in self.others}
         if not self.spaces:
             raise InputError("the model has no agent left to control: make one with env.agent(...) in the set-up")
 
@@ -134,11 +141,8 @@ class Stepper:
 
     def close(self) -> None:
         episode, self._episode, self._waiting = self._episode, None, None
-        if episode and episode.thread == threading.get_ident():  # no other thread can enter it
-            episode.abandoned, episode.parent = True, getcurrent()
-            self._env.stop()
-            with contextlib.suppress(_Abandoned):
-                episode.enter(episode.throw, _Abandoned)
+        if episode:
+            episode.abandon(self._env)
 
     def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
         """At exit, greenlet has shut down, and this module's globals may be gone."""
@@ -146,13 +150,13 @@ class Stepper:
             self.close()
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_bindings": _OpenBindings(dict(self._others)), "_episode": None, "_env": None}
+        return vars(self) | {"_bindings": _OpenBindings(dict(self.others)), "_episode": None, "_env": None}
 
     def _begin(self) -> Turn | None:
         isolation = self._isolation()
         self._env = self._environment(isolation)
         self._replication += 1
-        self._episode, self._actions = _Episode(_play), []
+        self._episode, self._actions = Episode(_play), []
         self._episode.thread, self._episode.seeding = threading.get_ident(), isolation.seeding
         return self._resume(isolation, self._env, 2 * self.until)
 
@@ -181,7 +185,7 @@ class Stepper:
 
     def _isolation(self) -> Isolation:
         """Copies take turns with the same objects, so what a model remembers cannot be put back."""
-        return Isolation(self.model, self._others.values(), None, self.engine, seeds_always=False)
+        return Isolation(self.model, self.others.values(), None, self.engine, seeds_always=False)
 
     def _environment(self, isolation: Isolation) -> Environment:
         settings: Any = {"seed": self.seed, "replication": self._replication, "discount_rate": self.discount_rate}

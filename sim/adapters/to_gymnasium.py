@@ -1,6 +1,5 @@
 """Any model as a Gymnasium environment."""
 
-import copy
 from collections.abc import Callable
 from typing import Any
 
@@ -46,19 +45,19 @@ class GymEnv(Adapter, gymnasium.Env[np.ndarray, Any]):
 
     def action_masks(self) -> np.ndarray:
         """The mask, by the name that sb3-contrib's MaskablePPO looks for."""
-        return self._view.mask.astype(bool)
+        return self._view.mask.copy()
 
     def as_policy(self, predict: Callable[[np.ndarray], Any]) -> Callable[[Any, np.ndarray], Any]:
         """A policy for `sim.run`, from a function that maps this environment's observations to its actions."""
-        view = copy.copy(self._view)
+        view = self._view.over(self._view.observation.copy(), self._view.mask.copy())
 
         def policy(state: Any, allowed: np.ndarray) -> Any:
             view.see(state, allowed)
-            return view.permitted(predict(view.observation))
+            return view.permitted(predict(view.observation.copy()))
 
         vars(policy)["discount_rate"] = self._stepper.discount_rate
         return policy
 
     def _show(self, turn: Turn) -> tuple[np.ndarray, dict[str, Any]]:
         self._view.see(turn.state, turn.allowed)
-        return self._view.observation.copy(), {**turn.info(), "action_mask": self._view.mask.copy()}
+        return self._view.observation.copy(), {**turn.info(), "action_mask": self._view.mask.astype(np.int8)}

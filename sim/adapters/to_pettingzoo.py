@@ -42,7 +42,7 @@ class PettingZooEnv(Adapter, AECEnv):
     def observe(self, agent: str) -> dict[str, np.ndarray]:
         """What the agent saw at its latest turn."""
         view = self._views[agent]
-        return _observed(view, view.observation.copy(), view.mask.copy())
+        return _observed(view, view.observation.copy(), view.mask.astype(np.int8))
 
     def reset(self, seed: int | None = None, options: Any = None) -> None:
         self.agents = list(self.possible_agents)

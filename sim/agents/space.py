@@ -1,6 +1,7 @@
 """What an agent sees and may do, and the checked copies of it that learners receive."""
 
 import math
+import weakref
 from collections.abc import Mapping
 from dataclasses import InitVar, dataclass, field
 from typing import Any
@@ -8,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from sim.agents.actions import Actions, Part, Quantities, Quantity, Real, Reals, fill, real_parts, whole_parts
+from sim.agents.batches import Batch
 from sim.errors import InputError, ModelError
 from sim.support.arguments import check_count
+from sim.support.code.origins import is_ours
 
 _FLOAT, _BOOL = np.dtype(np.float64), np.dtype(np.bool_)
 
@@ -119,10 +122,19 @@ class SpacePolicy:
 
     def __init__(self, rule: Any, space: Space) -> None:
         self.rule, self.space, self._reader = rule, space, space.reader()
-        self._actions = space.converter()
+        self._actions, self._dimensions = space.converter(), 1 if space.actions else 2
 
     def act(self, state: Any, allowed: Any = None) -> Any:
-        """The best action in `state`, among those that the mask `allowed` permits."""
+        """The best action in `state`, among those that the mask `allowed` permits.
+
+        Given an array with a row for each of many states, and a row of `allowed` for each, it gives an array of
+        actions.
+        """
+        if isinstance(state, np.ndarray) and state.ndim > self._dimensions:
+            return act_on_many(self, state, allowed)
+        return self._act_on_one(state, allowed)
+
+    def _act_on_one(self, state: Any, allowed: Any) -> Any:
         seen = self._reader.state(state)
         mask, followed = self._reader.mask(seen, allowed), getattr(self.rule, "binding", None)
         action = followed.ask(seen, mask, None, None) if followed else self.rule.act(seen, mask)
@@ -133,6 +145,17 @@ class SpacePolicy:
         else:
             self._actions.take_number(int(action))
         return self._actions.given()
+
+
+_batches = weakref.WeakKeyDictionary[SpacePolicy, Batch]()
+
+
+def act_on_many(policy: SpacePolicy, states: np.ndarray, allowed: Any) -> np.ndarray:
+    if (batch := _batches.get(policy)) is None or batch.states.shape[1:] != states.shape[1:]:
+        rule = policy.rule
+        is_fixed = is_ours(rule) and not hasattr(rule, "binding") and not getattr(rule, "counts_decisions", False)
+        batch = _batches[policy] = Batch(SpacePolicy(rule, policy.space), states.shape[1:], is_fixed)
+    return batch.act(states, allowed)
 
 
 def whole(number: Any) -> int:

@@ -13,7 +13,8 @@ from sim.compiled.bridge.mirrors import Misfit
 from sim.compiled.infer.observation import Observation
 from sim.compiled.infer.summary import Summary
 from sim.compiled.lower.linking import target
-from sim.compiled.machine import ONE_AT_A_TIME, Machine, Trapped
+from sim.compiled.machine import ONE_AT_A_TIME, Machine
+from sim.compiled.run import Run, Trapped
 from sim.errors import Unsupported
 from sim.native import agenda, events, install
 from sim.support import code_cache as cache
@@ -32,28 +33,26 @@ class Cold(Exception):
     """It would have to be compiled first."""
 
 
-def run_compiled(env: Any, last: Any, copied: Any, *, may_compile: bool, may_last: bool = True) -> Any:
-    """Process what events it can before `last`, and return what was `copied` out, for the environment's next run.
+def opened(env: Any, last: Any, copied: Any = None, *, may_compile: bool, may_last: bool = False) -> Run:
+    """A run of the events before `last`. `copied` is what the environment's previous run copied out.
 
-    After `Unsupported`, `Cold` or `Trapped`, the environment is as it was. Unless it `may_last`, a program is refused
-    if it could come to a point from which it can neither go on nor be replayed.
+    After `Unsupported` or `Cold`, the environment is as it was. Unless it `may_last`, a program is refused if it could
+    come to a point from which it can neither go on nor be replayed.
     """
     _check_classes()
-    idle = (machine for machine in reversed(_machines) if machine.packer is None and (may_last or not machine.lasts))
-    for machine in list(idle)[:TRIED]:
+    for machine in [machine for machine in reversed(_machines) if may_last or not machine.lasts][:TRIED]:
         try:
-            copied = machine.run(env, last, copied.hints(machine.plan) if copied else {})
+            run = Run(machine, env, last, copied.hints(machine.plan) if copied else {})
         except Misfit:
             continue
-        if machine in _machines:  # another thread may have pushed it out
-            _machines.remove(machine)
-            _machines.append(machine)
-        return copied
+        with ONE_AT_A_TIME:
+            _machines[:] = [*(other for other in _machines if other is not machine), machine]
+        return run
     try:
         machine, hints = _machine_for(env, last, may_compile)
         if machine.lasts and not may_last:
             raise Unsupported("a policy, a logging handler or a function that it calls has to run in Python")
-        return machine.run(env, last, hints)
+        return Run(machine, env, last, hints)
     except Misfit as misfit:
         raise Unsupported(str(misfit)) from None
 

@@ -151,6 +151,11 @@ class Environment(simpy.Environment):
         for account in self.accounts.values():
             account._fixed = account.total
 
+    def _costs(self) -> tuple[float, float]:
+        """Of all the accounts, plain and discounted."""
+        costs = [account._after_warm_up() for account in self.accounts.values()]
+        return sum(total for total, _ in costs), sum(discounted for _, discounted in costs)
+
     def _sample(self) -> None:
         for monitor in self._monitors:
             monitor.sample()

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from array import array
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from numbers import Real
 from typing import TYPE_CHECKING, Any
 
@@ -37,8 +36,15 @@ class Sample:
     def values(self) -> np.ndarray:
         return np.concatenate([self._earlier, self._buffer[: self._size]])
 
-    def _saved(self) -> Callable[[], None]:
-        return functools.partial(self._earlier.__delitem__, slice(len(self._earlier), None))
+    def _mark(self) -> tuple[array[float], int]:
+        return self._earlier, len(self._earlier)
+
+    def _rewind(self, mark: tuple[array[float], int]) -> None:
+        earlier, size = mark
+        if earlier is self._earlier:
+            del earlier[size:]
+        else:
+            self._earlier = earlier[:size]
 
     @undoable
     def _hand_over(self) -> None:

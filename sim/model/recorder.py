@@ -44,15 +44,15 @@ class Log:
             values = getattr(source, name)[:count]
             self.columns.setdefault(name, array("d" if values.dtype == float else "q")).frombytes(values.view("B"))
 
-    def _saved(self) -> Callable[[], None]:
-        columns, parts = {name: column[:] for name, column in self.columns.items()}, len(self.parts)
+    def _mark(self) -> Any:
+        """Columns are only ever added to, or replaced."""
+        return {name: (column, len(column)) for name, column in self.columns.items()}, self.parts.copy()
 
-        def restore() -> None:
-            for part in self.parts[parts:]:
-                part.unlink(missing_ok=True)
-            self.columns, self.parts = columns, self.parts[:parts]
-
-        return restore
+    def _rewind(self, mark: Any) -> None:
+        columns, parts = mark
+        for part in self.parts[len(parts) :]:
+            part.unlink(missing_ok=True)
+        self.columns, self.parts = {name: column[:size] for name, (column, size) in columns.items()}, parts.copy()
 
     def spill_if_large(self) -> None:
         if self.spill and self.nbytes >= PART_BYTES:
@@ -63,7 +63,17 @@ class Log:
 Spill = Callable[[Log], Path]  # writes the rows that are in memory to a file
 
 
-class EventRecorder:
+class Recorder:
+    log: Log
+
+    def _mark(self) -> Any:
+        return self.log._mark()
+
+    def _rewind(self, mark: Any) -> None:
+        self.log._rewind(mark)
+
+
+class EventRecorder(Recorder):
     def __init__(self, replication: int, spill: Spill | None) -> None:
         self.log, self.rows, self.fields = Log("events", replication, spill), 0, 0
         self.time, self.event, self.entity, self.value = _buffers(float, np.int64, np.int64, float)
@@ -93,9 +103,6 @@ class EventRecorder:
         self.value[row] = value
         self.rows, self.fields = row + 1, place
 
-    def _saved(self) -> Callable[[], None]:
-        return self.log._saved()
-
     def close(self) -> Log:
         self._hand_over(self.rows, self.fields)
         return self.log
@@ -108,7 +115,7 @@ class EventRecorder:
         self.log.spill_if_large()
 
 
-class DecisionRecorder:
+class DecisionRecorder(Recorder):
     def __init__(self, replication: int, spill: Spill | None) -> None:
         self.log, self.rows, self.numbers = Log("decisions", replication, spill), 0, 0
         self.time, self.agent, self.action, self.cost, self.discount = _buffers(float, np.int64, np.int64, float, float)
@@ -134,9 +141,6 @@ class DecisionRecorder:
         if self.rows == BUFFER_ROWS:
             self._hand_over(self.rows, self.numbers)
             self.rows = self.numbers = 0
-
-    def _saved(self) -> Callable[[], None]:
-        return self.log._saved()
 
     def close(self) -> Log:
         self._hand_over(self.rows, self.numbers)

@@ -40,3 +40,7 @@ def open_stream(key: int, code: int, index: int) -> np.random.Generator:
 def starting_stream(seed: int, agent: str) -> np.random.Generator:
     """For a learner's initial weights."""
     return open_stream(episode_key(seed, "start", 0), code_of(agent), 0)
+
+
+def restart_stream(stream: np.random.Generator, key: int, code: int, index: int) -> None:
+    stream.bit_generator.state = open_stream(key, code, index).bit_generator.state

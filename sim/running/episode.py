@@ -77,13 +77,18 @@ def set_up(model: Any, env: Environment) -> None:
         raise InputError("the model called env.run(); leave that to sim.run and sim.train")
 
 
+def choose_engine(env: Environment, engine: str) -> None:
+    if hasattr(env, "_taker"):
+        env._taker = _TAKERS[engine]
+    if engine == "compiled" and "step" in vars(env):
+        raise Unsupported("the compiled engine cannot run a patched env.step; use env.emit or sim.watch instead")
+
+
 def play(env: Environment, until: float, engine: str) -> Record:
     """Run an environment that has been set up, and close it."""
     try:
-        if hasattr(env, "_taker"):
-            env._taker, vars(env)["_plays_once"] = _TAKERS[engine], True
-        if engine == "compiled" and "step" in vars(env):
-            raise Unsupported("the compiled engine cannot run a patched env.step; use env.emit or sim.watch instead")
+        choose_engine(env, engine)
+        vars(env)["_plays_once"] = True
         env._run_to(until)
         # With no time limit, the episode stopped because nothing more could happen: that is an end too.
         env.finished = env.finished or (until == math.inf and not env._stopped)
@@ -121,16 +126,11 @@ def is_same_summary(one: Mapping[str, Any], other: Mapping[str, Any], names: Ite
 def summary_of(env: Environment) -> dict[str, Any]:
     if env.now <= env._warm_up and env._warm_up:
         raise ModelError(f"the episode ended at time {env.now:g}, within the warm-up of {env._warm_up:g}")
-    costs = {name: account._after_warm_up() for name, account in env.accounts.items()}
-    summary: dict[str, Any] = {
-        "replication": env.replication,
-        "cost": sum(total for total, _ in costs.values()),
-        "discounted_cost": sum(discounted for _, discounted in costs.values()),
-        "time": float(env.now) - env._warm_up,
-        "finished": env.finished,
-    }
-    for name, (total, discounted) in list(costs.items())[1:]:
-        summary |= {f"{name}_cost": total, f"{name}_discounted_cost": discounted}
+    summary: dict[str, Any] = {"replication": env.replication}
+    summary["cost"], summary["discounted_cost"] = env._costs()
+    summary["time"], summary["finished"] = float(env.now) - env._warm_up, env.finished
+    for name, account in list(env.accounts.items())[1:]:
+        summary[f"{name}_cost"], summary[f"{name}_discounted_cost"] = account._after_warm_up()
     for monitor in env._monitors:
         summary |= monitor.summary()
     for observations in env._observations:

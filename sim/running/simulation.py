@@ -3,24 +3,28 @@
 import contextlib
 import contextvars
 import copy
-import functools
+import dataclasses
 import math
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable
 from typing import Any, Self
 
+import numpy as np
+
 from sim.agents.binding import Bindings
-from sim.errors import InputError, ModelError
-from sim.model.environment import Environment, Logging, Model
-from sim.model.streams import episode_key, open_stream
-from sim.running.episode import Record, is_same_summary, silence, summary_of
+from sim.errors import InputError, ModelError, Unsupported
+from sim.model.environment import Logging, Model
+from sim.model.futures import KEY, Futures
+from sim.model.streams import episode_key
+from sim.running.episode import Record, choose_engine, is_same_summary, long_run_engine, silence, summary_of
 from sim.running.isolation.episodes import Isolation
-from sim.running.isolation.memory import Memory
-from sim.running.isolation.seeding import Seeding
-from sim.running.isolation.survey import Survey
+from sim.running.isolation.turns import Turns
 from sim.running.job import Job
+from sim.running.residents import rewinding
 from sim.running.run import Runs
-from sim.support.names import code_of
+from sim.running.scripts.choosing import WORTH_COMPILING, WORTH_LOADING
+from sim.support.arguments import check_count
 
 Step = Callable[["Simulation"], Any]
 
@@ -42,10 +46,8 @@ class Simulation:
         discount_rate: float | None = None,
         log: Logging = True,
     ) -> None:
-        # Compiled code cannot pause, and every engine gives the same result.
-        self._job = Job(model, policy, math.inf, seed, "auto" if engine == "compiled" else engine, discount_rate, log)
-        self._first = Memory(self._survey())
-        self._first.release()
+        self._job = Job(model, policy, math.inf, seed, engine, discount_rate, log)
+        self._turns = Turns(model, Bindings(policy).members())
         self._set_up()
 
     @property
@@ -54,10 +56,8 @@ class Simulation:
 
     def run(self, until: float = math.inf) -> Self:
         """Go on to the time `until`, or to the end of the episode if that comes first."""
-        if isinstance(until, bool | str) or until is None or not until >= self.now:
-            raise InputError(f"until must be a time, no earlier than the present one of {self.now:g}, not {until!r}")
-        if until > self.now and not (self.env._stopped or self.env.finished):
-            self._do([functools.partial(Simulation._advance, until=until)])
+        if self._goes_on_to(until):
+            self._do([_Stretch(until)])
         return self
 
     def apply(self, change: Callable[[Any], object]) -> Self:
@@ -68,81 +68,105 @@ class Simulation:
     def fork(self, seed: int | None = None) -> "Simulation":
         """A copy that goes on as this one would, or with a `seed`, with fresh random numbers from now on.
 
-        Delays that have been drawn stay as they are. The copy is made by playing the episode again.
+        Delays that have been drawn stay as they are.
         """
-        twin = object.__new__(type(self))
-        twin._job, twin._first = self._job, self._first
-        with contextlib.redirect_stdout(None):
-            twin._set_up()
-            twin._do(self._history)
+        twin = self._twin(self._job)
         if not is_same_summary(twin._record().summary, self._record().summary):
             raise ModelError(
                 "the fork's history differs from this one's: make every change through apply(), and give the model no "
                 "input that changes, such as the time of day"
             )
         if seed is not None:
-            twin._do([lambda own: start_afresh(own.env, own._isolation.seeding, seed)])
+            twin._do([lambda own: own._futures(own._key_for(seed)).begin()])
         return twin
+
+    def rollouts(self, seeds: int | Iterable[int], until: float = math.inf) -> np.ndarray:
+        """The discounted cost of the episode at the time `until`, in the fork with each seed, or with 0 to `seeds` - 1.
+
+        Compiled, this is thousands of times as quick as making those forks. Nothing is printed.
+        """
+        chosen = list(range(check_count("seeds", seeds)) if isinstance(seeds, int | np.integer) else seeds)
+        costs, engine, began = np.empty(len(chosen)), self._job.engine, time.perf_counter()
+        goes_on = self._goes_on_to(until)
+        with contextlib.redirect_stdout(None):
+            for place, seed in enumerate(chosen):
+                costs[place] = self.fork(seed).run(until)._record().summary["discounted_cost"]
+                if not place and goes_on and engine in ("auto", "compiled") and long_run_engine() == "compiled":
+                    ahead = math.inf if engine == "compiled" else (time.perf_counter() - began) * (len(chosen) - 1)
+                    with contextlib.suppress(Unsupported):
+                        if ahead >= WORTH_LOADING:
+                            return self._rewound_costs(chosen, until, may_compile=ahead >= WORTH_COMPILING)
+        return costs
 
     def result(self) -> Runs:
         """What `sim.run` would give, up to now."""
         return Runs([self._record(with_logs=True)])
 
+    def _goes_on_to(self, until: float) -> bool:
+        if isinstance(until, bool | str) or until is None or not until >= self.now:
+            raise InputError(f"until must be a time, no earlier than the present one of {self.now:g}, not {until!r}")
+        return until > self.now and not (self.env._stopped or self.env.finished)
+
+    def _twin(self, job: Job) -> "Simulation":
+        twin = object.__new__(type(self))
+        twin._job, twin._turns = job, self._turns
+        with contextlib.redirect_stdout(None):
+            twin._set_up()
+            twin._do(self._history)
+        return twin
+
+    def _key_for(self, seed: int) -> int:
+        """It differs from that of any earlier fork."""
+        return episode_key(seed, f"fork/{self.env._key}/{float(self.now)}", 0)
+
+    def _futures(self, key: int) -> Futures:
+        futures = Futures()
+        self._isolation.attach(futures, self.env)
+        futures.orders[KEY] = key
+        return futures
+
+    def _rewound_costs(self, seeds: list[int], until: float, may_compile: bool) -> np.ndarray:
+        def roll_out(twin: Simulation) -> None:
+            env: Any = twin.env
+            env._events = env._decisions = env._at_end_of_instant = None
+            with rewinding(futures := twin._futures(0), until, may_compile=may_compile) as rewinder:
+                for place, key in enumerate(map(self._key_for, seeds)):
+                    futures.orders[KEY] = key
+                    costs[place] = rewinder.play(afresh=True)
+
+        costs = np.empty(len(seeds))
+        self._twin(dataclasses.replace(self._job, engine="compiled") if may_compile else self._job)._do([roll_out])
+        return costs
+
     def _set_up(self) -> None:
         job, bindings = self._job, Bindings(self._job.policy)
         self._history: list[Step] = []
-        self._memory, self._is_broken = self._first, True
+        self._memory, self._is_broken = self._turns.first, True
 
         def set_up(env: Any) -> Any:
             self._isolation.seeding.keep_track()
             self.model = job.model(env)
             return self.model
 
-        with self._own_variables():
+        with self._turns.turn_of(self):
             self._isolation = isolation = Isolation(job.model, bindings.members(), None, job.engine)
             self.env = isolation.environment(seed=job.seed, discount_rate=job.rate, log=job.log, bindings=bindings)
             with isolation, isolation.episode(self.env, set_up):
                 self._context, self._states = contextvars.copy_context(), isolation.seeding.states()
         bindings.check_all_bound()
+        choose_engine(self.env, job.engine)
         self._is_broken = False
 
     def _do(self, steps: list[Step]) -> None:
         if self._is_broken:
             raise InputError("this simulation stopped with an error, and cannot go on")
         self._is_broken, seeding = True, self._isolation.seeding
-        with self._own_variables(), self._isolation:
+        with self._turns.turn_of(self), self._isolation:
             seeding.set_states(self._states)
             for step in steps:
                 self._context.run(step, self)
             self._states = seeding.states()
         self._history, self._is_broken = self._history + steps, False
-
-    @contextlib.contextmanager
-    def _own_variables(self) -> Iterator[None]:
-        """A model's global variables are this simulation's own while it runs, and the caller's the rest of the time."""
-        outside = self._remember()
-        try:
-            self._memory.restore()
-            self._memory.renew_iterators()
-            yield
-            self._memory = self._remember()
-        finally:
-            outside.restore()
-
-    def _remember(self) -> Memory:
-        survey = self._survey()
-        survey.iterators = []  # each simulation was given its own at the start
-        return Memory(survey)
-
-    def _survey(self) -> Survey:
-        return Survey(self._job.model, Bindings(self._job.policy).members(), (), ())
-
-    def _advance(self, until: float) -> None:
-        env, step = self.env, vars(self.env).get("step")
-        env._run_to(until)
-        vars(env).pop("step", None)  # monitors wrap it for each stretch
-        vars(env).update({"step": step} if step else {})
-        env.finished = env.finished or (until == math.inf and not env._stopped)
 
     def _record(self, with_logs: bool = False) -> Record:
         """Reading an account brings it up to date, which would change how its later costs are rounded."""
@@ -157,17 +181,31 @@ class Simulation:
 
     def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
         """Otherwise the `finally` blocks of waiting processes would run later, among the caller's variables."""
-        if not is_exiting() and not getattr(self, "_is_broken", True) and self.env._leftovers.started:
+        if not is_exiting() and not getattr(self, "_is_broken", True) and self._has_leftovers():
             with contextlib.redirect_stdout(None):
                 self._do([lambda own: silence(own.env)])
+
+    def _has_leftovers(self) -> bool:
+        _, copied = getattr(self.env, "_copied_out", None) or (None, None)
+        return bool(self.env._leftovers.started or (copied and copied.cleaning))
 
     def __repr__(self) -> str:
         return f"<Simulation at time {self.now:g}>"
 
 
-def start_afresh(env: Environment, seeding: Seeding, seed: int) -> None:
-    """Give the episode in hand other random numbers from now on. They differ from those of any earlier such call."""
-    env._key = key = episode_key(seed, f"fork/{env._key}/{float(env.now)}", 0)
-    for (name, index), stream in env._streams.items():
-        stream.bit_generator.state = open_stream(key, code_of(name), index).bit_generator.state
-    seeding.start_afresh(key)
+class _Stretch:
+    """A step to a time. If it was compiled, forks copy the heap as it ended, and do not play it again."""
+
+    def __init__(self, until: float) -> None:
+        self.until, self.outcome = until, None
+
+    def __call__(self, simulation: Simulation) -> None:
+        env, step = simulation.env, vars(simulation.env).get("step")
+        vars(env)["_drive"] = self._drive
+        env._run_to(self.until)
+        vars(env).pop("step", None)  # monitors wrap it for each stretch
+        vars(env).update({"step": step} if step else {})
+        env.finished = env.finished or (self.until == math.inf and not env._stopped)
+
+    def _drive(self, run: Any) -> None:
+        self.outcome = run.drive_once(self.outcome)

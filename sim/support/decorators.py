@@ -25,7 +25,7 @@ def in_python_apart(function: Function) -> Function:
 
 
 def undoable(method: Function) -> Function:
-    """As `in_python_apart`, for a method of ours whose object's `_saved()` gives a function that undoes its calls."""
+    """As `in_python_apart`, for a method of ours whose calls are undone by its object's `_rewind(_mark())`."""
     vars(method)["undoable"] = True
     return in_python_apart(method)
 

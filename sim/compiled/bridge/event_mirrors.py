@@ -147,6 +147,7 @@ class Environment(Mirror):
         state["$horizon"] = float(kept[0][0]) if kept else math.inf
         state["$last"] = None if Environment.last is None else Signal(event=Environment.last)
         state["$at_end"], state["$is_halted"], state["$error"] = thing._at_end_of_instant, False, None
+        state["$errand"] = vars(thing).get("_errand")
         state["$is_final"] = getattr(thing, "_plays_once", False) and len(kept) == (Environment.last is not None)
         return state | vars(thing)
 

@@ -1,9 +1,7 @@
 cimport cython
-from libc.setjmp cimport jmp_buf
 
 ctypedef long long Word
 ctypedef Word* Address
-ctypedef Word (*Entry)(Word) noexcept
 
 cdef enum:  # as in `ir.layouts`, which a test checks
     STATIC = 2
@@ -32,24 +30,30 @@ cdef class Addresses:
 
 
 @cython.final
+cdef class Image:
+    cdef readonly bytes words
+    cdef bytes registers, origins
+    cdef Word start
+
+
+@cython.final
 cdef class Heap:
     cdef Space young, old
     cdef Word* registers
     cdef Word* top
     cdef Word* layouts
-    cdef jmp_buf exit
-    cdef Word old_origins, low, high, room
+    cdef Word old_origins, low, high, room, register_count, young_bytes, old_bytes, skipped
     cdef Addresses origins, remembered
-    cdef object table, serve
-    cdef public object failure
-    cdef public bint is_low
+    cdef object table
+    cdef readonly bint is_low
 
+    cdef void empty_young(self, Word size) noexcept
     cdef Word* allocate(self, Word words) except NULL
     cdef int make_room(self) except -1
+    cdef int remember(self, Word address) except -1
+    cpdef collect(self, bint is_full=*)
     cdef Word move(self, Word address) noexcept
     cdef Word scan(self, Word* start) noexcept
     cdef void scan_with(self, Word* layout, Word* start) noexcept
-    cdef bint answer(self, Word site) noexcept
-
-
-cdef void serve(Word site) noexcept
+    cdef Image image_of(self, Word* start, Word size)
+    cdef void relocate(self, Word* start, Word size, Word* registers, Word old, Word new) noexcept

@@ -1,4 +1,4 @@
-"""The memory of a compiled run, its collector, and the way in and out of machine code.
+"""The memory of a compiled run, its collector, and images of it.
 
 New objects are young, and those that survive a collection are copied to the old space (Cheney, 1970; Ungar, 1984). That
 happens only between events. No compiled function is running then, so the globals and the objects that came from Python
@@ -8,23 +8,21 @@ reach all that is alive, and nothing has to count references.
 import array
 import contextlib
 import mmap
-from collections.abc import Callable
 from typing import Any
 
 import cython
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
-from cython.cimports.libc.setjmp import longjmp, setjmp
+from cython.cimports.libc.string import memcpy
 
-from sim.compiled.ir import layouts
-from sim.compiled.ir.layouts import ARGUMENTS, COUNTDOWN, GLOBALS, LIMIT, MORE_MEMORY, SERVE, TOP, TRAPPED
+from sim.compiled.ir import layouts as k
 
 YOUNG_BYTES, MOST_YOUNG_BYTES, OLD_BYTES = 1 << 19, 1 << 30, 1 << 23
-GROWING_BYTES = 1 << 28
+GROWTH = 32  # times the least size of the old space, for one that keeps growing
 BITS = STATIC, CLEAN, SHAPE_SHIFT, EXTRA_SHIFT, SHAPE_MASK
 
-_REMEMBER = cython.declare(Word, layouts.REMEMBER)
-_ARGUMENTS = cython.declare(Word, ARGUMENTS)
-_running = cython.declare(Heap, None)
+_TOP, _LIMIT = cython.declare(Word, k.TOP), cython.declare(Word, k.LIMIT)
+_COUNTDOWN, _OUTPUT = cython.declare(Word, k.COUNTDOWN), cython.declare(Word, k.OUTPUT)
+_GLOBALS = cython.declare(Word, k.GLOBALS)
 
 
 class Space:
@@ -32,7 +30,7 @@ class Space:
 
     def __init__(self, size: int) -> None:
         self.memory = mmap.mmap(-1, size, flags=mmap.MAP_PRIVATE)
-        with contextlib.suppress(AttributeError, OSError):
+        with contextlib.suppress(AttributeError, OSError, ValueError):
             self.memory.madvise(mmap.MADV_HUGEPAGE, 1 << 21)  # a small run stays small
         view = cython.declare(cython.uchar[::1], self.memory)
         self.start = cython.cast(Address, cython.address(view[0]))
@@ -54,32 +52,41 @@ class Addresses:
         return 0
 
 
+class Image:
+    """All that is alive, as it would lie at the address `start`, with the registers and the origins' addresses."""
+
+
 class Heap:
     """A shape's layout is whether it is a buffer, the words and the references in an item, and their offsets."""
 
     def __init__(self) -> None:
         self.young = Space(MOST_YOUNG_BYTES)
 
-    def open(self, registers: int, table: array.array, serve_site: Callable[[int], None]) -> None:  # type: ignore[type-arg]
-        """`table` has where each layout begins, and first that of the globals.
-
-        If `serve_site` raises, the run stops.
-        """
-        self.registers = cython.cast(Address, cython.cast(Word, registers))
+    def open(self, table: array.array, register_count: int) -> None:  # type: ignore[type-arg]
+        """`table` has where each layout begins, and first that of the globals."""
         self.table, self.layouts = table, cython.cast(Address, cython.cast(Word, table.buffer_info()[0]))
-        self.serve, self.failure = serve_site, None
-        self.origins, self.remembered = Addresses(), Addresses()
-        self.registers[SERVE] = cython.cast(Word, cython.cast(cython.p_void, serve))
-        self._empty_young(YOUNG_BYTES)
+        self.origins, self.remembered, self.old_origins = Addresses(), Addresses(), 0
+        self.register_count, self.young_bytes, self.old_bytes = register_count, YOUNG_BYTES, OLD_BYTES
+        self.empty_young(self.young_bytes)
+
+    def shrink(self, times: int) -> None:
+        """For one of many that take turns, and so share the processor's cache."""
+        self.young_bytes, self.old_bytes, self.old = self.young_bytes // times, self.old_bytes // times, None
+        self.registers[_LIMIT] = self.registers[_TOP] + self.young_bytes
 
     def close(self) -> None:
+        """Small spaces are kept, since fresh pages are slow to touch."""
         if self.room > 16 * YOUNG_BYTES:
             self.young = Space(MOST_YOUNG_BYTES)
-        self.old, self.serve, self.room = None, None, 0
+        if self.old is not None and len(self.old.memory) == OLD_BYTES:
+            self.top = self.old.start
+        else:
+            self.old = None
+        self.room = 0
 
-    def _empty_young(self, size: int) -> None:
-        self.registers[TOP] = cython.cast(Word, self.young.start)
-        self.registers[LIMIT] = self.registers[TOP] + min(size, MOST_YOUNG_BYTES // 2)
+    def empty_young(self, size: int) -> None:
+        self.registers[_TOP] = cython.cast(Word, self.young.start)
+        self.registers[_LIMIT] = self.registers[_TOP] + min(size, 4 * (self.young.end - self.young.start))
         self.is_low = False
 
     def allocate(self, words: int) -> Any:
@@ -93,24 +100,32 @@ class Heap:
         return start
 
     def make_room(self) -> int:
-        """Until the event in hand is over, when there will be a collection."""
-        if self.registers[TOP] + YOUNG_BYTES > cython.cast(Word, self.young.end):
+        """Until the event in hand is over, when there will be a collection. `skipped` is what the countdown loses."""
+        if self.registers[_TOP] + self.young_bytes > cython.cast(Word, self.young.end):
             raise MemoryError("one event takes a great deal of memory")
-        self.registers[LIMIT], self.registers[COUNTDOWN], self.is_low = self.registers[TOP] + YOUNG_BYTES, 0, True
-        self.room = max(self.room, self.registers[TOP] - cython.cast(Word, self.young.start))
+        self.registers[_LIMIT], self.is_low = self.registers[_TOP] + self.young_bytes, True
+        self.skipped, self.registers[_COUNTDOWN] = self.skipped + self.registers[_COUNTDOWN], 0
+        self.room = max(self.room, self.registers[_TOP] - cython.cast(Word, self.young.start))
         return 0
 
-    def collect(self) -> None:
-        used = cython.declare(Word, self.registers[TOP] - cython.cast(Word, self.young.start))
-        kept, is_full = self.old, self.old is None or 8 * (self.old.end - self.top) < used
-        self.low, self.high = cython.cast(Word, self.young.start), self.registers[TOP]
+    def remember(self, address: int) -> int:
+        """An old object is about to be given a reference."""
+        cython.cast(Address, address)[0] &= ~CLEAN
+        return self.remembered.add(address)
+
+    def collect(self, is_full: bool = False) -> None:
+        used = cython.declare(Word, self.registers[_TOP] - cython.cast(Word, self.young.start))
+        kept = self.old
         before = cython.declare(Word, 0 if kept is None else 8 * (self.top - kept.start))
+        is_full = kept is None or 8 * (kept.end - self.top) < used or (is_full and before)
+        self.low, self.high = cython.cast(Word, self.young.start), self.registers[_TOP]
+        growth = cython.declare(Word, GROWTH * self.old_bytes)
         if is_full:
-            self.old = Space(max(OLD_BYTES, 4 * (used + before)) + (GROWING_BYTES if before else 0))
+            self.old = Space(max(self.old_bytes, 4 * (used + before)) + (growth if before else 0))
             self.top, self.remembered.size = self.old.start, 0
             self.low, self.high = 1, 2**63 - 1
         scanned, work = self.top, cython.declare(Word, 0)
-        self.scan_with(self.layouts + self.layouts[0], self.registers + cython.cast(Word, GLOBALS))
+        self.scan_with(self.layouts + self.layouts[0], self.registers + _GLOBALS)
         for place in range(0 if is_full else self.old_origins, self.origins.size):
             self.origins.items[place] = self.move(self.origins.items[place])
         for place in range(self.remembered.size):
@@ -120,10 +135,10 @@ class Heap:
         if is_full:
             alive = cython.declare(Word, 8 * (self.top - self.old.start))
             is_growing = before and 2 * alive > before  # it keeps records, so collecting soon would free little
-            room = cython.declare(Word, max(OLD_BYTES, 4 * alive) + (GROWING_BYTES if is_growing else 0))
+            room = cython.declare(Word, max(self.old_bytes, 4 * alive) + (growth if is_growing else 0))
             self.old.end = min(self.old.end, self.old.start + room // 8)
         self.remembered.size, self.old_origins = 0, self.origins.size
-        self._empty_young(max(YOUNG_BYTES, 32 * work))  # so that going over a large buffer costs little for each event
+        self.empty_young(max(self.young_bytes, 32 * work))  # so that going over a large buffer costs little an event
 
     def move(self, address: int) -> int:
         if not self.low <= address < self.high:
@@ -155,37 +170,67 @@ class Heap:
         for place in range(layout[2]):
             start[layout[3 + place]] = self.move(start[layout[3 + place]])
 
-    def enter(self, address: int, which: int) -> int:
-        global _running
-        _running = self
-        entry, number = (
-            cython.cast(Entry, cython.cast(cython.p_void, cython.cast(Word, address))),
-            cython.cast(Word, which),
-        )
-        if setjmp(self.exit):
-            return TRAPPED
-        return entry(number)
+    def image(self) -> Any:
+        """It is made for the young space, where objects can be changed without being remembered."""
+        self.collect(True)
+        size = cython.declare(Word, self.top - self.old.start)
+        self.restore(self.image_of(self.old.start, size))
+        return self.image_of(self.young.start, size)
 
-    def answer(self, site: int) -> bool:
-        try:
-            if site == _REMEMBER:
-                cython.cast(Address, self.registers[_ARGUMENTS])[0] &= ~CLEAN
-                self.remembered.add(self.registers[_ARGUMENTS])
-            elif site == MORE_MEMORY:
-                self.make_room()
-            else:
-                self.serve(site)
-        except BaseException as error:
-            self.failure = error
-            return False
-        return True
+    def image_of(self, start: Any, size: int) -> Any:
+        image = Image()
+        image.start, image.words = cython.cast(Word, start), cython.cast(cython.p_char, start)[: 8 * size]
+        image.registers = cython.cast(cython.p_char, self.registers)[: 8 * self.register_count]
+        image.origins = cython.cast(cython.p_char, self.origins.items)[: 8 * self.origins.size]
+        return image
 
+    def restore(self, given: Any) -> None:
+        image, output = cython.declare(Image, given), self.registers[_OUTPUT]
+        size, start = cython.declare(Word, len(image.words)), cython.cast(Word, self.young.start)
+        if start + size + self.young_bytes > cython.cast(Word, self.young.end):
+            raise MemoryError("the model is too large to copy")
+        memcpy(self.young.start, cython.cast(cython.p_char, image.words), size)
+        memcpy(self.registers, cython.cast(cython.p_char, image.registers), len(image.registers))
+        while 8 * self.origins.room < len(image.origins):
+            self.origins.add(0)
+        memcpy(self.origins.items, cython.cast(cython.p_char, image.origins), len(image.origins))
+        self.origins.size = len(image.origins) // 8
+        if start != image.start:
+            self.relocate(self.young.start, size // 8, self.registers, image.start, start)
+            for place in range(self.origins.size):
+                self.origins.items[place] += start - image.start
+        self.registers[_TOP], self.registers[_LIMIT] = start + size, start + size + self.young_bytes
+        self.registers[_OUTPUT], self.room, self.is_low = output, max(self.room, size), False
+        self.old_origins = self.remembered.size = 0
+        if self.old is not None:
+            self.top = self.old.start
 
-def serve(site: int) -> None:
-    """Compiled code calls this. Nothing of Python's is on the stack above `enter`, so it is safe to jump there."""
-    global _running
-    heap = cython.cast(cython.p_void, _running)  # the jump would skip letting go of a reference
-    goes_on = cython.cast(Heap, heap).answer(site)
-    _running = cython.cast(Heap, heap)  # another run may have had a turn
-    if not goes_on:
-        longjmp(cython.cast(Heap, heap).exit, 1)
+    def layout(self, ignored: Any) -> bytes:
+        """Before anything has run: the same for equal objects, wherever they lie, but for the `ignored` words."""
+        start, addresses = cython.cast(Word, self.young.start), cython.declare(Addresses, ignored)
+        size = cython.declare(Word, self.registers[_TOP] - start)
+        both = bytearray(cython.cast(cython.p_char, start)[:size])
+        both += cython.cast(cython.p_char, self.registers)[: 8 * self.register_count]
+        words = cython.cast(Address, cython.cast(cython.p_char, both))
+        self.relocate(words, size // 8, words + size // 8, start, 8)
+        for place in range(addresses.size):
+            words[(addresses.items[place] - start) // 8] = 0
+        del both[size : size + 8 * _GLOBALS]
+        return bytes(both)
+
+    def relocate(self, start: Any, size: int, registers: Any, old: int, new: int) -> None:
+        """Objects that were at the address `old` are to be young ones at `new`."""
+        end, layout, count = start + size, self.layouts + self.layouts[0], cython.declare(Word, 1)
+        fields = registers + _GLOBALS
+        while True:
+            for item in range(count if layout[2] else 0):
+                for place in range(layout[2]):
+                    word = fields + item * layout[1] + layout[3 + place]
+                    if old <= word[0] < old + 8 * size:
+                        word[0] += new - old
+            if start == end:
+                return
+            fields, layout = start, self.layouts + self.layouts[1 + shape_in(start[0])]
+            count = start[0] >> EXTRA_SHIFT if layout[0] else 1
+            start[0] &= ~CLEAN
+            start += 1 + count * layout[1]

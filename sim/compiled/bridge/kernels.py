@@ -4,11 +4,8 @@ An argument is described by a class for a number, a class with dimensions and wr
 that begins with the class of a tuple.
 """
 
-import ctypes
 import importlib
 import inspect
-from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from sim.compiled.bridge.mirrors import Misfit
@@ -48,11 +45,10 @@ def address_of(kernel: Any, arguments: Any, result: str) -> int:
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
 
 
-def generator_restorers() -> list[Callable[[], object]]:
+def generator_regions() -> list[tuple[int, int]]:
     """Kernels draw from Numba's own copies of `random` and `np.random`."""
     numba: Any = importlib.import_module("numba._helperlib")
-    states = numba.rnd_get_py_state_ptr(), numba.rnd_get_np_state_ptr()
-    return [partial(ctypes.memmove, state, ctypes.string_at(state, _STATE_BYTES), _STATE_BYTES) for state in states]
+    return [(state, _STATE_BYTES) for state in (numba.rnd_get_py_state_ptr(), numba.rnd_get_np_state_ptr())]
 
 
 def _prints(function: Any, seen: set[Any]) -> bool:

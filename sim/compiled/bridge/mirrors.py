@@ -15,7 +15,7 @@ from typing import Any
 
 import simpy.core
 
-from sim.compiled.bridge.origins import Author, author_in, author_of, bases_of
+from sim.compiled.bridge.origins import author_in, author_of, bases_of
 from sim.compiled.bridge.output import handlers_of, lowest_heard
 from sim.compiled.bridge.suspended import Suspended
 
@@ -46,6 +46,7 @@ class Mirror:
     is_value = False  # whether it has to be `built` at once, and not `made` empty and written later
     is_shared = False  # whether all of one kind have one shape, since they hold no other objects
     is_kept = False  # whether one that Python makes for compiled code stays in Python
+    has_regions = False
     returned: tuple[str, ...] = ()  # those of the runtime's fields that are copied out
 
     def read(self, thing: Any) -> Any:
@@ -70,9 +71,13 @@ class Mirror:
         """What, beyond their class, objects must have in common to be compiled alike."""
         return attributes_of(thing).get("_compiled_kind")
 
-    def saved(self, thing: Any) -> Any:
-        """If a compiled run changes the object in place: a function that puts it back as it is now."""
-        return thing._saved() if hasattr(type(thing), "_saved") and author_of(type(thing)) == Author.SOJOURN else None
+    def regions(self, thing: Any) -> list[tuple[int, int]]:
+        """The address and the size of each part of it that compiled code may change in place."""
+        return []
+
+    def is_kept_at_once(self, thing: Any) -> bool:
+        """Whether its regions are noted before the run, and not when they are first changed."""
+        return True
 
 
 class Closed(Mirror):
@@ -292,20 +297,13 @@ class Iterator(Mirror):
 
 
 class Random(Mirror):
-    is_kept = True
+    is_kept = has_regions = True
 
     def read(self, thing: Any) -> Any:
         return {"$address": id(thing)} | vars(thing)
 
-    def saved(self, thing: Any) -> Any:
-        return functools.partial(_put_back, thing, ctypes.string_at(id(thing) + object.__basicsize__, _TWISTER_BYTES))
-
-
-_TWISTER_BYTES = 4 * 625  # a place, and the state
-
-
-def _put_back(generator: random.Random, state: bytes) -> None:
-    ctypes.memmove(id(generator) + object.__basicsize__, state, len(state))
+    def regions(self, thing: Any) -> list[tuple[int, int]]:
+        return [(id(thing) + object.__basicsize__, 4 * 625)]  # a place, and the state
 
 
 def reseed(address: int, seed: int) -> None:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiled.bridge.mirrors import MIRRORS, Closed, Mirror, State
+from sim.compiled.bridge.mirrors import MIRRORS, Closed, Mirror, Misfit, State
 from sim.compiled.bridge.output import EFFECTS
 
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
@@ -16,6 +16,7 @@ _SCALARS = {np.dtype(cls): cls for cls in (np.float64, np.int64, np.bool_)}
 _SCALARS |= {
     np.dtype(code): np.dtype(code).type for code in ["f4", "i4", "i2", "i1", "u8", "u4", "u2", "u1"]
 }  # only for kernels
+SMALL_BYTES = 1024
 _DATA = object.__basicsize__  # where an array has the address of its items
 
 
@@ -27,11 +28,19 @@ class Array(Mirror):
     """Its items begin `$offset` bytes into the buffer `$base`; or, if it has none, at that address in its `$owner`."""
 
     is_open, is_value, is_shared, returned = False, True, True, ("$base", "$offset", "$shape", "$owner")
+    has_regions = True
 
     def read(self, thing: Any) -> Any:
         if self.kind_of(thing) is None:
             return {}
-        return {"$base": None, "$offset": address_of(thing), "$shape": thing.shape, "$owner": None, "$is_saved": False}
+        address, is_saved = address_of(thing), int(self.is_kept_at_once(thing))
+        return {"$base": None, "$offset": address, "$shape": thing.shape, "$owner": None, "$is_saved": is_saved}
+
+    def regions(self, thing: Any) -> list[tuple[int, int]]:
+        return [(address_of(thing), thing.nbytes)]
+
+    def is_kept_at_once(self, thing: Any) -> bool:
+        return bool(thing.nbytes <= SMALL_BYTES and (flags := thing.flags).writeable and flags.c_contiguous)
 
     def kind_of(self, thing: Any) -> Any:
         """The class of its items, its dimensions, and whether it is writable; or None if it cannot be indexed."""
@@ -41,7 +50,7 @@ class Array(Mirror):
 
     def build(self, cls: Any, kind: Any, state: State) -> Any:
         if (owner := state.get("$owner")) is not None:
-            return np.ndarray(state["$shape"], kind[0], owner, state["$offset"] - address_of(owner))
+            return np.ndarray(state["$shape"], kind[0], owner, state["$offset"] - state["$start"])
         return np.ndarray(state["$shape"], kind[0], state["$base"], state["$offset"])
 
     def write(self, thing: Any, state: State) -> None:
@@ -51,7 +60,20 @@ class Array(Mirror):
 def save(array: np.ndarray) -> None:
     """Called before compiled code first changes one of Python's arrays."""
     if not EFFECTS.get().has_lasted:
-        EFFECTS.get().restorers.append(functools.partial(np.copyto, array, array.copy()))
+        EFFECTS.get().keep(array)
+
+
+def extents_under(array: np.ndarray, others: list[np.ndarray]) -> list[tuple[int, int]]:
+    """The address and the size of all the memory that it is a view of, if any of the `others` is too."""
+    whole = _whole(array)
+    if not any(_whole(other) is whole for other in others):
+        return []
+    low, high = np.lib.array_utils.byte_bounds(whole)
+    return [(low, high - low)]
+
+
+def _whole(array: np.ndarray) -> np.ndarray:
+    return _whole(array.base) if isinstance(array.base, np.ndarray) else array
 
 
 class Text(Mirror):
@@ -70,13 +92,13 @@ class Text(Mirror):
 class Generator(Closed):
     """`$bits` is the address of its `bitgen_t`: that of a state, and of functions that draw from it."""
 
-    is_shared = is_kept = True
+    is_shared = is_kept = has_regions = True
 
     def read(self, thing: Any) -> Any:
         return {"$bits": _pointer_in(thing.bit_generator.capsule, b"BitGenerator")}
 
-    def saved(self, thing: Any) -> Any:
-        return functools.partial(setattr, thing.bit_generator, "state", thing.bit_generator.state)
+    def regions(self, thing: Any) -> list[tuple[int, int]]:
+        return [state_in(thing.bit_generator)]
 
 
 class RandomState(Generator):
@@ -88,8 +110,25 @@ class RandomState(Generator):
             "$spare": id(thing) + _spare_offset(),
         }
 
-    def saved(self, thing: Any) -> Any:
-        return functools.partial(thing.set_state, thing.get_state(legacy=False))
+    def regions(self, thing: Any) -> list[tuple[int, int]]:
+        return [state_in(thing._bit_generator), (id(thing) + _spare_offset(), 16)]
+
+
+def state_in(bits: Any) -> tuple[int, int]:
+    first = _state_offset(cls := bits.__class__)
+    return id(bits) + first, cls.__basicsize__ - first
+
+
+@functools.cache
+def _state_offset(cls: Any) -> int:
+    """A state fills the rest of its object, after any pointers to its own parts."""
+    if not cls.__module__.startswith("numpy."):
+        raise Misfit(f"{cls.__name__} is not one of NumPy's own bit generators")
+    probe = cls(1)
+    first = probe.ctypes.state_address
+    while 0 < ctypes.c_size_t.from_address(first).value - id(probe) < cls.__basicsize__:
+        first += ctypes.sizeof(ctypes.c_size_t)
+    return int(first - id(probe))
 
 
 @functools.cache

@@ -14,16 +14,17 @@ from sim.errors import Unsupported
 
 
 class Effects:
-    def __init__(self, flush: Any) -> None:
+    def __init__(self, flush: Any, keep: Any) -> None:
         self.flush = flush  # writes what compiled code has printed so far
+        self.keep = keep  # notes what an array holds, before that is changed
         self.characters = self.records = 0
-        self.restorers: list[Any] = []
         self.has_lasted = False  # whether Python has done something that cannot be undone
 
     def write(self, text: str) -> None:
-        check_stream()
-        sys.stdout.write(text)
-        self.characters += len(text)
+        if sys.stdout is not None:
+            check_stream()
+            sys.stdout.write(text)
+            self.characters += len(text)
 
 
 def write(text: str) -> None:
@@ -34,7 +35,9 @@ def write(text: str) -> None:
 def check_stream() -> None:
     """What is printed is written late and in one piece, which only a plain stream cannot tell."""
     cls = type(sys.stdout)
-    if cls not in (io.TextIOWrapper, io.StringIO) and not cls.__module__.startswith(("_pytest.", "ipykernel.")):
+    if cls not in (io.TextIOWrapper, io.StringIO, type(None)) and not cls.__module__.startswith(
+        ("_pytest.", "ipykernel.")
+    ):
         raise Unsupported("sys.stdout is an object of the program's own")
 
 

@@ -1,7 +1,8 @@
 cimport cython
 
-from sim.compiled.bridge.heap cimport EXTRA_SHIFT, SHAPE_SHIFT, Address, Heap, Word, shape_in
+from sim.compiled.bridge.heap cimport EXTRA_SHIFT, SHAPE_SHIFT, Address, Addresses, Heap, Word, shape_in
 from sim.compiled.bridge.plans cimport *
+from sim.compiled.bridge.regions cimport Regions
 
 
 @cython.final
@@ -10,7 +11,10 @@ cdef class Packer:
     cdef Plan plan
     cdef dict addresses, hints
     cdef list pending
-    cdef readonly list things, restorers
+    cdef readonly list things, owners, marked
+    cdef readonly Regions regions
+    cdef Addresses foreign
+    cdef public object on_keeping
     cdef readonly Py_ssize_t cleanups
     cdef bint is_copying
 

@@ -1,5 +1,6 @@
 """Copy Python's objects into the heap. Each value is checked against its planned type, so any that fits can be run."""
 
+import hashlib
 import types
 from typing import Any
 
@@ -8,7 +9,7 @@ from cython.cimports.cpython.object import PyTypeObject
 from cython.cimports.libc.string import memcpy
 
 from sim.compiled.bridge.event_mirrors import Signal
-from sim.compiled.bridge.mirrors import FUNCTION, PLAIN, Items, Misfit, method_parts
+from sim.compiled.bridge.mirrors import FUNCTION, PLAIN, Items, Misfit, method_parts, mirror_of
 from sim.compiled.bridge.suspended import Suspended
 from sim.compiled.ir.layouts import CHARACTERS, GLOBALS, LENGTH, OBJECT_TAG, STRING_SHAPE, TEXT
 
@@ -16,11 +17,15 @@ _ABSENT, _PLAIN = cython.declare(object, object()), cython.declare(object, PLAIN
 
 
 class Packer:
-    """`hints` has the shapes of objects, by their identities, where those are known. `things` become the origins."""
+    """`hints` has the shapes of objects, by their identities, where those are known. `things` become the origins.
+
+    `owners` are those that have `regions`. Those that are `marked` are ours, and can be rewound to their marks.
+    """
 
     def __init__(self, heap: Any, plan: Any, hints: dict[int, int]) -> None:
         self.heap, self.plan, self.hints = heap, plan, hints
-        self.addresses, self.pending, self.things, self.restorers = {}, [], [], []
+        self.addresses, self.pending, self.things, self.owners, self.marked = {}, [], [], [], []
+        self.regions, self.foreign = Regions(), Addresses()
 
     def pack_all(self, env: Any) -> None:
         start = self.heap.registers + cython.cast(Word, GLOBALS)
@@ -51,6 +56,23 @@ class Packer:
             self.plan.shapes[shape_in(cython.cast(Address, origins.items[place])[0])] for place in range(origins.size)
         ]
 
+    def keep(self, thing: Any) -> None:
+        self.owners.append(thing)
+        for address, size in mirror_of(type(thing)).regions(thing):
+            self.regions.add(address, size)
+        if self.on_keeping is not None:
+            self.on_keeping(thing)
+
+    def rewind(self, contents: bytes, origins: int, owners: int, marks: list[Any]) -> None:
+        self.regions.restore(contents)
+        for place in range(len(marks)):
+            self.marked[place][0]._rewind(marks[place])
+        del self.things[origins:], self.owners[owners:]
+
+    def fingerprint(self) -> bytes:
+        """Of what has just been packed, wherever that and its arrays lie."""
+        return hashlib.blake2b(self.heap.layout(self.foreign) + self.regions.contents()).digest()
+
     def pack_result(self, value: Any, type_: Any, address: int) -> None:
         self.addresses = {}
         self.pack(value, type_, cython.cast(Address, cython.cast(Word, address)))
@@ -78,6 +100,8 @@ class Packer:
                     self.pack(value, field.type, start + field.offset)
                 except (Misfit, OverflowError) as misfit:
                     raise Misfit(f"{field.name.lstrip('$.=')}: {misfit}") from None
+                if field.is_foreign and not self.is_copying:
+                    self.foreign.add(cython.cast(Word, start + field.offset))
                 if field.may_be_unset:
                     start[field.offset + field.type.size] = 1
             elif not field.may_be_unset and (not field.is_own or field.name[1] in ".="):
@@ -193,8 +217,10 @@ class Packer:
             self.addresses[id(thing)] = cython.cast(Word, start)
             self.things.append(thing)
             self.heap.origins.add(cython.cast(Word, start))
-            if not self.is_copying and (restore := shape.mirror.saved(thing)):
-                self.restorers.append(restore)
+            if shape.has_regions and shape.mirror.is_kept_at_once(thing):
+                self.keep(thing)
+            elif shape.is_marked:
+                self.marked.append((thing, thing._mark()))
         self.pending.append((cython.cast(Word, start), shape, thing))
         return cython.cast(Word, start)
 

@@ -47,7 +47,7 @@ cdef class Field:
     cdef readonly str name
     cdef Type type
     cdef Py_ssize_t offset
-    cdef readonly bint may_be_unset, is_written, is_own
+    cdef readonly bint may_be_unset, is_written, is_own, is_foreign
 
 
 @cython.final
@@ -56,7 +56,7 @@ cdef class Shape:
     cdef object references, things
     cdef readonly list fields
     cdef dict named
-    cdef readonly bint is_buffer, is_event, is_changed, is_found, has_stamps
+    cdef readonly bint is_buffer, is_event, is_changed, is_found, has_stamps, has_regions, is_marked
     cdef readonly Py_ssize_t size, node, number
     cdef unsigned int version  # of the class whose members it holds
     cdef int find(self) except -1

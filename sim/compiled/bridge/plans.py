@@ -8,6 +8,7 @@ import sys
 from typing import Any
 
 from sim.compiled.bridge.mirrors import Misfit, mirror_of
+from sim.compiled.bridge.origins import Author, author_of
 from sim.compiled.bridge.references import followed
 
 SORTS = (
@@ -57,6 +58,7 @@ class Field:
     def __init__(self, described: Any, types: list[Type]) -> None:
         name, number, self.offset, self.may_be_unset, self.is_written = described
         self.name, self.type, self.is_own = sys.intern(name), types[number], name[0] == "$"
+        self.is_foreign = name in ("$address", "$bits", "$offset", "$spare")  # an address in one of Python's objects
 
 
 class Shape:
@@ -72,6 +74,8 @@ class Shape:
             cls, kind = self.references
             self.cls, self.kind = cls and followed(cls, self.things), followed(kind, self.things)
             self.mirror, self.is_found = cls and mirror_of(self.cls), True
+            self.has_regions = cls and self.mirror.has_regions
+            self.is_marked = hasattr(self.cls, "_rewind") and author_of(self.cls) == Author.SOJOURN
         return 0
 
 

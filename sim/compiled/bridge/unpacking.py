@@ -235,6 +235,10 @@ class Unpacker:
                 state[field.name] = self.items(shape, start, [])
             elif field.name == "$base":
                 state[field.name] = self.bytes_at(start[field.offset]) if field.type.size else None
+            elif field.name == "$owner" and field.type.size and start[field.offset]:
+                owner = cython.cast(Address, start[field.offset])  # its items may have moved since, in a fork
+                state["$start"] = self.word(self.plan.shapes[shape_in(owner[0])], owner, "$offset")
+                state[field.name] = self.thing_at(start[field.offset])
             elif field.name == "$entries":
                 state[field.name] = self.entries(shape, start, None)
             elif not field.may_be_unset:

@@ -32,7 +32,7 @@ def _solved(program: Program) -> tuple[Program, list[Specialization], list[Speci
     scheduler, limit = runtime("simulation.scheduler"), sys.getrecursionlimit()
     sys.setrecursionlimit(max(limit, 20_000))
     try:
-        functions = scheduler.start, scheduler.advance, scheduler.finish
+        functions = scheduler.start, scheduler.advance, scheduler.finish, scheduler.ask
         sources = [program.source_of(Code(function.__code__, function.__globals__)) for function in functions]
         entries = [program.specialize(source, (), (), lambda _: None) for source in sources]
         known = None

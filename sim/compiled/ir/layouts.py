@@ -30,9 +30,9 @@ CLEANUPS = 10  # generators that wait inside a `try` with a `finally`, or the li
 ARGUMENTS, GLOBALS = 16, 128  # where those begin
 OUTPUT_BYTES = 1 << 16
 
-START, ADVANCE, FINISH = range(3)  # the entry points
-DONE, PAUSED, TRAPPED = range(3)  # what they return
-MORE_MEMORY, REMEMBER, FLUSH, SIGNALS = -1, -2, -3, -4  # the calls to Python that every program has
+START, ADVANCE, FINISH, ASK = range(4)  # the entry points
+DONE, PAUSED, TRAPPED, WAITING = range(4)  # how they end
+MORE_MEMORY, REMEMBER, FLUSH, SIGNALS, WAIT = -1, -2, -3, -4, -5  # the calls to Python that every program has
 
 SINGLE, REFERENCE, TAGGED = range(3)  # how the atoms of a type are told apart
 INTEGER, FLOAT, NUMPY, CONSTANT, OBJECT, SIGNAL, TUPLE, RANGE, SLICE, METHOD, CLOSURE, KEYWORDS, PASSING = range(

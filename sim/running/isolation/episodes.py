@@ -6,6 +6,7 @@ from collections.abc import Callable, Container, Iterable, Iterator
 from typing import Any, Self
 
 from sim.model.environment import Environment
+from sim.model.futures import Futures
 from sim.native.install import native_methods
 from sim.running.episode import Record, environment_class, play, set_up
 from sim.running.isolation import strays
@@ -68,6 +69,10 @@ class Isolation(contextlib.ExitStack):
             record = play(env, until, self._engine)
             strays.check_for_strays(env)
             return record
+
+    def attach(self, futures: Futures, env: Environment) -> None:
+        """To the episode in hand."""
+        futures.attach(env, self.seeding, self.survey.uses_global_generators or bool(self.survey.generators))
 
     @contextlib.contextmanager
     def episode(self, env: Environment, model: Any = None) -> Iterator[None]:

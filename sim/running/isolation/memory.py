@@ -36,6 +36,7 @@ class Memory:
             for first in range(0, len(things), BLOCK)
         ]
         self._renewals = list(self._find_iterators()) if survey.iterators else []
+        self.has_iterators = bool(self._renewals)
 
     def restore(self) -> None:
         for variable, value in self._variables:
@@ -57,6 +58,17 @@ class Memory:
         for file, place in self._files:
             if not file.closed:
                 file.seek(place)
+
+    def is_current(self) -> bool:
+        """Whether nothing has changed. A file or a sequence of seeds is taken to have."""
+        return (
+            all(variable.read() is value for variable, value in self._variables)
+            and all(_is_same(_items(saved), [*vars(cls), *vars(cls).values()]) for cls, saved in self._classes)
+            and all(block.is_current() for block in self._blocks)
+            and all(array.tobytes() == saved.tobytes() for array, saved in self._arrays)
+            and all(frame.equals(saved) for frame, saved in self._frames)
+            and not (self._sequences or self._files)
+        )
 
     def renew_iterators(self) -> None:
         """An iterator cannot be wound back, so each episode is given another in its place."""
@@ -122,12 +134,18 @@ class _Block:
         if trust_a_glance and (now := self._glance())[0] == self.glance[0] and all(map(is_, now[1], self.glance[1])):
             return
         for thing, saved in zip(self.things, self.saved, strict=True):
-            now_items = _items(thing)
-            if len(now_items) != len(saved) or not all(map(is_, now_items, saved)):
+            if not _is_same(_items(thing), saved):
                 self.refill(thing, saved)
+
+    def is_current(self) -> bool:
+        return all(map(_is_same, map(_items, self.things), self.saved))
 
     def _glance(self) -> tuple[list[int], list[Any]]:
         return list(map(len, self.things)), gc.get_referents(*self.things)
+
+
+def _is_same(items: list[Any], others: list[Any]) -> bool:
+    return len(items) == len(others) and all(map(is_, items, others))
 
 
 def _items(thing: Any) -> list[Any]:

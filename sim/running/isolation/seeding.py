@@ -5,7 +5,7 @@ import contextvars
 import functools
 import random
 import sys
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 import numpy as np
@@ -55,12 +55,17 @@ class Seeding:
         """Remember the generators that the episode in hand makes, for `start_afresh`."""
         _current().made = {}
 
-    def start_afresh(self, key: int) -> None:
-        """Give the episode in hand other random numbers from now on."""
+    def generators(self) -> list[Any]:
+        """Those of the episode in hand, beside its streams."""
+        return [*self._generators.values(), *(_current().made or {}).values()]
+
+    def start_afresh(self, key: int, only: Container[int] | None = None) -> None:
+        """Give the episode in hand other random numbers from now on, in all its generators or in those of these ids."""
         episode = _current()
         episode._key, episode._as_written = key, False
-        for place, generator in enumerate([*self._generators.values(), *(episode.made or {}).values()]):
-            _seed(generator, digest(f"{key}/afresh/{place}"))
+        for place, generator in enumerate(self.generators()):
+            if only is None or id(generator) in only:
+                _seed(generator, digest(f"{key}/afresh/{place}"))
 
     @contextlib.contextmanager
     def episode(self, key: int, *, as_written: bool) -> Iterator["_Episode"]:

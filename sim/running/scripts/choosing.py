@@ -151,16 +151,15 @@ class Model:
 
 def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = None) -> tuple[bool, Any]:
     """Whether compiled code got to the end, and the function that does the rest; or None if it is not compiled yet."""
-    while (due := env._due()) and min(due)[1] < 0:  # what an earlier run left to do first
-        if min(due)[3].callbacks:
-            return True, lambda: env._step_to(last)
-        env.step()
+    if not _clear_leftovers(env):
+        return True, lambda: env._step_to(last)
     copied = env._copied_out[1] if env._copied_out else None
     takeover = _takeover()
     if model:
         takeover.check_surroundings()
     try:
-        env._copied_out = model, takeover.run_compiled(env, last, copied, may_compile=may_compile, may_last=not model)
+        run = takeover.opened(env, last, copied, may_compile=may_compile, may_last=not model)
+        env._copied_out = model, run.play(vars(env).get("_drive"))
     except takeover.Cold:
         return False, None
     except takeover.Trapped as trap:
@@ -169,6 +168,27 @@ def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = 
         return False, functools.partial(takeover.replay, env, last, trap)
     notes["compiled"] = None
     return True, lambda: env._step_to(last)
+
+
+def opened(env: Any, last: Any, may_compile: bool) -> Any:
+    """A compiled run that is never to be copied out. Raises `Unsupported`."""
+    takeover = _takeover()
+    takeover.check_surroundings()
+    if not _clear_leftovers(env):
+        raise Unsupported("an earlier run left an event half done")
+    try:
+        return takeover.opened(env, last, env._copied_out[1] if env._copied_out else None, may_compile=may_compile)
+    except takeover.Cold:
+        raise Unsupported("it has not been compiled yet") from None
+
+
+def _clear_leftovers(env: Any) -> bool:
+    """Step over what an earlier run left to do first, unless someone waits for it."""
+    while (due := env._due()) and min(due)[1] < 0:
+        if min(due)[3].callbacks:
+            return False
+        env.step()
+    return True
 
 
 @functools.cache

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
@@ -13,9 +13,11 @@ from sim.agents.coaching import AverageCost, Differential, EndlessEpisode, Limit
 from sim.agents.space import Space
 from sim.errors import ModelError
 from sim.model.environment import Environment, Model
+from sim.model.futures import Futures
+from sim.running.episode import silence
 from sim.running.isolation.episodes import Isolation
 from sim.running.job import Batch
-from sim.running.simulation import start_afresh
+from sim.running.training.branches import Branches, Probe
 from sim.running.workers.pools import Workers, working_on
 
 MOST_DECISIONS = 1_000_000  # in an episode with no time limit
@@ -63,6 +65,9 @@ class Simulator:
         """Policies that can learn do so. Work that is done only `briefly` is not compiled."""
         return Player(self, Bindings({**self.fixed, **policies}, training=True, coach=self._coach), briefly)
 
+    def probe(self) -> Probe:
+        return Probe()
+
     def cost(self, summary: Summary) -> float:
         """What is to be minimised. An episode that the model cuts short must not seem the cheaper for it."""
         if self.discount_rate or self.until == math.inf or summary["finished"] or not summary["time"]:
@@ -99,6 +104,7 @@ class Player(contextlib.ExitStack):
     def __init__(self, simulator: Simulator, bindings: Bindings, briefly: bool) -> None:
         super().__init__()
         self._simulator, self._bindings, self._briefly = simulator, bindings, briefly
+        self.until, self.rewinds = simulator.until, simulator.tries_compiling or simulator.engine == "compiled"
 
     def __enter__(self) -> Self:
         simulator, engine = self._simulator, self._simulator.engine
@@ -107,12 +113,12 @@ class Player(contextlib.ExitStack):
         self._isolation = self.enter_context(simulator._isolation(self._bindings, engine))
         return self
 
-    def __call__(self, number: int) -> Summary:
+    def __call__(self, number: int, futures: Futures | None = None) -> Summary:
         simulator = self._simulator
         simulator.episodes_begun += 1
         try:
-            self._env = simulator._environment(self._isolation, self._bindings, number)
-            return self._isolation.play(self._env, simulator.until, self._begin).summary
+            env = simulator._environment(self._isolation, self._bindings, number)
+            return self._isolation.play(env, simulator.until, lambda: self._begin(env, futures)).summary
         except EndlessEpisode:
             return {"replication": number, "cost": math.inf, "discounted_cost": math.inf, "time": math.nan}
         except Exception:
@@ -120,20 +126,24 @@ class Player(contextlib.ExitStack):
                 raise
         simulator.tries_compiling = False  # an error of the model's own will come again
         self.close()
-        return self.__enter__()(number)
+        return self.__enter__()(number, futures)
 
-    def branch(self, future: int, span: float) -> None:
-        """For a policy to call, in an episode played `briefly`: go on for a `span` of time, with other randomness."""
+    def branches(self, number: int, probe: Probe, span: float) -> Branches:
+        """For the probe's followers, and a player that works `briefly`. Each branch lasts for that `span` of time."""
+        return Branches(self, number, probe, span)
 
-        def stop_later(env: Environment) -> Any:
-            yield env.timeout(span)
-            env.stop()
+    @contextlib.contextmanager
+    def prepared(self, number: int, futures: Futures) -> Iterator[None]:
+        """An episode that has been set up, and will not be played to its end."""
+        with self._isolation.episode(env := self._simulator._environment(self._isolation, self._bindings, number)):
+            self._begin(env, futures)
+            yield
+            silence(env)
 
-        start_afresh(self._env, self._isolation.seeding, future)
-        self._env.process(stop_later(self._env))
-
-    def _begin(self) -> None:
-        self._env.finished |= self._simulator.ends_at_until
+    def _begin(self, env: Environment, futures: Futures | None) -> None:
+        if futures:
+            self._isolation.attach(futures, env)
+        env.finished |= self._simulator.ends_at_until
         for binding in self._bindings.made():
             if isinstance(binding, Relay):
                 binding.begin_episode(1.0)

@@ -184,8 +184,12 @@ def delayed(env):
 
 
 def test_rollouts_look_ahead_through_common_noise():
-    policy = sim.train(delayed, learners.Rollouts(horizon=2, tries=1), until=10, episodes=300).policy
-    assert [policy.act(0), policy.act(1)] == [0, 1]
+    replayed, rewound = (
+        sim.train(delayed, learners.Rollouts(horizon=2, tries=1), until=10, episodes=100, engine=engine).policy
+        for engine in ("native", "compiled")
+    )
+    assert [replayed.act(0), replayed.act(1)] == [0, 1]
+    assert replayed.rule.weights.tolist() == rewound.rule.weights.tolist()
 
 
 def best_gate(state):

@@ -41,6 +41,7 @@ def same(one, other):
     return one.summary.equals(other.summary) and one.events.equals(other.events)
 
 
+@pytest.mark.parametrize("engine", ["simpy", "native"])
 def test_stretches_and_forks_give_the_unbroken_run(engine):
     whole = sim.Simulation(Office, seed=4, engine="simpy").run(30).result()
     parent = sim.Simulation(Office, seed=4, engine=engine).run(7)
@@ -49,6 +50,50 @@ def test_stretches_and_forks_give_the_unbroken_run(engine):
     parent.fork(seed=1).run(40)
     assert same(fork.run(30).result(), whole) and parent.now == 12.5 and parent.model.waits == waits
     assert same(parent.run(30).result(), whole) and SERVED == [] and DESKS is None
+
+
+class Depot:
+    """It keeps things in each kind of place that lies outside a compiled run's heap."""
+
+    def __init__(self, env):
+        self.env, self.small, self.large, self.rows = env, np.zeros((2, 2)), np.zeros(500), []
+        self.own, self.waits = np.random.default_rng(3), sim.Observations(env, "wait")
+        env.process(self.loading())
+
+    def loading(self):
+        row, stock = self.small[1], np.zeros(2)
+        while True:
+            draw = random.gauss(1, 0.1) + np.random.normal(1, 0.1) + self.own.random() * len(SERVED) % 1
+            draw += self.env.stream("opened later", int(self.env.now > 100)).integers(3)
+            row[0], stock[1], self.large[int(draw)] = row[0] + draw, stock[1] + row[0], draw
+            SERVED[:] = [draw] * int(draw)
+            self.waits.add(draw)
+            self.env.cost.charge(stock[1] % 1 + self.large[2])
+            if draw > 4.9:
+                self.env.emit("loaded", value=draw)
+            with self.env.cost.holding(draw):
+                yield self.env.timeout(draw / 100)
+
+
+def test_a_compiled_fork_copies_the_heap_and_does_not_play_again(monkeypatch):
+    from sim.compiled.run import Run
+
+    monkeypatch.setattr("sim.compiled.run.BYTES_AN_EVENT", 1000)
+    parent, plain = (sim.Simulation(Depot, seed=2, engine=engine).run(170) for engine in ("compiled", "simpy"))
+    with monkeypatch.context() as patch:
+        patch.setattr(Run, "drive", None)
+        forks = parent.fork(), parent.fork(seed=5)
+    for fork, expected in zip(forks, (plain.fork(), plain.fork(seed=5)), strict=True):
+        assert same(fork.run(173).result(), expected.run(173).result())
+        assert fork.model.small.tolist() == expected.model.small.tolist()
+    assert same(parent.run(172).result(), plain.run(172).result())
+
+    short = sim.Simulation(Depot, engine="compiled", discount_rate=0.1).run(1)
+    expected = sim.Simulation(Depot, engine="simpy", discount_rate=0.1).run(1)
+    costs = [expected.fork(seed).run(2).result().summary.discounted_cost[0] for seed in range(4)]
+    assert expected.rollouts(4, until=2).tolist() == costs and len(set(costs)) == 4
+    assert short._rewound_costs([3, 0, 1, 2], 2, True).tolist() == [costs[3], *costs[:3]]
+    assert short.rollouts([1], until=2) == costs[1] and SERVED == []
 
 
 def test_it_is_the_first_replication_of_a_run():

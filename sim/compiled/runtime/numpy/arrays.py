@@ -81,7 +81,7 @@ def _new(scalar: Any, *shape: Any) -> Any:
             trap("an array's extent is negative or very large")
     made = blank(np.ndarray, (scalar, len(shape), True))
     made._base = raw_buffer(count_in(shape) + 7 >> 3 if scalar is np.bool_ else count_in(shape))
-    made._offset, made._shape, made._owner, made._is_saved = 0, shape, None, True
+    made._offset, made._shape, made._owner, made._is_saved = 0, shape, None, 1
     return made
 
 
@@ -166,7 +166,7 @@ def _save(array: Any) -> None:
     owner = array if array._owner is None else array._owner
     if not owner._is_saved:
         python(save, None, owner)
-    array._is_saved = owner._is_saved = True
+    array._is_saved = owner._is_saved = 1
 
 
 @stands_for(np.ndarray)

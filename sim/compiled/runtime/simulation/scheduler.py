@@ -147,6 +147,17 @@ def _process_events(env: Any) -> int:
     return PAUSED
 
 
+def ask() -> int:
+    """Call the environment's `_errand`, between two events."""
+    env = environment()
+    if env._errand is not None:
+        try:
+            env._errand()
+        except BaseException:
+            trap("an errand raises an error")
+    return DONE
+
+
 def finish() -> int:
     env = environment()
     left, agenda = env._due, env._agenda
