@@ -33,8 +33,10 @@ $(BIN)/python:
 	$(BIN)/python -m pip install --quiet -e .
 	@touch $@
 
-# Unpacking torch takes one core for about as long as the build takes the others.
+# pip unpacks on one core, so the build runs meanwhile.
 .venv/installed-all: pyproject.toml constraints.txt $(BUILT) | $(BIN)/python
-	$(INSTALL) torch & $(INSTALL) --no-deps -e .; built=$$?; wait $$! && exit $$built
-	$(INSTALL) "sojourn[torch,gym,dask,dev]"
+	$(BIN)/python -c 'import tomllib; project = tomllib.load(open("pyproject.toml", "rb"))["project"]; \
+	print(*sum(project["optional-dependencies"].values(), project["dependencies"]), sep="\n")' \
+		| grep -v '^sojourn' > .venv/requirements.txt
+	$(INSTALL) -r .venv/requirements.txt & $(INSTALL) --no-deps -e .; built=$$?; wait $$! && exit $$built
 	@touch $@ .venv/installed
