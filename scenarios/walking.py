@@ -11,7 +11,6 @@ import numpy as np
 import learners
 import sim
 from learners.colonies.rules import RULES
-from sim.agents.binding import Bindings
 
 COLONIES: dict[str, type[learners.Colony]] = {**RULES, "gradient": learners.AntColony}
 SIGHTS = ("nodes", "edges")
@@ -73,7 +72,7 @@ class Walker:
         self.learner, self.sees_edges, self.width, self.ants = learner, sees == "edges", width, 0
         seed = int(env.stream("walker").integers(2**63))
         self._env = sim.Environment(
-            seed=seed, discount_rate=discount_rate, log=False, bindings=Bindings(learner, training=True)
+            seed=seed, discount_rate=discount_rate, log=False, bindings=sim.Bindings(learner, training=True)
         )
         self.emit = self._env.emit
         space: Any = {"features": features} if self.sees_edges else {"states": nodes, "actions": width}

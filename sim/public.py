@@ -1,7 +1,7 @@
 """The names that `sim` offers."""
 
 from sim.agents.agent import Agent
-from sim.agents.binding import FollowedPolicy
+from sim.agents.binding import Bindings, FollowedPolicy
 from sim.agents.protocols import Emitted, Learner, Policy, Transition
 from sim.agents.space import Space
 from sim.errors import CheckFailed, Diverged, InputError, ModelError, SojournError, Unsupported
@@ -30,7 +30,9 @@ from sim.storage.folders import Folder, read_folder, save_folder
 from sim.storage.policies import Team, TrainedPolicy, read_policy
 from sim.storage.saving import claim_folder, prepare_folder
 from sim.storage.spreadsheets import write_csv
-from sim.storage.tables.columns import read_table
+from sim.storage.tables.columns import NoHeader, at_most, read_table
+from sim.storage.tables.matrices import read_matrix
+from sim.storage.tables.table import Table
 from sim.support.arguments import check_count
 from sim.support.decorators import compilable, in_python, in_python_apart, kernel
 from sim.support.files import atomic_write
@@ -43,6 +45,7 @@ from sim.testing.learners import check_learner
 __all__ = [
     "Account",
     "Agent",
+    "Bindings",
     "CheckFailed",
     "Distribution",
     "Diverged",
@@ -58,6 +61,7 @@ __all__ = [
     "Machines",
     "Model",
     "ModelError",
+    "NoHeader",
     "Observations",
     "OmniscientWaits",
     "OnlineWaits",
@@ -71,6 +75,7 @@ __all__ = [
     "Simulation",
     "SojournError",
     "Space",
+    "Table",
     "Team",
     "Trace",
     "Trained",
@@ -78,6 +83,7 @@ __all__ = [
     "Transition",
     "Unsupported",
     "accelerate",
+    "at_most",
     "atomic_write",
     "check",
     "check_count",
@@ -97,6 +103,7 @@ __all__ = [
     "prepare_folder",
     "progress_bar",
     "read_folder",
+    "read_matrix",
     "read_policy",
     "read_table",
     "run",

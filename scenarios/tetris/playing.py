@@ -96,7 +96,7 @@ def play(
     run = functools.partial(sim.run, policy=policy, seed=seed, engine=engine, log=False, progress=False)
     with tempfile.TemporaryDirectory() as folder:
         np.zeros((games, SCORE_SIZE), np.int64).tofile(file := Path(folder, "scores"))
-        run(model := Scored(tetris, file), until=1)
+        run(model := Scored(tetris, file), until=1.0)
         scoreboard, started, interrupted = _scoreboard(file), time.perf_counter(), False
         scoreboard[0] = 0
 

@@ -11,9 +11,6 @@ import sim
 from scenarios.ants.problem.generated import generate
 from scenarios.ants.problem.problem import MAX_CITIES, MAX_MATRIX_CITIES, Problem, as_id, check_size
 from scenarios.ants.problem.tsplib import read_tsplib
-from sim.storage.tables.columns import NoHeader, at_most
-from sim.storage.tables.matrices import read_matrix
-from sim.storage.tables.table import Table
 
 PLANE, GLOBE, NAMES = ("x", "y"), ("latitude", "longitude"), ("id", "name", "city", "node", "label")
 ALIASES = {"lat": "latitude", "lon": "longitude", "lng": "longitude", "long": "longitude"}
@@ -65,10 +62,10 @@ def _from_frame(frame: Any) -> Problem:
 
 def _from_table(source: Any, name: str) -> Problem:
     """`source` is a file or a data frame."""
-    screen = at_most(MAX_CITIES, f"{name or 'the data frame'} has over {MAX_CITIES:,} cities, which is the limit")
+    screen = sim.at_most(MAX_CITIES, f"{name or 'the data frame'} has over {MAX_CITIES:,} cities, which is the limit")
     try:
         table = sim.read_table(source, PLANE, GLOBE, optional=(*NAMES, "z"), aliases=ALIASES, screen=screen)
-    except NoHeader as error:
+    except sim.NoHeader as error:
         if problem := _from_matrix(source, name):
             return problem
         error.add_note("or else it must be a square matrix of distances")
@@ -89,13 +86,13 @@ def _from_table(source: Any, name: str) -> Problem:
 
 
 def _from_matrix(source: Any, name: str) -> Problem | None:
-    if (matrix := read_matrix(source, MAX_MATRIX_CITIES)) is None:
+    if (matrix := sim.read_matrix(source, MAX_MATRIX_CITIES)) is None:
         return None
     ids = _as_ids(matrix.labels) if matrix.labels else range(1, len(matrix.values) + 1)
     return Problem.from_matrix(matrix.values, ids, name)
 
 
-def _check_ids(table: Table, column: str) -> None:
+def _check_ids(table: sim.Table, column: str) -> None:
     first_row: dict[Any, int] = {}
     for row, city in enumerate(table.columns[column]):
         if city == "":

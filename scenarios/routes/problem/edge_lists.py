@@ -10,9 +10,6 @@ import numpy as np
 import sim
 from scenarios.routes.problem.ids import read_ids
 from scenarios.routes.problem.network import LONGEST_ROAD, Network, fault_of, listed_both_ways, numbered
-from sim.storage.tables.columns import NoHeader
-from sim.storage.tables.matrices import read_matrix
-from sim.storage.tables.table import Table
 
 MAX_MATRIX_NODES = 5_000
 _ENDS = {
@@ -48,8 +45,8 @@ def from_table(source: Any, one_way: bool = False, length: str | None = None, ma
     options: dict[str, Any] = {"optional": ["oneway", *COSTS, *backs], "aliases": aliases, "headless": not length}
     try:
         table = sim.read_table(source, ("from", "to", column), screen=_screen, **options)
-    except NoHeader as error:
-        if (matrix := read_matrix(source, MAX_MATRIX_NODES)) and matrix.labels:
+    except sim.NoHeader as error:
+        if (matrix := sim.read_matrix(source, MAX_MATRIX_NODES)) and matrix.labels:
             return _from_matrix(matrix.labels, matrix.values, str(source), match_case)
         error.add_note("--length names another column of lengths, and a list of points needs --obstacles")
         raise
@@ -72,7 +69,7 @@ def from_table(source: Any, one_way: bool = False, length: str | None = None, ma
     return Network.from_both_ways(ids, tail, head, there, back, one_way)
 
 
-def _each_way(table: Table, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
+def _each_way(table: sim.Table, column: str) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
     """The one-way marks, the lengths, and the lengths of the way back if the table has a column for that."""
     heading = column if column in table.headings else next(name for name in table.headings if name in LENGTHS)
     if back := _way_back(table, heading):
@@ -89,7 +86,7 @@ def _each_way(table: Table, column: str) -> tuple[np.ndarray, np.ndarray, np.nda
     return _ways(table, lenient=False), lengths, None
 
 
-def _is_one_direction(table: Table, tail: np.ndarray, head: np.ndarray, ways: np.ndarray) -> np.ndarray:
+def _is_one_direction(table: sim.Table, tail: np.ndarray, head: np.ndarray, ways: np.ndarray) -> np.ndarray:
     """Which two-way rows stand for one direction of a road, since the table has a row for each direction."""
     found, two_way = np.zeros(len(ways), bool), (ways == BOTH) & (tail != head)
     listed = listed_both_ways(tail[two_way], head[two_way])
@@ -104,24 +101,24 @@ def _screen(rows: Iterator[Sequence[Any]]) -> None:
     numbered(map(operator.itemgetter(0, 1), rows), lambda cell: str(cell).strip().removesuffix(".0"))
 
 
-def _way_back(table: Table, heading: str) -> str | None:
+def _way_back(table: sim.Table, heading: str) -> str | None:
     return next((name for form in _BACK_FORMS if (name := form % heading) in table.columns), None)
 
 
-def _lengths(table: Table, column: str) -> np.ndarray:
+def _lengths(table: sim.Table, column: str) -> np.ndarray:
     lengths = np.array(table.numbers(column))
     for row in np.flatnonzero((lengths < 0) | (lengths > LONGEST_ROAD))[:1]:
         raise sim.InputError(f"{table.where(row)}: the road {fault_of(lengths[row])}")
     return lengths
 
 
-def _costs(table: Table, column: str) -> np.ndarray:
+def _costs(table: sim.Table, column: str) -> np.ndarray:
     """As in pgRouting, a way with a negative cost does not exist."""
     costs = np.array(table.numbers(column, gaps=True))
     return np.where((costs < 0) | (costs > LONGEST_ROAD), math.inf, costs)
 
 
-def _ways(table: Table, lenient: bool) -> np.ndarray:
+def _ways(table: sim.Table, lenient: bool) -> np.ndarray:
     """Beside a cost for each way, a mark that is not known is not needed."""
     marks = [str(cell).removesuffix(".0") for cell in table.columns.get("oneway", [""] * len(table.lines))]
     known = dict(WAYS)
@@ -138,7 +135,7 @@ def _ways(table: Table, lenient: bool) -> np.ndarray:
 
 def _from_matrix(labels: list[str], lengths: np.ndarray, name: str, match_case: bool) -> Network:
     """As in networkx and SciPy, 0 is no road. With one triangle alone, the roads are two-way."""
-    (ids,) = read_ids(Table(name, ",", [], {"id": labels}, [1] * len(labels)), ["id"], match_case)
+    (ids,) = read_ids(sim.Table(name, ",", [], {"id": labels}, [1] * len(labels)), ["id"], match_case)
     tail, head = np.nonzero((lengths != 0) & np.isfinite(lengths) & ~np.eye(len(ids), dtype=bool))
     mirrored = (tail < head).all() or (tail > head).all() or np.array_equal(lengths, lengths.T, equal_nan=True)
     return Network.from_arrays(ids, tail, head, lengths[tail, head], one_way=not mirrored)

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,6 @@ from scenarios.routes.problem.edge_lists import from_table
 from scenarios.routes.problem.ids import read_ids
 from scenarios.routes.problem.maps import from_map, is_map
 from scenarios.routes.problem.network import Network, Node
-from sim.storage.tables.columns import NoHeader, Screen, at_most
 
 File = Any  # a path, or a data frame
 
@@ -42,7 +42,7 @@ def read(
         from scenarios.routes.problem.geometry import MAX_POINTS_AND_CORNERS, TOO_MANY, among_obstacles
 
         _refuse(for_roads | {"diagonals": not diagonals}, "points among obstacles")
-        screen = at_most(10 * MAX_POINTS_AND_CORNERS, TOO_MANY)  # rows may repeat one another
+        screen = sim.at_most(10 * MAX_POINTS_AND_CORNERS, TOO_MANY)  # rows may repeat one another
         return among_obstacles(_points(path, screen), _obstacles(obstacles, match_case, screen))
     is_file = isinstance(path, str | os.PathLike)
     if is_file and (match := _GENERATED.fullmatch(str(path))) and not Path(path).exists():
@@ -86,11 +86,13 @@ def _map_text(path: File) -> str | None:
     return text
 
 
-def _points(path: File, screen: Screen | None = None, aliases: dict[str, str] | None = None) -> dict[Node, Any]:
+def _points(
+    path: File, screen: Callable[..., None] | None = None, aliases: dict[str, str] | None = None
+) -> dict[Node, Any]:
     first, *others = ((name, "x", "y") for name in POINT_NAMES)
     try:
         table = sim.read_table(path, first, *others, aliases=aliases, screen=screen)
-    except NoHeader as error:
+    except sim.NoHeader as error:
         raise sim.InputError(str(error).rsplit("; or ", len(others))[0]) from None
     points: dict[Node, tuple[float, float]] = {}
     (ids,) = read_ids(table, list(table.columns)[:1], match_case=True)
@@ -100,7 +102,7 @@ def _points(path: File, screen: Screen | None = None, aliases: dict[str, str] | 
     return points
 
 
-def _obstacles(path: File, match_case: bool, screen: Screen) -> dict[Node, list[tuple[float, float]]]:
+def _obstacles(path: File, match_case: bool, screen: Callable[..., None]) -> dict[Node, list[tuple[float, float]]]:
     """A row for each corner, in order round its obstacle. A blank name repeats the one above."""
     table = sim.read_table(path, ("obstacle", "x", "y"), aliases=CORNER_ALIASES, screen=screen)
     cells = table.columns["obstacle"]
