@@ -181,7 +181,7 @@ class Packer:
             if value.__globals__ is atom.target().namespace and self.hints.get(id(value)) == -1:
                 state = FUNCTION.read(value)
                 cells = [cell if id(cell) in self.hints else cell.cell_contents for cell in value.__closure__ or ()]
-                return cells + [state["$=" + name] for name in atom.detail]
+                return cells + [state["$=" + name] for name in atom.detail] + [-id(value)]
         return None
 
     def string(self, text: str) -> int:

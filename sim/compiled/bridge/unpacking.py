@@ -2,6 +2,7 @@
 
 import operator
 import types
+import weakref
 from typing import Any
 
 import cython
@@ -18,6 +19,7 @@ from sim.compiled.ir.layouts import CLEANUPS, GLOBALS
 _LENGTH, _HASH = cython.declare(Word, 1 + layouts.LENGTH), cython.declare(Word, 1 + layouts.HASH)
 _TEXT, _OBJECT_TAG = cython.declare(Word, 1 + layouts.TEXT), cython.declare(Word, layouts.OBJECT_TAG)
 _PLAIN = cython.declare(object, PLAIN)
+_closures: Any = weakref.WeakValueDictionary()
 
 
 class Unpacker:
@@ -141,13 +143,21 @@ class Unpacker:
         if atom.sort == KEYWORDS:
             made = dict(zip(atom.detail, items))
         elif atom.sort == CLOSURE and atom.target().code.co_name != "<genexpr>":
-            code, count = atom.target(), len(atom.target().code.co_freevars)
-            made = steps.closure(code.code, code.namespace, items[:count], dict(zip(atom.detail, items[count:])))
+            made = self.closure(atom.target(), atom.detail, items)
         elif atom.target() is steps.View:
             return steps.View(*items).in_python()
         else:
             raise Misfit("a list of callbacks, or the like, is kept in a variable")
         self.loose.append(made)
+        return made
+
+    def closure(self, code: Any, defaults: tuple[str, ...], items: list[Any]) -> Any:
+        """Each is made once. One that was made after an earlier run has minus its identity for a serial number."""
+        count, key = len(code.code.co_freevars), (code, items[-1])
+        made = _closures.get(key) or self.literals.get(key)
+        if made is None:
+            made = steps.closure(code.code, code.namespace, items[:count], dict(zip(defaults, items[count:])))
+            self.literals[key] = _closures[code, -id(made)] = made
         return made
 
     def string(self, start: Any) -> Any:

@@ -355,6 +355,8 @@ class Expressions:
         is_mapped = isinstance(inner, ast.Call) and self.scope.is_builtin(inner.func, "map") and len(inner.args) == 2
         if is_mapped and not any(isinstance(part, ast.Starred) for part in inner.args):
             return self.operate("mapped", *self.values(inner.args))  # so that a tuple's length stays known
+        if _passing(node) == ("*",) and self.is_builtin(node.func, "zip"):
+            return self.operate("transposed", *self.values(node.args))
         if len(node.args) == 1 and self.is_builtin(node.func, "vars") and self.scope.is_read_at_once(node):
             return self.operate("attributes", self.value(node.args[0]))
         if self.scope.is_builtin(node.func, "super") and not node.args and "__class__" in self.function.captured:

@@ -22,6 +22,7 @@ _IF_IMPORTED = {
     "queue": "library.queues",
     "logging": "library.loggers",
     "random": "library.randoms",
+    "uuid": "library.identifiers",
     "numpy": "numpy",
     "sim.model.environment": "simulation.episodes",
 }

@@ -14,7 +14,7 @@ OF_GENERATORS = {"gi_frame", "gi_yieldfrom", "gi_suspended", "getgeneratorlocals
 OF_ERRORS = {"__traceback__", "__context__", "__suppress_context__", "format_exception", "print_exception"}
 OF_ERRORS |= {"TracebackException"}
 OF_CACHES = {"cache_info"}
-_TELLING = OF_GENERATORS | OF_ERRORS | OF_CACHES | {"vars", "__dict__"}
+_TELLING = OF_GENERATORS | OF_ERRORS | OF_CACHES | {"vars", "__dict__", "setlocale"}
 
 
 def mentions_in(namespaces: Iterable[dict[str, Any]]) -> dict[str, tuple[str, int, str]]:

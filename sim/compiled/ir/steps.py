@@ -166,6 +166,10 @@ def mapped(function: Any, source: Any) -> tuple[Any, ...]:
     return tuple(map(function, source))
 
 
+def transposed(rows: Any) -> Any:
+    return zip(*rows, strict=False)
+
+
 def glance(owner: Any, index: Any) -> Any:
     return owner[index]
 

@@ -98,7 +98,7 @@ class Method(NamedTuple):
 
 
 class Closure(NamedTuple):
-    """The `kind` of an inner function, whose items are what it captured, then its `defaults`."""
+    """The `kind` of an inner function, whose items are what it captured, its `defaults`, and a serial number."""
 
     source: Any
     defaults: tuple[str, ...]

@@ -41,6 +41,22 @@ def zipped(first: Any, second: Any) -> Any:
     return steps.Zipped((item for item in one) if may_be_one else one, other)
 
 
+@per_site
+def transposed(source: Any) -> Any:
+    """`zip(*source)`."""
+    rows = [
+        row if isinstance(row, (tuple, list)) else trap("zip is given something unusual with a *") for row in source
+    ]
+    return _columns(rows)
+
+
+def _columns(rows: Any) -> Any:
+    place = 0
+    while rows and all(place < len(row) for row in rows):
+        yield tuple([row[place] for row in rows])
+        place += 1
+
+
 def glance(owner: Any, index: Any) -> Any:
     return owner._glance(index) if hasattr(owner, "__array_interface__") else owner[index]
 

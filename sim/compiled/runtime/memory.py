@@ -3,7 +3,7 @@
 from typing import Any
 
 from sim.compiled.ir.layouts import EXTRA_SHIFT, LOOPS, SERIAL, SIGNALS
-from sim.compiled.runtime.primitives import machine, often
+from sim.compiled.runtime.primitives import machine, often, pure
 
 IS_UNCHECKED = True
 
@@ -23,6 +23,12 @@ def count_in(register: int, amount: int) -> int:
     total = machine("register", int, register) + amount
     machine("set_register", None, register, total)
     return total
+
+
+@pure
+def serial() -> int:
+    """What tells one closure from another."""
+    return count_in(SERIAL, 1)
 
 
 def poll() -> None:

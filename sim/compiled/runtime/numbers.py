@@ -299,5 +299,7 @@ runs_in_python(
 runs_in_python(lambda: 0.0, math.asinh, math.acosh, math.atanh, math.cbrt, math.exp2, math.ldexp, math.remainder)
 runs_in_python(lambda: 0.0, statistics.fmean, statistics.stdev, statistics.pstdev)
 runs_in_python(a_number, statistics.mean, statistics.median, statistics.variance, statistics.pvariance, math.prod)
+runs_in_python(a_number, statistics.mode, statistics.median_low, statistics.median_high)
+runs_in_python(lambda: [a_number()], statistics.quantiles)
 runs_in_python(lambda: 0, math.factorial, math.comb, math.perm, math.gcd, math.lcm, math.isqrt, ord, int.bit_length)
 runs_in_python(lambda: a_number() == 0, math.isclose, float.is_integer)

@@ -157,6 +157,11 @@ def is_assigned(name: str) -> bool:
     return bool(_emitted())
 
 
+def is_mentioned(name: str) -> bool:
+    """Whether the program around the processes uses that name, which has to be one that is looked out for."""
+    return bool(_emitted())
+
+
 def hash_of(key: Any) -> int:
     """Equal for equal keys. It is not what Python's `hash` gives."""
     return int(_emitted())

@@ -76,7 +76,9 @@ def cases_in(file):
 def described(thing, seen):
     """Its type and its state, all the way down. An object that is met again is given by its number."""
     name = type(thing).__name__.removeprefix("Native")
-    if isinstance(thing, type | types.FunctionType | types.BuiltinFunctionType | types.ModuleType):
+    if isinstance(thing, types.FunctionType):
+        return f"{thing.__name__} #{seen.setdefault(id(thing), (len(seen), thing))[0]}"
+    if isinstance(thing, type | types.BuiltinFunctionType | types.ModuleType):
         return thing.__name__
     if thing is None or isinstance(
         thing, int | float | str | range | slice | enum.Enum | datetime.date | datetime.timedelta

@@ -85,21 +85,23 @@ WITH_NUMPY = {
         draws.lognormal(0, 0.5) ; draws.binomial(5, 0.3) ; draws.integers(1, 4) ; np.random.rand() ;
         np.random.normal(1, 2) ; np.random.exponential(2) ; np.random.gamma(0.7) ; np.random.choice([1, 2.5]) ;
         np.sqrt(abs(NUM) + 0.5) ; np.float64(NUM) ; np.round(float(NUM), 1) ; np.clip(float(NUM), 0, 3) ;
-        np.exp(-abs(float(NUM))) ; np.maximum(float(NUM), 0) ; np.dot(VECTOR, VECTOR) ; np.std(VECTOR)""",
+        np.exp(-abs(float(NUM))) ; np.maximum(float(NUM), 0) ; np.dot(VECTOR, VECTOR) ; np.std(VECTOR) ;
+        grid[:, INT % 4].sum() ; (VECTOR @ VECTOR)""",
     "BOOL": "bool(MASK.any()) ; bool(MASK.all()) ; (NUM in VECTOR)",
     "LIST": "VECTOR.tolist() ; list(VECTOR) ; VECTOR[MASK].tolist() ; np.flatnonzero(MASK).tolist()",
     "MASK": "(VECTOR ORDER NUM) ; (VECTOR ORDER VECTOR) ; (~MASK) ; (MASK & MASK)",
     "VECTOR": """(VECTOR + VECTOR) ; (VECTOR * NUM % 9) ; (NUM - VECTOR) ; (VECTOR / 4) ; (-VECTOR) ; np.abs(VECTOR) ;
         np.array([NUM, NUM, 1, 2]) ; np.full(4, float(NUM)) ; np.zeros(4) ; np.arange(4) ; grid[INT % 2] ;
         np.where(MASK, VECTOR, 0) ; np.cumsum(VECTOR) ; np.minimum(VECTOR, 2) ; draws.random(4) ; VECTOR.copy() ;
-        draws.permutation(4) ; np.random.uniform(0, 2, 4) ; grid.max(axis=0) ; VECTOR.astype(int)""",
+        draws.permutation(4) ; np.random.uniform(0, 2, 4) ; grid.max(axis=0) ; VECTOR.astype(int) ;
+        np.sort(VECTOR) ; np.random.choice(9, 4, replace=False)""",
     "STEP": """vector[INT % 4] = NUM % 99 ; ranks[INT % 4] += 1 ; vector[:] = VECTOR % 9 ; grid[INT % 2] = VECTOR % 9 ;
         grid[INT % 2, INT % 4] += NUM % 9 ; vector[MASK] = INT ; own = VECTOR % 50 ; print(VECTOR, MASK) ;
         draws.shuffle(xs) ; np.random.shuffle(ranks) ; kept.append(VECTOR) ; print(np.random.choice(['a', 'b']))""",
 }
 WITH_LIBRARY = {
     "INT": """next(turns) ; len(waiting.queue) ; waiting.qsize() ; WHEN.hour ; WHEN.weekday() ; SPAN.seconds ;
-        next(serials) ; int(str(INT)) ; len(STR.split('b'))""",
+        int(str(INT)) ; len(STR.split('b'))""",
     "NUM": """either(**{'a': NUM, 'by': NUM}) ; either(NUM, **dict(by=NUM)) ; remembered(INT % 5) ;
         SPAN.total_seconds() ;
         getattr(ITEM, 'rank' if BOOL else 'size') ; copy.copy(ITEM).size ; dataclasses.replace(order, due=NUM).due ;
@@ -110,6 +112,7 @@ WITH_LIBRARY = {
         format(NUM * 999, ',.2f') ; format(INT * 999, '9,') ; '{a}{b!r}'.format(**{'a': NUM, 'b': STR}) ;
         repr(words)""",
     "LIST": """list(seen) ; [v / 2 for v in seen] ; copy.copy(LIST) ; copy.deepcopy(LIST) ; list(set(LIST)) ;
+        list(next(zip(*[PAIR for _ in range(INT % 9 + 1)]))) ;
         [a - b for a, b in itertools.combinations(LIST[:4], 2)] ; list(itertools.chain.from_iterable([LIST, LIST])) ;
         [each.size for each in sorted([ITEM, ITEM, ITEM, ITEM], reverse=BOOL)]""",
     "DICT": "copy.deepcopy(DICT) ; dict(DICT, **{'k': NUM})",
@@ -408,6 +411,7 @@ class _Writer:
             for sort, text in additions.items():
                 old, new = self.forms.get(sort, []), _listed(text)
                 self.forms[sort] = old + new * (1 + len(old) // len(new) // 3)
+        self.forms["INT"] += ["next(serials)"] * (has_library and not self.is_episode)
         self.forms["DELAY"] += FRACTIONAL_DELAYS * self.random.randrange(2)
         self.holes = re.compile("|".join(self.leaves))
 

@@ -113,7 +113,7 @@ class Calls(Members):
             return self.call(function, [receiver, *arguments], keywords)
         if isinstance(atom, Tuple) and isinstance(atom.kind, t.Closure):
             parts, count = self.parts(callee), len(atom.kind.source.function.captured)
-            defaults = dict(zip(atom.kind.defaults, parts[count:], strict=True))
+            defaults = dict(zip(atom.kind.defaults, parts[count:-1], strict=True))
             return self._enter(atom.kind.source, parts[:count], arguments, keywords, defaults.get)
         if isinstance(atom, Shape) and atom.cls is types.FunctionType:
             if not author_in(atom.kind.namespace):

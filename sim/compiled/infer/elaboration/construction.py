@@ -64,6 +64,7 @@ class Construction(Calls):
             and cls.__new__.__globals__["__name__"].startswith("namedtuple_")
         ):
             return self._named_tuple(cls, arguments, keywords)
+        cls = dict if type(cls).__name__ == "_TypedDictMeta" else cls
         if cls is dict and keywords:
             return self._dict_with(arguments, keywords)
         self._check_constructible(cls)

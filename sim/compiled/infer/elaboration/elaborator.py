@@ -215,7 +215,10 @@ class Elaborator(Generators):
     def _do_function(self, operation: Operation, *values: Value) -> Value:
         code, defaults = operation.detail
         self.program.paths.setdefault(id(code), (self.source.code.code, "inner", code))
-        return self.pack(values, t.Closure(self.program.source_of(Code(code, self.source.code.namespace)), defaults))
+        serial = self.runtime("memory.serial") if self.source.author > Author.RUNTIME else self.constant(0)
+        return self.pack(
+            [*values, serial], t.Closure(self.program.source_of(Code(code, self.source.code.namespace)), defaults)
+        )
 
     def _do_operate(self, operation: Operation, *operands: Value) -> Value:
         return self.operate(operation.detail, *operands)
@@ -233,6 +236,8 @@ class Elaborator(Generators):
             return self.constant(False)
         if name in ("has_item", "item"):
             return self.call_method(operands[0], "$" + name, operands[1])
+        if name == "transposed":
+            return self.each(operands[0], self._transposed)
         if name == "attributes":
             return self.each(operands[0], self.attributes_of)
         if name == "mapped":
@@ -244,6 +249,11 @@ class Elaborator(Generators):
         if name in ("exception", "delegate") and all(_needs_no_step(name, atom) for atom in operands[0].type.atoms):
             return operands[0]
         return self.runtime(f"iteration.{name}", *operands)
+
+    def _transposed(self, rows: Value) -> Value:
+        if is_fixed(rows.type.atom) and rows.type.atom.items:
+            return self.call(self.constant(zip), self.parts(rows))
+        return self.runtime("iteration.transposed", rows)
 
     def _mapped(self, function: Value, source: Value) -> Value:
         if is_fixed(source.type.atom) and source.type.atom.cls is tuple:

@@ -24,6 +24,7 @@ from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import BOOL, FLOAT, INT, Constant, Shape, Slot, Tuple, is_fixed
 from sim.compiled.runtime import primitives as p
 
+_COMPLAINTS = {("_warnings", "warn"), ("logging", "exception")}  # most runs never come to these
 _TYPES = {int: INT.alone, float: FLOAT.alone, bool: BOOL, None: t.NONE.alone}
 
 
@@ -49,6 +50,8 @@ class Intrinsics(Reflection):
         home, name = getattr(function, "__module__", None), getattr(function, "__name__", "")
         if home == "logging" and (level := runtime("library.loggers").LEVELS.get(id(function))) and not keywords:
             return self.runtime("library.loggers.to_root", self.constant(level), *arguments)
+        if (home, name) in _COMPLAINTS or home == "traceback":
+            self.trap(f"{name} is called")
         if home == "logging" and name == "getLogger" and not keywords:
             return self._logger_named(literal_in(arguments[0]) if arguments else None)
         if (wrapped := wrapped_by(function)) and hasattr(function, "cache_info"):
@@ -285,6 +288,10 @@ class Intrinsics(Reflection):
     @intrinsic(p.is_assigned)
     def _is_assigned(self, name: Value) -> Value:
         return self.constant(bool(self.read(self.program.assigned.setdefault(literal_in(name), Slot()))))
+
+    @intrinsic(p.is_mentioned)
+    def _is_mentioned(self, name: Value) -> Value:
+        return self.constant(literal_in(name) in self.program.observation.mentions)
 
     @intrinsic(p.environment)
     def _environment(self) -> Value:

@@ -145,6 +145,13 @@ class Members(Builder):
             return found
         if isinstance(atom, Tuple) and (found := self._of_tuple(owner, name, use, missing)):
             return found
+        if (
+            atom.cls is types.GeneratorType
+            and name == "__name__"
+            and atom.kind
+            and author_in(atom.kind.namespace) > Author.RUNTIME
+        ):
+            return use(self.constant(atom.kind.code.co_name), None)
         member = self.member(atom.cls, name)
 
         def of_class() -> Value:
@@ -230,6 +237,8 @@ class Members(Builder):
         value = owner.type.atom.value
         if value is sys and name == "stdout":
             return use(self.pack([], steps.Output), None)
+        if value is sys and name == "stderr":  # most runs never come to this
+            self.trap("sys.stderr is used")
         if type(value) is types.ModuleType:
             return use(self.in_module(vars(value), name, lambda: self._of_closed_module(value, name, missing)), None)
         if name in _NAMES and isinstance(value, type | types.FunctionType):

@@ -97,6 +97,14 @@ class Operators(Construction):
             return self.constant(first.value | second.value)
         if base in ("eq", "ne") and first.cls.__module__ == "numpy.dtypes" and isinstance(second, Constant):
             return self.constant(bool(function_for(base)(first.value, second.value)))
+        if base in ("eq", "ne") and all(isinstance(getattr(a, "kind", 0), t.Method) for a in (first, second)):
+            (function, receiver), (other, its_receiver) = self.parts(left), self.parts(right)
+            is_same = self.branch(
+                self.identical(function, other),
+                lambda: self.identical(receiver, its_receiver),
+                lambda: self.constant(False),
+            )
+            return is_same if base == "eq" else self.negated(is_same)
         if base == "mod" and first.cls is str:
             return self.percent(left, right)
         if base == "add" and first.cls is second.cls is tuple and is_fixed(first) and is_fixed(second):
@@ -133,7 +141,11 @@ class Operators(Construction):
             if other.type.atom.cls in (str, type(None)) and base in ("eq", "ne"):
                 return self.constant(base == "ne")
             raise Obstacle(f"compiled code cannot combine one of NumPy's numbers with a {other.type.atom.cls.__name__}")
-        member = None if is_number(atom) or atom is t.NONE else self.own_member(atom.cls, name)
+        member = (
+            None
+            if is_number(atom) or atom is t.NONE or atom.cls is types.MethodType
+            else self.own_member(atom.cls, name)
+        )
         if (
             member is None
             and name == "__ne__"
@@ -297,10 +309,14 @@ class Operators(Construction):
             return self.identical(left, right)
         if first.cls is not second.cls or (isinstance(first, Constant) and first.wide is first):
             return self.constant(first is second)
+        if first.cls is types.FunctionType:
+            is_alike = isinstance(first, Tuple) and isinstance(second, Tuple) and first.kind == second.kind
+            serials = [self.parts(one)[-1] for one in (left, right) if is_alike]
+            return self.primitive("eq", BOOL, *serials) if is_alike else self.constant(False)
         if self.source.author == Author.RUNTIME:
             return self.constant(False)
         if isinstance(first, Tuple) and not isinstance(first.kind, type):
-            raise Obstacle("compiled code cannot tell whether two functions are the same")
+            raise Obstacle("compiled code cannot tell whether two methods are one object; use ==")
         return self.runtime("sequences.are_one", left, right)
 
     def is_instance(self, value: Value, classes: Value) -> Value:

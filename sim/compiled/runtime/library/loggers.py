@@ -4,9 +4,27 @@ import logging
 from typing import Any
 
 from sim.compiled.bridge.output import log, log_to_handlers_of_yours
-from sim.compiled.runtime.primitives import caller, kind_of, literal, per_site, python, refuse, stands_for
+from sim.compiled.runtime.primitives import (
+    caller,
+    is_number,
+    kind_of,
+    literal,
+    per_site,
+    python,
+    refuse,
+    stands_for,
+    trap,
+)
 
 LOWEST, HEARD, IS_STOCK, HAS_HANDLERS, NAME = range(5)
+
+
+def _are_plain(values: Any) -> bool:
+    """Whether Python can be handed them as they are."""
+    if len(values) == 0:
+        return True
+    first = values[0]
+    return (is_number(first) or first is None or isinstance(first, (str, dict))) and _are_plain(values[1:])
 
 
 @per_site
@@ -14,7 +32,10 @@ LOWEST, HEARD, IS_STOCK, HAS_HANDLERS, NAME = range(5)
 def _log(logger: Any, level: int, message: Any, arguments: Any, named: Any) -> None:
     if level >= kind_of(logger)[LOWEST] and level >= kind_of(logger)[HEARD]:
         if len(named):
-            refuse("compiled code cannot give a logger `extra`, `exc_info` or the like; put it in the message")
+            trap("a logger is given `extra`, `exc_info` or the like; put it in the message")
+        if kind_of(logger)[IS_STOCK] and not _are_plain(arguments):
+            python(log, None, kind_of(logger)[NAME], level, str(message) % arguments, (), caller())
+            return
         if not kind_of(logger)[IS_STOCK]:
             log_to_handlers_of_yours(kind_of(logger)[NAME], level, str(message), arguments, caller())
             return
@@ -33,22 +54,27 @@ class Logger:
         _log(self, level, msg, args, named)
 
     @per_site
+    @literal
     def debug(self, msg: Any, *args: Any, **named: Any) -> None:
         _log(self, logging.DEBUG, msg, args, named)
 
     @per_site
+    @literal
     def info(self, msg: Any, *args: Any, **named: Any) -> None:
         _log(self, logging.INFO, msg, args, named)
 
     @per_site
+    @literal
     def warning(self, msg: Any, *args: Any, **named: Any) -> None:
         _log(self, logging.WARNING, msg, args, named)
 
     @per_site
+    @literal
     def error(self, msg: Any, *args: Any, **named: Any) -> None:
         _log(self, logging.ERROR, msg, args, named)
 
     @per_site
+    @literal
     def critical(self, msg: Any, *args: Any, **named: Any) -> None:
         _log(self, logging.CRITICAL, msg, args, named)
 

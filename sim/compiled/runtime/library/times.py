@@ -5,10 +5,11 @@ import time
 from typing import Any
 
 from sim.compiled.ir import steps
-from sim.compiled.runtime.primitives import apart, pure, python, runs_in_python, stands_for, trap
+from sim.compiled.runtime.primitives import apart, is_mentioned, pure, python, runs_in_python, stands_for, trap
 from sim.compiled.runtime.strings import of_integer
 
 DAY, FIRST_DAY_OF_1970 = 86_400, 719_162  # in seconds; and counted from the first day of the year 1
+WEEK = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 
 
 @stands_for(time.gmtime)
@@ -44,20 +45,24 @@ def two_digits(number: int) -> str:
 
 @apart
 def in_digits(template: str, seconds: int) -> Any:
-    """The time so long after the year 1 began; or None if the template asks for anything but plain numbers."""
+    """The time so long after the year 1 began; or None if the template asks for anything unusual."""
     year, month, day = date_of(seconds // DAY)
     text, is_field = "", False
     for letter in template:
         if not is_field:
             text, is_field = (text, True) if letter == "%" else (text + letter, False)
             continue
-        if letter in "HMS":
-            number = seconds // 3600 % 24 if letter == "H" else seconds // 60 % 60 if letter == "M" else seconds % 60
+        if letter in "HIMS":
+            hour = seconds // 3600 % 24 if letter == "H" else (seconds // 3600 - 1) % 12 + 1
+            text += two_digits(seconds // 60 % 60 if letter == "M" else seconds % 60 if letter == "S" else hour)
         elif letter in "Ymd" and year > 999:
-            number = year if letter == "Y" else month if letter == "m" else day
+            text += two_digits(year if letter == "Y" else month if letter == "m" else day)
+        elif letter in "aAp" and not is_mentioned("setlocale"):
+            name = "AM" if seconds % DAY < DAY // 2 else "PM"
+            text += name if letter == "p" else WEEK[seconds // DAY % 7][: 3 if letter == "a" else 9]
         else:
             return None
-        text, is_field = text + two_digits(number), False
+        is_field = False
     return None if is_field else text
 
 

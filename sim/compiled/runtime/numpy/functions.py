@@ -6,7 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from sim.compiled.runtime.numbers import a_number
 from sim.compiled.runtime.numpy.arrays import (
+    FLOATS,
+    INTEGERS,
     array,
     as_array,
     as_scalar,
@@ -28,6 +31,7 @@ from sim.compiled.runtime.primitives import (
     is_number,
     machine,
     plain,
+    python,
     retyped,
     runs_in_python,
     stands_for,
@@ -204,6 +208,23 @@ def _cumsum(source: Any) -> Any:
     return made
 
 
+def _listed(function: Any, *arguments: Any, **named: Any) -> Any:
+    result = function(*arguments, **named)
+    return result.tolist() if result.ndim == 1 and result.dtype in (FLOATS, INTEGERS) else None
+
+
+def _flat(function: Any) -> None:
+    """It is left to NumPy, and should give a flat array of floats or of integers."""
+
+    @stands_for(function)
+    def by_numpy(*arguments: Any, **named: Any) -> Any:
+        items = python(_listed, [a_number()], function, *arguments, **named)
+        return array(items) if items else trap("an empty array is made, whose type is not known")
+
+
+for _name in ("argsort", "concatenate", "diff", "linspace", "sort", "unique"):
+    _flat(getattr(np, _name))
+
 _OF_FLOATS = (
     "exp expm1 log log1p log2 log10 sin cos tan arctan arctan2 tanh hypot std var median percentile quantile interp"
 )
@@ -213,3 +234,5 @@ runs_in_python(
 runs_in_python(
     lambda: as_scalar(0.0 if machine("register", int, 0) else 0), np.dot, np.power, np.prod, np.searchsorted, np.sign
 )
+runs_in_python(lambda: as_scalar(0.0), np.average, np.ndarray.var)
+runs_in_python(lambda: as_scalar(a_number() == 0), np.isclose)

@@ -65,6 +65,9 @@ class Drawing:
             trap("a distribution's parameter is out of its range")
         return drawn(lambda: real(low) + width * self._uniform(), size)
 
+    def standard_exponential(self: Any, size: Any = None) -> Any:
+        return self.exponential(1.0, size)
+
     def triangular(self, left: Any, mode: Any, right: Any, size: Any = None) -> Any:
         if not (left <= mode <= right and left < right):
             trap("a distribution's parameter is out of its range")

@@ -2,6 +2,8 @@
 # ruff: noqa
 
 import numpy as np
+
+np.random.seed(1)
 from numpy import random as legacy
 
 legacy.seed(4)
@@ -42,3 +44,17 @@ def case_arrays(env):
         print([round(drawn[0], 3), np.clip(turn, 3, 7.5), np.maximum(1, turn), env.now + COUNTS[0]])
         print(np.where(COUNTS > 2, COUNTS, 0.5), TABLE.max(axis=1), COUNTS[COUNTS > 2])
     kept.extend([TABLE[1], np.array([1, 2.0])])
+
+
+def case_what_is_left_to_numpy(env):
+    yield env.timeout(1)
+    table, draws = np.array([[3, 1.5], [2, 0.25], [2, 4]]), np.random.default_rng(4)
+    print(
+        table[:, 1].mean(), sum(table[1:, 0]), table[:, 0] * 2, table[0] @ table[1], np.average([1, 2], weights=[1, 3])
+    )
+    print(np.argsort([3, 1, 2]), np.sort(table[0]), np.linspace(0, 1, 3), np.unique([1, 1]), np.isclose(1, 1.0))
+    print(
+        np.random.choice(9, 3, False), draws.choice([4, 5, 6], 2, False, [0.5, 0.3, 0.2]), draws.standard_exponential()
+    )
+    name = draws.choice(["abc", "abd"])
+    print([f"{name:2}", f"{name:5}", f"{name}", f"{name:2}."])

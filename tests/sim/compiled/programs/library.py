@@ -13,14 +13,18 @@ import itertools
 import logging
 import queue
 import random
+import statistics
 import sys
 import time
+import typing
+import uuid
 from datetime import datetime, timedelta
 
 import simpy
 
 logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(name)s %(message)s")
 Point = collections.namedtuple("Point", "x y", defaults=[5])
+Record = typing.TypedDict("Record", {"a": int})
 rng, OPENING, file = random.Random(3), datetime(2024, 2, 28, 23, 0), io.StringIO()
 rows, records = csv.writer(file), csv.DictWriter(file, ["a", "b"], restval="-")
 turns, begun, lines = itertools.cycle(["a", "b", "c"]), itertools.cycle(range(4)), queue.PriorityQueue()
@@ -131,7 +135,15 @@ def case_times(env):
         yield env.timeout(rng.choice([1, 0.5, 2000.123456789]))
         span = timedelta(minutes=env.now, microseconds=rng.randrange(4) / 2)
         now = OPENING + span
-        print(now, span, -1 * span, f"{now:%d/%m/%Y %H:%M:%S} {now:%a %b}", now.weekday(), now.hour, now > OPENING)
+        print(
+            now,
+            span,
+            -1 * span,
+            f"{now:%d/%m/%Y %H:%M:%S} {now:%a %A %I%p} {now:%b}",
+            now.weekday(),
+            now.hour,
+            now > OPENING,
+        )
         print(
             (now - OPENING).total_seconds(), span / timedelta(hours=1), time.strftime("%H:%M %p", time.gmtime(env.now))
         )
@@ -192,6 +204,25 @@ def case_arguments_that_replace_their_method(env):
     yield env.timeout(1)
     job = Job(1, after=lambda value: "old")
     print(job.after(replace()), job.after(0))
+
+
+def case_functions_that_are_compared(env):
+    yield env.timeout(1)
+    tally = Tally("t")
+    handlers = [*[lambda: n for n in range(2)], tally.on_stop, Tally("u").on_stop]
+    first = handlers[0]
+    print(handlers.index(handlers[1]), first is handlers[1], handlers.count(tally.on_stop), tally.on_start in handlers)
+    kept.append([first, first, handlers[1]])
+
+
+def case_odds_and_ends(env):
+    yield env.timeout(1)
+    one = uuid.uuid4()
+    print(len(str(one)), {one: 1}[one], one == uuid.uuid4(), Record(a=1), env.active_process.name)
+    print(list(zip(*[(n, str(n)) for n in range(9)])), list(zip(*[])), statistics.quantiles([1, 2, 4]))
+    logging.info("%s and %5.1f", Job(1), 2)
+    if env.now > 99:
+        print("never", file=sys.stderr)
 
 
 def case_python_goes_on():
