@@ -66,3 +66,4 @@ cdef class Shape:
 cdef class Plan:
     cdef readonly list types, shapes, holders, event_shapes
     cdef readonly object table
+    cdef readonly bint shares_values

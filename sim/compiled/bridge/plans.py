@@ -81,7 +81,7 @@ class Shape:
 
 class Plan:
     def __init__(self, described: dict[str, Any], things: list[Any]) -> None:
-        self.types = []
+        self.types, self.shares_values = [], described["shares_values"]
         for type_ in described["types"]:
             self.types.append(Type(type_, self.types, things))
         self.shapes = [Shape(number, shape, self.types, things) for number, shape in enumerate(described["shapes"])]

@@ -13,11 +13,13 @@ cdef class Unpacker:
     cdef readonly list things, cleaning
     cdef list strings, writes, loose
     cdef dict literals
+    cdef object values
     cdef Py_ssize_t origins, cleanups
     cdef bint is_copying
 
-    @cython.locals(atom=Atom, own=Word[512])
     cdef object read(self, Type type_, Word* words)
+    @cython.locals(atom=Atom, own=Word[512])
+    cdef object read_anew(self, Type type_, Word* words)
     @cython.locals(item=Type)
     cdef object read_atom(self, Atom atom, Word* words)
     cdef object bytes_at(self, Word address)

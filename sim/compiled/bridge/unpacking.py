@@ -11,6 +11,7 @@ from cython.cimports.cpython.unicode import PyUnicode_DecodeUTF8
 from cython.cimports.libc.string import memcpy
 
 from sim.compiled.bridge.event_mirrors import Environment
+from sim.compiled.bridge.library.values import Values
 from sim.compiled.bridge.mirrors import FIELDS, PLAIN, Mapping, Misfit, Named
 from sim.compiled.bridge.suspended import Suspended
 from sim.compiled.ir import layouts, steps
@@ -54,6 +55,8 @@ class Unpacker:
         return self.literals.get(address)
 
     def read_all(self) -> None:
+        if self.plan.shares_values:
+            self.values = Values([cython.cast(Shape, holder).kind for holder in self.plan.holders], self.things)
         for place in range(self.origins):
             start = cython.cast(Address, self.heap.origins.items[place])
             self.shapes.add(shape_in(start[0]))
@@ -80,7 +83,7 @@ class Unpacker:
             if type(thing) is Suspended:
                 thing.prepare_to_clean_up()
                 self.cleaning += [thing] * thing.cleans_up
-        self.writes = self.strings = self.heap = None
+        self.writes = self.strings = self.heap = self.values = None
 
     def hints(self, plan: Any) -> dict[int, int]:
         """The shape of each object, for packing it again. What had no shape, being a value, has -1."""
@@ -90,6 +93,9 @@ class Unpacker:
         return found | dict.fromkeys(map(id, self.loose), -1)
 
     def read(self, type_: Any, words: Any) -> Any:
+        return self.read_anew(type_, words) if self.values is None else self.values.one(self.read_anew(type_, words))
+
+    def read_anew(self, type_: Any, words: Any) -> Any:
         """A field that was never set reads as None, or as some other value of its type."""
         if type_.mode == REFERENCE:
             return self.thing_at(words[0])

@@ -1,6 +1,8 @@
 """The program around the processes, which stays in Python, and may look at what a compiled run does not keep."""
 
 import dis
+import enum
+import inspect
 import sys
 import types
 from collections.abc import Container, Iterable, Iterator
@@ -15,19 +17,48 @@ OF_ERRORS = {"__traceback__", "__context__", "__suppress_context__", "format_exc
 OF_ERRORS |= {"TracebackException"}
 OF_CACHES = {"cache_info"}
 _TELLING = OF_GENERATORS | OF_ERRORS | OF_CACHES | {"vars", "__dict__", "setlocale"}
+_IS, _LOADS_GLOBAL = dis.opmap["IS_OP"], ("LOAD_GLOBAL", "LOAD_NAME")
 
 
 def mentions_in(namespaces: Iterable[dict[str, Any]]) -> dict[str, tuple[str, int, str]]:
-    """A file, a line and a function for each telling name in these modules, or in the user's code that is running."""
-    codes, frame = [code for namespace in namespaces for code in _codes_of(namespace)], sys._getframe()
+    """A file, a line and a function for each telling name in these modules, or in the user's code that is running.
+
+    One of those is `is`, where it may compare numbers, strings or tuples.
+    """
+    codes, frame = {code: namespace for namespace in namespaces for code in _codes_of(namespace)}, sys._getframe()
     while frame := frame.f_back:  # type: ignore[assignment]
-        codes += [frame.f_code] * is_users(frame.f_code.co_filename)
+        if is_users(frame.f_code.co_filename):
+            codes[frame.f_code] = frame.f_globals
     found = {}
-    for code in (inner for outer in codes for inner in codes_in(outer)):
-        for step in () if _TELLING.isdisjoint(code.co_names) else dis.get_instructions(code):
+    for code, namespace in {inner: codes[outer] for outer in codes for inner in codes_in(outer)}.items():
+        is_process = code.co_flags & inspect.CO_GENERATOR and code.co_name != "<genexpr>"  # there it is a trap
+        may_compare = not is_process and "is" not in found and _IS in code.co_code[::2]
+        steps = list(dis.get_instructions(code)) if may_compare or _TELLING & {*code.co_names} else []
+        for place, step in enumerate(steps):
             if step.opcode in dis.hasname and step.argval in _TELLING:
                 found[step.argval] = code.co_filename, getattr(step.positions, "lineno", 0) or 0, code.co_name
+            elif may_compare and step.opcode == _IS and _may_be_value(steps[place - 2 : place], namespace):
+                found["is"] = "", 0, ""
     return found
+
+
+def _may_be_value(steps: list[dis.Instruction], namespace: dict[str, Any]) -> bool:
+    """Of what the last of two instructions loads."""
+    first, last = steps[0], steps[-1]
+    if last.argval == "self":
+        return False
+    if last.opname == "LOAD_ATTR" and first.opname in _LOADS_GLOBAL:
+        owner = namespace.get(first.argval)
+        value = None if isinstance(owner, enum.EnumType) else getattr(owner, "__dict__", {}).get(last.argval, 0)
+    else:
+        value = (
+            namespace.get(last.argval, 0)
+            if last.opname in _LOADS_GLOBAL
+            else last.argval
+            if "CONST" in last.opname
+            else 0
+        )
+    return isinstance(value, int | float | str | tuple) and not isinstance(value, bool | enum.Enum)
 
 
 def _codes_of(namespace: dict[str, Any]) -> Iterator[types.CodeType]:

@@ -39,6 +39,7 @@ class Planner:
             "caught": [
                 atom.value.__name__ for atom in program.named_in_except.type.atoms if isinstance(atom.value, type)
             ],
+            "shares_values": "is" in program.observation.mentions,
             "global_words": module.global_words,
             "types": self.described,
         }

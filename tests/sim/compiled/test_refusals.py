@@ -1,7 +1,10 @@
 """What the compiled engine cannot run is refused with a file, a line and a sentence."""
 
 import inspect
+import itertools
 import json
+import signal
+import types
 
 import numpy as np
 import pytest
@@ -121,3 +124,45 @@ def test_a_function_that_stays_in_python_may_not_change_the_model():
 
     with pytest.raises(sim.Unsupported, match="runs in Python changes a list"):
         sim.run(lambda env: env.process(process(env)), until=9, engine="compiled")
+
+
+def refusal_of(step):
+    def process(env):
+        yield env.timeout(1)
+        step()
+
+    with pytest.raises(sim.Unsupported) as caught:
+        sim.run(lambda env: env.process(process(env)), until=2, engine="compiled")
+    return str(caught.value)
+
+
+def test_a_dict_that_holds_an_objects_attributes():
+    box = types.SimpleNamespace(size=1)
+    kept = vars(box)
+    assert "keep a copy" in refusal_of(lambda: kept.update(size=box.size + 1))
+
+
+def test_a_list_that_changes_under_a_cycle():
+    turns = itertools.cycle(servers := [1, 2])
+    assert "give that a copy" in refusal_of(lambda: servers.append(next(turns)))
+
+
+def test_a_key_that_the_set_up_has_changed():
+    class Key:
+        size = 1
+
+        def __hash__(self):
+            return self.size
+
+    table = {(key := Key()): 1}
+    key.size = 2
+    assert "a key has been changed" in refusal_of(lambda: key in table)
+
+
+def test_a_signal_handler_that_looks_at_the_model():
+    seen = []
+    before = signal.signal(signal.SIGUSR1, lambda *_: print(seen))
+    try:
+        assert "signal handler" in refusal_of(lambda: seen.append(1))
+    finally:
+        signal.signal(signal.SIGUSR1, before)

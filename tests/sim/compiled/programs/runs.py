@@ -1,6 +1,7 @@
 """Runs that stop and go on, in compiled code or in Python; logging; and long runs."""
 # ruff: noqa
 
+import inspect
 import logging
 import random
 import sys
@@ -165,3 +166,25 @@ def case_the_collector_keeps_what_is_alive():
         env.process(churn(env, old, window, by_link, number))
     env.run(until=100)
     return env, old, window, by_link
+
+
+IDLE, ORIGIN = "not in use", (0.5, 1000)
+
+
+def case_values_that_were_one():
+    def process():
+        yield env.timeout(1)
+        pair = env.now / 3, str(env.now)
+        held.extend([IDLE, ORIGIN, ORIGIN[1], pair, pair, pair[0], lambda: pair])
+        held.append(held[-1])
+        yield env.timeout(1)
+        held.append(held[-1])
+
+    env, held = simpy.Environment(), []
+    waiting = env.process(process())
+    env.run(until=1.5)
+    closure = held[-1]
+    print(inspect.isgenerator(waiting._generator))
+    env.run()
+    print(held[0] is IDLE, held[1] is ORIGIN, held[2] is ORIGIN[1], held[3] is held[4], held[5] is held[3][0])
+    print(held[6] is held[7] is held[8] is closure)
