@@ -48,7 +48,7 @@ class FunctionWriter(Words):
         self.guards: dict[int, None] = {}
         self.remembered: set[Value] = set()
 
-    def text(self) -> str:
+    def text(self, inlining: str) -> str:
         own, declared = self.specialization, []
         for number, block in enumerate(own.blocks):
             block.label = f"b{number}"
@@ -57,7 +57,7 @@ class FunctionWriter(Words):
         for parameter in own.parameters:
             declared += _typed(parameter.type.words, parameter.words) if parameter.is_needed else []
         bodies = {block: self._body(block) for block in _dominators_first(own.entry)}
-        result, inlining = _result_type(own.result.type.words), own.source.inlining * (not own.is_recursive)
+        result = _result_type(own.result.type.words)
         lines = [f"define internal fastcc {result} @{own.name}({', '.join(declared)}) nounwind {inlining} {{"]
         for block, body in bodies.items():
             lines.append(f"{block.label}:")

@@ -56,11 +56,12 @@ def machine_code(text: str) -> bytes:
     module.verify()
     tuning = llvm.create_pipeline_tuning_options(speed_level=_speed_level())
     tuning.loop_unrolling = False  # the loops of a simulation are short, and unrolling them only takes time
-    passes = llvm.create_pass_builder(machine, tuning)
-    passes.getModulePassManager().run(module, passes)
-    if not _speed_level():  # these two take little time, and make the code four times as fast
-        cheap = llvm.create_new_module_pass_manager()
-        cheap.add_sroa_pass()
-        cheap.add_simplify_cfg_pass()
-        cheap.run(module, passes)
+    passes, first = llvm.create_pass_builder(machine, tuning), llvm.create_new_module_pass_manager()
+    first.add_simplify_cfg_pass()
+    first.add_always_inliner_pass()
+    first.add_global_dead_code_eliminate_pass()
+    first.add_simplify_cfg_pass()
+    first.run(module, passes)
+    if _speed_level():
+        passes.getModulePassManager().run(module, passes)
     return bytes(machine.emit_object(module))

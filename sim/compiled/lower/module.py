@@ -8,6 +8,7 @@ from sim.compiled.ir import types as t
 from sim.compiled.ir.typed import Kernel, Site, Specialization, Trap
 from sim.compiled.ir.types import Field, Shape
 from sim.compiled.lower.functions import FunctionWriter, register
+from sim.compiled.lower.inlining import inlining_of
 from sim.compiled.lower.operations import HEADER, REGISTER
 
 _PRELUDE = f"""
@@ -103,7 +104,8 @@ class Module:
             shape.number, shape.size = number, _lay_out(shape, 1) - 1
         for number, function in enumerate(functions):
             function.name = f"{re.sub(r'[^A-Za-z0-9_.]', '', function.source.name)}_{number}".lstrip(".")
-        parts = [_PRELUDE, *(FunctionWriter(self, function).text() for function in functions), self._entry(entries)]
+        inlining = inlining_of(entries, functions)
+        parts = [_PRELUDE, *(FunctionWriter(self, one).text(inlining[one]) for one in functions), self._entry(entries)]
         parts += [f"@registers = global [{k.GLOBALS + self.global_words} x i64] zeroinitializer, align 64"]
         parts += [*self.symbols.values(), *map(_static_string, self._strings.items()), '!0 = !{!"memory"}']
         for kind in range(1, 2 * len(self._tags), 2):
