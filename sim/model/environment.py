@@ -22,6 +22,7 @@ from sim.model.cost import Account
 from sim.model.recorder import DecisionRecorder, EventRecorder, Spill
 from sim.model.streams import episode_key, open_stream, starting_stream
 from sim.model.unfinished import Leftovers
+from sim.support.decorators import seldom
 from sim.support.names import code_of
 
 Logging = bool | Literal["events"]
@@ -82,8 +83,11 @@ class Environment(simpy.Environment):
     def stream(self, name: str, index: int = 0) -> np.random.Generator:
         """The random stream with this name and index. What is drawn from others never changes it."""
         stream = self._streams.get((name, index))
-        if stream is None:
-            stream = self._streams[name, index] = open_stream(self._key, code_of(name), index)
+        return self._open_stream(name, index) if stream is None else stream
+
+    @seldom
+    def _open_stream(self, name: str, index: int) -> np.random.Generator:
+        stream = self._streams[name, index] = open_stream(self._key, code_of(name), index)
         return stream
 
     def emit(self, event: str, entity: int = -1, value: float = math.nan, **fields: Any) -> None:

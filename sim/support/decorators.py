@@ -30,6 +30,12 @@ def undoable(method: Function) -> Function:
     return in_python_apart(method)
 
 
+def seldom(function: Function) -> Function:
+    """Have the compiled engine keep this out of its callers' way."""
+    vars(function)["inlining"] = "noinline cold"
+    return function
+
+
 def compilable(function: Function) -> Function:
     """Have the compiled engine refuse this policy function if it cannot compile it, and not call it in Python."""
     vars(function)["compilable"] = True

@@ -117,7 +117,7 @@ class Program:
 
     def source_of(self, code: Code, function: Any = None) -> Source:
         if (source := self.sources.get(code)) is None:
-            marks = vars(function) if function and author_in(code.namespace) == Author.RUNTIME else {}
+            marks = vars(function) if function and author_in(code.namespace) in (Author.RUNTIME, Author.SOJOURN) else {}
             source = self.sources[code] = Source(code, marks)
         return source
 

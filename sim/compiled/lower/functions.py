@@ -10,7 +10,7 @@ from sim.compiled.ir import types as t
 from sim.compiled.ir.layouts import ARGUMENTS, DEPTH, ERROR, GLOBALS, OBJECT_TAG, SHAPE_MASK, SHAPE_SHIFT, WORD
 from sim.compiled.ir.typed import Block, Instruction, Kernel, Site, Specialization, Trap, Value
 from sim.compiled.ir.types import Field, Shape, Type
-from sim.compiled.lower.operations import HEADER, OPERATIONS, REGISTER
+from sim.compiled.lower.operations import HEADER, OPERATIONS, RAW, REGISTER
 from sim.compiled.lower.words import LLVM, ZERO, Words, is_tagged, tag_of
 from sim.errors import Unsupported
 
@@ -203,6 +203,7 @@ class FunctionWriter(Words):
         else:
             function = self.module.declare(step.detail, result, ", ".join(LLVM[a.type.words] for a in arguments))
         call = f"call {result} {function}({', '.join(f'{LLVM[a.type.words]} {a.words[0]}' for a in arguments)})"
+        call += RAW * (step.detail is None or step.detail.startswith("random_"))  # a draw changes only its generator
         return [self.let(call)] if step.type.words else self.lines.append(call) or []  # type: ignore[func-returns-value]
 
     def _call_python(self, step: Instruction, *arguments: Value) -> Sequence[str]:

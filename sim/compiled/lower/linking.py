@@ -34,7 +34,9 @@ def _speed_level() -> int:
 def _processor() -> tuple[str, str, str]:
     llvm.initialize_native_target()
     llvm.initialize_native_asmprinter()
-    return llvm.get_process_triple(), llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
+    if (triple := llvm.get_process_triple()).startswith("x86_64"):
+        return triple, "x86-64-v2", ""  # wider registers only slow the zeroing of small objects
+    return triple, llvm.get_host_cpu_name(), llvm.get_host_cpu_features().flatten()
 
 
 def _target_machine() -> Any:

@@ -21,7 +21,7 @@ define internal void @trap(i64 %site) nounwind noinline cold noreturn {{
 call void @serve(i64 %site)
 unreachable
 }}
-define internal void @ask(i64 %site, i64 %word) nounwind noinline cold {{
+define internal preserve_mostcc void @ask(i64 %site, i64 %word) nounwind noinline cold {{
 store i64 %word, ptr {register(k.ARGUMENTS)}
 call void @serve(i64 %site)
 ret void
@@ -34,7 +34,7 @@ store ptr %end, ptr {register(k.TOP)}{REGISTER}
 %is_full = icmp ugt ptr %end, %limit
 br i1 %is_full, label %ask, label %done
 ask:
-call void @ask(i64 {k.MORE_MEMORY}, i64 0)
+call preserve_mostcc void @ask(i64 {k.MORE_MEMORY}, i64 0){REGISTER}
 br label %done
 done:
 ret ptr %top
@@ -59,7 +59,7 @@ define internal void @remember(ptr %object) nounwind alwaysinline {{
 br i1 %is_clean, label %ask, label %done
 ask:
 %word = ptrtoint ptr %object to i64
-call void @ask(i64 {k.REMEMBER}, i64 %word)
+call preserve_mostcc void @ask(i64 {k.REMEMBER}, i64 %word){HEADER}
 br label %done
 done:
 ret void
@@ -106,7 +106,7 @@ class Module:
             function.name = f"{re.sub(r'[^A-Za-z0-9_.]', '', function.source.name)}_{number}".lstrip(".")
         inlining = inlining_of(entries, functions)
         parts = [_PRELUDE, *(FunctionWriter(self, one).text(inlining[one]) for one in functions), self._entry(entries)]
-        parts += [f"@registers = global [{k.GLOBALS + self.global_words} x i64] zeroinitializer, align 64"]
+        parts += [f"@registers = dso_local global [{k.GLOBALS + self.global_words} x i64] zeroinitializer, align 64"]
         parts += [*self.symbols.values(), *map(_static_string, self._strings.items()), '!0 = !{!"memory"}']
         for kind in range(1, 2 * len(self._tags), 2):
             parts += [f'!{kind} = !{{!"{kind}", !0, i64 0}}', f"!{kind + 1} = !{{!{kind}, !{kind}, i64 0}}"]

@@ -11,6 +11,7 @@ from sim.compiled.runtime.iteration import plus
 from sim.compiled.runtime.primitives import (
     Buffer,
     another,
+    apart,
     hash_of,
     is_fixed,
     machine,
@@ -47,9 +48,15 @@ def _first_slot(hashed: int) -> int:
 @often
 def _is_key(held: Any, key: Any) -> bool:
     """A class may call two objects equal, and yet give them different hashes."""
-    if isinstance(key, (str, int, float)):
+    if _is_plain(key):
         return same(held, key)
     return held is key or (same(held, key) and hash_of(held) == hash_of(key))
+
+
+def _is_plain(key: Any) -> bool:
+    if type(key) is tuple and is_fixed(key):
+        return len(key) == 0 or (_is_plain(key[0]) and _is_plain(key[1:]))
+    return isinstance(key, (str, int, float))
 
 
 def _check_hashable(key: Any) -> None:
@@ -83,6 +90,7 @@ class Hashed(Counted):
                 return place
         return -1
 
+    @apart
     def _find_in_table(self, key: Any) -> int:
         if self._table is None:
             self._index()

@@ -12,6 +12,7 @@ from sim.compiled.runtime.primitives import Buffer, another, apart, machine, mov
 
 IS_UNCHECKED = True
 TIME, SIGNAL = 0, 1
+FEW = 1
 NEAR = 48  # the most that are kept sorted
 SORTABLE = 32  # a longer segment is split first
 MAX_PARTS = 256
@@ -69,9 +70,14 @@ class Agenda:
 
     def _add_near(self, entry: tuple[float, Any]) -> None:
         near, place = self._near, self._size
-        while place > 0 and near[place - 1][TIME] <= entry[TIME]:
-            near[place] = near[place - 1]
-            place -= 1
+        if place <= FEW:  # going over them all is quicker than a branch that cannot be predicted
+            for other in range(place - 1, -1, -1):
+                moves = machine("fle", int, near[other][TIME], entry[TIME])
+                near[other + moves], place = near[other], place - moves
+        else:
+            while place > 0 and near[place - 1][TIME] <= entry[TIME]:
+                near[place] = near[place - 1]
+                place -= 1
         near[place] = entry
         self._size += 1
 
