@@ -33,3 +33,5 @@ cdef class Packer:
     cdef int fill_class(self, Word* start, Shape shape) except -1
     @cython.locals(shape=Shape, field=Field, start=Address)
     cdef int finish(self) except -1
+    cdef dict state_of(self, thing, Shape shape)
+    cdef object kind_of(self, thing, Shape shape)

@@ -9,11 +9,12 @@ from cython.cimports.cpython.object import PyTypeObject
 from cython.cimports.libc.string import memcpy
 
 from sim.compiled.bridge.event_mirrors import Signal
-from sim.compiled.bridge.mirrors import FUNCTION, PLAIN, Items, Misfit, method_parts, mirror_of
+from sim.compiled.bridge.mirrors import FIELDS, FUNCTION, PLAIN, Items, Misfit, method_parts, mirror_of
 from sim.compiled.bridge.suspended import Suspended
 from sim.compiled.ir.layouts import CHARACTERS, GLOBALS, LENGTH, OBJECT_TAG, STRING_SHAPE, TEXT
 
 _ABSENT, _PLAIN = cython.declare(object, object()), cython.declare(object, PLAIN)
+_FIELDS = cython.declare(object, FIELDS)
 
 
 class Packer:
@@ -83,14 +84,24 @@ class Packer:
             address, shape, thing = self.pending.pop()
             start = cython.cast(Address, cython.cast(Word, address))
             if not shape.is_buffer:
-                state = thing.__dict__ if shape.mirror is _PLAIN else shape.mirror.read(thing)
-                self.fill(start, shape, state if type(state) is dict else dict(state))
+                if shape.fields:
+                    self.fill(start, shape, self.state_of(thing, shape))
                 continue
             field = shape.fields[0]
             for item in thing:
                 self.pack(item, field.type, start + 1)
                 start += shape.size
         return 0
+
+    def state_of(self, thing: Any, shape: Any) -> dict[str, Any]:
+        state = thing.__dict__ if shape.mirror is _PLAIN or shape.mirror is _FIELDS else shape.mirror.read(thing)
+        return state if type(state) is dict else dict(state)
+
+    def kind_of(self, thing: Any, shape: Any) -> Any:
+        """As its mirror would say, which is slow to ask."""
+        if shape.cls is list or shape.cls is dict or shape.mirror is _FIELDS:
+            return None
+        return thing.__dict__.get("_compiled_kind") if shape.mirror is _PLAIN else shape.mirror.kind_of(thing)
 
     def fill(self, start: Any, shape: Any, state: Any) -> int:
         for field in shape.fields:
@@ -233,7 +244,7 @@ class Packer:
             if shape.name == cls.__name__ and number != STRING_SHAPE:
                 shape.find()
                 is_of_any_kind = shape.is_buffer or (shape.is_event and number == hint)
-                if shape.cls is cls and (is_of_any_kind or shape.kind == shape.mirror.kind_of(thing)):
+                if shape.cls is cls and (is_of_any_kind or shape.kind == self.kind_of(thing, shape)):
                     found = shape if found is None or (shape.node >= 0 > found.node) else found
         if found is None:
             raise Misfit(f"a {cls.__name__} was not expected")

@@ -79,6 +79,11 @@ class Unpacker:
         """The parts of events come first, then objects, and then what hashes those."""
         self.writes.sort(key=operator.itemgetter(0))
         for _, write, thing, state in self.writes:
+            if write is None:
+                for name, value in cython.cast(dict, state).items():
+                    if not cython.cast(str, name).startswith("$"):
+                        PyObject_GenericSetAttr(thing, name, value)
+                continue
             write(thing, state)
             if type(thing) is Suspended:
                 thing.prepare_to_clean_up()
@@ -225,6 +230,8 @@ class Unpacker:
             for field in shape.fields:
                 if field.is_written and not field.is_own:
                     PyObject_GenericSetAttr(thing, field.name, self.read(field.type, start + field.offset))
+        elif shape.mirror is _PLAIN:
+            self.writes.append((1, None, thing, self.state(shape, start, is_new)))
         elif not (is_new and shape.cls is dict and self.entries(shape, start, thing) is thing):
             mirror = shape.mirror
             turn = (

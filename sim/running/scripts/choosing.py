@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from typing import Any
 
 WORTH_LOADING, WORTH_COMPILING, WORTH_COPYING = 0.25, 3.0, 0.0007  # native seconds: in all, in all, and for a run
-MOST_LOSS, MOST_FORKS = 0.3, 3
+MOST_LOSS, MOST_BETWEEN_TRIES, MOST_FORKS = 0.3, 0.5, 3
 
 models: dict[object, Model] = {}  # by the code of their first process
 notes: dict[str, None] = {}  # for --explain
@@ -46,26 +46,34 @@ def run_native(env: Any, last: Any) -> Any:
     return env._step_to(last)
 
 
-def run_either(env: Any, last: Any, is_episode: bool = False) -> Any:
-    """For `engine="auto"`."""
-    if env._copied_out is None:
-        if not (code := _first_code(env)):
-            return env._step_to(last)
-        key = code.co_filename, code.co_qualname, is_episode
-        model = models.get(key) or models.setdefault(key, Model(*key))
-    else:
-        model = env._copied_out[0]
-    return model.run(env, last) if model else env._step_to(last)
+def run_either(env: Any, last: Any) -> Any:
+    """For `engine="auto"` in a script."""
+    return _run_as(Model, env, last)
 
 
 def run_episode(env: Any, last: Any) -> Any:
-    """For `engine="auto"` in `sim.run` and its like, which fork nothing, and compile once enough time has gone by."""
-    return run_either(env, last, True)
+    """For `engine="auto"` in `sim.run` and its like."""
+    return _run_as(Episodes, env, last)
+
+
+def _run_as(kind: type[Model], env: Any, last: Any) -> Any:
+    if env._copied_out is not None:
+        model = env._copied_out[0]
+    elif code := _first_code(env):
+        key = code.co_filename, f"{code.co_qualname} {kind.__name__} {'_drive' in vars(env)}"
+        model = models.get(key) or models.setdefault(key, kind(*key))
+    else:
+        model = None
+    return model.run(env, last) if model else env._step_to(last)
 
 
 class Model:
-    def __init__(self, file: str, name: str, is_episode: bool) -> None:
-        self.memo, self.is_episode = Memo(file, name), is_episode
+    """What is known of how long a script's runs take."""
+
+    is_long_after = WORTH_LOADING  # native seconds, at which the copy of the program begins to compile
+
+    def __init__(self, file: str, name: str) -> None:
+        self.memo = Memo(file, name)
         self.expected = self.first_span = -1.0  # the seconds that it would take natively in all
         self.spent = self.simulated = self.first_spent = self.gain = self.next_try = 0.0
         self.rate = self.memo.rate  # native seconds for a unit of simulated time
@@ -99,12 +107,10 @@ class Model:
         try:
             if self.memo.is_refused and not explains:
                 return None
-            if _has_other_threads() and not self.is_episode:
-                raise Unsupported("another thread may be watching the model")
-            if not self.forks and not self.is_episode:
+            self._check_alone()
+            may_compile = self._seconds_ahead() >= (WORTH_COMPILING if env._copied_out is None else 1.0)
+            if may_compile or not self.forks:
                 self.memo.wait_for_compiler()
-            ahead = max(self.expected, self.spent) if self.is_episode else self.expected
-            may_compile = ahead >= (WORTH_COMPILING if env._copied_out is None else 1.0)
             is_done, rest = _take_over(env, last, may_compile=may_compile, model=self)
         except Unsupported as refusal:
             self.is_native = True
@@ -112,7 +118,7 @@ class Model:
             _note("native, since", refusal)
             return None
         if rest is None:
-            self.next_try = min(2 * self.spent, WORTH_COMPILING) if self.is_episode else 2 * self.spent
+            self.next_try = self.spent + min(self.spent, MOST_BETWEEN_TRIES)
             self._compile_meanwhile(env, last)
         elif not is_done:
             self.is_native = True
@@ -127,14 +133,24 @@ class Model:
                 _note("native for the later runs, since", "each is too short to pay for copying the model in and out")
         return rest
 
+    def _check_alone(self) -> None:
+        if _has_other_threads():
+            raise Unsupported("another thread may be watching the model")
+
+    def _seconds_ahead(self) -> float:
+        return self.expected
+
+    def _may_fork(self) -> bool:
+        if _has_other_threads():
+            _note("native, since", "another thread may be watching the model")
+        return not _has_other_threads()
+
     def _compile_meanwhile(self, env: Any, last: Any) -> None:
-        if not self.is_episode and self.forks < MOST_FORKS and not (self.background and self.background.is_at_work()):
+        if self.forks < MOST_FORKS and not (self.background and self.background.is_at_work()):
             self.forks += 1
-            if _has_other_threads():
-                _note("native, since", "another thread may be watching the model")
-                return
-            threshold = 0.0 if explains or self.expected >= WORTH_LOADING else WORTH_LOADING
-            self.background = Background(self.memo, lambda: _prepare(env, last), threshold)
+            if self._may_fork():
+                threshold = 0.0 if explains or self.expected >= self.is_long_after else self.is_long_after
+                self.background = Background(self.memo, lambda: _prepare(env, last), threshold)
 
     def _count(self, env: Any, seconds: float, start: Any) -> None:
         self.spent, self.runs = self.spent + seconds, self.runs + 1
@@ -147,6 +163,22 @@ class Model:
             self.rate = self.spent / self.simulated
         if self.spent >= WORTH_LOADING / 2 and not self.gain:
             self.memo.record(self.spent, self.first_spent, self.first_span, self.rate)
+
+
+class Episodes(Model):
+    """Nothing else watches these, and one that has gone on for long is taken to go on for as long again."""
+
+    is_long_after = 1.0
+
+    def _check_alone(self) -> None:
+        pass
+
+    def _seconds_ahead(self) -> float:
+        return max(self.expected, self.spent)
+
+    def _may_fork(self) -> bool:
+        """A program may try a great many small models, and each fork takes milliseconds."""
+        return not _has_other_threads() and sum(model.forks for model in models.values()) <= MOST_FORKS
 
 
 def _take_over(env: Any, last: Any, *, may_compile: bool, model: Model | None = None) -> tuple[bool, Any]:

@@ -88,7 +88,7 @@ class Environment:
 
     def _schedule(self: Any, signal: Any, delay: Any) -> None:
         due = self.now + delay
-        signal._kind, time = type(due), self._time + delay if type(delay) is float else float(plain(due))
+        signal._kind, time = type(due), self._time + float(delay) if isinstance(delay, float) else float(plain(due))
         if not isinstance(due, float) and not 0 <= time < EXACT:
             trap("an integer clock has passed 2**53")
         if time == self._time:
