@@ -11,7 +11,7 @@ from cython.cimports.libc.string import memcpy
 from sim.compiled.bridge.event_mirrors import Signal
 from sim.compiled.bridge.mirrors import FIELDS, FUNCTION, PLAIN, Items, Misfit, method_parts, mirror_of
 from sim.compiled.bridge.suspended import Suspended
-from sim.compiled.ir.layouts import CHARACTERS, GLOBALS, LENGTH, OBJECT_TAG, STRING_SHAPE, TEXT
+from sim.compiled.ir.layouts import CHARACTERS, GLOBALS, LENGTH, OBJECT_TAG, STRING_SHAPE, TEXT, WHOLE
 
 _ABSENT, _PLAIN = cython.declare(object, object()), cython.declare(object, PLAIN)
 _FIELDS = cython.declare(object, FIELDS)
@@ -117,6 +117,8 @@ class Packer:
                     start[field.offset + field.type.size] = 1
             elif not field.may_be_unset and (not field.is_own or field.name[1] in ".="):
                 raise Misfit(f"a {shape.name} has no {field.name}")
+            elif field.name == WHOLE and not shape.named.keys() >= state.keys():
+                raise Misfit(f"a {shape.name} has an attribute that was not expected")
         return 0
 
     def pack(self, value: Any, type_: Any, words: Any) -> int:

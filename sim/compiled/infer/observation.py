@@ -96,7 +96,10 @@ class Observation:
         self._read: dict[Any, Any] = {}
         self._unnamed: dict[str, list[tuple[Node, Any]]] = {}
         self._pending: list[tuple[Node, str, Iterable[Any]]] = []
-        self._meetings = Counter[int]()
+        self._meetings, self._can_be_set = (
+            Counter[int](),
+            True,
+        )  # of each generator, in places that can be given another
         self._owners: dict[int, Node] = {}  # by the identity of their `vars`
         self._reads_all = self._reads_classes = False  # whether attributes may be used with no mention of their names
         Event.env, Environment.last = env, last
@@ -127,6 +130,7 @@ class Observation:
         while self._pending:
             node, name, values = self._pending.pop()
             node = node.find()
+            self._can_be_set = name[:2] != "$=" and node.cls is not types.MethodType
             if node.cls is not Holder or name not in node.fields:
                 self._add(node.fields.get(name) or node.fields.setdefault(name, Place()), values)
 
@@ -148,7 +152,7 @@ class Observation:
         seen = self.seen.get(id(thing))
         cls, kind, state = (seen[0].cls, seen[0].kind, None) if seen else _opened(thing)
         if type(thing) is types.GeneratorType:
-            self._meetings[id(thing)] += 1
+            self._meetings[id(thing)] += self._can_be_set
         key = cls, kind
         node = seen[0] if seen else place.nodes.get(key) or self.shared.get(key) or self._new_node(cls, kind)
         self._merge(place.nodes.setdefault(key, node), node)
@@ -335,7 +339,7 @@ def _is_joined(first: dis.Instruction, steps: list[dis.Instruction]) -> bool:
 def is_record(cls: type) -> bool:
     """Whether all that there is to one of its objects is attributes that the user has given it."""
     bases = bases_of(cls)[:-1]
-    return bool(bases) and all(author_of(base) == Author.USER for base in bases)
+    return bool(bases) and all(author_of(base) == Author.USER for base in bases) and mirror_of(cls).is_open
 
 
 def wrapped_by(function: Any) -> Any:

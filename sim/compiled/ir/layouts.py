@@ -46,3 +46,6 @@ class Mark(enum.Enum):
     """What a variable holds before it has a value, and a generator in place of its variables."""
 
     UNSET, RUNNING, FINISHED = range(3)
+
+
+WHOLE = "$whole"  # a field with no value, in a shape whose objects may have no attribute that it lacks

@@ -192,6 +192,8 @@ class Set(FrozenSet, Hashed):
         for item in other._in_any_order():
             Set.discard(self, item)
             self._lose_order(item)
+        if self._past is not None:  # Python may also tidy its table
+            self._lose_order(self._past[0][1])
         return self
 
     @per_site

@@ -9,26 +9,30 @@ from sim.compiled.bridge.mirrors import Mirror, State
 
 
 class File(Mirror):
-    is_open, is_value, returned = False, True, ("$written",)
+    """`$flushed` is 0, or one more than the number of texts that came before the last flush."""
+
+    is_open, is_value, returned = False, True, ("$written", "$flushed")
 
     def read(self, thing: Any) -> Any:
-        return {"$written": [], "$is_used": False}
+        return {"$written": [], "$flushed": 0}
 
     def write(self, thing: Any, state: State) -> None:
-        if state.get("$written"):
-            thing.write("".join(state["$written"]))
+        texts, flushed = state.get("$written", []), state.get("$flushed", 0)
+        if flushed:
+            thing.write("".join(texts[: flushed - 1]))
+            thing.flush()
+        if texts:
+            thing.write("".join(texts[max(flushed - 1, 0) :]))
 
     def kind_of(self, thing: Any) -> Any:
-        """Either "stdout"; or "file", if nothing can tell when it is written to; or else None."""
-        if thing is sys.stdout:
-            return "stdout"
-        if type(thing) not in (io.TextIOWrapper, io.StringIO) or thing is sys.stderr or thing.closed:
+        """True if nothing can tell when it is written to, and else None."""
+        if type(thing) not in (io.TextIOWrapper, io.StringIO) or thing in (sys.stdout, sys.stderr) or thing.closed:
             return None
         handlers = [handler() for handler in getattr(sys.modules.get("logging"), "_handlerList", ())]
         if not thing.writable() or any(getattr(handler, "stream", None) is thing for handler in handlers):
             return None
         is_plain = type(thing) is io.StringIO or (thing.seekable() and thing.encoding.lower() in ("utf-8", "utf8"))
-        return "file" if is_plain and getattr(thing, "name", "") not in ("<stdout>", "<stderr>") else None
+        return True if is_plain and getattr(thing, "name", "") not in ("<stdout>", "<stderr>") else None
 
 
 class Writer(Mirror):

@@ -300,7 +300,7 @@ class Members(Builder):
             return self.in_module(vars(builtins), name, lambda: self.trap(f"the name {name} is not defined"))
 
         namespace = self.source.code.namespace
-        if name == "__name__":
+        if name == "__name__" and name in namespace:
             return self.constant(namespace[name])
         if self.source.author != Author.RUNTIME:
             return self.in_module(namespace, name, built_in)

@@ -307,6 +307,8 @@ class Operators(Construction):
         first, second = left.type.atoms[0], right.type.atoms[0]
         if all(isinstance(atom, Shape) and atom is not STR for atom in (first, second)):
             return self.identical(left, right)
+        if steps.Output in (first.cls, second.cls):
+            raise Obstacle("compiled code cannot compare sys.stdout")
         if first.cls is not second.cls or (isinstance(first, Constant) and first.wide is first):
             return self.constant(first is second)
         if first.cls is types.FunctionType:

@@ -15,6 +15,7 @@ from sim.compiled.infer.elaboration.foreign import Foreign
 from sim.compiled.infer.elaboration.operators import is_number
 from sim.compiled.infer.observation import is_record
 from sim.compiled.ir import types as t
+from sim.compiled.ir.layouts import WHOLE
 from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import Shape
 from sim.compiled.runtime import primitives as p
@@ -93,6 +94,7 @@ class Reflection(Foreign):
 
     def _own_names(self, shape: Shape) -> list[str]:
         self.read(shape.growth)
+        self.program.field(shape, WHOLE)
         names = [name for name, field in list(shape.fields.items()) if self.read(field)]
         return sorted({*names, *(shape.node.fields.keys() | shape.node.unread if shape.node else ())})
 

@@ -53,6 +53,8 @@ def _deeply(thing: Any, seen: Any) -> Any:
         return thing
     if isinstance(thing, tuple):
         return type(thing)(*_each_deeply(thing, seen)) if type(thing) is not tuple else _each_deeply(thing, seen)
+    if type(thing).__module__ == "datetime" or type(thing).__module__ == "uuid":
+        return thing
     if identity(thing) in seen:
         trap("deepcopy meets an object twice")
     seen[identity(thing)] = None

@@ -30,16 +30,30 @@ class Output:
     def flush(self) -> None:
         """All is written before Python goes on."""
 
+    def __bool__(self) -> bool:
+        return True
+
+    def __eq__(self, other: Any) -> Any:
+        return refuse("compiled code cannot compare sys.stdout")
+
+    __ne__ = __eq__
+
 
 @stands_for(io.TextIOWrapper, io.StringIO)
 class File:
-    writelines, flush = Output.writelines, Output.flush
+    writelines = Output.writelines
+
+    def _texts(self: Any) -> Any:
+        if not kind_of(self):
+            refuse(
+                "compiled code can write only to `sys.stdout` by that name, or to a file in UTF-8 that no logger uses"
+            )
+        self._flushed += 0  # so that it counts as changed
+        return self._written
 
     def write(self: Any, text: Any, /) -> int:
-        if kind_of(self) is None:
-            refuse("compiled code can write only to sys.stdout, or to an ordinary file in UTF-8 that no logger uses")
-        if kind_of(self) == "stdout":
-            return Output.write(self, text)
-        self._is_used = True
-        self._written.append(str.__str__(text))
+        self._texts().append(str.__str__(text))
         return len(text)
+
+    def flush(self: Any) -> None:
+        self._flushed = len(self._texts()) + 1

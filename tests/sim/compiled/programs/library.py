@@ -114,7 +114,7 @@ def case_copies(env):
     near, far = copy.copy(tally), copy.deepcopy(tally)
     tally.parts[0].append(3)
     near.name = "near"
-    kept.extend([tally, near, far, copy.deepcopy({"a": (1, [2])}), copy.copy(job.tags)])
+    kept.extend([tally, near, far, copy.deepcopy({"a": (1, [2], OPENING)}), copy.copy(job.tags)])
     print(dataclasses.replace(job, size=4), dataclasses.asdict(job), dataclasses.replace(job).tags is job.tags)
 
 
@@ -155,6 +155,7 @@ def case_writing(env):
     sys.stdout.write("a")
     print(1, 2, file=sys.stdout, flush=True)
     print("é", 2.5, sep=";", file=file)
+    file.flush()
     rows.writerows([[1, None, 'say "a,b"', 0.1], [""]])
     records.writerow({"b": True})
     logging.getLogger("shop").info("open")

@@ -188,3 +188,19 @@ def case_values_that_were_one():
     env.run()
     print(held[0] is IDLE, held[1] is ORIGIN, held[2] is ORIGIN[1], held[3] is held[4], held[5] is held[3][0])
     print(held[6] is held[7] is held[8] is closure)
+
+
+class Bare:
+    pass
+
+
+def case_an_attribute_that_only_a_later_run_has():
+    def process(env, thing):
+        yield env.timeout(1)
+        print(vars(thing))
+
+    for attributes in ({}, {"later": 1}):
+        vars(thing := Bare()).update(attributes)
+        env = simpy.Environment()
+        env.process(process(env, thing))
+        env.run()
