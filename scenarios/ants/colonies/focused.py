@@ -3,7 +3,8 @@
 At first every party refines the one best tour, each in its own region. Then scouts build a population of tours, which
 take edges from each other. An edge's trail is the number of them that use it. Trails repel: a tour is paid for keeping
 a rare edge, so the edges that the best tour will need are not lost early. That price falls to nothing, the best tour
-takes what it can from the population and is refined again, and a larger population follows.
+takes what it can from the population and is refined again, and a larger population follows. The trails also
+choose the edges that the local search tries.
 """
 
 import math
@@ -25,11 +26,11 @@ from scenarios.ants.colonies.party import Party, Territory, batch_of
 from scenarios.ants.colonies.stopping import Tracker
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.problem.distances import measure
-from scenarios.ants.search.candidates import Candidates, by_length, by_nearness
+from scenarios.ants.search.candidates import Candidates, by_length, by_nearness, by_use
 from scenarios.ants.search.census import count_tour, new_census
 from scenarios.ants.search.crossover import combine
 from scenarios.ants.search.greedy import greedy_tour
-from scenarios.ants.search.local_search import PLAIN_WIDTH, new_search
+from scenarios.ants.search.local_search import PLAIN_WIDTH, neighbour_lists, new_search
 from scenarios.ants.search.moves import link_up, new_editor
 from scenarios.ants.search.neighbours import promising_edges
 from scenarios.ants.search.tours import Tour, copy_of, copy_tour
@@ -39,6 +40,7 @@ WIDTH, DEEPER_WIDTH = 8, 6  # of the neighbour lists
 BETA = 0.5
 PRICE, SLACK = 0.12, 0.5  # in mean legs: of a unit of crowding at first, and what a change may add on its way
 GENERATIONS, IDLE_GENERATIONS = 60, 3  # until the price is 0, and then with no change
+CHOOSING_GENERATION = 8  # by then the tours have lost their worst edges, and still differ
 FEWEST_TOURS, FIRST_TOURS, MOST_TOURS, GROWTH = 10, 25, 400, 4
 MOST_KEPT_CITIES, CITIES_AN_ITERATION = 5_000_000, 8000  # in a whole population, and in what one party scouts
 # Shares of what is left of the limit.
@@ -128,6 +130,8 @@ class FocusedNest:
         began, generation, idle = tracker.spent(), 0, 0
         while tracker.goes_on() and idle < IDLE_GENERATIONS and tracker.spent() < 1 - LAST_REFINING:
             generation += 1
+            if generation == CHOOSING_GENERATION and self.options.learning:
+                self._choose_neighbours(tours)
             done = max(generation / GENERATIONS, (tracker.spent() - began) / (1 - LAST_REFINING - began) / 0.9)
             price = PRICE * leg * max(1 - done, 0.0) * self.options.learning
             changed = yield from self._cross(tours, price, SLACK * leg)
@@ -137,6 +141,13 @@ class FocusedNest:
             self.pool.submit(self._harvest, tours, SLACK * leg).result()
         tracker.note(self.circuit.length(self.best))
         tracker.may_settle = True
+
+    def _choose_neighbours(self, tours: list[Tour]) -> None:
+        """The searches' lists become the edges that the most tours use, even those that were not candidates."""
+        territory, neighbours = self.parties[0].territory, [tour.links.neighbour for tour in (*tours, self.editor.tour)]
+        chosen = by_use(self.circuit, territory.candidates, neighbours)
+        for search in territory.deeper, territory.search:
+            search.near[:], search.near_cost[:] = neighbour_lists(self.circuit, chosen, search.near.shape[1] - 1)
 
     def _scout(self, tours: list[Tour], size: int, most: int) -> ProcessGenerator:
         """If this size takes more than a little of the limit, build the largest population that there is time for."""

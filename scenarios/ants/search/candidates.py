@@ -19,7 +19,7 @@ class Candidates(NamedTuple):
     tail: np.ndarray
     head: np.ndarray
     length: np.ndarray
-    badness: np.ndarray  # what they are ranked by: length, or nearness
+    badness: np.ndarray  # what they are ranked by: length, nearness or use
     penalties: np.ndarray
 
     def trails(self, circuit: Circuit, appeal: np.ndarray, alpha: float) -> Trails:
@@ -36,6 +36,18 @@ def by_length(circuit: Circuit, edges: Edges) -> Candidates:
 def by_nearness(circuit: Circuit, edges: Edges, steps: int, hurry: Callable[[], float]) -> Candidates:
     penalties, nearness = penalties_and_nearness(circuit, edges, steps, hurry)
     return _ranked(circuit, Candidates(*edges, measure(circuit.distances, *edges), nearness, penalties))
+
+
+def by_use(circuit: Circuit, given: Candidates, neighbours: list[np.ndarray]) -> Candidates:
+    """These and any other edges of some tours, whose cities have these `neighbours`, the most used first."""
+    heads = np.hstack([links[:, int(circuit.directed) :] for links in neighbours])
+    used, users = np.unique(np.arange(circuit.size, dtype=np.int64)[:, None] << 32 | heads, return_counts=True)
+    edges = np.concatenate([used, given.tail.astype(np.int64) << 32 | given.head])
+    edges, first = np.unique(edges, return_index=True)
+    ranks = np.append(-users, np.arange(len(given.tail)))[first]  # the unused keep their order
+    order = np.lexsort((ranks, edges >> 32))
+    tail, head = edges[order] >> 32, edges[order] & 0xFFFFFFFF
+    return Candidates(tail, head, measure(circuit.distances, tail, head), ranks[order], given.penalties)
 
 
 def typical(lengths: np.ndarray, circuit: Circuit) -> float:

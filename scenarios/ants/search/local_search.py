@@ -46,18 +46,22 @@ class Stack(NamedTuple):
 
 def new_search(circuit: Circuit, candidates: Candidates, name: str, width: int, halt: np.ndarray) -> Search:
     """The neighbour lists hold each city's first `width` candidates, and one more on an open path, for its end."""
-    width += not circuit.problem.closed
+    near, cost = neighbour_lists(circuit, candidates, width + (not circuit.problem.closed))
+    reach = DIRECTED_LK if name == "lk" and circuit.directed else REACHES[name]
+    costs = Costs(circuit.distances, candidates.penalties, circuit.fixed, circuit.directed)
+    tolerance = 1e-9 * typical(candidates.length, circuit) + ROUNDING * float(np.abs(candidates.penalties).max())
+    return Search(costs, near, cost, reach, tolerance, halt)
+
+
+def neighbour_lists(circuit: Circuit, candidates: Candidates, width: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `near` and `near_cost` of a search."""
     tail, head, penalties = candidates.tail, candidates.head, candidates.penalties
     slot = np.arange(len(tail)) - np.searchsorted(tail, np.arange(circuit.size))[tail]
     tail, head, length, slot = (column[slot < width] for column in (tail, head, candidates.length, slot))
     near, cost = np.zeros((circuit.size, width + 1), Index), np.full((circuit.size, width + 1), np.inf)
     near[tail, slot], cost[tail, slot] = head, length + (penalties[tail, 1] + penalties[head, 0])
     by_cost = np.argsort(cost, kind="stable")
-    near, cost = np.take_along_axis(near, by_cost, 1), np.take_along_axis(cost, by_cost, 1)
-    reach = DIRECTED_LK if name == "lk" and circuit.directed else REACHES[name]
-    costs = Costs(circuit.distances, penalties, circuit.fixed, circuit.directed)
-    tolerance = 1e-9 * typical(candidates.length, circuit) + ROUNDING * float(np.abs(penalties).max())
-    return Search(costs, near, cost, reach, tolerance, halt)
+    return np.take_along_axis(near, by_cost, 1), np.take_along_axis(cost, by_cost, 1)
 
 
 def new_stack() -> Stack:

@@ -1,6 +1,7 @@
 """Local search, crossover and nearness, against plain versions."""
 
 import itertools
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -11,7 +12,7 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from scenarios import ants
 from scenarios.ants.problem.circuit import Circuit
 from scenarios.ants.search.assembly import assemble, new_workshop
-from scenarios.ants.search.candidates import by_length
+from scenarios.ants.search.candidates import by_length, by_use
 from scenarios.ants.search.census import count_tour, new_census
 from scenarios.ants.search.crossover import combine
 from scenarios.ants.search.local_search import improve, new_search, new_stack
@@ -145,3 +146,19 @@ def test_nearness_is_the_price_of_forcing_an_edge_into_the_spanning_tree():
         prices.append(minimum_spanning_tree(forced).sum() - 1 + graph[edge] - minimum_spanning_tree(graph).sum())
     assert penalties.any()
     assert np.sum(~np.isclose(nearness, prices, atol=0.1)) <= 1  # one edge is taken as given
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_edges_rank_by_the_tours_that_use_them_and_the_rest_keep_their_order(directed):
+    circuit, rng, users = setting(0, directed)[0], np.random.default_rng(0), Counter()
+    before, neighbours = by_length(circuit, candidate_edges(circuit, 3)), np.zeros((4, SIZE, 2), np.uint32)
+    for links in neighbours:
+        order = rng.permutation(SIZE)
+        links[order, 0], links[order, 1] = np.roll(order, 1), np.roll(order, -1)
+        users.update((city, other) for city in range(SIZE) for other in links[city, int(directed) :].tolist())
+    after = by_use(circuit, before, list(neighbours))
+    assert after.length.tolist() == circuit.distances.matrix[after.tail, after.head].tolist()
+    for city in range(SIZE):
+        used = sorted((other for tail, other in users if tail == city), key=lambda other: (-users[city, other], other))
+        unused = [other for other in before.head[before.tail == city] if other not in used]
+        assert after.head[after.tail == city].tolist() == used + unused
