@@ -13,6 +13,12 @@ def cold_and_warm(label, cache, *arguments):
     report(f"{label}, cold / warm", f"{cold:.1f} / {warm:.1f} s")
 
 
+SCENARIOS = {
+    "a tour of 50 cities": "tsp solve uniform:50 --iterations 5 --workers 1",
+    "a route among 200 nodes": "route solve obstacles:200",
+    "a short game of Tetris": "tetris play --games 1 --max-lines 10 --workers 1",
+}
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -24,3 +30,5 @@ if __name__ == "__main__":
             cold_and_warm("  with --out", folder / name, *arguments, "--out", folder / "out")
         arguments = "run", "examples/classics.py:bank", "--engine", "compiled", "--until", 100
         cold_and_warm("a small model", folder / "small", *arguments)
+        for label, command in SCENARIOS.items():
+            cold_and_warm(label, folder / label, *command.split())

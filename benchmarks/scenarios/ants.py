@@ -1,13 +1,12 @@
 """The ant colonies against published figures and `fast-tsp`: `python -m benchmarks.scenarios.ants`.
 
 Time limits are wall time, so use an idle machine. `--tsplib` is a folder of TSPLIB's files, which every part needs
-but `generated`, `large` and `startup`. The `peer` and `generated` parts need `pip install fast-tsp`.
+but `generated` and `large`. The `peer` and `generated` parts need `pip install fast-tsp`.
 """
 
 import argparse
 import functools
 import math
-import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -112,18 +111,7 @@ def large(seeds):
     report("    seconds used", f"{result['seconds']:.2f}")
 
 
-def startup(seeds):
-    """30 seconds."""
-    for colony in ("focused", "acs"):
-        with tempfile.TemporaryDirectory() as cache:
-            for state in ("cold", "warm"):
-                seconds = answer("tsp", "solve", "uniform:100", "--colony", colony, "--iterations", 1, cache=cache)[
-                    "wall"
-                ]
-                report(f"sojourn tsp solve, {colony}, {state}, seconds", f"{seconds:.1f}")
-
-
-PARTS = (quality, generated, peer, trails, speed, other, large, startup)
+PARTS = (quality, generated, peer, trails, speed, other, large)
 TSPLIB = None
 
 if __name__ == "__main__":

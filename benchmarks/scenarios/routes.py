@@ -1,12 +1,7 @@
-"""Routes: `python -m benchmarks.scenarios.routes [PART ...]`, with the parts that `PARTS` lists.
-
-`peer` needs `pip install aco-routing`.
-"""
+"""Routes: `python -m benchmarks.scenarios.routes [PART ...]`, with the parts that `PARTS` lists."""
 
 import itertools
 import math
-import random
-import resource
 import sys
 import tempfile
 import time
@@ -15,7 +10,6 @@ from pathlib import Path
 import numpy as np
 
 import sim
-from benchmarks.command import answer
 from benchmarks.timing import best_seconds, report
 from scenarios import routes
 from scenarios.routes import exact
@@ -127,48 +121,11 @@ def large():
         report(f"{kind}, 100,000 nodes: CPU s", f"{seconds:.1f}", note)
 
 
-def command():
-    network = routes.generate("obstacles", 2000, FIRST_SEED)
-    with tempfile.TemporaryDirectory() as folder:
-        ends = ["--from", str(network.start), "--to", str(network.goal)]
-        file = from_edge_list(network, folder)
-        for cache in ("empty", "full"):
-            before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-            answer("route", "solve", file, *ends, cache=folder)
-            seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-            report(f"sojourn route solve, 2,000 nodes, {cache} cache: CPU s", f"{seconds:.1f}")
-
-
-def peer():
-    """aco-routing, with 50 ants and 50 iterations."""
-    import networkx
-    from aco_routing import ACO
-
-    random.seed(0)
-    ours, theirs, lost = [], [], 0
-    for seed in range(5):
-        network, graph = routes.generate("obstacles", 200, FIRST_SEED + seed), networkx.DiGraph()
-        graph.add_weighted_edges_from(
-            zip(network.tail.tolist(), network.head.tolist(), network.length, strict=True), "cost"
-        )
-        ours.append(timed(network))
-        started = time.process_time()
-        try:
-            length = ACO(graph, 100, 50).find_shortest_path(network.start, network.goal, 50)[1]
-        except Exception:  # what it raises when its last ant is stuck
-            length, lost = math.nan, lost + 1
-        theirs.append((100 * (length / ours[-1][0].dijkstra - 1), time.process_time() - started))
-    show("5 networks of 200 nodes", ours)
-    over, seconds = np.transpose(theirs)
-    report("aco-routing: % over", " ".join(f"{value:.0f}" for value in over), f"no route in {lost}")
-    report("aco-routing's CPU time against ours", f"{seconds.sum() / sum(s for _, s in ours):.0f}x")
-
-
-PARTS = {part.__name__: part for part in (accuracy, colonies, trips, large, command, peer)}
+PARTS = {part.__name__: part for part in (accuracy, colonies, trips, large)}
 
 if __name__ == "__main__":
     for name in set(sys.argv[1:]) - set(PARTS):
         raise sim.InputError(f"the parts are {', '.join(PARTS)}, not {name}")
-    routes.solve("obstacles:100")  # compiles it
-    for name in sys.argv[1:] or [name for name in PARTS if name != "peer"]:
+    routes.solve("obstacles:100")  # loads its kernels
+    for name in sys.argv[1:] or PARTS:
         PARTS[name]()

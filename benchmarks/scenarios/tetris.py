@@ -1,5 +1,6 @@
 """Tetris: `python -m benchmarks.scenarios.tetris [PART ...]`, through the command line where there is a command."""
 
+import itertools
 import math
 import sys
 import tempfile
@@ -9,15 +10,15 @@ import numpy as np
 import sim
 from benchmarks.command import answer
 from benchmarks.timing import best_seconds, report
-from scenarios.tetris import controllers
+from scenarios.tetris import controllers, training
 from scenarios.tetris.ladder import Ladder
 from scenarios.tetris.model import Tetris
 
 FRESH_SEED = 1000
 
 
-def sojourn(command, cache=None):
-    return answer("tetris", *command.split(), cache=cache)
+def sojourn(command):
+    return answer("tetris", *command.split())
 
 
 def score(figures):
@@ -43,16 +44,11 @@ def speed():
     for features, weights in {
         "classic": controllers.PUBLISHED["bcts"].weights,
         "extended": [*controllers.PUBLISHED["dt10"].weights, *[0] * 6],
+        "full": [*controllers.PUBLISHED["dt10"].weights, *[0] * 13],
         "bertsekas": [*[0] * 10, *[-1] * 9, -1, -8, 0],
     }.items():
         tetris = Tetris(features=features, restart=True)
         report(f"  {features} features", f"{rate(tetris, controllers.weighted(tetris, weights), 200_000):,.0f}")
-    with tempfile.TemporaryDirectory() as cache:
-        for name in "cold", "warm":
-            report(
-                f"sojourn tetris play, one game, {name}",
-                f"{sojourn('play --games 1', cache=cache)['wall']:.1f} s",
-            )
     report(
         "sojourn tetris play, pieces a second over 500 games",
         f"{sojourn('play --games 500')['pieces_per_second']:,.0f}",
@@ -78,6 +74,15 @@ def ladder():
         )
 
 
+def td():
+    """About a minute: how TD's score, by that estimate, depends on the length of its training."""
+    tetris = Tetris(features="extended")
+    for seed, pieces in itertools.product(range(2), (100_000, 300_000, 1_000_000, 3_000_000)):
+        policy = training.train(tetris, "td", pieces, seed=seed).policy
+        runs = sim.run(Ladder(tetris, 400_000), policy, until=math.inf, seed=77, engine="compiled", log=False)
+        report(f"TD, seed {seed}, {pieces:,} pieces: lines", f"{0.4 / np.exp(runs.columns['log_risk'][0]):,.0f}")
+
+
 def trained(options, games):
     with tempfile.TemporaryDirectory() as out:
         wall = sojourn(f"train {options} --workers 2 --out {out}")["wall"]
@@ -86,22 +91,18 @@ def trained(options, games):
 
 
 def train():
-    """About 10 core-minutes, half of it the games."""
-    trained("--board 10x10", 10_000)
-
-
-def policy_iteration():
-    """About 2 core-minutes."""
-    trained("--board 10x20 --learner lambda", 2000)
+    """About 12 core-minutes."""
+    for seed in range(2):
+        trained(f"--seed {seed}", 1000)
 
 
 def others():
     """About 20 core-minutes."""
-    for options in "--seed 1", "--features nine", "--learner ce", "--learner asa", "--learner td":
+    for options in "--features nine", "--learner ce", "--learner asa", "--learner td":
         trained(options, 1000)
 
 
-PARTS = {part.__name__: part for part in (speed, published, ladder, train, policy_iteration, others)}
+PARTS = {part.__name__: part for part in (speed, published, ladder, td, train, others)}
 
 if __name__ == "__main__":
     for part in sys.argv[1:] or PARTS:
