@@ -71,10 +71,14 @@ def environment_class(engine: str, names: Container[str]) -> type[Environment]:
 
 
 def set_up(model: Any, env: Environment) -> None:
-    if hasattr(model(env), "throw"):
-        raise InputError("the model is a process; pass a function that starts it with env.process(...)")
+    try:
+        if hasattr(model(env), "throw"):
+            raise InputError("the model is a process; pass a function that starts it with env.process(...)")
+    except Exception:
+        if not env.now > 0:  # otherwise the error is likely to come of running too soon
+            raise
     if env.now > 0:
-        raise InputError("the model called env.run(); leave that to sim.run and sim.train")
+        raise InputError("the model called env.run(); it should only start its processes, and leave the run to Sojourn")
 
 
 def choose_engine(env: Environment, engine: str) -> None:

@@ -22,6 +22,12 @@ def unsupported(env):
     def process():
         yield env.timeout(len(b"1".split()))
     env.process(process())
+def impatient(env):
+    def process(gate):
+        yield env.timeout(1)
+        gate.decide(0)
+    env.process(process(env.agent("gate", states=1, actions=2)))
+    env.run(2)
 """
 
 
@@ -47,6 +53,7 @@ def test_train_save_and_run_again(sojourn):
         ("none.py:shop", "not a Python file"),
         ("bad_shop.py:shoppe", "nothing called 'shoppe'"),
         ("bad_shop.py:process", "the model is a process"),
+        ("bad_shop.py:impatient --train 5", "the model called env.run()"),
         ("bad_shop.py:shop --policy best", "neither a policy file"),
         ("bad_shop.py:unsupported --engine compiled", "bad_shop.py, line 12: "),
         ("typo.py:shop", "typo.py, line 1"),
