@@ -3,6 +3,7 @@
 A kernel that is left out, or edited afterwards, is compiled at its first use instead.
 """
 
+import functools
 import gc
 import math
 import os
@@ -98,6 +99,24 @@ def learning():
     learners.minimize(lambda x: x @ x, bounds=[(-1, 1)], maxfev=300)
 
 
+def default_learner():
+    import learners
+
+    def walking(env, parts=0):
+        def decide(agent):
+            while True:
+                env.cost.charge(agent.decide((env.now % 3,) * parts if parts else np.array([math.sin(env.now)])))
+                yield env.timeout(1)
+
+        state = {"states": (3,) * parts} if parts else {"features": 1}
+        env.process(decide(env.agent("agent", actions=2, **state)))
+
+    for parts in range(4):
+        model = functools.partial(walking, parts=parts)
+        for learner in learners.EstimatedModel(), learners.Evolution():
+            sim.run(model, sim.train(model, learner, episodes=20, **BRIEFLY).policy, **BRIEFLY)
+
+
 def prepare():
     """Numba reads these when it is imported."""
     os.environ["SOJOURN_CACHE"] = str(prebuilt.FOLDER)
@@ -106,7 +125,7 @@ def prepare():
 
 
 if __name__ == "__main__":
-    began, jobs = time.time(), (tours, tetris, solvers, routes, learning, number_picking)
+    began, jobs = time.time(), (tours, tetris, solvers, routes, learning, default_learner, number_picking)
     with ProcessPoolExecutor(min(os.cpu_count() or 1, len(jobs)), initializer=prepare) as pool:
         for done in [pool.submit(job) for job in jobs]:
             done.result()
