@@ -61,10 +61,11 @@ def _optimisation(subject: Subject) -> Iterator[View]:
                 f"The best {name}", plot_profile(designs, parts, name), "With any that could not be told from it."
             )
             varied = [factor for factor in varied if factor not in parts]
+    varied = [name for name in varied if name != result.objective or result.is_measured]
     for name in varied[:MOST_AXES]:
         note = "A point for each design" + ", in which the other parameters vary too" * (len(factors) > 1) + "."
         yield View(f"{spoken(result.objective)} against {name}", plot_designs(designs, name, objective), note)
-    means: dict[str, Any] = {heading(x, units): _intervals(designs, x) for x in columns}
+    means: dict[str, Any] = {heading(x, units): _intervals(designs, x) for x in list(columns)[not result.is_measured :]}
     table = designs[[*factors, "status"]].assign(**means).join(designs[["difference", "replications", "confirmed"]])
     note = "From the best down, with 95% intervals. The difference is from the best, on the same random numbers."
     note += f" There is no room to draw {listing(varied[MOST_AXES:])}." * (len(varied) > MOST_AXES)
@@ -73,7 +74,7 @@ def _optimisation(subject: Subject) -> Iterator[View]:
 
 def _lead(result: sim.Optimisation, unit: str) -> str:
     rivals = result.designs[result.designs["status"].isin(["tied", "worse"])].dropna(subset="difference")
-    if not result.feasible or not len(rivals):
+    if not result.feasible or not result.is_measured or not len(rivals):
         return ""
     second, column = rivals.head(1), result.designs.columns[len(result.factors) + 1]
     sums = [by_replication(result.summary.merge(x[result.factors]), column, None) for x in (second, result.designs[:1])]

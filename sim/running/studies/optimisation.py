@@ -63,7 +63,7 @@ class Optimisation(Shown):
         """The recommendation, and how far it can be trusted."""
         facts, tried = self.facts, len(self.designs)
         name = text_of({name: facts["best"][name] for name in facts["best"]})
-        figures = [f"{self.objective} {self.intervals[self.objective]}"]
+        figures = [f"{self.objective} {self.intervals[self.objective]}"] * self.is_measured
         figures += [f"{column} {self.intervals[column]} ({_limit_text(*pair)})" for column, pair in self.limits.items()]
         opening = "The best design is" if self.feasible else "No design that was tried meets the limits. The nearest is"
         said = [f"{opening} {name}, with {' and '.join(figures)}, on {facts['confirmations']} fresh replications."]
@@ -81,15 +81,21 @@ class Optimisation(Shown):
             said += [f"A wider range for {', '.join(facts['at_edge'])} may do better."]
         return " ".join(said)
 
+    @property
+    def is_measured(self) -> bool:
+        """False if the objective only repeats a keyword, and the limits are what was measured."""
+        if self.objective not in self.factors or not self.limits:
+            return True
+        return not self.designs[f"{self.objective}_logged"].eq(self.designs[self.objective]).all()
+
     def _is_flat(self) -> bool:
         """As the cost is in a model that charges none."""
         column = f"{self.objective}_logged" if self.objective in self.factors else self.objective
         return bool((self.designs[column] == self.designs[column].iloc[0]).all())
 
     def _shown(self) -> tuple[str, list[list[str]]]:
-        columns = [
-            f"{name}_logged" if name in self.factors else name for name in dict.fromkeys([self.objective, *self.limits])
-        ]
+        names = dict.fromkeys([self.objective] * self.is_measured + [*self.limits])
+        columns = [f"{name}_logged" if name in self.factors else name for name in names]
         rows = [
             [
                 row["status"],

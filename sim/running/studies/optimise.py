@@ -54,6 +54,7 @@ def optimise(
 ) -> Optimisation:
     """Find the keywords of `model` and `policy` that give the least mean of the summary's column `minimise`.
 
+    That may also be a keyword that is a number, such as the number of staff.
     `over` gives each keyword a `range`, a list of choices, a `(low, high)` pair of real numbers, or a list of ranges or
     of copies of one pair.
     `subject_to` gives `(low, high)` for the means of other columns, and either may be None. `where` is a function of
@@ -69,6 +70,7 @@ def optimise(
     first, is_every = _first_designs(designs, budget, rng)
     settings = {"until": until, "seed": seed, "engine": engine, "discount_rate": discount_rate}
     with Trials(designs, first, workers, budget, warm_up, None if overwrite else out, **settings) as trials:
+        trials.counted = list(goal.columns)
         if out is not None:
             trials.keep_in(out, KIND, FRAMES, overwrite)
         report = trials.enter_context(reporting(progress, "replications", 1))

@@ -6,6 +6,7 @@ import contextlib
 import functools
 import json
 import math
+import numbers
 import os
 import time
 from collections import defaultdict
@@ -75,6 +76,7 @@ class Trials(contextlib.ExitStack):
         self.designs, self.budget, self._workers = designs, budget, workers
         self.rows: dict[Design, dict[int, Row]] = {}
         self.failed: dict[Design, Failure] = {}
+        self.counted: list[str] = []  # keywords that serve as columns, unless the summary has its own
         self.report: Callable[[], object] = object
         applied = [designs.applied(design) for design in first[:MOST_PILOTED]]
         collectors = collectors_of(designs.model, [*applied[0], designs.objects()])
@@ -186,7 +188,9 @@ class Trials(contextlib.ExitStack):
                 self.failed[design] = min(failures[design])
                 self.rows.pop(design, None)
             else:
-                self.rows.setdefault(design, {}).update(sorted(found[design].items()))
+                labels = self.designs.labels(design)
+                counted = {name: labels[name] for name in self.counted if isinstance(labels.get(name), numbers.Real)}
+                self.rows.setdefault(design, {}).update((n, counted | row) for n, row in sorted(found[design].items()))
 
     def _simulate(self, wanted: Mapping[Design, list[int]]) -> Iterator[tuple[Design, Batch]]:
         designs, started = list(wanted), time.monotonic()

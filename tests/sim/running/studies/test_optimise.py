@@ -40,9 +40,10 @@ def test_it_finds_the_newsvendors_fractile_and_confirms_it_on_fresh_replications
 
 def test_the_cheapest_that_meets_a_limit_and_the_best_that_a_limit_allows():
     cheapest = sim.optimise(
-        newsvendor, over={"stock": range(40)}, minimise="stocked", subject_to={"met": (0.9, None)}, until=1
+        newsvendor, over={"stock": range(40)}, minimise="stock", subject_to={"met": (0.9, None)}, until=1
     )
     assert cheapest.best == {"stock": stats.poisson.ppf(0.9, 20)} and not cheapest.ties
+    assert "is stock=26, with met 0.9" in str(cheapest) and "stock_logged" not in str(cheapest)
     assert cheapest.designs.set_index("stock").status[[25, 27]].tolist() == ["breaks a limit", "worse"]
     most = sim.optimise(newsvendor, over={"stock": range(40)}, maximise="met", subject_to={"stocked": (0, 22)}, until=1)
     assert most.best == {"stock": 22}
