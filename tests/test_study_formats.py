@@ -8,8 +8,10 @@ import sys
 import pytest
 
 import analysis
+import learners
 import sim
 from sim.running.job import Job
+from sim.running.warm_up import set_warm_up
 
 FOLDER = pathlib.Path(__file__).parent / "formats" / "2" / "study"
 
@@ -21,6 +23,19 @@ def test_they_open():
     assert analysis.Fits.read(FOLDER / "fit").best.mean == pytest.approx(2, rel=0.01)
     assert analysis.ArrivalRates.read(FOLDER / "arrivals").table["count"].tolist() == [2, 1]
     assert sim.read_folder(FOLDER / "run").frame("events").day.tolist() == ["Monday"]
+
+
+def test_a_training_with_a_race_opens():
+    assert sim.read_folder(FOLDER / "training").frame("race").chosen.any()
+    assert learners.load(FOLDER / "training" / "policy.npz").act((0,)) == 1
+
+
+def test_the_warm_up_that_a_pilot_chose_is_kept():
+    steady = Job(
+        lambda env: env.cost.add_rate(1.0), None, until=100, seed=0, engine="simpy", discount_rate=0, log=False
+    )
+    assert set_warm_up([steady], "auto", 1) == 0
+    assert set_warm_up([steady], "auto", 1, FOLDER / "piloted") == 15
 
 
 @pytest.mark.skipif(sys.version_info[:2] != (3, 11), reason="fingerprints are of bytecode")
