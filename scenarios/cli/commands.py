@@ -31,7 +31,7 @@ COMMANDS = {
 
 def app_for(wanted: str) -> typer.Typer:
     """Only the subcommand that is wanted is imported, so that none waits for the others."""
-    about = "Discrete-event simulation with learning."
+    about = "Discrete-event simulation with learning. `sojourn --version` tells which release this is."
     app = typer.Typer(help=about, add_completion=False, pretty_exceptions_enable=False)
     for name, (module, member, line) in COMMANDS.items():
         command = (

@@ -9,6 +9,10 @@ def main() -> None:
         from sim.running.scripts import command
 
         command.main(sys.argv[2:])
+    elif sys.argv[1:] == ["--version"]:
+        import importlib.metadata
+
+        print("sojourn", importlib.metadata.version("sojourn"))
     else:
         from scenarios.cli.commands import run_command
 

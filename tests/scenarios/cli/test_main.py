@@ -1,8 +1,10 @@
 """The `sojourn` command."""
 
 import contextlib
+import importlib.metadata
 import json
 import signal
+import sys
 
 import numpy as np
 import pandas as pd
@@ -119,6 +121,12 @@ def test_ctrl_c_keeps_the_policy_and_training_goes_on(sojourn, tmp_path, monkeyp
     sojourn(command.replace("broken", "whole"))
     weights = [learners.load(tmp_path / name / "policy.npz").rule.approximator.weights for name in ("broken", "whole")]
     np.testing.assert_array_equal(*weights)
+
+
+def test_the_version(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["sojourn", "--version"])
+    main()
+    assert capsys.readouterr().out == f"sojourn {importlib.metadata.version('sojourn')}\n"
 
 
 @pytest.mark.parametrize("name", ["", *[name for name in COMMANDS if name != "script"]])
