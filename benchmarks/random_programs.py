@@ -12,7 +12,7 @@ import time
 from tests.sim.compiled.comparing import Engines
 from tests.sim.compiled.generating import program
 
-WARMERS, PROGRAMS_A_FORK = 16, 50
+WARMERS, PROGRAMS_A_FORK = 12, 50
 
 
 def _summary(results: collections.Counter[str]) -> str:
@@ -50,7 +50,7 @@ def main() -> None:
                     result = "replayed to raise SimPy's error"
             results[result] += 1
             file.unlink() if result == "compiled" else print(seed, result, detail, flush=True)
-            if results.total() % 250 == 0:
+            if results.total() % 100 == 0:
                 print(_summary(results), flush=True)
             if time.monotonic() > end:
                 break

@@ -28,6 +28,8 @@ LEAVES = {
     "WHEN": "opening",
     "SPAN": "datetime.timedelta(seconds=float(env.now)) ; datetime.timedelta(3)",
     "MASK": "(vector > 1) ; (ranks == 2)",
+    "MANY": "table.values() ; range(3) ; (1, 2.5) ; Point(1, x) ; seen ; Level ; Bag(numbers) ; spread(4)",
+    "FUNC": "abs ; float ; step ; item.weight ; Item.halved ; operator.neg ; act",
     "ERROR": "Jam ; BadJam ; ValueError ; KeyError",
 }
 FORMS = {
@@ -44,12 +46,14 @@ FORMS = {
         min([NUM, *LIST], key=abs) ; (LIST or [0])[-1] ; DICT.get(KEY, NUM) ; ITEM.weight(NUM) ; ITEM.load ;
         (NUM if BOOL else NUM) ; (NUM or NUM) ; (NUM and NUM) ; random.expovariate(2) ; rng.gauss(0, 2) ;
         random.choice([NUM, NUM]) ; (lambda v, w=NUM: v - w + x)(NUM) ; step(NUM) ; noted(NUM) ; sum(DEQUE) ;
-        sum(DICT.values()) ; (y := NUM % 20) ; BOOL ; divmod(NUM, 3)[INT % 2]""",
+        sum(DICT.values()) ; (y := NUM % 20) ; BOOL ; divmod(NUM, 3)[INT % 2] ;
+        FUNC(NUM) ; FUNC(NUM) ; sum(MANY, NUM) ; max(MANY, key=FUNC, default=0) ; next(iter(MANY), NUM) ;
+        min(9, 8, *itertools.islice(MANY, 4)) ; functools.reduce(max, MANY, NUM)""",
     "BOOL": """(NUM ORDER NUM) ; (NUM ORDER NUM) ; (NUM ORDER NUM ORDER NUM) ; (STR ORDER STR) ; (LIST ORDER LIST) ;
         (PAIR ORDER PAIR) ; (not ANY) ; (BOOL and BOOL) ; (BOOL or BOOL) ; (NUM in LIST) ; (KEY not in DICT) ;
         (STR in STR) ; (ANY == ANY) ; (ANY is None) ; isinstance(ANY, (int, tuple)) ; isinstance(NUM, float) ;
         any(v > NUM for v in list(LIST)) ; (rng.random() < 0.5) ; (ITEM < ITEM) ; (INT in seen) ; bool(ANY) ;
-        STR.startswith(STR) ; hasattr(ITEM, 'extra')""",
+        STR.startswith(STR) ; hasattr(ITEM, 'extra') ; (NUM in MANY) ; all(MANY) ; (FUNC in [act, abs, item.weight])""",
     "STR": """(STR + STR) ; STR[:INT] ; STR[INT:] ; (STR * (INT % 3)) ; str(ANY) ; repr(ANY) ; STR.upper() ;
         ('%s|%5.1f|%d' % (ANY, NUM, NUM)) ; ('%-4s%03d' % (STR, INT)) ; '{SPEC}/{SPEC}'.format(NUM, NUM) ;
         f'{xSPEC} {s:>3} {env.nowSPEC}' ; f'{z} {item!r} {iSPEC}' ; '-'.join(map(str, LIST)) ; ITEM.label() ;
@@ -59,7 +63,7 @@ FORMS = {
         list(reversed(LIST)) ; [a * b % 9 for a, b in zip(LIST, LIST)] ; [n + v for n, v in enumerate(LIST, INT)] ;
         list(DICT.values()) ; list(range(INT % 4, INT % 9, 2)) ; [*PAIR, *LIST] ; list(itertools.accumulate(LIST)) ;
         list(spread(INT % 4)) ; rng.sample(range(30), 2) ; list(filter(None, LIST)) ; sorted(seen) ;
-        heapq.nsmallest(2, LIST)""",
+        heapq.nsmallest(2, LIST) ; list(MANY) ; [*MANY, *MANY] ; sorted(MANY, key=FUNC) ; [b for a, b in zip(MANY, MANY)]""",
     "DICT": "{KEY: NUM, KEY: NUM} ; {**DICT, KEY: NUM} ; {v: NUM for v in LIST[:3]} ; dict(DICT)",
     "KEY": "(INT % 12) ; STR[:2] ; (INT % 2, STR[:1]) ; (INT % 4 / 2) ; BOOL",
     "ITEM": """Item(STR[:3], INT % 9) ; Part(STR[:3], size=NUM) ; (item.other or item) ; (ITEM if BOOL else ITEM) ;
@@ -70,6 +74,12 @@ FORMS = {
         Order(NUM, STR)""",
     "ROW": "{'id': INT, 'end': MAYBE, 'tag': STR} ; dict(ROW, id=INT) ; min(rows, key=lambda r: r['id'])",
     "MAYBE": "(NUM % 99) ; DICT.get(KEY) ; next((v for v in list(LIST) if v > NUM), None) ; next(feed, None)",
+    "MANY": """LIST[:5] ; PAIR ; DICT.values() ; dict.fromkeys(LIST) ; dict.fromkeys(LIST).keys() ; set(LIST) ;
+        collections.Counter(MANY) ; list(collections.deque(MANY, 3)) ; tuple(MANY) ; iter(MANY) ; reversed(LIST[:4]) ;
+        map(FUNC, MANY) ; filter(FUNC, MANY) ; (v - 1 for v in MANY) ; itertools.chain(MANY, MANY) ; Bag(LIST[:3]) ;
+        itertools.islice(MANY, INT % 4) ; range(INT % 5, -2, -2) ; (MANY if BOOL else MANY)""",
+    "FUNC": """(lambda v: v + x) ; (lambda v, w=NUM: v * w % 9) ; ITEM.weight ; functools.partial(either, b=NUM, by=NUM) ;
+        stepper(INT) ; (FUNC if BOOL else FUNC) ; doubled(FUNC)""",
     "DELAY": "(INT % 4)",
     "EVENT": """env.timeout(DELAY) ; env.timeout(DELAY, ANY) ; env.process(child(env, DELAY, NUM)) ; (EVENT | EVENT) ;
         (EVENT & EVENT) ; (signal | EVENT) ; env.any_of([EVENT, EVENT]) ;
@@ -150,7 +160,8 @@ STEPS = """row = ROW ; rows.append(ROW) ; ROW['end'] = MAYBE ; best = MAYBE ; or
     DEQUE.appendleft(INT) ; DEQUE.rotate(INT) ; DICT[KEY] = NUM % 99 ; counts[KEY] += 1 ; DICT.pop(KEY, None) ;
     DICT.setdefault(KEY, INT) ; record.update(DICT) ; seen.add(INT * 8 % 200) ; seen.discard(INT * 8 % 200) ;
     ITEM.size = NUM % 99 ; ITEM.rank += 1 ; ITEM.note = KEY ; ITEM.other = ITEM ; ITEM.extra = STR ; ITEM.load = NUM ;
-    kept.append(ANY) ; j, *xs = [INT % 9, *LIST[:5]] ; log.info('%s at %s', STR, NUM) ; log.debug(f'{z}') ;
+    act = FUNC ; kept.append(act) ; print(*MANY) ; y, *xs = NUM, *MANY ; kept.append(ANY) ;
+    j, *xs = [INT % 9, *LIST[:5]] ; log.info('%s at %s', STR, NUM) ; log.debug(f'{z}') ;
     store.put(INT % 9) ; signal.triggered or signal.succeed(KEY) ; signal = env.event() ;
     EVENT.callbacks.append(lambda event: print('called', env.now, x)) ; disturb(env, INT, KEY)"""
 RISKS = """x = LIST[INT] ; x = LIST.pop(INT) ; x = DICT[KEY] ; del DICT[KEY] ; x = NUM / INT ; i = INT % INT ;
@@ -166,6 +177,8 @@ BLOCKS = (
     "for y in LIST[:3]:\n if BOOL: continue\n BODY",
     "for j, (z, y) in enumerate(list(DICT.items())[:3]):\n BODY",
     "for y, s in zip(spread(3), STR):\n BODY",
+    "for y in MANY:\n BODY",
+    "for j, y in enumerate(MANY):\n yield env.timeout(DELAY)\n print(j, y)",
     "for z in dict(a=1, b=2):\n BODY",
     "try:\n RISK\n BODY\nexcept (LookupError, ArithmeticError, ValueError, Jam) as error:\n print(repr(error))",
     "try:\n RISK\nexcept Exception as error:\n print(error)\n BODY\nelse:\n STEP",
@@ -214,6 +227,7 @@ import itertools
 import json
 import logging
 import math
+import operator
 import queue
 import random
 import sim
@@ -247,6 +261,8 @@ class Item:
         self.name, self.rank, self.size, self.other, self.marks = name, rank, size, None, [rank]
     def weight(self, x): return x + self.size
     def label(self): return self.name * 2
+    @staticmethod
+    def halved(x): return x / 2
     def __lt__(self, other): return self.rank < other.rank
     def __repr__(self): return f"<{self.label()} {self.size}>"
     @property
@@ -258,6 +274,10 @@ class Part(Item):
     note = "part"
     def weight(self, x): return super().weight(x) / 2
     def label(self): return "part " + self.name
+
+class Bag:
+    def __init__(self, items): self.items = list(items)
+    def __iter__(self): yield from self.items
 
 class Guard:
     def __init__(self, swallows): self.swallows = swallows
@@ -295,6 +315,9 @@ def stepper(level=0):
         level = (level + by) % 10
         return level
     return step
+def doubled(function):
+    def wrapper(*given, **named): return 2 * function(*given, **named)
+    return wrapper
 def spread(n):
     for v in range(n): yield v / 2 if v % 2 else v
 def nested(n, value): return value if n == 0 else nested(n - 1, value / 2 if n % 2 else value + 1)
@@ -355,7 +378,7 @@ vector, ranks, grid = np.array([0.5, 2, -1, 3]), np.array([3, 1, 2, 2]), np.ones
 """
 LOCALS = """j = 1 ; x = i ; y = 2.5 ; z = None ; s = 'w' ; flag = False ; xs = [i] ; item = Item('i', i) ; record = {} ;
     line = collections.deque() ; row = rows[0] ; best = None ; order = Order(i) ; state = State.IDLE ;
-    feed = spread(5) ; own = np.ones(4)"""
+    feed = spread(5) ; act = stepper() ; own = np.ones(4)"""
 WORKER = """\
 def {name}(env, i):
     global count, total, signal
@@ -442,7 +465,7 @@ class _Writer:
         body = "\n".join(" " * 12 + line for line in self.statements(count, 2))
         delay = self.filled("DELAY", 1)
         first = [line for line in _listed(LOCALS) if line.split()[0] in _words(f"{body} {delay}")]
-        shown = ", ".join(["i", *(line.split()[0] for line in first if not line.startswith("feed"))])
+        shown = ", ".join(["i", *(line.split()[0] for line in first if not line.startswith(("feed", "act")))])
         return WORKER.format(name=name, body=body, delay=delay, first="; ".join(first), shown=shown)
 
 

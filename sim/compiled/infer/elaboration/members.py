@@ -259,6 +259,8 @@ class Members(Builder):
                 return use(self.known(vars(value)[own], value, "attribute", own), None)
             if name in type(value).__members__:
                 return use(self.known(type(value)[name], type(value), "attribute", name), None)
+        elif self.source.author == Author.RUNTIME and not hasattr(value, name) and name[0] != "$":
+            return missing()
         elif type(value) is types.FunctionType:
             raise Obstacle(f"compiled code cannot read a function's attribute, {name}; keep it in a class or a global")
         elif value is not None and type(value) not in (int, float, str, bool):
@@ -326,7 +328,7 @@ class Members(Builder):
             return self.each(self.parts(owner)[1], of_base)
         if isinstance(kind, t.Keywords):
             return self._of_keywords(owner, name, use)
-        if not isinstance(kind, type):
+        if not isinstance(kind, type) and self.source.author != Author.RUNTIME:
             raise Obstacle(f"compiled code cannot read a function's attribute, {name}")
         names: Any = _PARTS.get(kind) or getattr(kind, "_fields", ())
         if name in names and type(inspect.getattr_static(kind, name)).__name__ in ("_tuplegetter", "member_descriptor"):
