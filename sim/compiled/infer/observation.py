@@ -34,6 +34,7 @@ library.register()
 
 _GLOBALS = {opcode.opmap["LOAD_GLOBAL"]: 1, opcode.opmap["STORE_GLOBAL"]: 0}  # and the bits of flags in the argument
 _BY_TEXT = {"getattr", "hasattr", "setattr", "attrgetter", "__setattr__", "format"}
+_TEMPLATE = re.compile(r"\{\w*[:!}]|%[-+.\d]*[sdf]")
 _REFLECTIVE = {"getattr", "hasattr", "setattr", "vars", "__dict__", "getLogger"}
 # What the runtime asks of the objects that it is given.
 _ASKED = "args __cause__ key succeed fail interrupt resource cell_contents func default_factory _now env events item"
@@ -93,9 +94,10 @@ class Observation:
         self.shared: dict[Any, Node] = {}
         self.codes: dict[int, types.CodeType] = {}
         self.seen: dict[int, tuple[Node, Any]] = {}
+        self.templates: dict[str, str] = {}  # the formats in globals and classes, by their names
         self._read: dict[Any, Any] = {}
         self._unnamed: dict[str, list[tuple[Node, Any]]] = {}
-        self._pending: list[tuple[Node, str, Iterable[Any]]] = []
+        self._pending: list[tuple[Node, str, Any]] = []
         self._meetings, self._can_be_set = (
             Counter[int](),
             True,
@@ -131,6 +133,8 @@ class Observation:
             node, name, values = self._pending.pop()
             node = node.find()
             self._can_be_set = name[:2] != "$=" and node.cls is not types.MethodType
+            if node.cls is Holder and type(values[0]) is str and _TEMPLATE.search(values[0]):
+                self.templates[name] = values[0]
             if node.cls is not Holder or name not in node.fields:
                 self._add(node.fields.get(name) or node.fields.setdefault(name, Place()), values)
 

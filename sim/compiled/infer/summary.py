@@ -31,7 +31,7 @@ class Summary:
             lines.append((self._thing(node.cls), self._thing(node.kind), node.is_held_elsewhere, fields))
         lines.append([self._thing(code) for code in sorted(observation.codes.values(), key=label_of)])
         lines.append(sorted((self._node(owner), self._node(alias)) for owner, alias in observation.aliases))
-        lines.append((sorted(observation.mentions.items()), has_fixed_hashes()))
+        lines.append((sorted(observation.mentions.items()), sorted(observation.templates.items()), has_fixed_hashes()))
         self.text = repr([lines, [_description(thing) for thing in self.things]])
 
     def _place(self, place: Place) -> Any:

@@ -54,6 +54,11 @@ def _blank(length: int, characters: int) -> str:
 
 
 @often
+def byte_at(text: str, place: int) -> int:
+    return machine("peek8", int, _first_byte(text) + place)
+
+
+@often
 def _copy(text: str, address: int) -> int:
     machine("copy", None, address, _first_byte(text), _word(text, LENGTH))
     return address + _word(text, LENGTH)
@@ -75,9 +80,7 @@ def _is_ascii(text: str) -> bool:
 def _order(one: str, other: str) -> int:
     """UTF-8 sorts as the characters do."""
     for place in range(min(_word(one, LENGTH), _word(other, LENGTH))):
-        if difference := machine("peek8", int, _first_byte(one) + place) - machine(
-            "peek8", int, _first_byte(other) + place
-        ):
+        if difference := byte_at(one, place) - byte_at(other, place):
             return difference
     return _word(one, LENGTH) - _word(other, LENGTH)
 
@@ -86,9 +89,7 @@ def _is_at(text: str, part: str, place: int) -> bool:
     if not 0 <= place <= _word(text, LENGTH) - _word(part, LENGTH):
         return False
     for offset in range(_word(part, LENGTH)):
-        if machine("peek8", int, _first_byte(text) + place + offset) != machine(
-            "peek8", int, _first_byte(part) + offset
-        ):
+        if byte_at(text, place + offset) != byte_at(part, offset):
             return False
     return True
 
@@ -180,7 +181,10 @@ class String:
     def __contains__(self: Any, part: Any) -> bool:
         if not isinstance(part, str):
             return trap("something else is looked for in a string")
-        return any(_is_at(self, part, place) for place in range(_word(self, LENGTH) + 1))
+        for place in range(_word(self, LENGTH) + 1):
+            if _is_at(self, part, place):
+                return True
+        return False
 
     def startswith(self: Any, prefix: Any) -> bool:
         return (
@@ -318,14 +322,14 @@ def fixed(number: float, places: int) -> str:
 
 @apart
 def signed(text: str, sign: str) -> str:
-    return text if machine("peek8", int, _first_byte(text)) == MINUS else sign + text
+    return text if byte_at(text, 0) == MINUS else sign + text
 
 
 @apart
 def grouped(text: str) -> str:
     """With commas between the thousands of its first run of digits."""
-    first = end = 1 if machine("peek8", int, _first_byte(text)) == MINUS else 0
-    while end < len(text) and ZERO <= machine("peek8", int, _first_byte(text) + end) <= ZERO + 9:
+    first = end = 1 if byte_at(text, 0) == MINUS else 0
+    while end < len(text) and ZERO <= byte_at(text, end) <= ZERO + 9:
         end += 1
     while (end := end - 3) > first:
         text = joined(_part(text, 0, end), ",", _part(text, end, len(text)))
@@ -352,7 +356,7 @@ def padded(text: str, width: int, alignment: str, fill: str) -> str:
 @apart
 def quoted(text: str) -> str:
     for place in range(_word(text, LENGTH)):
-        byte = machine("peek8", int, _first_byte(text) + place)
+        byte = byte_at(text, place)
         if not 32 <= byte < 127 or byte == 39 or byte == 92:
             return python(repr, "", text)
     return joined("'", text, "'")

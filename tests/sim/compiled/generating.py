@@ -28,7 +28,7 @@ LEAVES = {
     "WHEN": "opening",
     "SPAN": "datetime.timedelta(seconds=float(env.now)) ; datetime.timedelta(3)",
     "MASK": "(vector > 1) ; (ranks == 2)",
-    "MANY": "table.values() ; range(3) ; (1, 2.5) ; Point(1, x) ; seen ; Level ; Bag(numbers) ; spread(4)",
+    "MANY": "table.values() ; range(3) ; (1, 2.5) ; Point(1, x) ; seen ; Level",
     "FUNC": "abs ; float ; step ; item.weight ; Item.halved ; operator.neg ; act",
     "ERROR": "Jam ; BadJam ; ValueError ; KeyError",
 }
@@ -63,7 +63,8 @@ FORMS = {
         list(reversed(LIST)) ; [a * b % 9 for a, b in zip(LIST, LIST)] ; [n + v for n, v in enumerate(LIST, INT)] ;
         list(DICT.values()) ; list(range(INT % 4, INT % 9, 2)) ; [*PAIR, *LIST] ; list(itertools.accumulate(LIST)) ;
         list(spread(INT % 4)) ; rng.sample(range(30), 2) ; list(filter(None, LIST)) ; sorted(seen) ;
-        heapq.nsmallest(2, LIST) ; list(MANY) ; [*MANY, *MANY] ; sorted(MANY, key=FUNC) ; [b for a, b in zip(MANY, MANY)]""",
+        heapq.nsmallest(2, LIST) ; list(MANY) ; [*MANY, *MANY] ; sorted(MANY, key=FUNC) ;
+        [b for a, b in zip(MANY, MANY)]""",
     "DICT": "{KEY: NUM, KEY: NUM} ; {**DICT, KEY: NUM} ; {v: NUM for v in LIST[:3]} ; dict(DICT)",
     "KEY": "(INT % 12) ; STR[:2] ; (INT % 2, STR[:1]) ; (INT % 4 / 2) ; BOOL",
     "ITEM": """Item(STR[:3], INT % 9) ; Part(STR[:3], size=NUM) ; (item.other or item) ; (ITEM if BOOL else ITEM) ;
@@ -76,10 +77,11 @@ FORMS = {
     "MAYBE": "(NUM % 99) ; DICT.get(KEY) ; next((v for v in list(LIST) if v > NUM), None) ; next(feed, None)",
     "MANY": """LIST[:5] ; PAIR ; DICT.values() ; dict.fromkeys(LIST) ; dict.fromkeys(LIST).keys() ; set(LIST) ;
         collections.Counter(MANY) ; list(collections.deque(MANY, 3)) ; tuple(MANY) ; iter(MANY) ; reversed(LIST[:4]) ;
-        map(FUNC, MANY) ; filter(FUNC, MANY) ; (v - 1 for v in MANY) ; itertools.chain(MANY, MANY) ; Bag(LIST[:3]) ;
+        map(FUNC, MANY) ; filter(FUNC, MANY) ; (v - 1 for v in MANY) ; itertools.chain(MANY, MANY) ;
+        Bag(LIST[:3]) ; spread(INT % 5) ;
         itertools.islice(MANY, INT % 4) ; range(INT % 5, -2, -2) ; (MANY if BOOL else MANY)""",
-    "FUNC": """(lambda v: v + x) ; (lambda v, w=NUM: v * w % 9) ; ITEM.weight ; functools.partial(either, b=NUM, by=NUM) ;
-        stepper(INT) ; (FUNC if BOOL else FUNC) ; doubled(FUNC)""",
+    "FUNC": """(lambda v: v + x) ; (lambda v, w=NUM: v * w % 9) ; ITEM.weight ;
+        functools.partial(either, b=NUM, by=NUM) ; stepper(INT) ; (FUNC if BOOL else FUNC) ; doubled(FUNC)""",
     "DELAY": "(INT % 4)",
     "EVENT": """env.timeout(DELAY) ; env.timeout(DELAY, ANY) ; env.process(child(env, DELAY, NUM)) ; (EVENT | EVENT) ;
         (EVENT & EVENT) ; (signal | EVENT) ; env.any_of([EVENT, EVENT]) ;

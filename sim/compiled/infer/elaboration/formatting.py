@@ -164,6 +164,19 @@ class Formatting(Operators):
 
     def percent(self, template: Value, values: Value) -> Value:
         """`template % values`."""
+        return self._as_usual(template, lambda known: self._percent(known, values))
+
+    def _as_usual(self, template: Value, fill: Callable[[Value], Value]) -> Value:
+        """One that is kept in a global is read while compiling too, as it was then."""
+        usual = template.name == "load" and self.program.observation.templates.get(template.detail.name)
+        if not usual or template.type.atom is not STR:
+            return fill(template)
+        known = self.constant(usual)
+        return self.each(
+            self.operate("eq", template, known), lambda same: fill(known if literal_in(same) else template)
+        )
+
+    def _percent(self, template: Value, values: Value) -> Value:
         text, atom = literal_in(template), values.type.atom
         pieces = _PERCENT.split(text) if text is not NotImplemented else ["%"]
         is_spread = not is_fixed(atom) and (issubclass(atom.cls, tuple) or hasattr(atom.cls, "keys"))
@@ -202,6 +215,9 @@ class Formatting(Operators):
 
     def braces(self, template: Value, arguments: list[Value], keywords: Keywords) -> Value:
         """`template.format(...)`."""
+        return self._as_usual(template, lambda known: self._braces(known, arguments, keywords))
+
+    def _braces(self, template: Value, arguments: list[Value], keywords: Keywords) -> Value:
         try:
             fields = list(string.Formatter().parse(literal_in(template)))
         except (TypeError, ValueError):

@@ -18,6 +18,7 @@ from sim.compiled.ir.operators import ARITHMETIC, MIRRORED, function_for
 from sim.compiled.ir.typed import Value
 from sim.compiled.ir.types import BOOL, FLOAT, INT, STR, Constant, Number, Shape, Tuple, is_fixed
 
+_FUNCTIONS = types.MethodType, types.BuiltinFunctionType
 _PLAIN = INT.alone, FLOAT.alone
 _BITWISE = "and", "or", "xor", "lshift", "rshift"
 
@@ -142,9 +143,7 @@ class Operators(Construction):
                 return self.constant(base == "ne")
             raise Obstacle(f"compiled code cannot combine one of NumPy's numbers with a {other.type.atom.cls.__name__}")
         member = (
-            None
-            if is_number(atom) or atom is t.NONE or atom.cls is types.MethodType
-            else self.own_member(atom.cls, name)
+            None if is_number(atom) or atom is t.NONE or atom.cls in _FUNCTIONS else self.own_member(atom.cls, name)
         )
         if (
             member is None

@@ -6,9 +6,10 @@ from typing import Any
 
 from sim.compiled.ir import steps
 from sim.compiled.runtime.primitives import apart, is_mentioned, pure, python, runs_in_python, stands_for, trap
-from sim.compiled.runtime.strings import of_integer
+from sim.compiled.runtime.strings import byte_at, of_integer
 
 DAY, FIRST_DAY_OF_1970 = 86_400, 719_162  # in seconds; and counted from the first day of the year 1
+PERCENT, HOUR, HOUR_OF_12, HALF, MINUTE, SECOND, YEAR, MONTH, DATE, WEEKDAY, SHORT_WEEKDAY = b"%HIpMSYmdAa"
 WEEK = "Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"
 
 
@@ -46,24 +47,34 @@ def two_digits(number: int) -> str:
 @apart
 def in_digits(template: str, seconds: int) -> Any:
     """The time so long after the year 1 began; or None if the template asks for anything unusual."""
-    year, month, day = date_of(seconds // DAY)
-    text, is_field = "", False
-    for letter in template:
-        if not is_field:
-            text, is_field = (text, True) if letter == "%" else (text + letter, False)
-            continue
-        if letter in "HIMS":
-            hour = seconds // 3600 % 24 if letter == "H" else (seconds // 3600 - 1) % 12 + 1
-            text += two_digits(seconds // 60 % 60 if letter == "M" else seconds % 60 if letter == "S" else hour)
-        elif letter in "Ymd" and year > 999:
-            text += two_digits(year if letter == "Y" else month if letter == "m" else day)
-        elif letter in "aAp" and not is_mentioned("setlocale"):
-            name = "AM" if seconds % DAY < DAY // 2 else "PM"
-            text += name if letter == "p" else WEEK[seconds // DAY % 7][: 3 if letter == "a" else 9]
-        else:
-            return None
-        is_field = False
-    return None if is_field else text
+    text, place = "", 0
+    while place < len(template):
+        start = place
+        while place < len(template) and byte_at(template, place) != PERCENT:
+            if byte_at(template, place) > 127:
+                return None
+            place += 1
+        text = text + template[start:place] if place > start else text
+        if place < len(template):
+            if place + 1 == len(template) or (field := _field(byte_at(template, place + 1), seconds)) is None:
+                return None
+            text, place = text + field, place + 2
+    return text
+
+
+def _field(letter: int, seconds: int) -> Any:
+    if letter == HOUR or letter == HOUR_OF_12:
+        return two_digits(seconds // 3600 % 24 if letter == HOUR else (seconds // 3600 - 1) % 12 + 1)
+    if letter == MINUTE or letter == SECOND:
+        return two_digits((seconds // 60 if letter == MINUTE else seconds) % 60)
+    if letter == YEAR or letter == MONTH or letter == DATE:
+        year, month, day = date_of(seconds // DAY)
+        return two_digits(year if letter == YEAR else month if letter == MONTH else day) if year > 999 else None
+    if is_mentioned("setlocale"):
+        return None
+    if letter == WEEKDAY or letter == SHORT_WEEKDAY:
+        return WEEK[seconds // DAY % 7][: 9 if letter == WEEKDAY else 3]
+    return None if letter != HALF else "AM" if seconds % DAY < DAY // 2 else "PM"
 
 
 runs_in_python(lambda: 0.0, time.time, time.perf_counter, time.monotonic, time.process_time)

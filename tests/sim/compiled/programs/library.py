@@ -25,6 +25,7 @@ import simpy
 logging.basicConfig(level=logging.INFO, stream=sys.stdout, format="%(name)s %(message)s")
 Point = collections.namedtuple("Point", "x y", defaults=[5])
 Record = typing.TypedDict("Record", {"a": int})
+LINE, SHARE = "{:5.1f} {name!r}", "%.2f%%"
 rng, OPENING, file = random.Random(3), datetime(2024, 2, 28, 23, 0), io.StringIO()
 rows, records = csv.writer(file), csv.DictWriter(file, ["a", "b"], restval="-")
 turns, begun, lines = itertools.cycle(["a", "b", "c"]), itertools.cycle(range(4)), queue.PriorityQueue()
@@ -217,7 +218,11 @@ def case_functions_that_are_compared(env):
 
 
 def case_odds_and_ends(env):
+    global LINE
     yield env.timeout(1)
+    for _ in range(2):
+        print(LINE.format(env.now, name="n"), SHARE % 2.5)
+        LINE = "{name}" + "!"
     one = uuid.uuid4()
     print(len(str(one)), {one: 1}[one], one == uuid.uuid4(), Record(a=1), env.active_process.name)
     print(list(zip(*[(n, str(n)) for n in range(9)])), list(zip(*[])), statistics.quantiles([1, 2, 4]))
