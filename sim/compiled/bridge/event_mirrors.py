@@ -145,6 +145,7 @@ class Environment(Mirror):
         state = {"$time": float(thing._now), "$kind": type(thing._now), "_active_proc": None}
         state["$due"] = [(float(time), type(time), priority, Signal(event=event)) for time, priority, _, event in due]
         state["$horizon"] = float(kept[0][0]) if kept else math.inf
+        state["$horizon_kind"] = type(kept[0][0]) if kept else float
         state["$last"] = None if Environment.last is None else Signal(event=Environment.last)
         state["$at_end"], state["$is_halted"], state["$error"] = thing._at_end_of_instant, False, None
         state["$errand"] = vars(thing).get("_errand")

@@ -437,6 +437,7 @@ class _Writer:
                 old, new = self.forms.get(sort, []), _listed(text)
                 self.forms[sort] = old + new * (1 + len(old) // len(new) // 3)
         self.forms["INT"] += ["next(serials)"] * (has_library and not self.is_episode)
+        self.forms["STEP"] += ["print(env.peek())"] * 2 * (not self.is_episode)
         self.forms["DELAY"] += FRACTIONAL_DELAYS * self.random.randrange(2)
         self.holes = re.compile("|".join(self.leaves))
 

@@ -58,6 +58,9 @@ class Agenda:
             if self._size == NEAR:
                 self._spill()
 
+    def first(self) -> Any:
+        return self._near[self._size - 1][SIGNAL]
+
     def take(self) -> Any:
         self._size -= 1
         signal = self._near[self._size][SIGNAL]

@@ -26,6 +26,7 @@ from sim.compiled.runtime.primitives import (
     stands_for,
     trap,
 )
+from sim.compiled.runtime.sequences import same
 from sim.compiled.runtime.strings import addressed
 
 
@@ -113,6 +114,10 @@ class Stop:
         trap("an earlier run's last event has come")
 
 
+def _calls(waiter: Any, callback: Any) -> bool:
+    return isinstance(waiter, parts.Listener) and same(waiter._callback, callback)
+
+
 @stands_for(steps.Callbacks)
 class Callbacks:
     def append(self: Any, callback: Any) -> None:
@@ -123,14 +128,23 @@ class Callbacks:
         listener._callback, listener._event = callback, self.event
         signal._tell(listener)
 
+    def remove(self: Any, callback: Any) -> None:
+        signal, found = as_signal(self.event), None
+        link = signal._later
+        while link is not None:  # from the newest to the oldest
+            found, link = link._waiter if _calls(link._waiter, callback) else found, link._earlier
+        found = signal._waiter if _calls(signal._waiter, callback) else found
+        if found is None or not signal._forget(found):
+            trap("a callback that is removed is not there")
+
     def __bool__(self: Any) -> bool:
         signal = as_signal(self.event)
         return not (signal._hook is None and signal._waiter is None and signal._later is None)
 
     def _only(self, *arguments: Any) -> Any:
-        return refuse("compiled code can only append to an event's callbacks")
+        return refuse("compiled code can only append to an event's callbacks, or remove one")
 
-    __len__ = __getitem__ = __iter__ = __contains__ = __eq__ = __repr__ = count = index = remove = insert = pop = _only
+    __len__ = __getitem__ = __iter__ = __contains__ = __eq__ = __repr__ = count = index = insert = pop = _only
 
 
 @stands_for(original(simpy.Event))

@@ -7,7 +7,7 @@ from simpy.resources import base, resource
 
 from sim.compiled.bridge.origins import original
 from sim.compiled.runtime.lists import List
-from sim.compiled.runtime.primitives import environment, is_assigned, stands_for
+from sim.compiled.runtime.primitives import environment, has_own_order, is_assigned, stands_for
 from sim.compiled.runtime.simulation.events import Event
 
 IS_UNCHECKED = True
@@ -74,7 +74,7 @@ class SortedQueue:
     def append(self: Any, item: Any) -> None:
         if self.maxlen is not None and len(self) >= self.maxlen:
             raise RuntimeError("Cannot append event. Queue is full.")
-        if is_assigned("key") or not (self._size == 0 or self._is_sorted):
+        if is_assigned("key") or has_own_order(item.key) or not (self._size == 0 or self._is_sorted):
             self._add(item)
             List.sort(self, key=lambda request: request.key)
         else:

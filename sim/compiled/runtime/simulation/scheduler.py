@@ -52,18 +52,34 @@ class Line:
         return first
 
 
+@often
+def _as_kind(time: float, kind: Any) -> Any:
+    if kind is float:
+        return time
+    if kind is int:
+        return machine("truncate", int, time)
+    return retyped(time if issubclass(kind, float) else machine("truncate", int, time), kind)
+
+
 @stands_for(original(simpy.Environment))
 class Environment:
     @property
     def now(self: Any) -> Any:
-        kind = self._kind
-        if kind is float:
-            return self._time
-        if kind is int:
-            return machine("truncate", int, self._time)
-        return retyped(self._time if issubclass(kind, float) else machine("truncate", int, self._time), kind)
+        return _as_kind(self._time, self._kind)
 
     _now = now
+
+    def peek(self: Any) -> Any:
+        if hasattr(self, "stream"):
+            trap("a process of an episode calls env.peek")
+        urgent, normal, agenda = self._urgent.first, self._normal.first, self._agenda
+        if urgent is not None:
+            return _as_kind(self._time, urgent._kind)
+        if normal is not None and agenda.earliest > self._time:
+            return _as_kind(self._time, normal._kind)
+        if agenda.earliest < self._horizon:
+            return _as_kind(agenda.earliest, agenda.first()._kind)
+        return _as_kind(self._horizon, self._horizon_kind)
 
     def timeout(self, delay: Any, value: Any = None) -> Any:
         return simpy.Timeout(self, delay, value)

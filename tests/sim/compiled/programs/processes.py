@@ -250,3 +250,16 @@ def case_subclasses():
     env.process(manager())
     env.run(until=7)
     return env, desks, hall, pile
+
+
+def case_peeking_and_removing_a_callback(env):
+    event, heard = env.timeout(2.0), [lambda _, n=n: print("heard", n) for n in range(3)]
+    for callback in heard * 2:
+        event.callbacks.append(callback)
+    event.callbacks.remove(heard[0])
+    event.callbacks.remove(heard[2])
+    for delay in (0, 1, 2.5, 999):
+        waiting = env.timeout(delay)
+        print(env.peek())
+        yield waiting
+    print(env.peek())
