@@ -51,7 +51,7 @@ class _Profile:
         # A process that is just waking has not run yet: the time was the engine's.
         is_engine = bool(frame and _is_process(frame) and frame.f_code.co_code[frame.f_lasti] == dis.opmap["RESUME"])
         called = ""
-        while frame and not is_users(frame.f_code.co_filename):
+        while frame and not _is_written(frame.f_code.co_filename):
             called, frame = package_of(frame.f_globals.get("__name__")), frame.f_back
         if frame is None or is_engine or called == "simpy":
             self.seconds[ENGINE if frame else OTHER] += span
@@ -94,6 +94,11 @@ def _engine_that_ran(wanted: str) -> str:
 
 def _seconds_in_children() -> float:
     return os.times().children_user + os.times().children_system
+
+
+def _is_written(file: str) -> bool:
+    """By the user. Libraries generate code too, as for a named tuple, and that has no line to show."""
+    return is_users(file) and file != "<string>"
 
 
 def _is_process(frame: types.FrameType) -> bool:
