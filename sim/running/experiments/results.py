@@ -11,6 +11,7 @@ from sim.errors import InputError
 from sim.running.episode import Record, summary_columns
 from sim.running.job import Failure
 from sim.storage.folders import Folder
+from sim.support.intervals import Interval, mean_interval
 from sim.support.text_tables import Shown, mean_text, means_caption, warm_up_caption
 
 if TYPE_CHECKING:
@@ -96,6 +97,17 @@ class Experiment(Shown):
             frame.insert(place, name, factor_column([labels[name] for labels in self.labels])[cells])
         return frame
 
+    def _paired(self, cells: list[dict[int, dict[str, Any]]]) -> str:
+        """The intervals of two policies may overlap widely, though one is plainly better on the same futures."""
+        if self.factors != ["policy"] or len(cells) != 2:
+            return ""
+        gaps = [row["cost"] - cells[0][number]["cost"] for number, row in cells[1].items() if number in cells[0]]
+        if len(gaps) < 2 or not any(gaps) or not np.isfinite(gaps).all():
+            return ""
+        (first, second), (gap, half_width) = (labels["policy"] for labels in self.labels), mean_interval(gaps)
+        said = f"'{second}' costs {Interval(abs(gap), half_width)} {'less' if gap < 0 else 'more'} than '{first}'"
+        return f" Pair by pair, {said}{', which may be chance' * (abs(gap) <= half_width)}."
+
     def _shown(self) -> tuple[str, list[list[str]]]:
         cells = self.rows_by_cell()
         columns = summary_columns([row for rows in cells for row in rows.values()])
@@ -107,7 +119,7 @@ class Experiment(Shown):
             [*map(str, labels.values()), *(mean_text(columns[name][end - len(own) : end]) for name in names)]
             for labels, own, end in zip(self.labels, cells, ends, strict=True)
         ]
-        caption = means_caption(self.replications) + warm_up_caption(self.warm_up)
+        caption = means_caption(self.replications) + warm_up_caption(self.warm_up) + self._paired(cells)
         if len(varying) > len(names):
             caption += f" The summary also has {', '.join(varying[len(names) :])}."
         return f"{caption} {self.complaint()}".strip(), [[*self.factors, *names], *rows]

@@ -88,6 +88,13 @@ def noisy(env, mean=0.0, fails=()):
     env.cost.charge(mean + env.stream("noise").normal())
 
 
+def test_two_policies_print_their_paired_difference(shop):
+    result = sim.experiment(shop.shop, shop.POLICIES, until=50, replications=8)
+    costs = result.summary.pivot(index="replication", columns="policy", values="cost")
+    low, high = stats.ttest_rel(costs["open"], costs["choosy"]).confidence_interval()
+    assert f"'choosy' costs {sim.Interval((low + high) / 2, (high - low) / 2)} less than 'open'" in str(result)
+
+
 def test_each_cell_is_the_run_with_those_settings(shop):
     result = study(shop)
     assert list(result.summary.columns[:4]) == ["policy", "tills", "rate", "replication"]
