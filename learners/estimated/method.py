@@ -121,8 +121,9 @@ class Estimating:
             is_over = self._gather(simulator, turn)
             began = time.perf_counter()
             for planner in planners:
-                planner.solve()
-            self._solving = time.perf_counter() - began
+                if not planner.plan or turn.budget.spare > self._solving:
+                    planner.solve()
+            self._solving = max(time.perf_counter() - began, self._solving / 2)
             if is_over or self.is_settled or self._is_late(turn, 2):
                 rate = simulator.discount_rate
                 return by_agent({g: TrainedPolicy(own.rule, own.space, rate) for g, own in self.planners.items()})
@@ -130,6 +131,8 @@ class Estimating:
     def _gather(self, simulator: Any, turn: Any) -> bool:
         """Play until the next round is due, or return True if the turn must end."""
         planners = list(self.planners.values())
+        # Against the clock, it gathers for at least half as long as it solves.
+        soonest = time.perf_counter() + self._solving / 2 * (turn.budget.seconds < math.inf)
         with simulator.playing(by_agent({group: own.explorer for group, own in self.planners.items()})) as play:
             while True:
                 cycle, turn_of = divmod(number := turn.fresh_episode(), len(planners))
@@ -140,10 +143,12 @@ class Estimating:
                 if turn.is_over or self._is_late(turn, 1):
                     return True
                 decisions = sum(planner.counts.decisions for planner in planners)
-                if decisions >= self._due or planners[turn_of].counts.is_full:
+                if (decisions >= self._due and time.perf_counter() >= soonest) or planners[turn_of].counts.is_full:
                     self._due = decisions * (SMALL_GROWTH if all(own.is_small for own in planners) else GROWTH)
                     return False
 
     def _is_late(self, turn: Any, solves: int) -> bool:
         seconds = turn.budget.seconds
-        return bool(seconds < math.inf and seconds - turn.budget.elapsed < solves * min(self._solving, seconds / 4))
+        return bool(
+            seconds < math.inf and seconds - turn.budget.elapsed < solves * min(1.5 * self._solving, seconds / 3)
+        )

@@ -29,6 +29,11 @@ class Budget:
         return time.time() - self._began
 
     @property
+    def spare(self) -> float:
+        """The seconds that are left of the whole."""
+        return self._deadline - time.time()
+
+    @property
     def spent(self) -> float:
         """The share that has gone, which is 1 or more at the end."""
         return max(self.elapsed / self.seconds, self.used / self.episodes)
