@@ -1,12 +1,13 @@
 """The time between two events of an entity."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from analysis.stats.columns import listed
-from analysis.stats.factors import keys_of
+from analysis.stats.factors import are_in_order, keys_of, leading_keys
 from analysis.stats.grouping import is_event, log_of, numbered, with_results
 from sim import InputError
 
@@ -20,25 +21,35 @@ def durations(
     with no end, or with a time missing, stay in the frame, with NaN. Between timestamps, a duration is in seconds.
     """
     events, clock = log_of(events)
-    fields, keys = listed(events, fields), [*keys_of(events), *listed(events, "entity")]
+    fields, leading = listed(events, fields), leading_keys(events)
+    listed(events, "entity")
     starts, ends = is_event(events, start), is_event(events, end)
     times, chosen = clock.ticks, starts.nonzero()[0]
-    owners, began = owners_of(events, keys[:-1]), times.take(chosen)
-    ended = _only_ends(owners, times, chosen, began, ends.nonzero()[0])
+    began, keys, ended = times.take(chosen), leading or [], None
+    # Looking for factors among the other columns takes longer than all the rest, and a plain log can have none.
+    if leading is not None and are_in_order(runs := numbered(events, keys)[0], times):
+        ended = _only_ends(_owners(events, runs), times, chosen, began, ends.nonzero()[0])
+    if ended is None:
+        owners = owners_of(events, keys := keys_of(events))
+        ended = _only_ends(owners, times, chosen, began, ends.nonzero()[0])
     if ended is None:
         rows = starts | ends
         ended = _next_ends(owners[rows], times[rows], ends[rows])[starts[rows]]
-    owned = pd.DataFrame({name: events[name].array.take(chosen) for name in keys}, copy=False)
-    unnamed = owned["entity"].isna().to_numpy()
+    owned = {name: events[name].array.take(chosen) for name in (*keys, "entity")}
+    unnamed = np.asarray(owned["entity"].isna())
     if unnamed.all() or not unnamed.any():
-        unnamed = unnamed | (owned["entity"] == -1).to_numpy(bool, na_value=False)
-        if unnamed.any() and (owned[unnamed].duplicated(keep="last") & np.isnan(ended[unnamed])).any():
+        unnamed = unnamed | pd.Series(owned["entity"], copy=False).eq(-1).to_numpy(bool, na_value=False)
+        if (unnamed & np.isnan(ended)).any() and _overlap(owned, unnamed, ended):
             raise InputError(f"'{start}' events overlap, and cannot be told apart: give env.emit an entity")
     else:  # those whose names were lost need not be one and the same
         ended[unnamed] = np.nan
     extra = {name: events[name].array.take(chosen) for name in fields}
     lengths = ended - began if clock.unit == 1 else (ended - began) / clock.unit
     return with_results(owned, **extra | {"start": clock.shown(began), "end": clock.shown(ended), "duration": lengths})
+
+
+def _overlap(owned: dict[str, Any], rows: np.ndarray, ended: np.ndarray) -> bool:
+    return bool((pd.DataFrame(owned)[rows].duplicated(keep="last") & np.isnan(ended[rows])).any())
 
 
 def in_turn(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -49,16 +60,18 @@ def in_turn(owners: np.ndarray, times: np.ndarray, ends: np.ndarray) -> np.ndarr
 
 def owners_of(events: pd.DataFrame, keys: list[str]) -> np.ndarray:
     """One number, from 0, for each entity of each replication."""
-    (replications, groups), entities = numbered(events, keys), events["entity"].to_numpy()
-    if not len(entities):
+    return _owners(events, numbered(events, keys)[0])
+
+
+def _owners(events: pd.DataFrame, replications: np.ndarray) -> np.ndarray:
+    if not len(entities := events["entity"].to_numpy()):
         return replications
     if entities.dtype.kind != "i" or max(-(least := int(entities.min())), most := int(entities.max())) > 2**31:
         entities, least, most = pd.factorize(entities)[0], -1, len(entities)
-    if len(groups) > 1:
-        replications *= most - least + 1
-    replications += entities
-    replications -= least
-    return replications
+    owners = np.subtract(entities, least, dtype=np.int64)
+    if replications.any():
+        owners += np.multiply(replications, most - least + 1, out=replications)
+    return owners
 
 
 def _only_ends(
@@ -70,15 +83,18 @@ def _only_ends(
         return None
     starters, enders = owners.take(starts), owners.take(ends)
     for some in (starters, enders):
-        seen = np.zeros(size, bool)
-        seen[some] = True
-        if np.count_nonzero(seen) < len(some):
-            return None
+        if (some[1:] <= some[:-1]).any():
+            seen = np.zeros(size, bool)
+            seen[some] = True
+            if np.count_nonzero(seen) < len(some):
+                return None
     row_of_end = np.full(size, -1, np.int32)
     row_of_end[enders] = ends
     found = row_of_end.take(starters)
     ended = times.take(found)
-    ended[(found < 0) | (ended < began) | ((ended == began) & (found <= starts))] = np.nan
+    doubted = np.flatnonzero((found < 0) | (ended <= began))
+    is_wrong = (found[doubted] < 0) | (ended[doubted] < began[doubted]) | (found[doubted] <= starts[doubted])
+    ended[doubted[is_wrong]] = np.nan
     return ended
 
 

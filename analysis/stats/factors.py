@@ -24,6 +24,21 @@ def keys_of(frame: pd.DataFrame, measured: Sequence[str] = ()) -> list[str]:
     return [*_Runs(frame, measured).factors(), "replication"] if "replication" in frame else []
 
 
+def leading_keys(log: pd.DataFrame) -> list[str] | None:
+    """The keys, going only by the order of the columns, if that is Sojourn's."""
+    names = list(log.columns)
+    if "replication" not in names:
+        return []
+    place = names.index("replication")
+    return names[: place + 1] if has_usual_order(names) and "policy" not in names[place:] else None
+
+
+def are_in_order(runs: np.ndarray, times: np.ndarray) -> bool:
+    """Whether the rows of each run lie together, and never go back in time. Runs are numbered as they first appear."""
+    back = np.flatnonzero(times[1:] < times[:-1])
+    return bool((runs[back] != runs[back + 1]).all() and not (runs[1:] < runs[:-1]).any())
+
+
 def has_usual_order(names: Sequence[str]) -> bool:
     """Whether only factors can stand before `replication`."""
     place = list(names).index("replication")
@@ -73,6 +88,9 @@ class _Runs:
         known = [name for name in self.leading if self.in_order and not self._is_out_of_place(name)]
         others = [name for name in self.spare if name not in known and not self.frame[name].hasnans]
         if not others or (self.in_order and self.is_summary and not self._clashes(known)):
+            return known
+        is_plain_log = self.is_log and leading_keys(self.frame) == [*known, "replication"]
+        if is_plain_log and not self._breaks(known) and not self._clashes(known):
             return known
         others = [name for name in others if self._could_be_factor(name)]
         known += [name for name in others if name == "policy" or (name in self.leading and self.clock)]

@@ -27,9 +27,9 @@ def row_of(labels: Mapping[str, Any], results: dict[str, Any]) -> dict[str, Any]
     return {apart(name, results): label for name, label in labels.items()} | results
 
 
-def with_results(keys: pd.DataFrame, **results: Any) -> pd.DataFrame:
-    columns = {apart(str(name), results): column.array for name, column in keys.items()}
-    return pd.DataFrame(columns | {name: getattr(x, "array", x) for name, x in results.items()}, copy=False)
+def with_results(keys: pd.DataFrame | Mapping[str, Any], **results: Any) -> pd.DataFrame:
+    columns = {apart(str(name), results): column for name, column in keys.items()} | results
+    return pd.DataFrame({name: getattr(column, "array", column) for name, column in columns.items()}, copy=False)
 
 
 def grouped(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
@@ -43,23 +43,23 @@ def grouped(frame: pd.DataFrame, keys: list[str]) -> Iterator[tuple[dict[str, An
 
 def numbered(frame: pd.DataFrame, keys: list[str]) -> tuple[np.ndarray, pd.DataFrame]:
     """Each row's group, counting from 0, and a frame of the groups. It is quick when they lie together, as in a log."""
-    starts = stretches(frame, keys)
-    heads = frame.iloc[starts.nonzero()[0]][keys]
-    codes = heads.groupby(keys, observed=True, sort=False, dropna=False).ngroup().to_numpy() if keys else starts[:1] * 0
-    firsts = np.unique(codes, return_index=True)[1]
-    lengths = np.diff(starts.nonzero()[0], append=len(frame))
-    each = np.repeat(codes, lengths) if len(firsts) > 1 else np.zeros(len(frame), np.int64)
-    return each, heads.iloc[firsts].reset_index(drop=True)
+    starts = stretches(frame, keys).nonzero()[0]
+    heads = pd.DataFrame({name: frame[name].array.take(starts) for name in keys}, range(len(starts)), copy=False)
+    if len(starts) < 2:
+        return np.zeros(len(frame), np.int64), heads
+    codes = heads.groupby(keys, observed=True, sort=False, dropna=False).ngroup().to_numpy()
+    groups = heads.iloc[np.unique(codes, return_index=True)[1]].reset_index(drop=True)
+    return np.repeat(codes, np.diff(starts, append=len(frame))), groups
 
 
 def is_event(events: pd.DataFrame, names: str | Sequence[str]) -> np.ndarray:
     """A name that the log has never seen is probably a slip of the pen."""
-    column = events[listed(events, ["event", "time"])[0]].astype("category")
+    column = pd.Categorical(events[listed(events, ["event", "time"])[0]].array, copy=False)
     found = np.zeros(len(column), bool)
     for name in [names] if pd.api.types.is_scalar(names) else names:
-        if name not in column.cat.categories:
-            raise InputError(f"the log has no '{name}' events, only {sorted(column.cat.categories, key=str)}")
-        found |= column.cat.codes.to_numpy() == column.cat.categories.get_loc(name)
+        if name not in column.categories:
+            raise InputError(f"the log has no '{name}' events, only {sorted(column.categories, key=str)}")
+        found |= column.codes == column.categories.get_loc(name)
     return found
 
 
