@@ -84,9 +84,8 @@ class Planner:
     def _box(self, dynamics: Dynamics, points: np.ndarray, recent: np.ndarray) -> Box:
         actions = len(self.action_parts)
         entries = actions * max(np.diff(dynamics.laws.indptr).mean(), 1)
-        cells = min(
-            max(self.counts.decisions / 10, FEW_CELLS), MOST_CELLS, MOST_CHOICES / actions, MOST_ENTRIES / entries
-        )
+        most, decisions = min(MOST_CELLS, MOST_CHOICES / actions, MOST_ENTRIES / entries), self.counts.decisions
+        cells = min(max(decisions / 2, FEW_CELLS), most)
         box = box_around(points, weights := np.tile(recent, 2), max(int(cells), 1))
         if not self.lattice.is_exact or self.space.states:
             return box
@@ -94,7 +93,7 @@ class Planner:
         spans, sides = box.high - box.low, np.array(box)
         is_open = np.array([weights @ (points == side) < RARE * weights.sum() for side in sides]) & (spans >= LONG)
         boxes = (Box(*sides + (is_open * spans * [[-share], [share]]).astype(int)) for share in (0.6, 0.4, 0.2, 0))
-        return next((wider for wider in boxes if wider.size <= cells), box)
+        return next((wider for wider in boxes if wider.size <= min(max(decisions / 10, FEW_CELLS), most)), box)
 
 
 class Estimating:
