@@ -21,6 +21,7 @@ from learners.methods.natural_actor_critic import NaturalActorCritic
 from learners.methods.q_learning import QLearning
 from learners.methods.sarsa import Sarsa
 from learners.methods.td import TD
+from learners.rules.bilinear import BilinearRule
 from learners.schedules import Geometric, Straight, Then
 from learners.search import CMAES, Annealing, CrossEntropy, PolicySearch, minimize
 
@@ -39,6 +40,7 @@ __all__ = [
     "Approximator",
     "Auto",
     "Bandit",
+    "BilinearRule",
     "Boltzmann",
     "Colony",
     "CrossEntropy",

@@ -15,13 +15,14 @@ from learners.approximators.table import Table
 from learners.approximators.torch_module import TorchModule
 from learners.colonies.choices import Replay
 from learners.exploration import cheapest
+from learners.rules.bilinear import BilinearRule
 from learners.rules.lattice import LookUp
 from learners.rules.network import NetworkRule
 from sim import InputError, Space, TrainedPolicy, read_policy
 
 # The keys are part of the policy file's format.
 _APPROXIMATORS: dict[str, Any] = {"table": Table, "linear": Linear, "network": Network, "torch": TorchModule}
-_RULES: dict[str, Any] = {"lookup": LookUp, "network": NetworkRule}
+_RULES: dict[str, Any] = {"lookup": LookUp, "network": NetworkRule, "bilinear": BilinearRule}
 
 
 class Greedy:

@@ -59,7 +59,7 @@ def test_a_deep_learner_goes_on_to_the_result_of_an_unbroken_run(learner, values
 def test_saved_weights_of_the_best_controller_run_and_are_not_trained_over(tmp_path):
     out = shutil.copytree(FOLDER / "best", tmp_path / "a")
     saved = json.loads((out / "weights.json").read_text())["weights"]
-    assert LookAhead.load(out / "weights.json").table[0].tolist() == saved["squared_wait"]
+    assert LookAhead.load(out / "weights.json").table[0].tolist() == [*saved["squared_wait"], 0]
     assert elevator.figures(elevator.run(SMALL, out, 1, engine="simpy"))["passengers"] > 0
     with pytest.raises(sim.InputError, match="train into another place"):
         elevator.train(SMALL, 2, "best", out=out)

@@ -2,7 +2,7 @@
 
 Run `python -m benchmarks.scenarios.elevator_control PART ...`, with the parts `formula` (10 s), `speed` (1 minute),
 `scaling` (1 minute), `rivals` (4 minutes, or 2 with a folder from training the paper's learner after it),
-`buildings` (2 minutes), `destination` (1 minute) and `boost` (20 s).
+`buildings` (2 minutes), `learning` (2 minutes), `destination` (1 minute) and `boost` (20 s).
 """
 
 import dataclasses
@@ -22,8 +22,8 @@ from scenarios.elevator.traffic.flows import total_counts
 SEARCHING = ("fim", "esa", "best-untrained", "best")
 DISPATCHERS = ("destination", "best-destination")
 SIMPLE = [name for name in elevator.CONTROLLERS if name not in SEARCHING + DISPATCHERS]
-RIVAL_HOURS = 300
-UNSEEN = range(100, 130)  # the seeds of generated buildings that no training meets
+RIVAL_HOURS, LEARNING_HOURS = 300, 200
+UNSEEN = range(500, 530)  # the seeds of generated buildings that no training meets
 OFFICE = Building(
     21, 8, 17, turn_time=0, load_time=1.2, heights=[3.5, 5, 4.5, *[4] * 17],
     population=[0, 0, 0, *[67] * 12, *[66] * 6], entrances=[2, 1], entrance_shares=[85, 15], speed=3.5,
@@ -126,6 +126,17 @@ def buildings():
     report("mean, and highest", f"{np.mean([x.mean for x in ratios]):.3f}", str(max(ratios)))
 
 
+def learning():
+    """From weights that are all 0, with either kind of reinforcement."""
+    for reinforcement in ("omniscient", "online"):
+        for seed in range(3):
+            model = Elevators(reinforcement=reinforcement)
+            policy = elevator.train(model, LEARNING_HOURS, "best", start="nothing", seed=seed).policy
+            runs = _runs(Elevators(), policy, 100)
+            squared = analysis.mean_interval(runs["squared_wait"], runs["passengers"])
+            report(f"{reinforcement}, seed {seed}", str(squared))
+
+
 def destination():
     """The time to destination under the learned dispatcher, over that under the hand-written one."""
     for name, traffic in (("up-peak", elevator.UP_PEAK), ("lunch", elevator.LUNCH)):
@@ -159,7 +170,7 @@ def boost():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (formula, speed, scaling, rivals, buildings, destination, boost)}
+    parts = {part.__name__: part for part in (formula, speed, scaling, rivals, buildings, learning, destination, boost)}
     saved = [word for word in sys.argv[1:] if word not in parts and Path(word).is_dir()]
     for word in [word for word in sys.argv[1:] if word not in saved] or parts:
         parts[word](*saved if word == "rivals" else ())

@@ -13,19 +13,19 @@ from scenarios.cli.report import report
 from scenarios.cli.terminal import Seed, option
 from scenarios.training import CHECKPOINT_FILE
 
-TRAINING_HOURS, TEST_HOURS = 150, 100
-RIVALS = ("best", "eta", "collective")
+TRAINING_HOURS, TEST_HOURS = 300, 100
+RIVALS = ("best", "eta")
 
 
 def demo(
     out: Annotated[Path, option("The folder to work in.", file_okay=False)] = Path("runs/demo"),
     seed: Seed = 0,
 ) -> None:
-    """Train an elevator controller briefly, compare it with the shipped and hand-written ones, and report."""
+    """Train an elevator controller from nothing, compare it with the shipped and hand-written ones, and report."""
     learned, compared, page = out / f"learned-{seed}", out / "comparison", out / "report.html"
     (learned / CHECKPOINT_FILE).unlink(missing_ok=True)  # train afresh, and not from the last demo's end
     for arguments in (
-        ["train", "--learner", "best", "--start", "untrained", "--hours", TRAINING_HOURS, "--out", learned],
+        ["train", "--learner", "best", "--start", "nothing", "--hours", TRAINING_HOURS, "--out", learned],
         ["compare", learned, *RIVALS, "--hours", TEST_HOURS, "--out", compared],
     ):
         if status := app([*map(str, arguments), "--seed", str(seed)], standalone_mode=False):

@@ -45,10 +45,10 @@ def handling_capacity(
     else:
         percent, runs = _most_carried(building, controller, options)
         carried = percent * population / 100
-    round_trip = runs.rows[0]["round_trip_time"] / max(runs.rows[0]["round_trips"], 1)
+    rounds = max(runs.rows[0]["round_trips"], 1)
     return {
-        "round_trip_time": round_trip,
-        "interval": round_trip / building.cars,
+        "round_trip_time": runs.rows[0]["round_trip_time"] / rounds,
+        "interval": runs.rows[0]["intervals"] / rounds,
         "passengers": carried,
         "percent": 100 * carried / population,
     }

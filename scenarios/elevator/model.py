@@ -16,6 +16,7 @@ from scenarios.elevator.simulation.group import Group
 from scenarios.elevator.simulation.hall import Hall
 from scenarios.elevator.simulation.objectives import OBJECTIVES, REINFORCEMENTS, objective_account, planner_account
 from scenarios.elevator.simulation.plant import Plant
+from scenarios.elevator.traffic.batches import Batches
 from scenarios.elevator.traffic.flows import FIVE_MINUTES, Source, Traffic, total_counts
 from scenarios.elevator.traffic.patterns import DownPeak
 
@@ -63,6 +64,13 @@ class Elevators:
         return isinstance(self._maker, Destinations) if self._maker else self.agents == "destination"
 
     @property
+    def effort(self) -> float:
+        """Roughly the work for each passenger, as a multiple of that under a simple controller in the testbed."""
+        size = (self.building.cars + 2) * (self.building.floors + 10) / 120
+        searches = isinstance(self._maker, LookAhead) if self._maker else self.agents == "best"
+        return size * (25 if searches else 3 if self.has_destination_dispatch else 1)
+
+    @property
     def _maker(self) -> Any:
         return CONTROLLERS[self.controller] if isinstance(self.controller, str) else self.controller
 
@@ -79,13 +87,19 @@ class Elevators:
     def play(self, env: sim.Environment, hours: int) -> None:
         """As calling it does, for another number of hours."""
         make, account = self._maker, None
-        if not make:
+        if not make and self.agents != "paper":
             make = self._declare_agents(env)
-        elif (self.objective, self.reinforcement) == ("squared-wait", "omniscient"):
-            account = sim.Account(env, self.reinforcement)
         else:
-            objective_account(env, self.objective, self.reinforcement)
-        self.start(env, Counts(env, account, len(self.sources), sum(plant.room for plant in self.plants)), make, hours)
+            if (self.objective, self.reinforcement) == ("squared-wait", "omniscient"):
+                objective = account = sim.Account(env, self.reinforcement)
+            else:
+                objective = objective_account(env, self.objective, self.reinforcement)
+            make = make or self._declare_cars(env, objective)
+        room, batch = (
+            sum(plant.room for plant in self.plants),
+            self.traffic.mean if isinstance(self.traffic, Batches) else 1.0,
+        )
+        self.start(env, Counts(env, account, len(self.sources), room, batch), make, hours)
 
     def start(self, env: sim.Environment, counts: Counts, make: Any = None, hours: int = 1) -> None:
         """Start the cars and the traffic. A controller that is `compilable` is made in a process."""
@@ -99,13 +113,14 @@ class Elevators:
         unit = self.plants[0].unit
         if self.agents == "destination":  # it is told of every passenger, so it has nothing to estimate
             return Destinations.with_agent(env, planner_account(env, "system-time", "omniscient", 2 * unit, 0.0))
-        if self.agents == "best":
-            busiest = total_counts(self.sources).max() / FIVE_MINUTES if self.reinforcement == "online" else 0.0
-            account = planner_account(env, self.objective, self.reinforcement, unit, float(busiest) / 2)
-            return LookAhead.with_agents(env, account, self.objective)
+        busiest = total_counts(self.sources).max() / FIVE_MINUTES if self.reinforcement == "online" else 0.0
+        account = planner_account(env, self.objective, self.reinforcement, unit, float(busiest) / 2)
+        return LookAhead.with_agents(env, account, self.objective)
+
+    def _declare_cars(self, env: sim.Environment, account: sim.Account) -> Learners:
         if len(self.plants) > 1:
             raise sim.InputError("the paper's learner needs cars that all serve every floor: use best")
-        return Learners(env, self.building, objective_account(env, self.objective, self.reinforcement), self.up_buttons)
+        return Learners(env, self.building, account, self.up_buttons)
 
     def __repr__(self) -> str:
         return short_repr(self, 6)

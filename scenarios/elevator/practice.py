@@ -10,71 +10,79 @@ import numpy as np
 
 import sim
 from learners import NaturalActorCritic
-from scenarios.elevator.controllers.choices import CONDITIONS, weights_of
+from scenarios.elevator.controllers.choices import CONDITIONS
 from scenarios.elevator.controllers.destination import dispatcher
-from scenarios.elevator.controllers.lookahead.controller import FIRST_WEIGHTS
+from scenarios.elevator.controllers.lookahead.controller import SIZES
 from scenarios.elevator.controllers.shipped import shipped
 from scenarios.elevator.generated import generated_model
 from scenarios.elevator.model import Elevators
+from scenarios.elevator.traffic.batches import Batches
 from scenarios.elevator.traffic.flows import Traffic, total_counts
 from scenarios.elevator.traffic.patterns import DownPeak, Mix
 
 STARTS = ("shipped", "untrained", "nothing")
-DISCOUNT_RATE = 0.003
-TESTBED_HOURS, EPISODES, MOST_IN_A_ROW = 4000, 500, 2
+DISCOUNT_RATE = 0.0  # the learner has a horizon of its own
+TESTBED_HOURS = 4000
 BUILDINGS, FIRST_BUILDING = 1000, 10**6  # the seeds are far from any that a test would use
 
 
 class Settings(NamedTuple):
-    """Of an agent's learner. `spread` is that of the weights that always apply, when it starts untrained."""
+    """Of an agent's learner. `trust` is the first weight of the hand-written cost. `horizon` is in `TIME_UNIT`s."""
 
-    untrained: np.ndarray
+    measures: int
+    trust: float
     horizon: float
     temperature: float
     spread: float
 
 
-# With a wider spread, `stop` learns short-sighted weights that do harm in up-peaks.
 SETTINGS = {
     "best": {
-        "stop": Settings(0.5 * FIRST_WEIGHTS["stop"], 35.0, 0.7, 0.025),
-        "answer": Settings(0.3 * FIRST_WEIGHTS["answer"], 35.0, 0.7, 0.05),
-        "park": Settings(0.5 * FIRST_WEIGHTS["park"], 40.0, 0.5, 0.05),
+        "stop": Settings(SIZES["stop"][0], 0.5, 3.0, 0.5, 0.1),
+        "answer": Settings(SIZES["answer"][0], 0.3, 3.0, 0.5, 0.06),
+        "park": Settings(SIZES["park"][0], 0.5, 3.0, 0.55, 0.07),
     },
-    "destination": {dispatcher.AGENT: Settings(dispatcher.LEAST_TIME, 90.0, 0.1, 0.5)},
+    "destination": {dispatcher.AGENT: Settings(dispatcher.MEASURES, 1.0, 3.0, 0.1, 0.3)},
 }
 DOUBT = {"shipped": 0.3, "untrained": 1.0, "nothing": 1.0}  # by which the spread is multiplied
+TIME_UNIT = "typical_answer"
 
 
 @dataclass(frozen=True)
 class Practice:
-    """`hours` of episodes, which go round the model's traffic and others like it, or generated buildings too."""
+    """`hours` episodes, which go round the model's traffic and others like it, or generated buildings too."""
 
     model: Elevators
     hours: int
     everywhere: bool
     models: list[Elevators] = field(init=False, repr=False)
+    length = 1  # of an episode, in hours
 
     def __post_init__(self) -> None:
         models = [dataclasses.replace(self.model, traffic=traffic) for traffic in training_traffic(self.model)]
         if self.everywhere:
-            own, models = models, []
+            own, models = [model for model in models if not isinstance(model.traffic, Mix)] or models, []
             for number in range(min(BUILDINGS, self.hours)):
-                other = generated_model(FIRST_BUILDING + number, 40 if number % 5 else 100)  # tall ones take long
-                models.append(dataclasses.replace(self.model, building=other.building, traffic=other.traffic))
-                models.append(own[number % len(own)])
+                models += [practice_model(self.model, number), own[number % len(own)]]
         object.__setattr__(self, "models", models)
 
-    @property
-    def length(self) -> int:
-        return min(max(self.hours // EPISODES, 1), MOST_IN_A_ROW) if self.model.traffic.repeats else 1
-
     def hours_in(self, episodes: int) -> int:
-        return min(episodes * self.length, self.hours)
+        return episodes
 
     def __call__(self, env: sim.Environment) -> None:
         model = self.models[env.replication % len(self.models)]
-        model.play(env, self.hours_in(env.replication + 1) - self.hours_in(env.replication))
+        env.tally(TIME_UNIT, model.plants[0].unit)
+        model.play(env, 1)
+
+
+def practice_model(model: Elevators, number: int) -> Elevators:
+    """In a generated building, where some of the traffic is very light, and some comes in batches."""
+    other = generated_model(FIRST_BUILDING + number, 40 if number % 5 else 100)  # tall ones take long
+    traffic = other.traffic.scaled(0.3 if number % 9 == 1 else 1.0)
+    if model.agents == "destination" and number % 3 == 0:  # it can carry more than buttons can
+        traffic = traffic.scaled(1.4)
+    traffic = Batches(traffic, 1.6) if number % 11 == 2 else traffic
+    return dataclasses.replace(model, building=other.building, traffic=traffic)
 
 
 def training_traffic(model: Elevators) -> list[Traffic]:
@@ -95,8 +103,7 @@ def default_hours(model: Elevators) -> int:
     """About as much work as `TESTBED_HOURS` are in the testbed, since an hour of a large building takes longer."""
 
     def work(model: Elevators) -> float:
-        building = model.building
-        return max(total_counts(model.sources).sum(), 200) * (building.cars + 2) * (building.floors + 10)
+        return max(total_counts(model.sources).sum(), 200) * dataclasses.replace(model, agents="best").effort
 
     hours = TESTBED_HOURS * min(work(Elevators()) / work(model), 1.0)
     return max(int(float(f"{hours:.2g}")), 20)
@@ -108,14 +115,22 @@ def learner_for(model: Elevators, start: str) -> dict[str, Any]:
         raise sim.InputError(f"start must be one of {', '.join(STARTS)}, not '{start}'")
     if start == "shipped" and model.agents == "best" and model.objective != "squared-wait":
         start = "untrained"
-    learners = {}
-    for agent, (weights, horizon, temperature, spread) in SETTINGS[model.agents].items():
-        spreads = np.full((len(CONDITIONS), len(weights) // len(CONDITIONS)), spread / 2)
+    learners, luck = {}, "arrive" if model.reinforcement == "omniscient" or model.agents == "destination" else None
+    for agent, (measures, trust, horizon, temperature, spread) in SETTINGS[model.agents].items():
+        weights, spreads = np.zeros((1 + CONDITIONS, measures)), np.full((1 + CONDITIONS, measures), spread / 4)
         spreads[0] = spread
-        if start == "nothing":
-            weights, spreads[0, 0] = 0 * weights, 1.0
-        first: Any = weights_of(shipped(model.agents)[agent]) if start == "shipped" else weights
+        if start == "shipped":
+            weights = shipped(model.agents)[agent].rule.weights
+        elif start == "untrained":
+            weights[0, 0] = trust
+        else:
+            spreads[0, 0] = 1.0
         learners[agent] = NaturalActorCritic(
-            horizon, weights=first, spread=DOUBT[start] * spreads, temperature=temperature
+            horizon,
+            weights=weights,
+            spread=DOUBT[start] * spreads,
+            temperature=temperature,
+            time_unit=TIME_UNIT,
+            luck=luck,
         )
     return learners

@@ -46,9 +46,10 @@ class Design:
     """An hour of each of `periods`, side by side. `size` puts the cars first, then their capacity, then their speed."""
 
     periods: Mapping[str, Elevators]
+    largest: int  # of the capacities
 
     def __call__(self, env: sim.Environment, cars: int, capacity: int, speed: float) -> None:
-        env.tally("size", cars + capacity / 100 + speed / 10_000)
+        env.tally("size", cars + (capacity + speed / 100) / max(100, 2 * self.largest))
         names = list(self.periods)
         for name, model in self.periods.items():
             model = dataclasses.replace(model, building=self.building(cars, capacity, speed))
@@ -84,10 +85,10 @@ def size(
     model, policy = study.resolve(Elevators(building, up_peak), controller)
     if policy is not None:
         raise sim.InputError("size needs a controller that runs in any building, which this policy does not")
-    design = Design({"up_peak": model, "lunch": dataclasses.replace(model, traffic=lunch)})
     over: dict[str, Any] = {"cars": list(cars), "capacity": list(capacities), "speed": list(speeds)}
     if not all(over.values()):
         raise sim.InputError("cars, capacities and speeds each need at least one value")
+    design = Design({"up_peak": model, "lunch": dataclasses.replace(model, traffic=lunch)}, max(over["capacity"]))
     design.building(*map(min, over.values()))  # refuses a bad value before the work
     needed = min(HOPELESS * demand_of(model), design.building(*map(max, over.values())).rough_capacity)
 

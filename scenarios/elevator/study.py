@@ -15,10 +15,13 @@ from scenarios.elevator.controllers.learning import DISCOUNT_RATE, input_count
 from scenarios.elevator.controllers.lookahead.weights import WEIGHTS_FILE
 from scenarios.elevator.controllers.shipped import as_controller, trained_for
 from scenarios.elevator.model import Elevators
+from scenarios.elevator.traffic.flows import total_counts
 from scenarios.training import POLICY_FILE, load_policy
 
 if TYPE_CHECKING:
     import pandas as pd
+
+QUICK_IN_PYTHON = 25_000  # passengers under a simple controller, who take about as long as compiling does
 
 
 def resolve(model: Elevators, controller: Any) -> tuple[Elevators, Any]:
@@ -56,8 +59,16 @@ def run(model: Elevators, controller: Any, hours: int, **options: Any) -> sim.Ru
     compiled one, and the log has only the events.
     """
     model, policy = resolve(model, controller)
-    defaults: dict[str, Any] = {"engine": sim.long_run_engine(), "log": "events", "discount_rate": DISCOUNT_RATE}
-    return sim.run(model, policy, until=math.inf, replications=hours, **defaults | options)
+    options = {"engine": sim.long_run_engine(), "log": "events", "discount_rate": DISCOUNT_RATE} | options
+    if options["engine"] == "auto" and _is_long(model, hours):
+        options["engine"] = sim.long_run_engine()
+    return sim.run(model, policy, until=math.inf, replications=hours, **options)
+
+
+def _is_long(model: Elevators, hours: int) -> bool:
+    """Whether compiling pays from the first hour, which `auto` by itself finds out only after some seconds."""
+    passengers = total_counts(model.sources).sum() * model.hours * sim.check_count("replications", hours)
+    return bool(passengers * model.effort > QUICK_IN_PYTHON)
 
 
 def describe(model: Elevators, seed: int, engine: str) -> dict[str, Any]:

@@ -12,6 +12,7 @@ from scenarios.elevator.controllers.learning import DISCOUNT_RATE, paper_learner
 from scenarios.elevator.controllers.lookahead.weights import WEIGHTS_FILE
 from scenarios.elevator.model import AGENTS, Elevators
 from scenarios.elevator.study import describe
+from scenarios.elevator.traffic.batches import Batches
 from scenarios.elevator.traffic.patterns import Day, DownPeak
 from scenarios.elevator.traffic.trips import Trips
 from scenarios.training import POLICY_FILE, Out, prepare_training, train_into
@@ -96,7 +97,8 @@ def train(
 def usual_hours(model: Elevators) -> int:
     if model.agents != "paper":
         return practice.default_hours(model)
-    return PAPER_HOURS // 24 if isinstance(model.traffic, Day) else PAPER_HOURS
+    pattern = model.traffic.traffic if isinstance(model.traffic, Batches) else model.traffic
+    return PAPER_HOURS // 24 if isinstance(pattern, Day) else PAPER_HOURS
 
 
 def with_suitable_inputs(model: Elevators) -> Elevators:

@@ -9,7 +9,7 @@ import typer
 
 import sim
 from scenarios import elevator
-from scenarios.cli.elevator.options import numbers_in, scenario
+from scenarios.cli.elevator.options import numbers_in, running, scenario
 from scenarios.cli.elevator.size import size
 from scenarios.cli.terminal import (
     AsJson,
@@ -17,7 +17,6 @@ from scenarios.cli.terminal import (
     Out,
     Plot,
     option,
-    running,
     show,
     training,
     training_progress,

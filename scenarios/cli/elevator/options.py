@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import sim
-from scenarios.cli.terminal import option
+from scenarios.cli.terminal import Engine, Options, Seed, Workers, option
 from scenarios.elevator.building.building import Building
 from scenarios.elevator.capacity import demand_of
 from scenarios.elevator.model import Elevators
@@ -62,6 +62,10 @@ def scenario(
     if demand is not None:
         scale *= demand / (demand_of(model) or math.inf)
     return model if scale == 1 else dataclasses.replace(model, traffic=model.traffic.scaled(scale))
+
+
+def running(engine: Engine = "auto", workers: Workers = 1, seed: Seed = 0) -> Options:
+    return locals()
 
 
 def in_batches(traffic: Traffic, mean: float) -> Traffic:

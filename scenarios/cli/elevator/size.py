@@ -45,7 +45,7 @@ def size(
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "No design")  # the answer says so
         found = sizing.size(
-            Building.read(building),
+            Building.read(building, speed=max(numbers_in(speeds))),  # so that the file need not give one
             controller,
             limits=limits,
             up_peak=in_batches(UP_PEAK.scaled(up_peak_demand / UP_PEAK.demand), batch),

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from scenarios.elevator.controllers.allocation import EstimatedTimeOfArrival, NearestCar
+from scenarios.elevator.controllers.choices import CHEAPEST, Fixed
 from scenarios.elevator.controllers.collective import Collective
 from scenarios.elevator.controllers.destination.dispatcher import Destinations
 from scenarios.elevator.controllers.lookahead import weights
@@ -26,7 +27,7 @@ CONTROLLERS: dict[str, Callable[[Group], Controller]] = {
     "esa": LookAhead(weights.ESA, sees_queues=True),
     "best-untrained": LookAhead(weights.UNTRAINED["squared-wait"]),
     "best": as_controller(shipped("best")),
-    "destination": Destinations.by_weights(),
+    "destination": Destinations(Fixed(CHEAPEST)),
     "best-destination": as_controller(shipped("destination")),
 }
 

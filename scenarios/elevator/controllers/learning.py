@@ -50,7 +50,9 @@ class Learning:
 
     def __init__(self, group: Group, agents: list[sim.Agent], up_buttons: bool) -> None:
         self.group, self.agents, self.up_buttons = group, agents, up_buttons
-        self.down_landings = [group.landing(floor, DOWN) for floor in range(LOBBY + 1, group.floors + 1)]
+        self._dark = np.zeros(input_count(group.floors, up_buttons))
+        for floor in range(LOBBY + 1, group.floors + 1):
+            self._dark[2 * floor - 3] = 1.0
 
     def stops(self, car: Car) -> bool:
         call = car.call_here()
@@ -63,23 +65,22 @@ class Learning:
 
     def inputs(self, car: Car) -> np.ndarray:
         """What the buttons and the cars show, from the point of view of `car`."""
-        floors = self.group.floors
-        x = np.zeros(input_count(floors, self.up_buttons))
-        buttons, position, footprints = x[: 2 * floors - 2], x[2 * floors - 2 :], x[4 * floors - 6 :]
+        floors, now, x = self.group.floors, float(self.group.env.now), self._dark.copy()
+        here, footprints = self.group.landing(car.floor, DOWN), 4 * floors - 6 - LOBBY
         higher_call = older_call = False
-        here = self.group.landing(car.floor, DOWN)
-        for place, call in enumerate(self.down_landings):
-            buttons[2 * place], buttons[2 * place + 1] = call.age * (1 / 60), not call.lit
-            higher_call |= call.lit & (call.floor > car.floor)
-            older_call |= call.age > here.age
-        position[2 * (car.floor - 2) + (car.direction == DOWN)] = 1.0
+        for call in self.group.calls:
+            if call.direction == DOWN:
+                x[2 * call.floor - 4], x[2 * call.floor - 3] = (now - call.pressed_at) * (1 / 60), 0.0
+                higher_call |= call.floor > car.floor
+                older_call |= call.pressed_at < here.pressed_at
+        x[2 * floors - 2 + 2 * (car.floor - 2) + (car.direction == DOWN)] = 1.0
         for other in self.group.cars:
             if other.stopped:
-                footprints[other.floor - LOBBY] += 1.0
+                x[footprints + other.floor] += 1.0
             elif other is not car:
                 for ahead, strength in enumerate(FOOTPRINT, 1):
                     if LOBBY <= (floor := other.floor + ahead * other.direction) <= floors:
-                        footprints[floor - LOBBY] += strength
+                        x[footprints + floor] += strength
         x[-3], x[-2], x[-1] = here.lit and not higher_call, here.lit and not older_call, 1.0
         if self.up_buttons:
             self._add_up_buttons(x[5 * floors - 6 :], car)

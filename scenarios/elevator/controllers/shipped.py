@@ -6,7 +6,7 @@ from typing import Any
 
 import learners
 import sim
-from scenarios.elevator.controllers.choices import weights_of
+from scenarios.elevator.controllers.choices import Fixed, rule_of
 from scenarios.elevator.controllers.destination import dispatcher
 from scenarios.elevator.controllers.lookahead import controller
 from scenarios.elevator.controllers.lookahead.weights import UNTRAINED
@@ -28,13 +28,13 @@ def trained_for(policy: Any) -> dict[str, str]:
 
 
 def as_controller(policy: Any) -> Any:
-    """One that acts as a linear policy does, and shares its machine code with the built-in ones; or else None."""
+    """One that acts as a `BilinearRule` does, and shares its machine code with the built-in ones; or else None."""
     settings = trained_for(policy)
     if settings.get("agents") == "destination":
-        weights = weights_of(policy[dispatcher.AGENT] if isinstance(policy, Mapping) else policy)
-        return None if weights is None else dispatcher.Destinations.by_weights(weights)
+        rule = rule_of(policy[dispatcher.AGENT] if isinstance(policy, Mapping) else policy)
+        return rule and dispatcher.Destinations(Fixed(rule))
     if settings and isinstance(policy, Mapping):
-        by_agent = {agent: weights_of(policy.get(agent)) for agent in controller.MEASURES}
-        if all(own is not None for own in by_agent.values()):
-            return controller.LookAhead(UNTRAINED[settings["objective"]], weights=by_agent)
+        rules = {agent: rule_of(policy.get(agent)) for agent in controller.SIZES}
+        if all(rules.values()):
+            return controller.LookAhead(UNTRAINED[settings["objective"]], rules=rules)
     return None

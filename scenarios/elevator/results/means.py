@@ -61,11 +61,12 @@ def car_figures(summary: Summary, cars: int) -> dict[str, float | None]:
     """Means for one replication, from the columns of a run's summary. `CAR_FIGURES` says what they are.
 
     A round trip is from one departure from the main entrance to the car's next. Its load is the most that the car
-    holds on the way.
+    holds on the way. The interval is between cars that serve the same floors.
     """
+    intervals, factor = ("intervals", 1.0) if "intervals" in summary else ("round_trip_time", 1 / cars)  # old runs
     return {
         "round_trip_time": _ratio(summary, "round_trip_time", "round_trips"),
-        "interval": _ratio(summary, "round_trip_time", "round_trips", 1 / cars),
+        "interval": _ratio(summary, intervals, "round_trips", factor),
         "car_load": _ratio(summary, "round_trip_load", "round_trips"),
         "car_load_percent": _ratio(summary, "round_trip_fill", "round_trips", 100),
         "stops": _ratio(summary, "stops", "finished", 1 / cars),

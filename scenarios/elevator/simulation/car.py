@@ -180,10 +180,11 @@ class Car:
             self.buttons.insert(place, floor)
 
     def _depart(self) -> None:
-        self.stopped, self.origin, self.departed_at = False, self.floor, self.env.now
+        self.stopped, self.origin, self.departed_at = False, self.floor, float(self.env.now)
         if self.floor == self.group.main_entrance and self.direction == self.group.plant.outward:
             if self._round_began >= 0:
-                self.group.counts.note_round_trip(self.departed_at - self._round_began, self._peak_load, self.capacity)
+                seconds, peers = self.departed_at - self._round_began, len(self.group.plant.peers)
+                self.group.counts.note_round_trip(seconds, peers, self._peak_load, self.capacity)
             # One that leaves to park before the traffic begins, which may be hours later, starts no round trip.
             self._round_began, self._peak_load = self.departed_at if self.group.counts.arrived else -1.0, 0
         self._peak_load = max(self._peak_load, len(self.riders))

@@ -18,14 +18,17 @@ class Stranded(sim.ModelError):
 class Counts:
     """`account`, if there is one, is charged the squared waits. That is quicker than having it listen for events.
 
-    `room` is the capacity of all the cars together.
+    `room` is the capacity of all the cars together, and `batch` the mean number who arrive together.
     """
 
-    def __init__(self, env: sim.Environment, account: sim.Account | None, sources: int, room: int) -> None:
+    def __init__(
+        self, env: sim.Environment, account: sim.Account | None, sources: int, room: int, batch: float = 1.0
+    ) -> None:
         self.env, self.account, self.open_sources, self.room = env, account, sources, room
+        self.dispersion = 2 * batch - 1  # the variance of the number who come, over its mean
         self.arrived = self.waiting = self.most_waiting = self.backlog = self.delivered = 0
         self.stops = self.round_trip_load = self.round_trips = 0
-        self.distance = self.round_trip_fill = self.round_trip_time = 0.0
+        self.distance = self.round_trip_fill = self.round_trip_time = self.intervals = 0.0
 
     def note_arrival(self) -> None:
         self.arrived += 1
@@ -55,9 +58,10 @@ class Counts:
         env.tally("long_waits", wait > LONG_WAIT)
         env.tally("wait_to_doors", wait_to_doors)
 
-    def note_round_trip(self, seconds: float, peak_load: int, capacity: int) -> None:
+    def note_round_trip(self, seconds: float, cars_in_zone: int, peak_load: int, capacity: int) -> None:
         self.round_trips += 1
         self.round_trip_time += seconds
+        self.intervals += seconds / cars_in_zone
         self.round_trip_load += peak_load
         self.round_trip_fill += peak_load / capacity
 
@@ -81,10 +85,10 @@ class Counts:
     def _is_saturated(self) -> bool:
         """Whether more were ever waiting than the cars can hold, by more than chance would explain.
 
-        Where the cars just keep up, the queue wanders by about the square root of the number who come.
+        Where the cars just keep up, the queue wanders by about the standard deviation of the number who come.
         """
         in_an_hour = self.arrived * min(1.0, 3600 / (self.env.now + 1))
-        return self.most_waiting > self.room + 2 * math.sqrt(in_an_hour)
+        return self.most_waiting > self.room + 2 * math.sqrt(self.dispersion * in_an_hour)
 
     def _finish_if_empty(self) -> None:
         if not self.open_sources and self.delivered == self.arrived:
@@ -101,4 +105,5 @@ class Counts:
         env.tally("round_trip_fill", self.round_trip_fill)
         env.tally("round_trips", self.round_trips)
         env.tally("round_trip_time", self.round_trip_time)
+        env.tally("intervals", self.intervals)
         env.finish()

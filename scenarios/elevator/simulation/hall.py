@@ -27,7 +27,7 @@ class Hall:
         )
 
     def start_trip(self, origin: int, destination: int, time_to_enter: float, time_to_leave: float) -> None:
-        passenger = Passenger(self.counts.arrived, self.env.now, time_to_enter, time_to_leave)
+        passenger = Passenger(self.counts.arrived, float(self.env.now), time_to_enter, time_to_leave)
         if not self._find_groups(origin, destination):
             passenger.onward, destination = destination, self.main_entrance
             self._find_groups(origin, destination)

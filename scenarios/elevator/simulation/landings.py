@@ -78,7 +78,7 @@ class Landing:
 
     def _press_if_needed(self) -> None:
         if not self.lit and not self.cars_loading and self.queue:
-            self.lit, self.pressed_at = True, self.group.env.now
+            self.lit, self.pressed_at = True, float(self.group.env.now)
             self.group.calls.append(self)
             self.group.changes += 1
             self._report("press")
@@ -108,7 +108,7 @@ class Landings:
         self.counts: Counts = hall.counts
         self.building, self.shaft, self.load_time = plant.building, plant.shaft, plant.building.load_time
         self.reports_buttons = plant.reports_buttons
-        self.reports_cars = plant.reports_cars or (self.env.is_saved and self.env.replication == 0)  # for the replay
+        self.reports_cars = plant.reports_cars + self.env.is_saved * (self.env.replication == 0)  # for the replay
         self.floors, self.main_entrance = plant.building.floors, plant.main_entrance
         self.landings = [Landing(self, floor, way) for floor in range(LOBBY, self.floors + 1) for way in (UP, DOWN)]
         self.calls: list[Landing] = []

@@ -8,12 +8,12 @@ import numpy as np
 import pytest
 
 import analysis
+import learners
 import sim
 from scenarios import elevator
 from scenarios.elevator import Building, Elevators, Mix
 from scenarios.elevator.controllers import LookAhead
 from scenarios.elevator.controllers.lookahead import weights
-from scenarios.elevator.controllers.lookahead.controller import FIRST_WEIGHTS
 from scenarios.elevator.controllers.shipped import shipped
 
 pytestmark = pytest.mark.usefixtures("always_log")
@@ -78,23 +78,24 @@ def test_an_interrupted_training_goes_on_to_the_same_weights(tmp_path):
     assert json.loads((tmp_path / "training.json").read_text())["hours"] == 8
     resumed, whole = (elevator.train(SMALL, 20, "best", out=out).policy for out in (tmp_path, None))
     for agent, first in shipped("best").items():
-        np.testing.assert_array_equal(resumed[agent].rule.approximator.weights, whole[agent].rule.approximator.weights)
-        assert not np.array_equal(first.rule.approximator.weights, whole[agent].rule.approximator.weights)
+        np.testing.assert_array_equal(resumed[agent].rule.weights, whole[agent].rule.weights)
+        assert not np.array_equal(first.rule.weights, whole[agent].rule.weights)
     np.testing.assert_array_equal(tally(SMALL, tmp_path, 2), tally(SMALL, whole, 2))
     with pytest.raises(sim.InputError, match="repeat those settings"):
         elevator.train(SMALL, 22, "best", out=tmp_path)
 
 
-def test_a_short_training_beats_eta():
-    policy = elevator.train(Elevators(), 20, "best", start="untrained").policy
+def test_a_short_training_from_nothing_beats_eta():
+    policy = elevator.train(Elevators(), 40, "best", start="nothing").policy
     assert_less(tally(Elevators(), policy, 12), tally(Elevators(), "eta", 12))
 
 
 def test_any_weights_deliver_everyone():
     rng, passengers = np.random.default_rng(0), tally(SMALL, "fim", 1, "passengers")
+    shapes = {agent: policy.rule.weights.shape for agent, policy in shipped("best").items()}
     for _ in range(10):
-        drawn = {agent: rng.normal(0, 1, like.shape) for agent, like in FIRST_WEIGHTS.items()}
-        controller = LookAhead(rng.normal(0, 1, weights.FIM.shape), weights=drawn)
+        drawn = {agent: learners.BilinearRule(rng.normal(0, 1, shape)) for agent, shape in shapes.items()}
+        controller = LookAhead(rng.normal(0, 1, weights.FIM.shape), rules=drawn)
         assert tally(SMALL, controller, 1, "passengers") == passengers
 
 

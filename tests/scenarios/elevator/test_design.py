@@ -102,6 +102,26 @@ def test_a_second_entrance_costs_capacity_and_a_sweep_saturates_just_above_it():
     assert swept.saturated.tolist() == [False, True]
 
 
+def test_the_interval_is_between_the_cars_of_one_zone():
+    zoned = Building(9, 4, 8, serves=["1-5", "1-5", "1, 6-9", "1, 6-9"])
+    cars = elevator.car_figures(elevator.run(Elevators(zoned, Mix(100, 0, 0, 20)), "collective", 1).columns, 4)
+    assert cars["interval"] == pytest.approx(cars["round_trip_time"] / 2)
+
+
+def test_idle_cars_return_to_the_entrance_in_every_zone():
+    zoned = Building(9, 4, 8, serves=["1-5", "1-5", "1, 6-9", "1, 6-9"])
+    trips = [(0, 1, 5), (0, 1, 9), (1, 4, 3), (1, 8, 7), (2, 3, 2)]  # two in five come in, so half the cars return
+    stops = replay(zoned, *trips, (100, 3, 2), controller="destination").events.query("event == 'stop' and time < 100")
+    last = stops.groupby("car").floor.last().reindex(range(4), fill_value=1)
+    assert last[0] == last[2] == 1
+
+
+def test_large_parties_are_not_taken_for_saturation():
+    model = Elevators(Building(6, 2, 8), Batches(Mix(100, 0, 0, 13), 8))
+    assert 0.8 * elevator.handling_capacity(model.building)["percent"] > 13
+    assert not elevator.is_saturated(elevator.run(model, "collective", 20))
+
+
 def test_bisection_finds_the_capacity_of_an_endless_queue():
     endless, bisected = (elevator.handling_capacity(Building(), name) for name in ("collective", "COLLECTIVE"))
     assert bisected["percent"] == pytest.approx(endless["percent"], rel=0.02)
@@ -141,7 +161,7 @@ def test_a_dispatcher_trains_and_runs_from_its_folder(tmp_path):
 
 
 def test_size_finds_the_fewest_cars_that_meet_the_limits(sojourn, tmp_path):
-    (tmp_path / "b.toml").write_text("floors = 8\npopulation = 50\nspeed = 1\n")
+    (tmp_path / "b.toml").write_text("floors = 8\npopulation = 50\nacceleration = 1\n")
     assert "whole numbers" in sojourn("elevator size --building b.toml --cars 2.5", fails=True)
     choices = "--cars 1-4 --capacities 6,13 --speeds 1.6 --controller collective"
     found = json.loads(sojourn(f"elevator size --building b.toml {choices} --out sized --json"))

@@ -59,6 +59,14 @@ class Forecast:
                 self._move(car, self.edge)
                 self.direction, self.time = -self.direction, self.time + car.building.turn_time
 
+    def gap_to_others(self, origin: int) -> float:
+        """The mean number of floors between the last trip's destination and those of the others who wait there."""
+        total = others = 0
+        for place in range(self.count - 1):
+            if self.trips[place].origin == origin:
+                total, others = total + abs(self.trips[place].destination - self.last.destination), others + 1
+        return total / max(others, 1)
+
     def _next_stop(self, capacity: int) -> int:
         """The nearest floor at which someone gets in or out, or 0. With none, `edge` goes to where the car turns."""
         nearest, furthest, way = 0, self.edge, self.direction

@@ -12,7 +12,9 @@ DOUBT = 15.0  # seconds either side of a long wait, over which a planned wait co
 class Call:
     """`owner` is the number of the car that is to answer it, and it is `pinned` if that car is already stopping.
 
-    `queue` is the true number waiting, for a controller that is told it.
+    `queue` is the true number waiting, for a controller that is told it. The times that a plan predicts count from now:
+    `backup` for any car but the owner, `first_pass` and `last_pass` for those that go by anyway, and `fetch` and
+    `second_fetch` for those that come once they are free. `first` and `second` count from the answer.
     """
 
     def __init__(self, estimate: Estimate, place: int) -> None:
@@ -23,6 +25,8 @@ class Call:
         self.pressed_at = self.since = -1.0
         self.age = self.people = self.rate = self.answered_in = self.first = self.second = 0.0
         self.linear = self.square = self.cube = self.long = 0.0
+        self.backup = self.first_pass = self.last_pass = self.fetch = self.second_fetch = 0.0
+        self.stops_before = self.calls_delayed = 0
 
     def notice_press(self) -> None:
         """Those whom a full car left have been there since some time between the last two presses."""
@@ -44,6 +48,14 @@ class Call:
     def offer(self, time: float) -> None:
         """Note when a car could be here, if it is one of the first two."""
         self.first, self.second = min(self.first, time), min(self.second, max(self.first, time))
+
+    def offer_fetch(self, time: float) -> None:
+        self.fetch, self.second_fetch = min(self.fetch, time), min(self.second_fetch, max(self.fetch, time))
+
+    def offer_pass(self, time: float, calls_delayed: int) -> None:
+        if time < self.first_pass:
+            self.first_pass, self.calls_delayed = time, calls_delayed
+        self.last_pass = max(self.last_pass, time)
 
     def cost(self, delay: float) -> float:
         cost = delay * (self.linear + delay * (self.square + delay * self.cube))

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 import sim
-from scenarios.elevator.controllers.choices import Weighted, declare, first_weights
-from scenarios.elevator.controllers.lookahead.outlook import ANSWER_MEASURES, STOP_MEASURES
+from scenarios.elevator.controllers.choices import CHEAPEST, Fixed, declare
+from scenarios.elevator.controllers.lookahead.outlook import ANSWER_MEASURES, PLAN_MEASURES, STOP_MEASURES
 from scenarios.elevator.controllers.lookahead.parking import FLOOR_MEASURES
 from scenarios.elevator.controllers.lookahead.planner import Planner
 from scenarios.elevator.controllers.lookahead.sight import Sight
@@ -19,8 +19,8 @@ from scenarios.elevator.controllers.lookahead.weights import UNTRAINED, read_wei
 from scenarios.elevator.simulation.car import Car
 from scenarios.elevator.simulation.group import Group
 
-MEASURES = {"stop": STOP_MEASURES, "answer": ANSWER_MEASURES, "park": FLOOR_MEASURES}  # by agent
-FIRST_WEIGHTS = {agent: first_weights(measures, {"cost": 1.0}) for agent, measures in MEASURES.items()}
+# By agent, the numbers of measures and of background features.
+SIZES = {"stop": (STOP_MEASURES, 0), "answer": (ANSWER_MEASURES, 0), "park": (FLOOR_MEASURES, PLAN_MEASURES)}
 
 
 def meaning(objective: str) -> str:
@@ -30,21 +30,19 @@ def meaning(objective: str) -> str:
 class LookAhead:
     """Makes controllers that search for plans by a table of prices. Only `esa` is told the lengths of the queues.
 
-    `weights` are those by which each agent chooses. By default they take what the planner thinks cheapest.
+    `rules` are those by which each agent chooses. By default they take what the planner thinks cheapest.
     """
 
     compilable = True
 
-    def __init__(
-        self, table: np.ndarray, *, sees_queues: bool = False, weights: Mapping[str, Any] = FIRST_WEIGHTS
-    ) -> None:
+    def __init__(self, table: np.ndarray, *, sees_queues: bool = False, rules: Mapping[str, Any] | None = None) -> None:
         self.table, self.sees_queues = np.ascontiguousarray(table, float), sees_queues
-        self.choosers: list[Any] = [Weighted(weights[agent]) for agent in MEASURES]
+        self.choosers: list[Any] = [Fixed(rules[agent] if rules else CHEAPEST) for agent in SIZES]
 
     @classmethod
     def with_agents(cls, env: sim.Environment, account: sim.Account, objective: str) -> LookAhead:
         made = cls(UNTRAINED[objective])
-        made.choosers = [declare(env, *agent, account, meaning(objective)) for agent in MEASURES.items()]
+        made.choosers = [declare(env, *agent, account, meaning(objective)) for agent in SIZES.items()]
         return made
 
     @classmethod

@@ -4,7 +4,7 @@ import math
 
 from scenarios.elevator.controllers.lookahead.calls import Call
 from scenarios.elevator.controllers.lookahead.plan import DispatchPlan
-from scenarios.elevator.controllers.lookahead.routes import Route, Waypoint
+from scenarios.elevator.controllers.lookahead.routes import Route
 
 RARE = 0.02  # a landing is left out if its arrivals in a typical wait, times the number of floors, are fewer
 MOST_SUPPLIED = 8
@@ -20,8 +20,7 @@ class Cover:
         """A price on when the first and the second car could be at each landing, after any that is to answer it."""
         self._reset()
         for route in self.plan.routes:
-            if route.calls:
-                self.drive.trace(route)
+            self.drive.trace(route)
         for route in self.plan.routes:
             self._offer(route)
         prices, total = self.prices, 0.0
@@ -40,13 +39,15 @@ class Cover:
         self._reset()
         for route in self.plan.routes:
             if not route.is_idle():
+                self.drive.trace(route)
                 self._offer(route)
         for call in self.likely:
             call.first = max(call.first - self.prices.lead, self.drive.lost * (not call.is_entrance))
             call.second = max(call.second - self.prices.lead, call.first)
             for route in self.plan.routes:
                 if route is not idle and route.is_idle():
-                    call.offer(float(self.drive.flight[route.home, call.floor]))
+                    call.offer(time := float(self.drive.flight[route.home, call.floor]))
+                    call.offer_fetch(time)
 
     def note_supply(self, call: Call, parking: Route | None) -> None:
         """Put in `supply`, in order, when each car could be there empty. One that is `parking` is left out."""
@@ -76,6 +77,14 @@ class Cover:
             total += weight / before
         return total * call.estimate.rate
 
+    def unevenness(self, times: list[float]) -> float:
+        """The sum of the squared gaps between the cars."""
+        total = 0.0
+        for later in range(1, len(times)):
+            gap = min((times[later] - times[later - 1]) / self.prices.unit, 2.0)
+            total += gap * gap
+        return total
+
     def time_once_free(self, route: Route, floor: int) -> float:
         if not route.stops:
             return self.time_from_start(route, floor)
@@ -86,32 +95,37 @@ class Cover:
         for call in self.plan.calls:
             if call.estimate.rate * self.prices.unit * self.floors > RARE:
                 call.first, call.second, call.answered_in = math.inf, math.inf, 0.0
+                call.backup = call.first_pass = call.fetch = call.second_fetch = math.inf
+                call.last_pass = 0.0
                 self.likely.append(call)
 
     def _offer(self, route: Route) -> None:
-        drive = self.drive
-        drive.trace(route)
-        last = drive.waypoints[drive.noted - 1]
+        """The route must have been traced."""
+        points, stops, flight, prices = route.waypoints, route.stops, self.drive.flight, self.prices
+        last, place, before = points[stops], 0, 0
         for call in self.likely:
-            along, place = call.place - route.place, 0
+            along, floor = call.place - route.place, call.floor
             along += 2 * self.floors * (along < 0)
-            while place + 1 < drive.noted and drive.waypoints[place + 1].along <= along:
+            place, before = place * (along >= before), along
+            while place < stops and points[place + 1].along <= along:
                 place += 1
-            point = drive.waypoints[place]
-            time = self._time_from(route, point, call)
-            if time <= call.answered_in or point.load >= route.cab.capacity or self._answers(route, call):
-                time = self._time_from(route, last, call)
+            point = points[place]
+            time = point.time + float(flight[point.floor, floor]) if place else self.time_from_start(route, floor)
+            free = last.time + float(flight[last.floor, floor]) if stops else time
+            call.offer_fetch(free)
+            is_owner = call.button.lit and call.owner == route.number
+            if is_owner or point.load >= route.cab.capacity:
+                time = free
             else:
-                time += self.prices.detour * point.calls_left + self.prices.loaded * (point.load > 0)
+                call.backup = min(call.backup, time)
+                if time <= call.answered_in:
+                    time = free
+                else:
+                    is_ahead = (floor - (point.floor if place else route.edge)) * call.direction >= 0
+                    if place < stops and is_ahead and (points[place + 1].floor - floor) * call.direction >= 0:
+                        call.offer_pass(time, point.calls_left)
+                    time += prices.detour * point.calls_left + prices.loaded * (point.load > 0)
             call.offer(max(time - call.answered_in, 0.0))
-
-    def _answers(self, route: Route, call: Call) -> bool:
-        return call.button.lit and call.owner == route.number
-
-    def _time_from(self, route: Route, point: Waypoint, call: Call) -> float:
-        if point is self.drive.waypoints[0]:
-            return self.time_from_start(route, call.floor)
-        return point.time + float(self.drive.flight[point.floor, call.floor])
 
     def time_from_start(self, route: Route, floor: int) -> float:
         flight = self.drive.flight

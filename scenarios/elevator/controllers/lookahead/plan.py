@@ -7,6 +7,7 @@ from scenarios.elevator.controllers.lookahead.calls import NOBODY, Call
 from scenarios.elevator.controllers.lookahead.demand import Demand
 from scenarios.elevator.controllers.lookahead.prices import Prices
 from scenarios.elevator.controllers.lookahead.routes import Drive, Route
+from scenarios.elevator.controllers.lookahead.sight import Cab
 
 FEW_CALLS, SHORT_RUN = 6, 2  # between two cars with more calls than the first, only short runs are exchanged
 ROUNDS = 3  # the search looks at no more pairs of cars than this, times the number of cars
@@ -44,6 +45,12 @@ class DispatchPlan:
                 self.lit.append(call)
         for route in self.routes:
             self._locate(route)
+
+    def note_decision(self, cab: Cab, is_distinct: bool) -> None:
+        empty = 0
+        for other in self.sight.cabs:
+            empty += not other.load
+        self.prices.conditions.note_cars(empty, is_distinct, cab.floor / self.sight.floors)
 
     def call_at(self, floor: int, direction: int) -> Call:
         return self.calls[ring(floor, direction, self.sight.floors)]

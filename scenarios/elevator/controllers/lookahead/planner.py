@@ -18,6 +18,7 @@ from scenarios.elevator.controllers.lookahead.sight import Cab, Sight
 from scenarios.elevator.simulation.counts import OVERDUE
 
 SIDE_ENTRANCE_WAIT = 2.5  # units of time
+CLEAR_CASE = 12.0  # squared units. A plan that is so much cheaper is simply taken, so no weights can starve a call
 
 
 class Planner:
@@ -27,10 +28,10 @@ class Planner:
         demand = Demand(sight)
         self.sight, self.prices = sight, Prices(table, demand)
         self.plan = DispatchPlan(demand, self.prices)
-        cover = Cover(self.plan)
-        self.stopping = Candidates(choosers[0], len(STOP_MEASURES), 2, self.prices.conditions)
-        self.answering = Candidates(choosers[1], len(ANSWER_MEASURES), 2, self.prices.conditions)
-        self.outlook, self.parking = Outlook(cover), Parking(cover, choosers[2])
+        self.stopping = Candidates(choosers[0], STOP_MEASURES, 0, 2, self.prices.conditions)
+        self.answering = Candidates(choosers[1], ANSWER_MEASURES, 0, 2, self.prices.conditions)
+        self.outlook = Outlook(Cover(self.plan))
+        self.parking = Parking(self.outlook, choosers[2])
 
     def stops(self, car: int, direction: int) -> bool:
         """Whether a car should take the call in `direction` at the floor that it has reached."""
@@ -42,12 +43,13 @@ class Planner:
         plan.improve(route)
         if direction != route.cab.direction and self._can_wait(route, call):
             return False
-        self.outlook.measure(self.stopping.measures, 0.0)
+        plan.note_decision(route.cab, not route.cab.load)
+        passing = self._measure(self.stopping, 0.0)
         self.stopping.add()
         plan.keep(route)
         plan.stop_for(route, call)
         plan.improve(route)
-        self.outlook.measure(self.stopping.measures, self._reluctance(route.cab, direction))
+        stopping = self._measure(self.stopping, self._reluctance(route.cab, direction))
         self.outlook.note_stop(self.stopping.measures, route, direction)
         self.stopping.add()
         # A plan gives a call to one car, so it does not see that a crowd at an entrance needs every place there is.
@@ -55,10 +57,14 @@ class Planner:
         if is_needed or self.sight.now - call.pressed_at > OVERDUE:
             self.stopping.clear()
             return True
-        if self.stopping.choose() == 1:
-            return True
-        plan.take_back(route)
-        return False
+        if abs(stopping - passing) > CLEAR_CASE:
+            self.stopping.clear()
+            stops = stopping < passing
+        else:
+            stops = self.stopping.choose() == 1
+        if not stops:
+            plan.take_back(route)
+        return stops
 
     def revise(self, car: int) -> None:
         """Bring the plan up to date for an empty car, and choose whether it is to have calls."""
@@ -75,6 +81,7 @@ class Planner:
         self._improve(route)
         is_different = had_calls != (len(route.calls) > 0)
         if is_different:
+            plan.note_decision(route.cab, route.cab.stopped)
             self._offer(route)
         plan.take_back(route)
         route.bias = 0.0
@@ -110,8 +117,14 @@ class Planner:
             else:
                 route.start(route.floor, route.time, route.edge, -route.direction)
 
+    def _measure(self, candidates: Candidates, extra: float) -> float:
+        cost = candidates.measures[0] = self.outlook.cost() + extra / (self.prices.unit * self.prices.unit)
+        if not candidates.is_plain:
+            self.outlook.measure(candidates.measures, cost)
+        return cost
+
     def _offer(self, route: Route) -> None:
-        self.outlook.measure(self.answering.measures, 0.0)
+        self._measure(self.answering, 0.0)
         self.outlook.note_answer(self.answering.measures, route)
         self.answering.add()
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from scenarios.elevator.controllers.choices import Conditions
-from scenarios.elevator.controllers.lookahead.demand import ENTERING, Demand
+from scenarios.elevator.controllers.lookahead.demand import ENTERING, OUTWARD, Demand
 
 # Each term, and the power of `Prices.unit` by which its weight is multiplied.
 TERMS = {
@@ -58,14 +58,16 @@ TERMS = {
     "entrance_pull": 1,
     "entrance_floor": 2,
 }
-CONDITIONS = 3  # a weight is a constant, plus parts that go with the intensity of all traffic and of the incoming
+# A weight is a constant, plus parts that go with the intensity of all traffic and of the incoming, and with scarcity.
+CONDITIONS = 4
 
 
-def weight_table(weights: Mapping[str, float | tuple[float, float, float]]) -> np.ndarray:
-    """A row for each term. A single number is a weight that is the same in all traffic."""
+def weight_table(weights: Mapping[str, float], sparing: Mapping[str, float] | None = None) -> np.ndarray:
+    """A row for each term. `weights` are the same in all traffic, and `sparing` ones grow as cars become scarce."""
     table = np.zeros((len(TERMS), CONDITIONS))
-    for term, weight in weights.items():
-        table[list(TERMS).index(term)] = weight if isinstance(weight, tuple) else (weight, 0, 0)
+    for column, given in ((0, weights), (-1, sparing or {})):
+        for term, weight in given.items():
+            table[list(TERMS).index(term), column] = weight
     return table
 
 
@@ -82,7 +84,7 @@ class Prices:
         plant, self.floors = demand.sight.plant, demand.sight.floors
         self.table, self.demand, self.names = table, demand, list(_NAMES)
         self.unit = plant.unit
-        self.conditions = Conditions(len(demand.sight.cabs), self.unit)
+        self.conditions = Conditions(plant, len(demand.sight.cabs))
         self.scales = [self.unit ** float(power) for power in _POWERS]
         self.weights = {name: 0.0 for name in self.names}
         self.update()
@@ -92,21 +94,24 @@ class Prices:
         rate, entering = streams[0].rate + streams[1].rate + streams[2].rate, streams[ENTERING].rate * unit
         load = rate * unit / len(self.demand.sight.cabs)
         intensity, incoming = 4 * load / (load + 2) - 1.8, 2.5 * entering / (entering + 1) - 1
+        self._update_conditions(rate)
         for row, name in enumerate(self.names):
-            w[name] = self.scales[row] * float(table[row, 0] + table[row, 1] * intensity + table[row, 2] * incoming)
+            own = table[row]
+            weight = own[0] + own[1] * intensity + own[2] * incoming + own[3] * self.conditions.scarcity
+            w[name] = self.scales[row] * float(weight)
         self._price_calls(w)
         self._price_routes(w, load)
         self._price_cover(w)
         self._price_parking(w)
-        self._update_conditions(rate)
 
     def _update_conditions(self, rate: float) -> None:
         sight, self.arrivals, calls, fill = self.demand.sight, rate, 0, 0.0
         for button in sight.buttons:
             calls += button.lit
         for cab in sight.cabs:
-            fill += (cab.load / cab.capacity) ** 2
-        self.conditions.update(sight.now, rate, self.demand.streams[ENTERING].rate, calls, fill)
+            fill += cab.load * cab.load / (cab.capacity * cab.capacity)
+        streams = self.demand.streams
+        self.conditions.update(sight.now, rate, streams[ENTERING].rate, streams[OUTWARD].rate, calls, fill)
 
     def _price_calls(self, w: dict[str, float]) -> None:
         self.squared_wait, self.wait, self.long_wait = w["squared_wait"], w["wait"], w["long_wait"]

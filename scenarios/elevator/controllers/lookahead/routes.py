@@ -20,7 +20,7 @@ class Route:
         self.floor = self.edge = self.home = cab.floor
         self.direction, self.facing, self.place, self.is_settled = UP, UP, 0, False
         self.time = self.cost = self.kept_cost = self.bias = self.free_at = self.riding = self.most_riders = 0.0
-        self.free_floor, self.stops = cab.floor, 0
+        self.free_floor, self.stops, self.waypoints = cab.floor, 0, [Waypoint()]
 
     def is_idle(self) -> bool:
         return not (self.calls or self.cab.buttons)
@@ -60,7 +60,7 @@ class Drive:
     def cost(self, route: Route, calls: list[Call]) -> float:
         self.floor, self.time, self.edge, self.furthest = route.floor, route.time, route.edge, route.edge
         self.direction, self.facing, self.next_button, self.doubt = route.direction, route.facing, 0, 0.0
-        self.load, self.unknown, self.total, self.calls_left = route.cab.load, 0.0, 0.0, len(calls)
+        self.load, self.unknown, self.total, self.calls_left = float(route.cab.load), 0.0, 0.0, len(calls)
         for call in calls:
             if call.place >= route.place:
                 self._answer(route, call)
@@ -74,12 +74,13 @@ class Drive:
         return self.total + self.time * (self.prices.busy + self.time * self.prices.busy_squared)
 
     def trace(self, route: Route) -> None:
-        """Drive it, noting when each call is answered, and the first `noted` of `waypoints`."""
+        """Drive it, noting when each call is answered, and the route's start and `stops` in its `waypoints`."""
+        self.waypoints = route.waypoints
         start = self.waypoints[0]
         start.floor, start.time, start.load, start.calls_left = (
             route.floor,
             route.time,
-            route.cab.load,
+            float(route.cab.load),
             len(route.calls),
         )
         self.noted, self.is_noting = 1, True
@@ -99,7 +100,7 @@ class Drive:
         taken = min(people, max(route.cab.capacity - self.load, 0.0))
         self.total += self._waiting_cost(call, 1 - taken / people if taken < people else 0.0)
         if self.is_noting:
-            call.answered_in = self.time
+            call.answered_in, call.stops_before = self.time, self.noted - 1
         self.load, self.unknown = self.load + taken, self.unknown + taken
         self.time += taken * self.load_time
         self.calls_left -= 1

@@ -34,7 +34,7 @@ class Sight:
         self.cabs = [Cab(car.capacity) for car in group.cars]
 
     def look(self, group: Group) -> None:
-        self.now = group.env.now
+        self.now = float(group.env.now)
         for button in self.buttons:
             landing = group.landing(button.floor, button.direction)
             button.lit, button.pressed_at, button.overflowed = landing.lit, landing.pressed_at, landing.overflowed
