@@ -2,7 +2,7 @@
 
 import contextlib
 import copy
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import gymnasium
@@ -112,7 +112,7 @@ class View:
         is_plain = type(actions) is np.ndarray and actions.shape == (len(rows), *(self.actions.shape or ()))
         if is_plain and not self.strict and self._take_at_once(actions, rows):
             return
-        if not isinstance(actions, Iterable) or len(actions := list(actions)) != len(rows):
+        if not np.iterable(actions) or len(actions := list(actions)) != len(rows):
             raise InputError(f"there must be an action for each of {len(rows)} copies, not {actions!r}")
         for place, action in enumerate(actions):
             rows[place] = 0 if place in ignored else self._checked(action, masks[place])

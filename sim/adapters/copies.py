@@ -4,9 +4,8 @@ Each episode lives in a greenlet, as for `GymEnv`. A compiled one hands its run 
 entered again only at its end; in between, the relay takes it from one decision to the next without Python.
 """
 
-import collections
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -150,14 +149,14 @@ def _hand_back(unusual: Any) -> Any:
 class _Episode(Episode):
     """`backlog` has the actions that a compiled run had taken before it had to start again."""
 
-    backlog: collections.deque[np.ndarray]
+    backlog: Iterator[np.ndarray]
     action: np.ndarray
 
     def wait(self) -> None:
         if self.abandoned:
             raise Abandoned
-        if self.backlog:
-            self.action[:] = self.backlog.popleft()
+        if (taken := next(self.backlog, None)) is not None:
+            self.action[:] = taken
         else:
             self.parent.switch(True)
 
@@ -183,7 +182,7 @@ class _Copy:
         vars(self.env)["_drive"] = self._hand_over
         self._episode = _Episode(self._play)
         self._episode.thread, self._episode.seeding = threading.get_ident(), self._isolation.seeding
-        self._episode.backlog, self._episode.action = collections.deque(), copies.actions[self.place]
+        self._episode.backlog, self._episode.action = iter(()), copies.actions[self.place]
         self.replication, self._is_refused = self.replication + 1, False
         copies.hold(self.place, None, is_native=True)
 
@@ -213,8 +212,7 @@ class _Copy:
                 return
             except Unsupported as refusal:
                 failure = refusal
-        if failure:
-            self._episode.backlog.extend(self.copies.actions_of(self.place, self.first_step))
+        self._episode.backlog = iter(self.copies.actions_of(self.place, self.first_step))  # copying out may fail too
         self.copies.hold(self.place, None, is_native=True)
         if not self.enter(failure):
             ended.append(self.place)
@@ -242,9 +240,11 @@ class _Copy:
         if run.machine.lasts:
             raise Unsupported("a policy or a function that it calls has to run in Python")
         run.heap.shrink(SMALLER)
-        run.take_turns_with_others(self._isolation.survey.arrays, self.env._streams.values())
+        arrays = self._isolation.survey.arrays
+        run.take_turns_with_others(arrays, self._memory.changed_arrays(), self.env._streams.values())
         run.enter(START)
         self._run = run
         self.copies.hold(self.place, run.fibre, is_native=False)
         if failure := self._episode.parent.switch(True):
             raise failure
+        run.fibre.exchange()  # for the `finally` blocks of the processes that are left

@@ -1,8 +1,9 @@
 """Any model as one of Gymnasium's vector environments."""
 
+import sys
 import types
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
@@ -29,9 +30,11 @@ class GymVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
     def __init__(
         self, model: Model, num_envs: int, *, autoreset_mode: AutoresetMode | str = "NextStep", **settings: Any
     ) -> None:
-        self.num_envs, self._mode = check_count("num_envs", num_envs), AutoresetMode(autoreset_mode)
-        if self.num_envs > MOST_COPIES or self._mode is AutoresetMode.DISABLED:
-            raise InputError(f"there can be up to {MOST_COPIES} copies, which reset at the next step or the same one")
+        if check_count("num_envs", num_envs) > MOST_COPIES:
+            raise InputError(f"there can be up to {MOST_COPIES} copies, not {num_envs}")
+        if getattr(autoreset_mode, "value", autoreset_mode) not in ("NextStep", "SameStep"):
+            raise InputError(f"autoreset_mode must be 'NextStep' or 'SameStep', not {autoreset_mode!r}")
+        self.num_envs, self._mode = int(num_envs), AutoresetMode(autoreset_mode)
         turns = Turns(model, list((settings.get("others") or {}).values()))
         with turns.turn_of(types.SimpleNamespace(_memory=turns.first)):
             self._single = single = GymEnv(model, **settings)
@@ -52,7 +55,9 @@ class GymVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
         )
         if len(seeds) != count:
             raise InputError(f"seed must be an integer, or a list with one for each of {count} copies")
-        self._resting = []
+        if options and "reset_mask" in options:
+            raise InputError("reset() takes no reset_mask: each copy resets itself when its episode ends")
+        self._resting, self.closed = [], False
         self._copies.reset(seeds)
         return self._copies.observations.copy(), self._info(self._copies.readings.T.copy()) | self._presence
 
@@ -89,6 +94,14 @@ class GymVectorEnv(VectorEnv[np.ndarray, np.ndarray, np.ndarray]):
 
     def close_extras(self, **options: Any) -> None:
         self._copies.close()
+
+    def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+        """Python never collects a waiting greenlet that is in a cycle."""
+        if hasattr(self, "_copies") and not is_exiting():
+            self.close()
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("a vector environment cannot be copied or pickled: make another, or use GymEnv")
 
     def _info(self, readings: np.ndarray) -> dict[str, Any]:
         times = {"time": readings[TIME], "elapsed": readings[ELAPSED], "discount": readings[DISCOUNT]}

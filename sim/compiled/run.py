@@ -167,23 +167,28 @@ class Run:
         _spare_memory.append((self.heap, self._printed))
         del _spare_memory[:-MOST_SPARE]
 
-    def take_turns_with_others(self, arrays: list[Any], own_generators: Iterable[Any]) -> None:
-        """Have the relay give this run its own contents of those `arrays`, and of any other generators."""
+    def take_turns_with_others(self, arrays: list[Any], changed: list[Any], own_generators: Iterable[Any]) -> None:
+        """Have the relay give this run its own contents of those `arrays`, and of any other generators.
+
+        A large array is left alone until the run writes to it, unless it has been `changed` already.
+        """
+        import numpy as np
+
         from sim.compiled.bridge.numpy_mirrors import extents_under
 
         own, added = set(map(id, own_generators)), set()
 
         def share(thing: Any) -> None:
-            mirror = mirror_of(type(thing))
-            for region in mirror.regions(thing) if mirror.is_kept else extents_under(thing, arrays):
+            is_generator = not isinstance(thing, np.ndarray)
+            for region in mirror_of(type(thing)).regions(thing) if is_generator else extents_under(thing, arrays):
                 if region not in added:
                     added.add(region)
                     self.fibre.share(*region)
 
-        for thing in self.packer.owners:
+        for thing in [*self.packer.owners, *(array for array in changed if not array.dtype.hasobject)]:
             if id(thing) not in own:
                 share(thing)
-        self.packer.on_keeping = lambda thing: None if mirror_of(type(thing)).is_kept else share(thing)
+        self.packer.on_keeping = lambda thing: share(thing) if isinstance(thing, np.ndarray) else None
 
     def snapshot(self) -> Snapshot:
         packer = self.packer

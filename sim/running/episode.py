@@ -150,6 +150,9 @@ def silence(env: Environment) -> None:
     env._subscribers = {}
     for agent in env.agents.values():
         agent._learning = None
+    for account in env.accounts.values():  # the adapters read an agent's last cost afterwards
+        account.settle()
+        account._meters = []
     _, copied = getattr(env, "_copied_out", None) or (None, None)
     env._leftovers.close(copied.cleaning if copied else ())
 

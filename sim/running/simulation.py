@@ -5,10 +5,11 @@ import contextvars
 import copy
 import dataclasses
 import math
+import numbers
 import sys
 import time
 from collections.abc import Callable, Iterable
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 import numpy as np
 
@@ -19,12 +20,16 @@ from sim.model.futures import KEY, Futures
 from sim.model.streams import episode_key
 from sim.running.episode import Record, choose_engine, is_same_summary, long_run_engine, silence, summary_of
 from sim.running.isolation.episodes import Isolation
+from sim.running.isolation.memory import Memory
+from sim.running.isolation.quiet import quietly
+from sim.running.isolation.survey import Survey
 from sim.running.isolation.turns import Turns
 from sim.running.job import Job
 from sim.running.residents import rewinding
 from sim.running.run import Runs
 from sim.running.scripts.choosing import WORTH_COMPILING, WORTH_LOADING
 from sim.support.arguments import check_count
+from sim.support.code.dependencies import Opened
 
 Step = Callable[["Simulation"], Any]
 
@@ -62,7 +67,9 @@ class Simulation:
 
     def apply(self, change: Callable[[Any], object]) -> Self:
         """Call `change(self.model)` now, or `change(self.env)` if the set-up function returned nothing."""
-        self._do([lambda own: change(own.env if own.model is None else own.model)])
+        if not callable(change):
+            raise InputError(f"apply takes a function, which it calls with the model, not {change!r}")
+        self._do([_Change(change)])
         return self
 
     def fork(self, seed: int | None = None) -> "Simulation":
@@ -70,6 +77,7 @@ class Simulation:
 
         Delays that have been drawn stay as they are.
         """
+        self._check_whole()
         twin = self._twin(self._job)
         if not is_same_summary(twin._record().summary, self._record().summary):
             raise ModelError(
@@ -85,10 +93,12 @@ class Simulation:
 
         Compiled, this is thousands of times as quick as making those forks. Nothing is printed.
         """
-        chosen = list(range(check_count("seeds", seeds)) if isinstance(seeds, int | np.integer) else seeds)
+        chosen: Any = list(seeds if np.iterable(seeds) else range(check_count("seeds", seeds)))
+        if None in chosen:
+            raise InputError("each of the seeds must be an integer, not None")
         costs, engine, began = np.empty(len(chosen)), self._job.engine, time.perf_counter()
         goes_on = self._goes_on_to(until)
-        with contextlib.redirect_stdout(None):
+        with quietly():
             for place, seed in enumerate(chosen):
                 costs[place] = self.fork(seed).run(until)._record().summary["discounted_cost"]
                 if not place and goes_on and engine in ("auto", "compiled") and long_run_engine() == "compiled":
@@ -103,14 +113,14 @@ class Simulation:
         return Runs([self._record(with_logs=True)])
 
     def _goes_on_to(self, until: float) -> bool:
-        if isinstance(until, bool | str) or until is None or not until >= self.now:
+        if isinstance(until, bool) or not isinstance(until, numbers.Number) or not until >= self.now:
             raise InputError(f"until must be a time, no earlier than the present one of {self.now:g}, not {until!r}")
         return until > self.now and not (self.env._stopped or self.env.finished)
 
     def _twin(self, job: Job) -> "Simulation":
         twin = object.__new__(type(self))
         twin._job, twin._turns = job, self._turns
-        with contextlib.redirect_stdout(None):
+        with quietly():
             twin._set_up()
             twin._do(self._history)
         return twin
@@ -157,9 +167,12 @@ class Simulation:
         choose_engine(self.env, job.engine)
         self._is_broken = False
 
-    def _do(self, steps: list[Step]) -> None:
+    def _check_whole(self) -> None:
         if self._is_broken:
             raise InputError("this simulation stopped with an error, and cannot go on")
+
+    def _do(self, steps: list[Step]) -> None:
+        self._check_whole()
         self._is_broken, seeding = True, self._isolation.seeding
         with self._turns.turn_of(self), self._isolation:
             seeding.set_states(self._states)
@@ -182,15 +195,62 @@ class Simulation:
     def __del__(self, is_exiting: Callable[[], bool] = sys.is_finalizing) -> None:
         """Otherwise the `finally` blocks of waiting processes would run later, among the caller's variables."""
         if not is_exiting() and not getattr(self, "_is_broken", True) and self._has_leftovers():
-            with contextlib.redirect_stdout(None):
-                self._do([lambda own: silence(own.env)])
+            with quietly():
+                self._do([Simulation._close_processes])
+
+    def _close_processes(self) -> None:
+        """The caller may still hold `model` or `env`, as in `fork().run(9).env.cost.total`, so those are put back."""
+        before = Memory(_Holdings([self.model, self.env.accounts], []))
+        silence(self.env)
+        before.restore()
 
     def _has_leftovers(self) -> bool:
         _, copied = getattr(self.env, "_copied_out", None) or (None, None)
         return bool(self.env._leftovers.started or (copied and copied.cleaning))
 
+    def __copy__(self, memo: object = None) -> "Simulation":
+        return self.fork()
+
+    __deepcopy__ = __copy__
+
+    def __reduce__(self) -> NoReturn:
+        raise InputError("a simulation cannot be pickled: keep its result(), or make it again from its seed")
+
     def __repr__(self) -> str:
         return f"<Simulation at time {self.now:g}>"
+
+
+class _Holdings(Survey):
+    """What a thing holds and the `others` do not, short of iterators and of any simulation."""
+
+    def __init__(self, thing: Any, others: list[Any]) -> None:
+        super().__init__(thing, (), (), others)
+        self.iterators = []
+
+    def instance(self, thing: Any) -> Opened:
+        return (None, ()) if isinstance(thing, Simulation) else super().instance(thing)
+
+
+class _Change:
+    """A step that calls a function.
+
+    In a fork, the function's own variables are as they first were, and are put back: a loop may have moved one on.
+    """
+
+    def __init__(self, change: Callable[[Any], object]) -> None:
+        self.change = change
+        self.first: Memory | None = None
+
+    def __call__(self, simulation: Simulation) -> None:
+        with contextlib.ExitStack() as stack:
+            if self.first:
+                stack.callback(Memory(self.survey).restore)
+                self.first.restore()
+            else:
+                job = simulation._job
+                self.survey: Survey = _Holdings(self.change, [job.model, *Bindings(job.policy).members()])
+                self.first = Memory(self.survey)
+            self.change(simulation.env if simulation.model is None else simulation.model)
 
 
 class _Stretch:

@@ -30,7 +30,7 @@ cdef class Fibre:
     cpdef int enter(self, Word which) except -1
     cpdef int advance(self, Word events) except -1
     cdef void move_registers(self, Word* target, Word first) noexcept
-    cdef void exchange(self) noexcept
+    cpdef void exchange(self) noexcept
     cdef bint answer(self, Word site) noexcept
     cdef bint keep_stack(self) noexcept
 

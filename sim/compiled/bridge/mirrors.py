@@ -306,8 +306,20 @@ class Random(Mirror):
         return [(id(thing) + object.__basicsize__, 4 * 625)]  # a place, and the state
 
 
+def new_twister(seed: Any) -> random.Random:
+    _check_seeds_are_unheard()
+    return random.Random(seed)
+
+
 def reseed(address: int, seed: int) -> None:
+    _check_seeds_are_unheard()
     _random.Random.seed(ctypes.cast(address, ctypes.py_object).value, seed)
+
+
+def _check_seeds_are_unheard() -> None:
+    """An episode mixes its own key into each seed, which could not be undone with the rest of a run."""
+    if random.Random.seed.__module__ != "random":
+        raise Misfit("a process seeds a generator during an episode")
 
 
 class Logger(Closed):

@@ -134,11 +134,15 @@ def _state_offset(cls: Any) -> int:
 @functools.cache
 def _spare_offset() -> int:
     """NumPy does not say where it keeps that draw, so look for one."""
-    probe = np.random.RandomState(1)
+    probe = np.random.mtrand.RandomState(1)
     probe.standard_normal()
     memory = ctypes.string_at(id(probe), type(probe).__basicsize__)
     return memory.index(np.float64(probe.get_state(legacy=False)["gauss"]).tobytes()) - 8
 
 
-MIRRORS[np.ndarray], MIRRORS[np.random.Generator], MIRRORS[np.random.RandomState] = Array(), Generator(), RandomState()
+MIRRORS[np.ndarray], MIRRORS[np.random.Generator], MIRRORS[np.random.mtrand.RandomState] = (
+    Array(),
+    Generator(),
+    RandomState(),
+)
 MIRRORS[np.str_] = Text()

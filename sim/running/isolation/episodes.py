@@ -72,6 +72,9 @@ class Isolation(contextlib.ExitStack):
 
     def attach(self, futures: Futures, env: Environment) -> None:
         """To the episode in hand."""
+        self.seeding.keep_track()
+        if "spawn" in self.survey.names:
+            self.seeding.find_spawned(env, [variable.read() for variable in self.survey.variables.values()])
         futures.attach(env, self.seeding, self.survey.uses_global_generators or bool(self.survey.generators))
 
     @contextlib.contextmanager

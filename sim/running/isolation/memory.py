@@ -65,10 +65,13 @@ class Memory:
             all(variable.read() is value for variable, value in self._variables)
             and all(_is_same(_items(saved), [*vars(cls), *vars(cls).values()]) for cls, saved in self._classes)
             and all(block.is_current() for block in self._blocks)
-            and all(array.tobytes() == saved.tobytes() for array, saved in self._arrays)
+            and not self.changed_arrays()
             and all(frame.equals(saved) for frame, saved in self._frames)
             and not (self._sequences or self._files)
         )
+
+    def changed_arrays(self) -> list[np.ndarray]:
+        return [array for array, saved in self._arrays if array.tobytes() != saved.tobytes()]
 
     def renew_iterators(self) -> None:
         """An iterator cannot be wound back, so each episode is given another in its place."""

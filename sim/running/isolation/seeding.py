@@ -3,12 +3,15 @@
 import contextlib
 import contextvars
 import functools
+import gc
 import random
 import sys
+import types
 from collections.abc import Container, Iterator
 from typing import Any
 
 import numpy as np
+import simpy
 
 from sim.running.isolation.survey import GLOBAL_GENERATORS, Survey
 from sim.support.code.fingerprint import chosen_seed
@@ -52,20 +55,33 @@ class Seeding:
             _set_state(generator, state)
 
     def keep_track(self) -> None:
-        """Remember the generators that the episode in hand makes, for `start_afresh`."""
-        _current().made = {}
+        """Remember the generators that the episode in hand makes after its set-up too, for `start_afresh`."""
+        _current().keeps_track = True
+
+    def find_spawned(self, env: simpy.Environment, variables: list[Any]) -> None:
+        """NumPy's `spawn` cannot be listened to, so look for its generators among all that the episode holds."""
+        known = {id(_bits(generator)) for generator in self.generators()}
+        for thing in _held_by(env, variables):
+            if isinstance(thing, np.random.Generator) and id(thing.bit_generator) not in known:
+                sequence: Any = thing.bit_generator.seed_seq
+                if getattr(sequence, "spawn_key", ()):
+                    _current().spawned.append((f"{sequence.entropy}{sequence.spawn_key}", thing))
 
     def generators(self) -> list[Any]:
         """Those of the episode in hand, beside its streams."""
-        return [*self._generators.values(), *(_current().made or {}).values()]
+        return [generator for _, generator in self._labelled()]
 
     def start_afresh(self, key: int, only: Container[int] | None = None) -> None:
         """Give the episode in hand other random numbers from now on, in all its generators or in those of these ids."""
         episode = _current()
         episode._key, episode._as_written = key, False
-        for place, generator in enumerate(self.generators()):
+        for label, generator in self._labelled():
             if only is None or id(generator) in only:
-                _seed(generator, digest(f"{key}/afresh/{place}"))
+                _seed(generator, digest(f"{key}/afresh/{label}"))
+
+    def _labelled(self) -> list[tuple[object, Any]]:
+        episode = _current()
+        return [*enumerate([*self._generators.values(), *episode.made.values()]), *episode.spawned]
 
     @contextlib.contextmanager
     def episode(self, key: int, *, as_written: bool) -> Iterator["_Episode"]:
@@ -91,8 +107,9 @@ class _Episode:
     def __init__(self, key: int, as_written: bool, has_streams: bool, legacy: list[Any]) -> None:
         self._key, self._as_written, self._unseeded = key, as_written, 0
         self._waiting: list[Any] | None = list(legacy)
-        self._has_streams = has_streams
-        self.made: dict[int, Any] | None = None
+        self._has_streams, self.keeps_track = has_streams, False
+        self.made: dict[int, Any] = {}
+        self.spawned: list[tuple[str, Any]] = []
 
     def end_set_up(self) -> None:
         waiting, self._waiting = self._waiting or [], None
@@ -100,7 +117,7 @@ class _Episode:
             self._mix(generator)
 
     def seeded(self, generator: Any, seed: Any) -> None:
-        if self.made is not None:
+        if self.keeps_track or self._waiting is not None:
             self.made[id(generator)] = generator
         if seed is None:
             self._unseeded += 1
@@ -122,6 +139,18 @@ def _current() -> _Episode:
     episode = _episode.get()
     assert episode is not None
     return episode
+
+
+def _held_by(env: simpy.Environment, variables: list[Any]) -> Iterator[Any]:
+    """Through its waiting processes too, but not through modules, classes or other environments."""
+    pending, seen = [*gc.get_referents(env), *variables], set()
+    while pending:
+        thing = pending.pop()
+        if id(thing) not in seen and not isinstance(thing, type | types.ModuleType | simpy.Environment):
+            seen.add(id(thing))
+            yield thing
+            is_function = isinstance(thing, types.FunctionType)
+            pending += [thing.__closure__, thing.__defaults__] if is_function else gc.get_referents(thing)
 
 
 def _seed(generator: Any, number: int) -> None:

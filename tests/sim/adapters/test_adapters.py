@@ -135,6 +135,23 @@ def test_leaving_mid_episode_leaks_nothing(leave, engine):
     assert sum(issubclass(type(thing), greenlet) and bool(thing) for thing in gc.get_objects()) <= 1
 
 
+def test_closing_a_waiting_process_costs_nothing():
+    def model(env):
+        def process(agent=env.agent("a", states=1, actions=2)):  # noqa: B008
+            try:
+                env.cost.charge(1 + agent.decide(0))
+                env.finish()
+                yield env.timeout(1)
+            finally:
+                env.cost.charge(100)
+
+        env.process(process())
+
+    env = GymEnv(model, until=9, discount_rate=0)
+    env.reset()
+    assert env.step(1)[1] == -2 == -sim.run(model, lambda state: 1, until=9).summary.cost[0]
+
+
 def test_an_error_in_the_model_reaches_the_caller():
     def broken(env, agent):
         agent.decide(0)

@@ -1,6 +1,9 @@
 """Vector environments, against Gymnasium's own vector of single ones."""
 
+import copy
+import gc
 import random
+import weakref
 
 import numpy as np
 import pytest
@@ -15,20 +18,20 @@ gymnasium = pytest.importorskip("gymnasium")
 
 from sim.adapters import GymEnv, GymVectorEnv  # noqa: E402
 
-STOCK, SOLD = 0, np.zeros(400)
+STOCK, SOLD, PRICES = 0, np.zeros(400), np.zeros(400)
 
 
 def shop(env):
     """It keeps its state in globals and draws from `random`, picks among candidates, and sometimes ends early."""
     global STOCK
-    STOCK = 3
+    STOCK, PRICES[:] = 3, random.random()
     env.process(selling(env, env.agent("seller", features=2)))
 
 
 def selling(env, seller):
     global STOCK
     while STOCK:
-        offers = [[random.random() + SOLD[0], STOCK] for _ in range(random.randint(2, 3))]
+        offers = [[random.random() + SOLD[0] + PRICES[9], STOCK] for _ in range(random.randint(2, 3))]
         choice = seller.choose(offers, [place != 1 or STOCK > 1 for place in range(len(offers))])
         STOCK, SOLD[0] = STOCK - (choice == 1 or random.random() < 0.2), SOLD[0] + choice
         if SOLD[0] == 5:
@@ -83,6 +86,26 @@ def test_each_copy_has_its_own_globals_and_generators_even_if_it_must_start_agai
     replays.clear()
 
 
+def test_a_compiled_episode_that_cannot_be_copied_out_is_played_again(monkeypatch, replays):
+    settings = {"until": 6, "discount_rate": 0.1, "max_candidates": 3}
+    expected = history(GymVectorEnv(shop, 2, engine="native", **settings))
+    monkeypatch.setattr("sim.compiled.run.Run.enter", failing_to_finish())
+    assert history(GymVectorEnv(shop, 2, engine="compiled", **settings)) == expected and "no way out" in replays
+    replays.clear()
+
+
+def failing_to_finish():
+    from sim.compiled.ir.layouts import FINISH
+    from sim.compiled.run import Run
+
+    def enter(run, which, original=Run.enter):
+        if which == FINISH:
+            raise MemoryError("no way out")
+        original(run, which)
+
+    return enter
+
+
 def test_a_model_that_cannot_be_compiled_is_native_and_a_bad_action_costs_nothing():
     def model(env):
         def process(agent=env.agent("a", states=2, actions=2)):  # noqa: B008
@@ -99,6 +122,21 @@ def test_a_model_that_cannot_be_compiled_is_native_and_a_bad_action_costs_nothin
         with pytest.raises(sim.InputError, match=cause):
             env.step(bad)
     assert env.step([0, 1])[4]["time"].tolist() == [1, 2]
+
+
+def test_a_dropped_vector_ends_its_episodes_and_none_can_be_copied():
+    env = GymVectorEnv(pricing, 2, until=9, discount_rate=0, engine="native")
+    env.reset()
+    with pytest.raises(sim.InputError, match="cannot be copied"):
+        copy.copy(env)
+    with pytest.raises(sim.InputError, match="no reset_mask"):
+        env.reset(options={"reset_mask": np.array([True, False])})
+    env.close()
+    env.reset()
+    copies = weakref.ref(env._copies)
+    del env
+    gc.collect()
+    assert copies() is None
 
 
 def test_stable_baselines_sees_what_its_own_vector_would_show():

@@ -417,3 +417,17 @@ def test_workers_end_with_a_run_that_is_killed():
     ):
         time.sleep(0.1)
     assert len(workers) == 2 and not left
+
+
+def test_seeds_in_a_compiled_process_are_mixed_with_the_episodes(replays):
+    def model(env):
+        def process(legacy=np.random.RandomState(1)):  # noqa: B008
+            env.cost.charge(legacy.choice(9, 2, replace=False)[0])
+            yield env.timeout(1)
+            env.cost.charge(random.Random(3).random() + random.Random().random())
+
+        env.process(process())
+
+    plain, compiled = (sim.run(model, until=2, replications=2, engine=own) for own in ("simpy", "compiled"))
+    assert plain.summary.equals(compiled.summary) and "seeds a generator" in replays[0]
+    replays.clear()

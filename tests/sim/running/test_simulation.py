@@ -1,5 +1,9 @@
+import copy
 import itertools
+import logging
+import pickle
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -7,6 +11,7 @@ import simpy
 
 import sim
 from examples.admission import clinic
+from learners import QLearning
 
 SERVED, NUMBERS, DESKS = [], itertools.count(), None
 
@@ -19,12 +24,13 @@ class Office:
         self.env, self.waits, self.pace = env, np.zeros(1), 1.0
         sim.watch(env, "desks", DESKS := simpy.Resource(env))
         self.sources = [env.stream("made in set-up").random, random.random, np.random.default_rng(3).random]
+        self.sources += [np.random.default_rng(4).spawn(1)[0].random]
         env.process(self.arrivals())
 
     def arrivals(self):
         while True:
             draws = [source() for source in self.sources] + [np.random.default_rng().random()]
-            self.env.emit("drawn", next(NUMBERS), len(SERVED), **dict(zip("abcd", draws, strict=True)))
+            self.env.emit("drawn", next(NUMBERS), len(SERVED), **dict(zip("abcde", draws, strict=True)))
             self.env.process(self.visit())
             yield self.env.timeout(sum(draws) / 2)
 
@@ -108,7 +114,7 @@ def test_a_seed_renews_every_source_from_then_on():
     assert same(first.result(), again.result()) and same(first.fork().run(30).result(), first.run(30).result())
     logs = [own.result().events.query("event == 'drawn'") for own in (first, other, parent.run(25))]
     assert logs[0].query("time < 10").equals(logs[2].query("time < 10"))
-    assert all(len({log.query("time > 10")[source].iloc[0] for log in logs}) == 3 for source in "abcd")
+    assert all(len({log.query("time > 10")[source].iloc[0] for log in logs}) == 3 for source in "abcde")
 
 
 def test_a_change_is_inherited_only_through_apply():
@@ -119,3 +125,69 @@ def test_a_change_is_inherited_only_through_apply():
         parent.run(30).fork()
     with pytest.raises(sim.InputError, match="no earlier than"):
         parent.run(3)
+
+
+def test_a_fork_repeats_a_change_with_the_variables_that_it_had():
+    parent, counts = sim.Simulation(Office).run(5), []
+    parent.apply(lambda office: counts.append(len(SERVED)))
+    options = [parent.fork().apply(lambda office: setattr(office, "pace", pace)) for pace in (2, 3)]  # noqa: B023
+    assert [option.fork().model.pace for option in options] == [2, 3] and len(counts) == 1
+
+
+class Talker:
+    def __init__(self, env):
+        self.left = 0
+        env.process(self.talk(env))
+
+    def talk(self, env):
+        try:
+            sys.stdout.write("hello")
+            logging.getLogger("talker").warning("hello")
+            yield env.timeout(9)
+        finally:
+            self.left += 1
+            env.cost.charge(1)
+
+
+def test_a_fork_says_nothing_again_and_can_be_read_once_it_is_dropped(capsys, caplog):
+    parent = sim.Simulation(Talker).run(1)
+    model, env = parent.fork().model, parent.fork().env
+    assert (model.left, env.cost.total) == (0, 0) and parent.rollouts(2, until=10).tolist() == [1, 1]
+    assert capsys.readouterr().out == "hello" and caplog.messages == ["hello"]
+
+
+def test_a_copy_is_a_fork_and_a_bad_argument_costs_nothing():
+    parent = sim.Simulation(Office).run(2)
+    assert [how(parent).run(3).now for how in (copy.copy, copy.deepcopy)] == [3, 3] and parent.now == 2
+    bad = (
+        (parent.apply, 3),
+        (parent.run, [5]),
+        (parent.rollouts, 2.5),
+        (parent.rollouts, [None]),
+        (pickle.dumps, parent),
+    )
+    for function, argument in bad:
+        with pytest.raises(sim.InputError):
+            function(argument)
+    with pytest.raises(ZeroDivisionError):
+        parent.run(4).apply(lambda office: 1 / 0)
+    with pytest.raises(sim.InputError, match="stopped with an error"):
+        parent.fork()
+
+
+def test_a_learners_branches_renew_a_generator_that_the_set_up_made():
+    from sim.running.training.simulator import Simulator
+
+    def model(env):
+        def process(agent=env.agent("a", states=1, actions=2), rng=np.random.default_rng(1)):  # noqa: B008
+            while True:
+                env.cost.charge(agent.decide(0) + rng.random())
+                yield env.timeout(1)
+
+        env.process(process())
+
+    simulator = Simulator(model, 5, 0.1, 0, "native", frozenset())
+    probe, policy = simulator.probe(), sim.train(model, QLearning(), until=2, episodes=1, engine="simpy").policy
+    with simulator.playing({"a": probe.follower(policy, 0)}) as player, player.branches(0, probe, 2) as branches:
+        branches.go_to(1)
+        assert branches.cost(0, 1) == branches.cost(0, 1) != branches.cost(0, 2)

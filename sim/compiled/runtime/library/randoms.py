@@ -6,7 +6,7 @@ import math
 import random
 from typing import Any
 
-from sim.compiled.bridge.mirrors import reseed
+from sim.compiled.bridge.mirrors import new_twister, reseed
 from sim.compiled.ir import steps
 from sim.compiled.runtime.primitives import apart, blank, machine, per_site, python, rarely, stands_for, trap
 from sim.compiled.runtime.sequences import whole
@@ -70,7 +70,7 @@ class Twister:
 def _new_generator(x: Any = None) -> Any:
     example = blank(random.Random)
     example._address, example.gauss_next = 0, None
-    return python(random.Random, example, x if x is None or isinstance(x, (str, float)) else whole(x))
+    return python(new_twister, example, x if x is None or isinstance(x, (str, float)) else whole(x))
 
 
 @stands_for(random.Random)

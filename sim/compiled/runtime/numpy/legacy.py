@@ -11,14 +11,14 @@ from sim.compiled.runtime.sequences import whole
 
 IS_UNCHECKED = True
 IN_PYTHON = (
-    np.random.RandomState.beta,
-    np.random.RandomState.binomial,
-    np.random.RandomState.geometric,
-    np.random.RandomState.seed,
+    np.random.mtrand.RandomState.beta,
+    np.random.mtrand.RandomState.binomial,
+    np.random.mtrand.RandomState.geometric,
+    np.random.mtrand.RandomState.seed,
 )
 
 
-@stands_for(np.random.RandomState)
+@stands_for(np.random.mtrand.RandomState)
 class RandomState(Drawing):
     random_sample = Drawing.random
 

@@ -117,7 +117,7 @@ class Drawing:
         return a[places]
 
     def _distinct(self, count: int, size: int, p: Any) -> Any:
-        if type(self) is np.random.RandomState and p is None and 0 <= size <= count:
+        if type(self) is np.random.mtrand.RandomState and p is None and 0 <= size <= count:
             return self.permutation(count)[:size].copy()
         return np.array(python(_distinct_places, [0], self, count, size, p), int)
 
@@ -200,7 +200,7 @@ def _default_rng(seed: Any) -> Any:
     return python(np.random.default_rng, a_generator(), whole(seed))
 
 
-for _kind in (np.random.Generator, np.random.RandomState):
+for _kind in (np.random.Generator, np.random.mtrand.RandomState):
     _FLOATS = "chisquare f gumbel laplace logistic pareto power rayleigh standard_t standard_gamma vonmises wald"
     runs_in_python(lambda: 0.0, *(getattr(_kind, name) for name in _FLOATS.split()))
     runs_in_python(lambda: 0, _kind.negative_binomial, _kind.hypergeometric, _kind.zipf, _kind.logseries)
