@@ -1,6 +1,7 @@
 """Obstacles that show only in the program as a whole."""
 
 import types
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -51,12 +52,17 @@ def _keeps_errors(program: Program, field: Field) -> bool:
 
 def _changed_keys(functions: list[Specialization]) -> Obstacles:
     """Python's dicts remember the hash that a key had when it was put in."""
-    hashing = [function for function in functions if function.source.name.endswith(".__hash__")]
+    hashing = [function for function in functions if function.source.name.endswith("__hash__")]
     hashed = set()
     for function in hashing:
         for step in _steps(function):
             if step.name == "load" and step.arguments and step.detail.name[0] != "$":
                 hashed.add(step.detail)
+                if any(issubclass(shape.cls, list | dict | set | deque) for shape in shapes_in(step.detail.type)):
+                    yield (
+                        function.called_from,
+                        f"a __hash__ reads {step.detail.name}, which can change; make it a tuple",
+                    )
             elif step.name == "call" and step.detail not in hashing:
                 hashing.append(step.detail)
     for function in functions if hashed else ():

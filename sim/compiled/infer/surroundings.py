@@ -13,6 +13,7 @@ from sim.support.code.dependencies import codes_in
 from sim.support.code.origins import is_users
 
 OF_GENERATORS = {"gi_frame", "gi_yieldfrom", "gi_suspended", "getgeneratorlocals", "getgeneratorstate", "GeneratorType"}
+OF_GENERATORS |= {"_generator"}  # only beside `type`
 OF_ERRORS = {"__traceback__", "__context__", "__suppress_context__", "format_exception", "print_exception"}
 OF_ERRORS |= {"TracebackException"}
 OF_CACHES = {"cache_info"}
@@ -31,11 +32,12 @@ def mentions_in(namespaces: Iterable[dict[str, Any]]) -> dict[str, tuple[str, in
             codes[frame.f_code] = frame.f_globals
     found = {}
     for code, namespace in {inner: codes[outer] for outer in codes for inner in codes_in(outer)}.items():
+        telling = _TELLING.intersection(code.co_names) - (set() if "type" in code.co_names else {"_generator"})
         is_process = code.co_flags & inspect.CO_GENERATOR and code.co_name != "<genexpr>"  # there it is a trap
         may_compare = not is_process and "is" not in found and _IS in code.co_code[::2]
-        steps = list(dis.get_instructions(code)) if may_compare or _TELLING & {*code.co_names} else []
+        steps = list(dis.get_instructions(code)) if may_compare or telling else []
         for place, step in enumerate(steps):
-            if step.opcode in dis.hasname and step.argval in _TELLING:
+            if step.opcode in dis.hasname and step.argval in telling:
                 found[step.argval] = code.co_filename, getattr(step.positions, "lineno", 0) or 0, code.co_name
             elif may_compare and step.opcode == _IS and _may_be_value(steps[place - 2 : place], namespace):
                 found["is"] = "", 0, ""

@@ -1,5 +1,6 @@
 """What the compiled engine cannot run is refused with a file, a line and a sentence."""
 
+import dataclasses
 import inspect
 import itertools
 import json
@@ -166,3 +167,16 @@ def test_a_signal_handler_that_looks_at_the_model():
         assert "signal handler" in refusal_of(lambda: seen.append(1))
     finally:
         signal.signal(signal.SIGUSR1, before)
+
+
+def test_a_dataclass_that_changes_while_it_is_a_key():
+    @dataclasses.dataclass(unsafe_hash=True)
+    class Key:
+        size: int
+
+    def step():
+        table = {(key := Key(1)): 1}
+        key.size += 1
+        return key in table
+
+    assert "which a __hash__ reads" in refusal_of(step)
