@@ -293,7 +293,8 @@ class Members(Builder):
         try:
             found = self.known(value, namespace, "item", name)
         except Obstacle:
-            raise Obstacle(f"compiled code cannot use {namespace['__name__']}.{name}") from None
+            module = namespace["__name__"]
+            raise Obstacle(f"compiled code cannot use {module}.{name}{_advice(module)}") from None
         self.program.guards[id(namespace), name] = namespace, name
         return found
 
@@ -447,9 +448,17 @@ def _is_inherited_anyway(base: type, name: str) -> bool:
 
 def _is_closed(cls: type) -> str:
     home = cls.__module__.partition(".")[0]
-    advice = "; collect rows in a list, and make the frame after the run" if home in ("pandas", "polars") else ""
+    advice = _advice(cls.__module__)
     if cls is types.GeneratorType:
         return "a generator has already begun to run in Python"
     return (
         f"compiled code cannot use a {cls.__name__}" + f" of {home}" * (home not in ("builtins", "__main__")) + advice
     )
+
+
+def _advice(module: str) -> str:
+    if module.startswith("scipy.stats"):
+        return "; to draw a number, use np.random or a NumPy Generator, which have most distributions"
+    if module.partition(".")[0] in ("pandas", "polars"):
+        return "; collect rows in a list, and make the frame after the run"
+    return ""
