@@ -82,6 +82,7 @@ def test_each_copy_has_its_own_globals_and_generators_even_if_it_must_start_agai
     assert any(terminated for _, _, terminated, _ in last)
     assert 0 < len(own := capsys.readouterr().out.splitlines()) < len(printed) and set(own) <= set(printed)
     assert STOCK == 0 and not SOLD.any() and random.getstate() == outside
+    together.close()
     assert bool(replays) == (engine == "compiled")
     replays.clear()
 
