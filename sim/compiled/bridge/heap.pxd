@@ -3,6 +3,12 @@ cimport cython
 ctypedef long long Word
 ctypedef Word* Address
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void* address) nogil
+
+cdef enum:
+    AHEAD = 12  # items of a buffer, for which memory is asked before it is needed
+
 cdef enum:  # as in `ir.layouts`, which a test checks
     STATIC = 2
     CLEAN = 4
@@ -38,7 +44,7 @@ cdef class Image:
 
 @cython.final
 cdef class Heap:
-    cdef Space young, old
+    cdef Space young, old, spare
     cdef Word* registers
     cdef Word* top
     cdef Word* layouts
@@ -52,8 +58,10 @@ cdef class Heap:
     cdef int make_room(self) except -1
     cdef int remember(self, Word address) except -1
     cpdef collect(self, bint is_full=*)
+    cdef void move_back(self, Space space) noexcept
+    cdef Word fetch(self, Word* start) noexcept
     cdef Word move(self, Word address) noexcept
     cdef Word scan(self, Word* start) noexcept
     cdef void scan_with(self, Word* layout, Word* start) noexcept
     cdef Image image_of(self, Word* start, Word size)
-    cdef void relocate(self, Word* start, Word size, Word* registers, Word old, Word new) noexcept
+    cdef void relocate(self, Word* start, Word size, Word* registers, Word old, Word new, Word clean) noexcept

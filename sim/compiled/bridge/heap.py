@@ -82,7 +82,7 @@ class Heap:
             self.top = self.old.start
         else:
             self.old = None
-        self.room = 0
+        self.room, self.spare = 0, None
 
     def empty_young(self, size: int) -> None:
         self.registers[_TOP] = cython.cast(Word, self.young.start)
@@ -121,7 +121,9 @@ class Heap:
         self.low, self.high = cython.cast(Word, self.young.start), self.registers[_TOP]
         growth = cython.declare(Word, GROWTH * self.old_bytes)
         if is_full:
-            self.old = Space(max(self.old_bytes, 4 * (used + before)) + (growth if before else 0))
+            if self.spare is None or len(self.spare.memory) < used + before:
+                self.spare = Space(max(self.old_bytes, 4 * (used + before)) + (growth if before else 0))
+            self.old, self.spare = self.spare, None
             self.top, self.remembered.size = self.old.start, 0
             self.low, self.high = 1, 2**63 - 1
         scanned, work = self.top, cython.declare(Word, 0)
@@ -130,15 +132,30 @@ class Heap:
             self.origins.items[place] = self.move(self.origins.items[place])
         for place in range(self.remembered.size):
             work += self.scan(cython.cast(Address, self.remembered.items[place]))
+        ahead = scanned
         while scanned < self.top:
+            while is_full and ahead < self.top and ahead < scanned + 16 * AHEAD:
+                ahead += self.fetch(ahead)
             scanned += self.scan(scanned)
         if is_full:
             alive = cython.declare(Word, 8 * (self.top - self.old.start))
             is_growing = before and 2 * alive > before  # it keeps records, so collecting soon would free little
             room = cython.declare(Word, max(self.old_bytes, 4 * alive) + (growth if is_growing else 0))
-            self.old.end = min(self.old.end, self.old.start + room // 8)
+            if kept is not None and room <= len(kept.memory):
+                self.move_back(kept)
+            self.old.end = self.old.start + min(len(self.old.memory), room) // 8
         self.remembered.size, self.old_origins = 0, self.origins.size
         self.empty_young(max(self.young_bytes, 32 * work))  # so that going over a large buffer costs little an event
+
+    def move_back(self, space: Any) -> None:
+        """To pages that have been touched, since that is quicker than touching as many fresh ones."""
+        source, target = cython.cast(Word, self.old.start), cython.cast(Word, space.start)
+        size = cython.declare(Word, self.top - self.old.start)
+        memcpy(space.start, self.old.start, 8 * size)
+        self.relocate(space.start, size, self.registers, source, target, CLEAN)
+        for place in range(self.origins.size):
+            self.origins.items[place] += target - source
+        self.old, self.spare, self.top = space, self.old, space.start + size
 
     def move(self, address: int) -> int:
         if not self.low <= address < self.high:
@@ -163,7 +180,17 @@ class Heap:
         layout = self.layouts + self.layouts[1 + shape_in(start[0])]
         count = start[0] >> EXTRA_SHIFT if layout[0] else 1
         for item in range(count if layout[2] else 0):
+            if item + AHEAD < count:
+                prefetch(cython.cast(Address, start[(item + AHEAD) * layout[1] + layout[3]]))
             self.scan_with(layout, start + item * layout[1])
+        return 1 + count * layout[1]
+
+    def fetch(self, start: Any) -> int:
+        """Ask for the memory of what an object refers to, and return its size."""
+        layout = self.layouts + self.layouts[1 + shape_in(start[0])]
+        count = start[0] >> EXTRA_SHIFT if layout[0] else 1
+        for place in range(layout[2] if count else 0):
+            prefetch(cython.cast(Address, start[layout[3 + place]]))
         return 1 + count * layout[1]
 
     def scan_with(self, layout: Any, start: Any) -> None:
@@ -196,7 +223,7 @@ class Heap:
         memcpy(self.origins.items, cython.cast(cython.p_char, image.origins), len(image.origins))
         self.origins.size = len(image.origins) // 8
         if start != image.start:
-            self.relocate(self.young.start, size // 8, self.registers, image.start, start)
+            self.relocate(self.young.start, size // 8, self.registers, image.start, start, 0)
             for place in range(self.origins.size):
                 self.origins.items[place] += start - image.start
         self.registers[_TOP], self.registers[_LIMIT] = start + size, start + size + self.young_bytes
@@ -212,14 +239,14 @@ class Heap:
         both = bytearray(cython.cast(cython.p_char, start)[:size])
         both += cython.cast(cython.p_char, self.registers)[: 8 * self.register_count]
         words = cython.cast(Address, cython.cast(cython.p_char, both))
-        self.relocate(words, size // 8, words + size // 8, start, 8)
+        self.relocate(words, size // 8, words + size // 8, start, 8, 0)
         for place in range(addresses.size):
             words[(addresses.items[place] - start) // 8] = 0
         del both[size : size + 8 * _GLOBALS]
         return bytes(both)
 
-    def relocate(self, start: Any, size: int, registers: Any, old: int, new: int) -> None:
-        """Objects that were at the address `old` are to be young ones at `new`."""
+    def relocate(self, start: Any, size: int, registers: Any, old: int, new: int, clean: int) -> None:
+        """Objects that were at the address `old` are to be at `new`, with that bit for being clean."""
         end, layout, count = start + size, self.layouts + self.layouts[0], cython.declare(Word, 1)
         fields = registers + _GLOBALS
         while True:
@@ -232,5 +259,5 @@ class Heap:
                 return
             fields, layout = start, self.layouts + self.layouts[1 + shape_in(start[0])]
             count = start[0] >> EXTRA_SHIFT if layout[0] else 1
-            start[0] &= ~CLEAN
+            start[0] = start[0] & ~CLEAN | clean
             start += 1 + count * layout[1]

@@ -181,7 +181,7 @@ def _serve(engine, programs_a_fork, *warmers):
         os.environ["SOJOURN_OPT"] = "0"
         sim.accelerate(engine)
         heap = importlib.import_module("sim.compiled.bridge.heap")
-        heap.YOUNG_BYTES, heap.OLD_BYTES = 1 << 8, 1 << 22  # so that even a short run is collected many times
+        heap.YOUNG_BYTES, heap.OLD_BYTES = 1 << 8, 1 << 10  # so that even a short run is collected many times
         importlib.import_module("sim.support.code_cache").MAX_BYTES = 1 << 20
     gc.disable()  # it would take a sixth of the time
     for file in warmers or [PROGRAMS / "warming.py"]:  # so that each fork has the runtime ready
