@@ -22,7 +22,7 @@ from sim.running.isolation.episodes import Isolation
 from sim.running.isolation.turns import Turns
 
 COST, DISCOUNT, ELAPSED, TIME = range(4)
-SMALLER = 16  # times, than the heap of a run that has the processor to itself
+SMALLER = 8  # times, than the heap of a run that has the processor to itself
 
 
 class Seat:
