@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from benchmarks import queues
 from benchmarks.command import sojourn
 from benchmarks.timing import best_seconds, report
 from scenarios import elevator
@@ -26,6 +27,14 @@ def against_torch():
     report("  compiled, times faster", f"{slow / 10 / (fast / 4000):.0f}")
 
 
+def against_simpy():
+    """A tenth of the training, beside a hundredth of 10 million customers."""
+    elevator.train(elevator.Elevators(), 1)
+    jobs = lambda: elevator.train(elevator.Elevators(), HOURS // 10), lambda: queues.bare_simpy(1e5 / queues.LOAD)
+    training, serving = best_seconds(*jobs, repeats=3)
+    report("training, over SimPy's time for 10 million customers", f"{10 * training / (100 * serving):.2f}")
+
+
 def results(folder):
     trainings = {f"seed-{seed}": ["--hours", HOURS, "--seed", seed] for seed in (1, 2, 3)}
     trainings["online"] = ["--hours", HOURS, "--seed", 1, "--reinforcement", "online"]
@@ -42,3 +51,4 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         results(Path(scratch))  # first, since a child's peak memory starts from this process's own
     against_torch()
+    against_simpy()

@@ -23,7 +23,7 @@ SEARCHING = ("fim", "esa", "best-untrained", "best")
 DISPATCHERS = ("destination", "best-destination")
 SIMPLE = [name for name in elevator.CONTROLLERS if name not in SEARCHING + DISPATCHERS]
 RIVAL_HOURS, LEARNING_HOURS = 300, 200
-UNSEEN = range(500, 530)  # the seeds of generated buildings that no training meets
+UNSEEN = range(700, 730)  # the seeds of generated buildings that no training or tuning meets
 OFFICE = Building(
     21, 8, 17, turn_time=0, load_time=1.2, heights=[3.5, 5, 4.5, *[4] * 17],
     population=[0, 0, 0, *[67] * 12, *[66] * 6], entrances=[2, 1], entrance_shares=[85, 15], speed=3.5,

@@ -104,6 +104,8 @@ class Dispatcher(Hall):
             fill += share * share / 4
         rates = self.rate * each, self.entering * each, self.outward * each
         self.conditions.update(now, *rates, self.counts.waiting / 4, fill)
+        # Lost capacity shows too late to be learned, so the corrections fade as the queues outgrow the cars.
+        self.conditions.scarcity *= min(max(3 - 2 * self.counts.waiting / self.counts.room, 0.0), 1.0)
 
     def _measure_all(self, car: Car) -> None:
         x, before = self.candidates.background, self.before[car.label]
