@@ -242,6 +242,8 @@ class _Copy:
         run.heap.shrink(SMALLER)
         arrays = self._isolation.survey.arrays
         run.take_turns_with_others(arrays, self._memory.changed_arrays(), self.env._streams.values())
+        for generator in self._isolation.seeding.of_kernels:
+            run.fibre.share(*generator.region())
         run.enter(START)
         self._run = run
         self.copies.hold(self.place, run.fibre, is_native=False)

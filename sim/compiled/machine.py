@@ -13,6 +13,7 @@ from sim.compiled.ir.layouts import GLOBALS
 from sim.compiled.lower.linking import linked
 from sim.compiled.symbols import address_of
 from sim.support.code.origins import is_users
+from sim.support.numba_generators import KERNEL_GENERATORS
 
 ONE_AT_A_TIME = threading.RLock()  # for compiling and for copying, which keep state in modules and classes
 
@@ -30,11 +31,10 @@ class Machine:
         users = [one for one in things if type(one) is types.FunctionType and is_users(one.__code__.co_filename)]
         self.codes = [(function, function.__code__) for function in users]
         addresses = {name: address_of(name) for name in described["symbols"]}
-        self.kernel_regions: Any = list  # it gives those that kernels change, beside arrays
+        self.generators = KERNEL_GENERATORS if described["kernels"] else ()
         for symbol, kernel in described["kernels"].items():
             from sim.compiled.bridge import kernels
 
-            self.kernel_regions = kernels.generator_regions
             addresses[symbol] = kernels.address_of(*followed(kernel, things))
         self.library = linked(described["code"], addresses, "enter", "registers")
         self.entry, self.registers = self.library["enter"], self.library["registers"]

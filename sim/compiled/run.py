@@ -74,8 +74,8 @@ class Run:
         self.packer = Packer(self.heap, machine.plan, hints)
         self.effects = Effects(self.flush, self.packer.keep)
         self._registers, self._apartness = self.fibre.registers, cast(Any, None)
-        for region in machine.kernel_regions():
-            self.packer.regions.add(*region)
+        for generator in machine.generators:
+            self.packer.regions.add(*generator.region())
         try:
             _copying(env, last, self.packer.pack_all, env)
         except Exception as fault:

@@ -23,7 +23,7 @@ class Rewinder:
         from sim.compiled.ir.layouts import ASK, START
 
         self._run, self._orders, self._cost, self._ask = run, futures.orders, futures.cost, ASK
-        futures.limit_to(run.packer.things)
+        futures.limit_to([*run.packer.things, *run.machine.generators])
         run.enter(START)
         self._do(PREPARE)
         self._mark = run.snapshot()

@@ -4,14 +4,11 @@ An argument is described by a class for a number, a class with dimensions and wr
 that begins with the class of a tuple.
 """
 
-import importlib
 import inspect
 from typing import Any
 
 from sim.compiled.bridge.mirrors import Misfit
 from sim.support.decorators import Kernel
-
-_STATE_BYTES = 4 + 624 * 4 + 12 + 4  # of Numba's `rnd_state_t`: an index, the words, a spare draw, and a flag
 
 
 def function_in(kernel: Any) -> Any:
@@ -43,12 +40,6 @@ def address_of(kernel: Any, arguments: Any, result: str) -> int:
     if str(compiled.signature.return_type) != result:
         raise Misfit(f"{function_in(kernel).__name__} no longer returns {result}")
     return int(compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name))
-
-
-def generator_regions() -> list[tuple[int, int]]:
-    """Kernels draw from Numba's own copies of `random` and `np.random`."""
-    numba: Any = importlib.import_module("numba._helperlib")
-    return [(state, _STATE_BYTES) for state in (numba.rnd_get_py_state_ptr(), numba.rnd_get_np_state_ptr())]
 
 
 def _prints(function: Any, seen: set[Any]) -> bool:

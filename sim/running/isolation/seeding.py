@@ -17,6 +17,7 @@ from sim.running.isolation.survey import GLOBAL_GENERATORS, Survey
 from sim.support.code.fingerprint import chosen_seed
 from sim.support.code.origins import OUR_PACKAGES, package_of
 from sim.support.names import digest
+from sim.support.numba_generators import KERNEL_GENERATORS, KernelGenerator
 from sim.support.patches import Patch
 
 _GENERATOR_CLASSES = ("RandomState", "MT19937", "PCG64", "PCG64DXSM", "Philox", "SFC64")
@@ -43,6 +44,8 @@ class Seeding:
         if "torch" in survey.libraries:
             self._generators[-1] = sys.modules["torch"].default_generator
             self.patches.append(_torch_patch())
+        self.of_kernels = KERNEL_GENERATORS if survey.has_kernels and survey.uses_global_generators else ()
+        self._generators |= {-2 - place: generator for place, generator in enumerate(self.of_kernels)}
         self._chosen = {place: chosen_seed(generator) for place, generator in self._generators.items()}
         self._has_streams = survey.has_streams or not survey.functions
         self._legacy = [x for x in survey.generators if isinstance(x, _RandomState) and "seed" in survey.names]
@@ -162,6 +165,8 @@ def _seed(generator: Any, number: int) -> None:
         generator.set_state(dict(type(generator._bit_generator)(number).state))
     elif _is_torchs(generator):
         generator.manual_seed(number)
+    elif isinstance(generator, KernelGenerator):
+        generator.seed(number)
     else:  # with the sequence of seeds, from which `spawn` makes other generators
         _set_state(generator, _state_of(type(_bits(generator))(number)))
 
@@ -171,7 +176,7 @@ def _state_of(generator: Any) -> Any:
         return generator.getstate()
     if isinstance(generator, _RandomState):
         return generator.get_state(legacy=False)
-    return generator.get_state() if _is_torchs(generator) else _bits(generator).__getstate__()
+    return generator.get_state() if hasattr(generator, "get_state") else _bits(generator).__getstate__()
 
 
 def _set_state(generator: Any, state: Any) -> None:

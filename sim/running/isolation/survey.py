@@ -88,6 +88,7 @@ class Survey(Walk):
         self.caches: list[Any] = []
         self.seed_sequences: list[np.random.SeedSequence] = []
         self.files: list[io.IOBase] = []
+        self.has_kernels = False  # of the user's
         for root in roots:
             deque(self.over(_Ours(root) if is_ours(root) else root), 0)
 
@@ -160,6 +161,11 @@ class Survey(Walk):
         if hasattr(cls, "cache_clear") and hasattr(thing, "__wrapped__"):
             self.caches.append(thing)
             return None, [thing.__wrapped__]
+        if cls is Kernel or (package == "numba" and hasattr(cls, "compile") and hasattr(thing, "py_func")):
+            function = thing.function if cls is Kernel else thing.py_func
+            self.has_kernels |= not is_ours(function)
+            self._is_users = False
+            return None, [] if is_ours(function) else [function]
         if not self.follows_class(cls):
             if (parts := self._library_object(thing, package)) is not None:
                 return None, parts
@@ -195,7 +201,7 @@ class Survey(Walk):
             return self._note(self.iterators, thing)
         if is_ours(thing):
             frozen = dataclasses.is_dataclass(thing) and thing.__dataclass_params__.frozen  # type: ignore[union-attr]
-            self._is_users &= not frozen and not hasattr(thing, "to_dict") and not isinstance(thing, Kernel)
+            self._is_users &= not frozen and not hasattr(thing, "to_dict")
             return None
         if package in sys.stdlib_module_names:
             return None if package in _PLAIN_IN_THE_STANDARD_LIBRARY or isinstance(thing, COLLECTIONS) else ()

@@ -431,3 +431,33 @@ def test_seeds_in_a_compiled_process_are_mixed_with_the_episodes(replays):
     plain, compiled = (sim.run(model, until=2, replications=2, engine=own) for own in ("simpy", "compiled"))
     assert plain.summary.equals(compiled.summary) and "seeds a generator" in replays[0]
     replays.clear()
+
+
+@sim.kernel()
+def drawn_by_numba():
+    return np.random.normal() + random.random()
+
+
+def asks_a_kernel(env):
+    def process(agent):
+        while True:
+            env.cost.charge(drawn_by_numba() + agent.decide(0))
+            yield env.timeout(1)
+
+    env.process(process(env.agent("agent", states=1, actions=2)))
+
+
+def test_a_kernels_draws_follow_the_seed_in_runs_forks_and_copies():
+    from sim.adapters import GymVectorEnv
+
+    def outcome(engine):
+        runs = sim.run(asks_a_kernel, lambda state: 0, until=3, replications=2, engine=engine)
+        today = sim.Simulation(asks_a_kernel, lambda state: 0, engine=engine).run(3)
+        copies = GymVectorEnv(asks_a_kernel, 2, until=9, discount_rate=0, engine=engine)
+        copies.reset(seed=0)
+        rewards = sum(copies.step([0, 0])[1] for _ in range(3))
+        assert -rewards[0] == pytest.approx(runs.summary.cost[0]) == today.result().summary.cost[0]
+        return [*runs.summary.cost, *today.rollouts(3, until=5), rewards[1]]
+
+    expected = outcome("simpy")
+    assert outcome("compiled") == expected and len(set(expected)) == 6
