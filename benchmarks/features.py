@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from typing import NamedTuple
 
-BOTH, ONE = ("compiled", "simpy"), ("",)
+ENGINES, ONE = ("auto", "compiled", "native", "simpy"), ("",)
 
 
 class Feature(NamedTuple):
@@ -52,6 +52,44 @@ def experiment(size, engine):
 
     policies, grid = {"all": take_all, "cap": cap_queue}, {"staff": [4, 5, 6]}
     return lambda: sim.experiment(centre, policies, grid=grid, until=480, replications=size, engine=engine).summary
+
+
+def optimisation(size, engine):
+    import sim
+    from examples.staffing import centre, take_all
+
+    over = {"staff": range(3, 12), "rate": (0.5, 1.5)}
+    return lambda: sim.optimise(centre, take_all, over=over, until=480, replications=size, engine=engine)
+
+
+def rollouts(size, engine):
+    import sim
+    from examples.staffing import centre, take_all
+
+    return lambda: sim.Simulation(centre, take_all, engine=engine, log=False).run(200).rollouts(size, until=220)
+
+
+def copies(size, engine):
+    import numpy as np
+
+    from examples.admission import clinic
+    from sim.adapters import GymVectorEnv
+
+    def run():
+        vector, actions = GymVectorEnv(clinic, 16, until=1000, discount_rate=0.05, engine=engine), np.ones(16, int)
+        vector.reset()
+        for _ in range(size // 16):
+            vector.step(actions)
+
+    return run
+
+
+def fitting(size, engine):
+    import numpy as np
+
+    import analysis
+
+    return functools.partial(analysis.fit, np.random.default_rng(9).gamma(2.5, 3, size))
 
 
 def learning(name, size, engine):
@@ -173,31 +211,41 @@ CLINIC, CENTRE = (
 )
 # fmt: off
 FEATURES = {
-    "queue": Feature("time", (1000, 100_000), BOTH, queue, "run benchmarks/queues.py:mm1 --until {size}",
+    "queue": Feature("time", (1000, 100_000), ENGINES, queue, "run benchmarks/queues.py:mm1 --until {size}",
                      ("SimPy", bare_queue)),
-    "log-and-report": Feature("time", (500, 50_000), BOTH, logged,
+    "log-and-report": Feature("time", (500, 50_000), ENGINES, logged,
                               f"run {CENTRE} --until {{size}} --out {{out}}; report {{out}}"),
-    "experiment": Feature("replications", (2, 30), BOTH, experiment,
+    "experiment": Feature("replications", (2, 30), ENGINES, experiment,
                           f"experiment {CENTRE} --policy cap_queue --vary staff=4,5,6 --until 480 "
                           "--replications {size}"),
     "durations": Feature("events", (10_000, 1_000_000), ONE, durations, peer=("a pandas merge", merged_durations)),
-    "q-learning": Feature("episodes", (5, 200), BOTH, functools.partial(learning, "QLearning"),
+    "optimise": Feature("replications", (40, 400), ENGINES, optimisation,
+                        f"optimise {CENTRE} --over staff=3..11 --over rate=0.5:1.5 --until 480 "
+                        "--replications {size}"),
+    "rollouts": Feature("seeds", (10, 2000), ENGINES, rollouts),
+    "vector": Feature("steps", (1600, 160_000), ENGINES, copies),
+    "fit": Feature("values", (100, 10_000), ONE, fitting),
+    "default-learner": Feature("episodes", (20, 200), ENGINES, functools.partial(learning, "Auto"),
+                               CLINIC + " --learner auto --train {size}"),
+    "q-learning": Feature("episodes", (5, 200), ENGINES, functools.partial(learning, "QLearning"),
                           CLINIC + " --train {size}"),
-    "dqn": Feature("episodes", (1, 10), BOTH, functools.partial(learning, "DQN"),
+    "dqn": Feature("episodes", (1, 10), ENGINES, functools.partial(learning, "DQN"),
                    CLINIC + " --learner dqn --train {size}"),
     "solver": Feature("states", (200, 20_000), ONE, solver, peer=("QuantEcon", quantecon)),
     "annealing": Feature("evaluations", (500, 10_000), ONE, annealing, peer=("dual_annealing", dual_annealing)),
-    "elevator-eta": Feature("hours", (1, 200), BOTH, functools.partial(elevators, "eta"),
+    "elevator-eta": Feature("hours", (1, 200), ENGINES, functools.partial(elevators, "eta"),
                             "elevator run --controller eta --hours {size}"),
-    "elevator-best": Feature("hours", (1, 30), BOTH, functools.partial(elevators, "best"),
+    "elevator-best": Feature("hours", (1, 30), ENGINES, functools.partial(elevators, "best"),
                              "elevator run --controller best --hours {size}"),
-    "elevator-train": Feature("hours", (5, 300), BOTH, elevator_training, "elevator train --hours {size} --out {out}"),
+    "elevator-train": Feature("hours", (5, 300), ENGINES, elevator_training,
+                              "elevator train --hours {size} --out {out}"),
     "tsp-focused": Feature("cities", (50, 2000), ONE, focused, "tsp solve uniform:{size}:9 --iterations 1 --workers 1"),
-    "tsp-acs": Feature("cities", (20, 200), BOTH, colony, "tsp solve uniform:{size}:9 --colony acs --iterations 200"),
+    "tsp-acs": Feature("cities", (20, 200), ENGINES, colony,
+                       "tsp solve uniform:{size}:9 --colony acs --iterations 200"),
     "route": Feature("nodes", (100, 2000), ONE, route, "route solve obstacles:{size}:9"),
-    "tetris": Feature("games", (1, 20), BOTH, tetris, "tetris play --weights dt10 --games {size} --workers 1"),
-    "tetris-train": Feature("pieces", (30_000, 300_000), BOTH, tetris_training,
+    "tetris": Feature("games", (1, 20), ENGINES, tetris, "tetris play --weights dt10 --games {size} --workers 1"),
+    "tetris-train": Feature("pieces", (30_000, 300_000), ENGINES, tetris_training,
                             "tetris train --pieces {size} --games 1 --workers 1 --out {out}"),
-    "numbers": Feature("sources", (1000, 100_000), BOTH, picking, "numbers run --policy bayes --fresh {size}"),
+    "numbers": Feature("sources", (1000, 100_000), ENGINES, picking, "numbers run --policy bayes --fresh {size}"),
 }
 # fmt: on

@@ -77,21 +77,23 @@ class Model:
         self.expected = self.first_span = -1.0  # the seconds that it would take natively in all
         self.spent = self.simulated = self.first_spent = self.gain = self.next_try = 0.0
         self.rate = self.memo.rate  # native seconds for a unit of simulated time
-        self.is_native, self.forks, self.first, self.runs = False, 0, 0, 0
+        self.forks = self.first = self.runs = 0
+        self.native_for: set[object] = set()  # the kinds of policy with which compiling has failed
         self.background: Background | None = None
 
     def run(self, env: Any, last: Any) -> Any:
         start, is_fresh = env._now, env._copied_out is None
-        span = _span(env, last) if is_fresh and not self.is_native else 0.0
+        is_native = self._policies_in(env) in self.native_for
+        span = _span(env, last) if is_fresh and not is_native else 0.0
         if self.expected < 0:
             self.first, self.first_span, self.expected = id(env), span, self.memo.expected(span)
         is_long = max(self.expected, self.spent + self.rate * span) >= WORTH_LOADING
         is_long = is_long and (self.spent / self.runs if self.runs else self.memo.first) >= WORTH_COPYING
         may_go_on = is_fresh or env._copied_out[1] is not None
-        if not self.is_native and may_go_on and (is_long or not is_fresh) and self.spent >= self.next_try:
+        if not is_native and may_go_on and (is_long or not is_fresh) and self.spent >= self.next_try:
             if rest := self._try_compiled(env, last):
                 return rest()
-        elif not self.is_native and is_fresh and not self.forks and not self.memo.is_refused:
+        elif not is_native and is_fresh and not self.forks and not self.memo.is_refused:
             self._compile_meanwhile(env, last)
         env._copied_out = self, None
         began = time.perf_counter()
@@ -113,25 +115,30 @@ class Model:
                 self.memo.wait_for_compiler()
             is_done, rest = _take_over(env, last, may_compile=may_compile, model=self)
         except Unsupported as refusal:
-            self.is_native = True
-            self.memo.refuse() if not self.gain else None
+            self._stay_native(env, next_time_too=not self.gain)
             _note("native, since", refusal)
             return None
         if rest is None:
             self.next_try = self.spent + min(self.spent, MOST_BETWEEN_TRIES)
             self._compile_meanwhile(env, last)
         elif not is_done:
-            self.is_native = True
-            self.memo.refuse()
+            self._stay_native(env)
         elif self.rate:
-            self.gain += (
-                self.rate * float(env._now - start) - (time.perf_counter() - began if self.gain else 0.0) + 1e-9
-            )
+            taken = time.perf_counter() - began if self.gain else 0.0
+            # One run may have waited for the compiler, so it takes several to show a loss.
+            self.gain += max(self.rate * float(env._now - start) - taken, -MOST_LOSS / 5) + 1e-9
             if self.gain < -MOST_LOSS:
-                self.is_native = True
-                self.memo.refuse()
+                self._stay_native(env)
                 _note("native for the later runs, since", "each is too short to pay for copying the model in and out")
         return rest
+
+    def _stay_native(self, env: Any, next_time_too: bool = True) -> None:
+        self.native_for.add(policies := self._policies_in(env))
+        if next_time_too and not policies:
+            self.memo.refuse()
+
+    def _policies_in(self, env: Any) -> tuple[object, ...]:
+        return ()
 
     def _check_alone(self) -> None:
         if _has_other_threads():
@@ -169,6 +176,10 @@ class Episodes(Model):
     """Nothing else watches these, and one that has gone on for long is taken to go on for as long again."""
 
     is_long_after = 1.0
+
+    def _policies_in(self, env: Any) -> tuple[object, ...]:
+        policies = (agent._binding.policy for agent in env.agents.values())
+        return tuple(getattr(policy, "__code__", type(policy)) for policy in policies)
 
     def _check_alone(self) -> None:
         pass

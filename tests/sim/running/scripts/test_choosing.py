@@ -99,3 +99,12 @@ def test_a_kernel_that_seeds_may_first_be_compiled_during_a_run():
     seeded = numba.njit(lambda: (np.random.seed(1), np.random.random())[1])
     runs = sim.run(lambda env: env.emit("drew", value=seeded()), until=1, engine="native")
     assert runs.events.value[0] == np.random.RandomState(1).random()
+
+
+def test_a_policy_that_cannot_be_compiled_does_not_keep_the_others_native(eager):
+    from examples.admission import clinic
+
+    sim.run(clinic, lambda state: id(state) > 0, until=5)
+    assert "compiled" not in choosing.notes
+    sim.run(clinic, lambda state: 1, until=5)
+    assert "compiled" in choosing.notes
