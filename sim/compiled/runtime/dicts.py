@@ -371,7 +371,7 @@ class View:
 
     def __reversed__(self: Any) -> Any:
         loop = self._cursor()
-        return (loop._item(loop.size - 1 - count) for count, _ in enumerate(loop))
+        return (steps.item(loop, loop.size - 1 - count) for count, _ in enumerate(loop))
 
     def __repr__(self: Any) -> str:
         kind = "odict" if isinstance(self.owner, collections.OrderedDict) else "dict"

@@ -35,6 +35,17 @@ def enumerated(source: Any, start: Any) -> Any:
     return steps.Enumerated(cursor(source), whole(start))
 
 
+@stands_for(steps.has_item)
+def _has_item(items: Any, count: int) -> Any:
+    """The runtime's generators call these two, since they may have to go on in Python, which lacks its methods."""
+    return items._has_item(count)
+
+
+@stands_for(steps.item)
+def _item(items: Any, count: int) -> Any:
+    return items._item(count)
+
+
 def zipped(first: Any, second: Any) -> Any:
     one, other = cursor(first), cursor(second)
     may_be_one = hasattr(one, "__next__") and hasattr(other, "__next__")  # and then it would keep only the later item
@@ -67,8 +78,8 @@ def delegate(source: Any) -> Any:
 
 def _passing_on(items: Any) -> Any:
     count = 0
-    while items._has_item(count):
-        if (yield items._item(count)) is not None:
+    while steps.has_item(items, count):
+        if (yield steps.item(items, count)) is not None:
             trap("a value is sent to something that is no generator")
         count += 1
 

@@ -222,7 +222,7 @@ class Deque(Changing, Counted):
 
     def __reversed__(self) -> Any:
         loop = self._cursor()
-        return (self._at(self._size - 1 - count) for count, _ in enumerate(loop))
+        return (steps.item(loop, loop.size - 1 - count) for count, _ in enumerate(loop))
 
     def _disturb(self) -> None:
         self._changes += 1

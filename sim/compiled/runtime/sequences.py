@@ -125,8 +125,8 @@ class Sequence:
         return Sequence._back_from(self, self._length() - 1)
 
     def _back_from(self: Any, place: int) -> Any:
-        while 0 <= place < self._length():
-            yield self._at(place)
+        while place >= 0 and steps.has_item(self, place):
+            yield steps.item(self, place)
             place -= 1
 
     def _shown(self: Any) -> str:

@@ -67,6 +67,36 @@ def case_loops_go_on():
         env.run(until=end + 0.5)
 
 
+def case_the_runtimes_generators_go_on_in_python():
+    import itertools
+
+    def waiting(items):
+        for item in items:
+            yield env.timeout(1)
+            print(item)
+
+    def delegating():
+        yield from [env.timeout(1), env.timeout(2)]
+        print("both")
+
+    def others():
+        row, table = [1, 2, 3], {"a": 1, "b": 2, "c": 3}
+        env.process(waiting(reversed(row)))
+        env.process(waiting(reversed("xyz")))
+        env.process(waiting(reversed(deque(row))))
+        env.process(waiting(reversed(table.items())))
+        env.process(waiting(zip(*[row, row])))
+        env.process(waiting(itertools.islice(itertools.cycle(row), 4)))
+        env.process(waiting(itertools.pairwise(itertools.accumulate(row))))
+        yield env.process(delegating())
+
+    env = simpy.Environment()
+    env.process(others())
+    env.run(until=0.5)
+    while env.peek() < 9:
+        env.step()
+
+
 def rate(share=1):
     return share
 
