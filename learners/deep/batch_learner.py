@@ -28,6 +28,11 @@ def share(name: str, value: Any, *, may_be_zero: bool = False) -> float:
     return float(value)
 
 
+def unless_off(**settings: float) -> dict[str, float]:
+    """For a repr. A checkpoint from before a setting was added can then go on, with that setting at 0."""
+    return {name: value for name, value in settings.items() if value}
+
+
 class _Mirror(Network):
     """A network whose weights are written from outside."""
 

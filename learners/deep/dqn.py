@@ -7,21 +7,23 @@ from typing import Any
 import numpy as np
 
 from learners.approximators.torch_module import import_torch
-from learners.deep.batch_learner import BatchLearner, share
-from learners.deep.perceptron import Values
+from learners.deep.batch_learner import BatchLearner, share, unless_off
+from learners.deep.perceptron import Values, array
 from learners.exploration import EpsilonGreedy, Exploration
 from learners.schedules import Geometric, Schedule, Straight
 from sim import InputError, Space, Transition, check_count
 
 DEFAULT_STEP = Geometric(0.003, 0.0001)
 RESCALING_RATE = 0.02
+WIDEST = 0.5  # of the values' spread: a gap that is wider than this gains no more
 
 
 class DQN(BatchLearner):
     """Moves Q(x, u) toward cost + discount × Q̄(x', argmin Q(x', ·)), for transitions drawn from its memory.
 
     A round is `updates` steps of Adam, each on a `batch` of transitions. After each, the target network Q̄ moves the
-    share `tracking` of the way to Q.
+    share `tracking` of the way to Q. The share `widening` of what u costs more than the best action is added to its
+    target (Bellemare et al., 2016), so that the network's errors do not hide a small difference beside a large cost.
     """
 
     pace = 2.0
@@ -37,6 +39,7 @@ class DQN(BatchLearner):
         batch: int = 256,
         updates: int = 6,
         tracking: float = 0.2,
+        widening: float = 0.8,
         every: int | None = None,
         memory: int | None = None,
         device: Any = "cpu",
@@ -47,6 +50,7 @@ class DQN(BatchLearner):
             raise InputError(f"exploration must be such as EpsilonGreedy(0.1) or Boltzmann(1.0), not {exploration!r}")
         self.batch, self.updates = check_count("batch", batch), check_count("updates", updates)
         self.tracking = share("tracking", tracking)
+        self.widening = share("widening", widening, may_be_zero=True)
 
     @property
     def compilable(self) -> bool:
@@ -60,18 +64,28 @@ class DQN(BatchLearner):
     def begin_episode(self, progress: float) -> None:
         super().begin_episode(progress)
         self.exploration.begin_episode(progress)
+        self.masks: dict[int, np.ndarray] = {}  # of each agent's open decision
 
     def explore(self, state: Any, allowed: np.ndarray, rng: np.random.Generator) -> int:
         return self.exploration.pick(self.q.values(state), allowed, rng)
 
     def learn(self, transition: Transition) -> None:
         self.memory.add(transition)
+        if transition.agent in self.masks:
+            self.memory.annotate(self.masks.pop(transition.agent), 1.0, -1)
+        else:  # an agent's first mask is not told, so it is sure only of the action that it took
+            count = len(transition.next_allowed) if self.memory.one_row_each else len(transition.state)
+            only = np.zeros(count, np.bool_)
+            only[transition.action] = True
+            self.memory.annotate(only, 1.0, -1)
+        if not transition.ended:
+            self.masks[transition.agent] = transition.next_allowed
         self.improve_if_due()
 
     def improve(self, fresh: np.ndarray, oldest: int, rng: np.random.Generator) -> None:
         net, memory = self.net, self.memory
         for slots in rng.integers(oldest, fresh[-1] + 1, (self.updates, self.batch)) % memory.slots:
-            targets = self.targets(slots)
+            targets = self.targets(slots) + self.widening * self.gaps(slots)
             net.adapt(targets, RESCALING_RATE, self.target)
             rows, outputs = memory.taken(slots)
             estimates = net(net.tensor(self.inputs(rows))).gather(1, net.tensor(outputs[:, None]))[:, 0]
@@ -87,10 +101,17 @@ class DQN(BatchLearner):
             onward = net.by_action(self.target(inputs), following).gather(1, best)[:, 0]
         return self.memory.cost[slots] + self.memory.discount[slots] * self.target.costs(onward)
 
+    def gaps(self, slots: np.ndarray) -> np.ndarray:
+        """Between each action that was taken and the best that was allowed."""
+        net, states = self.target, self.memory.states(slots)
+        with import_torch().no_grad():
+            outputs = net.by_action(net(net.tensor(self.inputs(states.rows))), states)
+        gaps = outputs.gather(1, net.tensor(self.memory.action[slots, None]))[:, 0] - outputs.amin(dim=1)
+        return net.spread * array(gaps.nan_to_num().clamp(max=WIDEST))  # version 1's checkpoints have no first masks
+
     def parts(self) -> dict[str, Any]:
         return super().parts() | {"target": self.target}
 
     def __repr__(self) -> str:
-        return self._described(
-            exploration=self.exploration, batch=self.batch, updates=self.updates, tracking=self.tracking
-        )
+        own = {"exploration": self.exploration, "batch": self.batch, "updates": self.updates, "tracking": self.tracking}
+        return self._described(**own, **unless_off(widening=self.widening))

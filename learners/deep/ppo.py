@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from learners.approximators.torch_module import import_torch
-from learners.deep.batch_learner import BatchLearner, share
+from learners.deep.batch_learner import BatchLearner, share, unless_off
 from learners.deep.memory import States
 from learners.deep.perceptron import Perceptron, Tensor, Values, learning_mode
 from learners.exploration import Boltzmann
@@ -15,7 +15,7 @@ from learners.samples import sample_for
 from learners.schedules import Geometric, Schedule, Straight, value_at
 from sim import InputError, Space, Transition, check_count
 
-DEFAULT_STEP, DEFAULT_ENTROPY = Geometric(0.002, 0.0002), Straight(0.03, 0.005)
+DEFAULT_STEP, DEFAULT_ENTROPY = Geometric(0.002, 0.0002), Straight(0.15, 0.005)
 RESCALING_RATE, IMITATING_STEPS = 0.2, 60
 LEAST_EXCESS = 1e-3  # as a share of the values' spread
 
@@ -35,6 +35,8 @@ class PPO(BatchLearner):
     excess cost of an action, and r its probability over that when it was taken, the actor minimises the mean of
 
         max(r A, A × r limited to 1 ± `clip`) - `entropy` × the policy's entropy.
+
+    A is divided by its standard deviation, or by `fading` times the last round's divisor if that is greater.
     """
 
     pace = 4.0
@@ -46,10 +48,11 @@ class PPO(BatchLearner):
         activation: str = "relu",
         step: Schedule = DEFAULT_STEP,
         entropy: Schedule = DEFAULT_ENTROPY,
-        trace: float = 0.8,
+        trace: float = 0.5,
         clip: float = 0.2,
-        epochs: int = 3,
+        epochs: int = 5,
         batches: int = 2,
+        fading: float = 0.97,
         every: int | None = None,
         memory: int | None = None,
         device: Any = "cpu",
@@ -58,7 +61,8 @@ class PPO(BatchLearner):
         self.entropy_schedule, self.entropy = entropy, value_at(entropy, 0.0, "entropy")
         self.trace, self.clip = share("trace", trace, may_be_zero=True), share("clip", clip)
         self.epochs, self.batches = check_count("epochs", epochs), check_count("batches", batches)
-        self.sampler = Boltzmann(1.0)
+        self.fading = share("fading", fading, may_be_zero=True)
+        self.sampler, self.scale = Boltzmann(1.0), 0.0
 
     @property
     def compilable(self) -> bool:
@@ -131,8 +135,9 @@ class PPO(BatchLearner):
         excess = traced(errors, self.trace * memory.discount[slots], memory.previous[slots] - fresh[0])
         critic.adapt(values + excess, RESCALING_RATE)
         targets = critic.outputs(values + excess)
-        # The floor keeps rounding errors from passing for advantages, when all actions cost the same.
-        excess = (excess - excess.mean()) / (max(excess.std(), LEAST_EXCESS * critic.spread) or 1.0)
+        # The floors keep rounding errors, and the critic's errors between rare costs, from passing for advantages.
+        self.scale = max(float(excess.std()), LEAST_EXCESS * critic.spread, self.fading * self.scale)
+        excess = (excess - excess.mean()) / (self.scale or 1.0)
         for _ in range(self.epochs):
             for batch in np.array_split(rng.permutation(len(slots)), min(self.batches, len(slots))):
                 picked = critic.tensor(batch)
@@ -161,10 +166,16 @@ class PPO(BatchLearner):
     def parts(self) -> dict[str, Any]:
         return super().parts() | {"critic": self.critic}
 
+    def state_dict(self) -> dict[str, Any]:
+        return super().state_dict() | {"scale": self.scale}
+
+    def load_state_dict(self, state: dict[str, Any]) -> None:
+        super().load_state_dict(state)
+        self.scale = float(state.get("scale", 0.0))
+
     def __repr__(self) -> str:
-        return self._described(
-            entropy=self.entropy_schedule, trace=self.trace, clip=self.clip, epochs=self.epochs, batches=self.batches
-        )
+        own = {"entropy": self.entropy_schedule, "trace": self.trace, "clip": self.clip, "epochs": self.epochs}
+        return self._described(**own, batches=self.batches, **unless_off(fading=self.fading))
 
 
 def traced(errors: np.ndarray, decays: np.ndarray, previous: np.ndarray) -> np.ndarray:

@@ -93,11 +93,23 @@ def test_double_targets():
     learner, transitions = shaken(DQN(8), rng), [candidates(rng, rng.normal()) for _ in range(20)]
     learner.target.weights += learner.net.tensor(rng.normal(size=len(learner.net.weights)))
     learner.target.spread, expected = 1.0, []
-    for t in transitions:
-        learner.learn(t)
+    for agent, t in enumerate(transitions):
+        learner.learn(t._replace(agent=agent))
         rows = t.next_state[t.next_allowed]
         expected.append(t.cost + t.discount * scores(learner.target, rows)[scores(learner.net, rows).argmin()])
     np.testing.assert_allclose(learner.targets(np.arange(20)), expected, atol=1e-5)
+
+
+def test_a_gap_is_measured_from_the_best_action_that_was_allowed():
+    rng = np.random.default_rng(0)
+    learner, first, second = shaken(DQN(8), rng), candidates(rng), candidates(rng)
+    learner.target.weights += learner.net.tensor(rng.normal(0, 0.1, len(learner.net.weights)))
+    learner.target.spread, worst = 1.0, int(scores(learner.target, first.next_state).argmax())
+    allowed = first.next_allowed | (np.arange(len(first.next_state)) == worst)
+    learner.learn(first._replace(next_allowed=allowed, ended=False))
+    learner.learn(second._replace(state=first.next_state, action=worst, agent=first.agent))
+    gap = np.ptp(scores(learner.target, first.next_state[allowed]))
+    assert learner.gaps(np.arange(2)) == pytest.approx([0, min(gap, 0.5)], abs=1e-5)
 
 
 def test_the_clipped_objective():
