@@ -8,7 +8,7 @@ from scenarios.ants.problem import distances as metrics
 from scenarios.ants.problem.circuit import Circuit
 
 ROWS_AT_ONCE = 256
-NEAREST, DIRECTIONS = 10, 6
+DIRECTIONS = 6
 
 Edges = tuple[np.ndarray, np.ndarray]
 
@@ -35,7 +35,7 @@ def promising_edges(circuit: Circuit, thorough: bool = True) -> Edges:
     """A sparse graph that holds nearly all of a good tour. Unless directed, it has each edge once."""
     if circuit.directed:
         return joined(candidate_edges(circuit, 4), *_reduced_edges(circuit, 10))
-    parts = [candidate_edges(circuit, NEAREST)]
+    parts = [candidate_edges(circuit, 10 if circuit.space is None else 6)]
     if thorough and circuit.distances.metric != metrics.GRAPH:
         parts.append(_spread_edges(circuit) if circuit.space is None else _delaunay_edges(circuit))
     tails, heads = joined(*parts)
