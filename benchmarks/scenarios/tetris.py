@@ -75,9 +75,9 @@ def ladder():
 
 
 def td():
-    """About a minute: how TD's score, by that estimate, depends on the length of its training."""
+    """About 90 s: how TD's score, by that estimate, depends on the length of its training."""
     tetris = Tetris(features="extended")
-    for seed, pieces in itertools.product(range(2), (100_000, 300_000, 1_000_000, 3_000_000)):
+    for seed, pieces in itertools.product(range(6), (100_000, 300_000, 1_000_000, 3_000_000)):
         policy = training.train(tetris, "td", pieces, seed=seed).policy
         runs = sim.run(Ladder(tetris, 400_000), policy, until=math.inf, seed=77, engine="compiled", log=False)
         report(f"TD, seed {seed}, {pieces:,} pieces: lines", f"{0.4 / np.exp(runs.columns['log_risk'][0]):,.0f}")
