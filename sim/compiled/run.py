@@ -4,6 +4,7 @@ import copy
 import ctypes
 import gc
 import sys
+import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, NoReturn, cast
 
@@ -21,6 +22,7 @@ from sim.errors import Unsupported
 
 FIRST_IDENTITY = 1 << 36  # past that of any origin
 MOST_SPARE = 4
+USUAL_GAIN = 4  # seconds saved by one of compiled code
 FEWEST_EVENTS, BYTES_AN_EVENT = 2000, 16  # short of these, an outcome is not worth its memory
 
 _spare_memory: list[Any] = []
@@ -55,17 +57,27 @@ class Outcome(NamedTuple):
     generators: list[Any]  # those that were made on the way
 
 
+class Copied(NamedTuple):
+    """What a run leaves for the environment's next. `loss` is the seconds that all its `runs` have cost, on balance."""
+
+    hints: Callable[[Any], dict[int, int]]
+    cleaning: list[Any]
+    runs: int
+    loss: float
+
+
 class Run:
     """Raises `Misfit` if the machine was not made for such objects."""
 
     heap: Any  # these three are extension types, which mypy cannot see into
     fibre: Any
     packer: Any
+    earlier: Copied | None = None
     _printed: ctypes.Array[ctypes.c_char]
 
     def __init__(self, machine: Machine, env: Any, last: Any, hints: dict[int, int]) -> None:
         machine.check_guards()
-        self.machine, self.env = machine, env
+        self.machine, self.env, self._began = machine, env, time.perf_counter()
         with ONE_AT_A_TIME:
             spare = _spare_memory.pop() if _spare_memory else None
         self.heap, self._printed = spare or (Heap(), ctypes.create_string_buffer(k.OUTPUT_BYTES))
@@ -86,9 +98,9 @@ class Run:
         self._copier = Unpacker(self.heap, machine.plan, self.packer.things, True)
         self._first_origins = len(self.packer.things)
 
-    def play(self, drive: Callable[["Run"], object] | None = None) -> Any:
-        """Have it driven to its end, and copy the changes out. The result is for the environment's next run."""
-        interruption = None
+    def play(self, drive: Callable[["Run"], object] | None = None) -> Copied:
+        """Have it driven to its end, and copy the changes out."""
+        interruption, started = None, time.perf_counter()
         try:
             try:
                 try:
@@ -97,6 +109,7 @@ class Run:
                     if self.fibre.failure or drive:
                         raise
                     interruption = error  # it came between two events
+                gain = (1 + USUAL_GAIN) * (time.perf_counter() - started)
                 self.enter(k.FINISH)
                 self.flush()
                 if self._apartness:
@@ -111,7 +124,8 @@ class Run:
             self.close()
         if raised:
             raise raised
-        return unpacker
+        runs, loss = self.earlier[2:] if self.earlier else (0, 0.0)
+        return Copied(unpacker.hints, unpacker.cleaning, runs + 1, loss + time.perf_counter() - self._began - gain)
 
     def drive(self) -> None:
         self.enter(k.START)

@@ -9,6 +9,8 @@ from sim.errors import Unsupported
 
 @functools.cache
 def address_of(name: str) -> int:
+    if name.startswith("ufunc_"):
+        return sys.modules["sim.compiled.bridge.numpy_mirrors"].loop_of(name.removeprefix("ufunc_"))
     # NumPy documents this module's exported `random_*` functions for use from other compilers.
     is_numpys = name.startswith("random_")
     library = ctypes.CDLL(sys.modules["numpy"].random._generator.__file__) if is_numpys else ctypes.pythonapi

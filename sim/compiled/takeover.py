@@ -22,6 +22,7 @@ from sim.support.code.origins import HOME
 from sim.support.imports import own_packages
 
 MOST_MACHINES, TRIED = 80, 12
+FAIR_TRIAL, MOST_LOSS = 100, 0.05  # runs of one environment, and seconds
 _RUNNING = os.path.join(HOME, "sim", "running", "")  # `sim.run` notes the environments that a model makes
 _REFUSED = b"refused: "
 _CLASSES = [*events.COUNTERPARTS, *events.COUNTERPARTS.values()]
@@ -39,6 +40,14 @@ def opened(env: Any, last: Any, copied: Any = None, *, may_compile: bool, may_la
     After `Unsupported` or `Cold`, the environment is as it was. Unless it `may_last`, a program is refused if it could
     come to a point from which it can neither go on nor be replayed.
     """
+    if copied and copied.runs >= FAIR_TRIAL and copied.loss > MOST_LOSS:
+        raise Unsupported("each is too short to pay for copying the model in and out")
+    run = _opened(env, last, copied, may_compile, may_last)
+    run.earlier = copied
+    return run
+
+
+def _opened(env: Any, last: Any, copied: Any, may_compile: bool, may_last: bool) -> Run:
     _check_classes()
     for machine in [machine for machine in reversed(_machines) if may_last or not machine.lasts][:TRIED]:
         try:

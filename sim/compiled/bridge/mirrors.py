@@ -153,8 +153,8 @@ class Mapping(Mirror):
         has_own_hash = any(map(_has_own_hash, set(map(type, base.__iter__(thing)))))
         if has_own_hash and not all(base.__contains__(thing, key) for _, key, _ in entries):
             raise Misfit("a key has been changed while it was in a dict or a set")
-        state = {"$entries": entries, "$used": len(entries), "$size": len(entries), "$table": None, "$changes": 0}
-        return state | attributes_of(thing)
+        state = {"$entries": entries, "$used": len(entries), "$size": len(entries), "$changes": 0}
+        return state | {"$table": None, "$first": None} | attributes_of(thing)
 
     def write(self, thing: Any, state: State) -> None:
         if "$entries" in state:

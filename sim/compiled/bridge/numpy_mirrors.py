@@ -2,12 +2,14 @@
 
 import ctypes
 import functools
+import warnings
 from typing import Any
 
 import numpy as np
 
 from sim.compiled.bridge.mirrors import MIRRORS, Closed, Mirror, Misfit, State
 from sim.compiled.bridge.output import EFFECTS
+from sim.compiled.ir.steps import Lent
 
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
     ("PyCapsule_GetPointer", ctypes.pythonapi)
@@ -16,7 +18,10 @@ _SCALARS = {np.dtype(cls): cls for cls in (np.float64, np.int64, np.bool_)}
 _SCALARS |= {
     np.dtype(code): np.dtype(code).type for code in ["f4", "i4", "i2", "i1", "u8", "u4", "u2", "u1"]
 }  # only for kernels
-SMALL_BYTES = 1024
+_LISTED: dict[str, Any] = {"U": np.str_, "O": np.object_}
+_RAISING = "error", None, Warning, None, 0
+SMALL_BYTES, MOST_LISTED = 1024, 100_000
+LOOP_GAP = 9  # words between a loop's operand and its result, for it has another way if they are close
 _DATA = object.__basicsize__  # where an array has the address of its items
 
 
@@ -25,14 +30,20 @@ def address_of(array: np.ndarray) -> int:
 
 
 class Array(Mirror):
-    """Its items begin `$offset` bytes into the buffer `$base`; or, if it has none, at that address in its `$owner`."""
+    """Its items begin `$offset` bytes into the buffer `$base`; or, if it has none, at that address in its `$owner`.
 
-    is_open, is_value, is_shared, returned = False, True, True, ("$base", "$offset", "$shape", "$owner")
-    has_regions = True
+    Those of a flat array of strings or objects are `$listed` instead, and cannot be changed. If compiled code has made
+    it, it has a `$longest` string.
+    """
+
+    is_open, is_value, is_shared, has_regions = False, True, True, True
+    returned = "$base", "$offset", "$shape", "$owner", "$listed", "$longest"
 
     def read(self, thing: Any) -> Any:
         if self.kind_of(thing) is None:
             return {}
+        if thing.dtype.kind in _LISTED:
+            return {"$listed": list(thing), "$shape": thing.shape, "$longest": None, "$room": thing.itemsize // 4}
         address, is_saved = address_of(thing), int(self.is_kept_at_once(thing))
         return {"$base": None, "$offset": address, "$shape": thing.shape, "$owner": None, "$is_saved": is_saved}
 
@@ -45,16 +56,68 @@ class Array(Mirror):
     def kind_of(self, thing: Any) -> Any:
         """The class of its items, its dimensions, and whether it is writable; or None if it cannot be indexed."""
         flags, scalar = thing.flags, _SCALARS.get(thing.dtype)
+        if scalar is None and thing.ndim == 1 and thing.size <= MOST_LISTED:
+            scalar = _LISTED.get(thing.dtype.kind)
         is_plain = scalar and type(thing) is np.ndarray and flags.c_contiguous and flags.aligned and thing.ndim
         return (scalar, thing.ndim, flags.writeable) if is_plain else None
 
     def build(self, cls: Any, kind: Any, state: State) -> Any:
+        if "$listed" in state:
+            return np.empty(state["$shape"], object if kind[0] is np.object_ else (str, state["$longest"]))
         if (owner := state.get("$owner")) is not None:
             return np.ndarray(state["$shape"], kind[0], owner, state["$offset"] - state["$start"])
         return np.ndarray(state["$shape"], kind[0], state["$base"], state["$offset"])
 
     def write(self, thing: Any, state: State) -> None:
-        """It was changed in place."""
+        """Any other was changed in place."""
+        for place, item in enumerate(state["$listed"] if state.get("$longest") is not None else ()):
+            thing[place] = item
+
+
+def by_numpy(function: Any, /, *arguments: Any, **named: Any) -> Any:
+    """Call one of NumPy's functions. A warning that would be shown is raised, so that a replay gives it its place."""
+    filters: Any = warnings.filters
+    filters.append(_RAISING)
+    try:
+        result = function(*arguments, **named)
+    finally:
+        filters.pop()
+    if not isinstance(result, (np.ndarray, tuple)):
+        return result
+    EFFECTS.get().lent = result
+    return lent(result, [*arguments, *named.values()])
+
+
+def lent(result: Any, arguments: list[Any]) -> Any:
+    if type(result) is tuple:
+        return tuple(lent(item, arguments) for item in result)
+    if type(result) in (int, float, bool, np.float64, np.int64, np.bool_):
+        return result
+    kind = MIRRORS[np.ndarray].kind_of(result) if type(result) is np.ndarray else None
+    if not kind or kind[0] not in (np.float64, np.int64, np.bool_) or not kind[2]:
+        raise Misfit("NumPy gives something other than a number or a contiguous array of numbers")
+    if any(isinstance(given, np.ndarray) and np.may_share_memory(result, given) for given in arguments):
+        raise Misfit("NumPy gives a view of its argument")
+    return Lent(kind[0](0), result.shape, address_of(result))
+
+
+@functools.cache
+def loop_of(name: str) -> int:
+    """The address of the C function that a ufunc has for floats, or 0 if a trial does not bear that out."""
+    ufunc, word = getattr(np, name), ctypes.sizeof(ctypes.c_size_t)
+    tables = (ctypes.c_size_t * 2).from_address(id(ufunc) + object.__basicsize__ + 16)  # after four counts
+    place = word * ufunc.types.index("d->d")
+    address, data = (ctypes.c_size_t.from_address(table + place).value if table else 0 for table in tables)
+    if data or not address:
+        return 0
+    numbers, size = np.zeros(LOOP_GAP + 1), ctypes.c_size_t
+    places = (size * 2)(address_of(numbers), address_of(numbers) + word * LOOP_GAP)
+    loop = ctypes.PYFUNCTYPE(None, *[ctypes.c_void_p] * 4)(address)
+    for numbers[0] in np.linspace(0.01, 9, 100):
+        loop(places, (size * 1)(1), (size * 2)(0, word), None)
+        if numbers[LOOP_GAP] != ufunc(numbers[0]):
+            return 0
+    return address
 
 
 def save(array: np.ndarray) -> None:

@@ -18,6 +18,7 @@ class Effects:
         self.flush = flush  # writes what compiled code has printed so far
         self.keep = keep  # notes what an array holds, before that is changed
         self.characters = self.records = 0
+        self.lent: Any = None  # what NumPy last returned, which compiled code may still be copying
         self.has_lasted = False  # whether Python has done something that cannot be undone
 
     def write(self, text: str) -> None:

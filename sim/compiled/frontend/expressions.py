@@ -147,7 +147,7 @@ class Expressions:
         found = []
         for place, node in enumerate(nodes):
             value = self.value(node.value if isinstance(node, ast.Starred) else node)
-            if isinstance(node, ast.Starred) and _holds(nodes[place + 1 :], ast.Call | ast.Yield | ast.YieldFrom):
+            if isinstance(node, ast.Starred) and holds(nodes[place + 1 :], ast.Call | ast.Yield | ast.YieldFrom):
                 value = self.call(self.constant(tuple), value)
             found.append(value)
         return found
@@ -263,8 +263,7 @@ class Expressions:
         return self.emit("attribute", self.value(node.value), detail=self.attribute_name(node))
 
     def _Subscript(self, node: ast.Subscript) -> str:
-        is_column = isinstance(node.slice, ast.Tuple) and first_of(node.slice.elts, ast.Slice) == 0
-        name = "glance" if is_column and self.scope.is_reduced_at_once(node) else "getitem"
+        name = "glance" if is_column(node) and self.scope.is_reduced_at_once(node) else "getitem"
         return self.operate(name, *self.values([node.value, node.slice]))
 
     def _Slice(self, node: ast.Slice) -> str:
@@ -338,12 +337,12 @@ class Expressions:
         if isinstance(node.func, ast.Name) and (special := self._special_call(node)):
             return special
         # Python finds a method before it works out the arguments. A wait or a call could change it.
-        may_wait = self.function.resumptions and _holds([*node.args, *node.keywords], ast.Yield | ast.YieldFrom)
+        may_wait = self.function.resumptions and holds([*node.args, *node.keywords], ast.Yield | ast.YieldFrom)
         if isinstance(node.func, ast.Attribute) and not may_wait:
             callee, method = self.value(node.func.value), self.attribute_name(node.func)
         else:
             callee, method = self.value(node.func), ""
-        may_change = method and self.is_users and _holds([*node.args, *node.keywords], ast.Call)
+        may_change = method and self.is_users and holds([*node.args, *node.keywords], ast.Call)
         early = self.emit("early", callee, detail=method) if may_change else None
         arguments = [*self.spread(node.args), *map(self._keyword, node.keywords)]
         if early:
@@ -438,7 +437,11 @@ def _passing(node: ast.Call) -> tuple[str, ...]:
     return (*["*" * (type(part) is ast.Starred) for part in node.args], *[part.arg or "**" for part in node.keywords])
 
 
-def _holds(nodes: Iterable[ast.AST], kinds: Any) -> bool:
+def is_column(node: ast.Subscript) -> bool:
+    return isinstance(node.slice, ast.Tuple) and first_of(node.slice.elts, ast.Slice) == 0
+
+
+def holds(nodes: Iterable[ast.AST], kinds: Any) -> bool:
     return any(isinstance(part, kinds) for part in walk(*nodes))
 
 

@@ -19,8 +19,8 @@ _NAMES = {ast.Lambda: "<lambda>", ast.GeneratorExp: "<genexpr>"}
 
 
 @contextlib.contextmanager
-def _unwarned() -> Iterator[None]:
-    """Python has warned of this source already. `catch_warnings` would have the program's other warnings shown anew."""
+def unwarned() -> Iterator[None]:
+    """`catch_warnings` would have the program's other warnings shown anew."""
     filters: Any = warnings.filters
     filters.insert(0, ignoring := ("ignore", None, Warning, None, 0))
     try:
@@ -36,7 +36,7 @@ def definition_of(code: types.CodeType, namespace: dict[str, Any], *, is_trusted
         linecache.checkcache(code.co_filename)
     if not (lines := linecache.getlines(code.co_filename, namespace)):
         raise Unsupported(f"the source of {code.co_qualname} is not available; define it in a file or a notebook cell")
-    with _unwarned():
+    with unwarned():  # Python has warned of this source already
         if is_trusted and (node := _parsed_alone(lines, code)):
             return node
         text = "".join(lines)

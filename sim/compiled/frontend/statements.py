@@ -8,7 +8,7 @@ import sys
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple
 
-from sim.compiled.frontend.expressions import OPERATORS, Expressions, first_of
+from sim.compiled.frontend.expressions import OPERATORS, Expressions, first_of, holds, is_column
 from sim.compiled.ir.forms import ERROR, Block
 
 TRACEBACK = type("traceback", (), {})()  # what `__exit__` is given; compiled code can do nothing with it
@@ -91,7 +91,8 @@ class Statements(Expressions):
             self.emit("set_attribute", owner, updated(self.emit("attribute", owner, detail=name)), detail=name)
         elif isinstance(target, ast.Subscript):
             place = self.values([target.value, target.slice])
-            self.operate("setitem", *place, updated(self.operate("getitem", *place)))
+            may_copy = is_column(target) and not holds([node.value], ast.Call | ast.Yield | ast.YieldFrom)
+            self.operate("setitem", *place, updated(self.operate("glance" if may_copy else "getitem", *place)))
         else:
             self.assign(target, updated(self.value(target)))
 

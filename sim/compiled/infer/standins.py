@@ -32,6 +32,7 @@ ABSENT: Any = object()
 def load_runtime() -> None:
     for name in [*_ALWAYS.split(), *(ours for theirs, ours in _IF_IMPORTED.items() if theirs in sys.modules)]:
         runtime(name)
+    runtime("library.texts").register()
     order_of.cache_clear()
 
 

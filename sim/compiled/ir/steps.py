@@ -96,6 +96,14 @@ class Moment(NamedTuple):
         raise LookupError("a struct_time is kept")
 
 
+class Lent(NamedTuple):
+    """An array that NumPy has made, for compiled code to copy at once. Its items are `like` that number."""
+
+    like: Any
+    shape: tuple[int, ...]
+    address: int
+
+
 class Untold(NamedTuple):
     """An error's message that compiled code cannot give, such as one with an address. Reading it is a trap."""
 

@@ -1,6 +1,7 @@
 """Dicts.
 
-Entries stay in the order in which they were added; a table of their places is made once there are many.
+Entries stay in the order in which they were added; a table of their places is made once there are many. A removal
+leaves a gap. `_first` is None while there are no gaps, and else the place of the oldest entry.
 """
 
 import collections
@@ -37,7 +38,7 @@ def hash_of_number(number: Any) -> int:
     if number != number:
         trap("NaN is used as a key")
     is_whole = abs(number) < 9e18 and machine("floor", float, number) == number
-    return machine("truncate", int, number) if is_whole else machine("bits", int, number) >> 20
+    return machine("truncate", int, number) if is_whole else (bits := machine("bits", int, number)) ^ bits >> 32
 
 
 @often
@@ -71,7 +72,7 @@ def _check_hashable(key: Any) -> None:
 class Hashed(Counted):
     @often
     def _prepare(self, room: int = 0) -> None:
-        self._entries, self._table = Buffer(room), None
+        self._entries, self._table, self._first = Buffer(room), None, None
         self._used = self._size = self._changes = 0
 
     def __len__(self) -> int:
@@ -132,33 +133,50 @@ class Hashed(Counted):
             self._entries[place] = True, self._entries[place][KEY], value
             return
         if self._used == len(self._entries):
-            self._pack(2 * self._size + 4)
+            self._pack()
         self._entries[self._used] = True, key, value
         if self._table is not None:
             self._enter(self._table, self._used)
         self._used, self._size = self._used + 1, self._size + 1
 
     @rarely
-    def _pack(self, room: int) -> None:
-        entries, used = another(self._entries, room), 0
+    def _pack(self) -> None:
+        entries, used = another(self._entries, 2 * self._size + 4), 0
         for place in range(self._used):
             if self._entries[place][IS_LIVE]:
                 entries[used], used = self._entries[place], used + 1
-        self._entries, self._used, self._table = entries, used, None
+        self._entries, self._used, self._table, self._first = entries, used, None, None
 
     def _take(self, place: int) -> Any:
         _, key, value = self._entries[place]
         self._entries[place] = False, key, value
         self._size, self._changes = self._size - 1, self._changes + 1
+        first = self._oldest()
+        while first < self._used and not self._entries[first][IS_LIVE]:
+            first += 1
+        self._first = first
         return value
 
+    @often
+    def _oldest(self) -> int:
+        first = self._first
+        return 0 if first is None else first
+
+    def _cut_to(self, used: int) -> None:
+        """Drop a gap at the end. Places were entered in order, so the last is in no other's way in the table."""
+        table = self._table
+        for place in range(self._used - 1, used - 1, -1) if table is not None else ():
+            slot = _first_slot(hash_of(self._entries[place][KEY]))
+            while table[slot & len(table) - 1] not in (0, place + 1):
+                slot += 1
+            table[slot & len(table) - 1] = 0
+        self._used, self._first = used, min(self._oldest(), used)
+
     def _loop(self, part: Any) -> Any:
-        if self._used != self._size:
-            self._pack(len(self._entries))
         return steps.Entries(self, self._changes, self._size, part)
 
     def clear(self) -> None:
-        self._entries, self._table = another(self._entries, 0), None
+        self._entries, self._table, self._first = another(self._entries, 0), None, None
         self._used, self._size, self._changes = 0, 0, self._changes + 1
 
 
@@ -251,7 +269,9 @@ class Dict(Mapping):
         place = self._used - 1
         while not self._entries[place][IS_LIVE]:
             place -= 1
-        return self._entries[place][KEY], self._take(place)
+        entry = self._entries[place][KEY], self._take(place)
+        self._cut_to(place)
+        return entry
 
     def __eq__(self, other: Any) -> Any:
         if not isinstance(other, dict):
@@ -286,15 +306,12 @@ class OrderedDict(Mapping):
         if not last:
             entry = self._entries[self._used - 1]
             move_items(self._entries, 1, self._entries, 0, self._used - 1)
-            self._entries[0], self._table = entry, None
+            self._entries[0], self._table, self._first = entry, None, 0
 
     def popitem(self, last: Any = True) -> Any:
         if last or not self._size:
             return Dict.popitem(self)
-        place = 0
-        while not self._entries[place][IS_LIVE]:
-            place += 1
-        return self._entries[place][KEY], self._take(place)
+        return self._entries[self._oldest()][KEY], self._take(self._oldest())
 
 
 @stands_for(collections.defaultdict)
@@ -349,6 +366,17 @@ class Counter:
         for key in source:
             self[key] = plus(self.get(key, 0), -source[key] if isinstance(source, dict) else -1)
 
+    @per_site
+    def __add__(self: Any, other: Any) -> Any:
+        return _combined(self, other, 1) if isinstance(other, collections.Counter) else NotImplemented
+
+    @per_site
+    def __sub__(self: Any, other: Any) -> Any:
+        return _combined(self, other, -1) if isinstance(other, collections.Counter) else NotImplemented
+
+    def elements(self: Any) -> Any:
+        return (key for key, count in self.items() for _ in range(count))
+
     def total(self: Any) -> Any:
         return sum(self.values())
 
@@ -356,6 +384,15 @@ class Counter:
     def most_common(self: Any, n: Any = None) -> Any:
         ranked = sorted(self.items(), key=lambda pair: pair[1], reverse=True)
         return ranked if n is None else ranked[: max(n, 0)]
+
+
+@per_site
+def _combined(one: Any, other: Any, sign: int) -> Any:
+    result: Any = collections.Counter()
+    for key in [*one, *[key for key in other if key not in one]]:
+        if (count := plus(one[key], sign * other[key])) > 0:
+            result[key] = count
+    return result
 
 
 @stands_for(steps.View)
@@ -371,6 +408,7 @@ class View:
 
     def __reversed__(self: Any) -> Any:
         loop = self._cursor()
+        loop._has_item(1)  # which closes the gaps
         return (steps.item(loop, loop.size - 1 - count) for count, _ in enumerate(loop))
 
     def __repr__(self: Any) -> str:
@@ -392,11 +430,13 @@ class Entries:
     def _has_item(self: Any, count: int) -> bool:
         if self.owner._has_changed_since(self):
             trap("a dict's keys are changed while a loop goes over it")
+        if self.owner._first is not None and count:  # many loops only want the oldest entry
+            self.owner._pack()
         return count < self.size
 
     @often
     def _item(self: Any, count: int) -> Any:
-        _, key, value = self.owner._entries[count]
+        _, key, value = self.owner._entries[self.owner._oldest() + count]
         return (key, value) if self.part is None else value if self.part else key
 
 

@@ -7,6 +7,7 @@ Marked = TypeVar("Marked")
 
 STAND_INS: dict[int, Any] = {}  # by the identity of a class or a function
 PURE: dict[int, Any] = {}  # functions that Python runs on copies of values, each with one that shows the result's type
+SAMPLED: dict[int, Any] = {}  # NumPy's functions, or the names of its methods, for where no stand-in fits
 _originals: list[Any] = []
 
 
@@ -34,6 +35,14 @@ def members_for(cls: type) -> Any:
 def runs_in_python(example: Callable[[], Any], *functions: Any) -> None:
     _originals.extend(functions)
     PURE.update({id(function): example for function in functions})
+
+
+def left_to_numpy(owner: Any, names: str, stand_in: Any = None) -> None:
+    """Those functions of a module or a class change nothing but a generator's state, and so can be `sampled`."""
+    for name in names.split():
+        SAMPLED[id(vars(owner)[name])] = vars(owner)[name]
+        if hasattr(stand_in, name):
+            SAMPLED[id(getattr(stand_in, name))] = name
 
 
 def _marker(name: str, value: Any) -> Callable[[Marked], Marked]:
@@ -101,6 +110,11 @@ def c_call(function: str | int, result: Any, *arguments: Any) -> Any:
 
 def python(function: Any, example: Any, *arguments: Any, **keywords: Any) -> Any:
     """Have Python call a function with copies of values. The result has the type of `example`."""
+    return _emitted()
+
+
+def sampled(function: Any, *arguments: Any, **keywords: Any) -> Any:
+    """Have NumPy call one of its functions. The result has the types that it has for samples of the arguments."""
     return _emitted()
 
 

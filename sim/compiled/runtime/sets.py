@@ -41,6 +41,7 @@ class FrozenSet:
     """Python's table is followed from the first time that the order matters. `_slots` says how that was at first."""
 
     __len__, __contains__, _has_changed_since = Hashed.__len__, Hashed.__contains__, Hashed._has_changed_since
+    _oldest = Hashed._oldest
     _find, _find_in_table, _index, _enter = Hashed._find, Hashed._find_in_table, Hashed._index, Hashed._enter
 
     def _cursor(self: Any) -> Any:
@@ -74,7 +75,8 @@ class FrozenSet:
 
     @per_site
     def _in_any_order(self: Any) -> Any:
-        return [self._entries[place][KEY] for place in range(self._used) if self._entries[place][IS_LIVE]]
+        places = range(self._oldest(), self._used)
+        return [self._entries[place][KEY] for place in places if self._entries[place][IS_LIVE]]
 
     def issuperset(self, other: Any) -> bool:
         return all(self._find(item) >= 0 for item in members_of(other))
@@ -82,7 +84,9 @@ class FrozenSet:
     def issubset(self, other: Any) -> bool:
         return FrozenSet.issuperset(other if isinstance(other, (set, frozenset)) else set(other), self)
 
-    def isdisjoint(self, other: Any) -> bool:
+    def isdisjoint(self: Any, other: Any) -> bool:
+        if isinstance(other, (set, frozenset)) and other._size > self._size:
+            return not any(other._find(item) >= 0 for item in self._in_any_order())
         return not any(self._find(item) >= 0 for item in members_of(other))
 
     def __le__(self, other: Any) -> Any:
@@ -168,8 +172,9 @@ class Set(FrozenSet, Hashed):
     def pop(self) -> Any:
         if not self._size:
             raise KeyError("pop from an empty set")
-        layout = self._laid_out()
-        item = self._in_any_order()[0] if layout is None else layout.next_to_pop()
+        item = self._entries[self._oldest()][KEY]
+        layout = self._laid_out() if _has_its_place(item) or self._layout is not None else None
+        item = item if layout is None else layout.next_to_pop()
         self._take_out(item, False if layout is None else None)
         return item
 
@@ -189,20 +194,34 @@ class Set(FrozenSet, Hashed):
     def __isub__(self, other: Any) -> Any:
         if not isinstance(other, (set, frozenset)):
             return NotImplemented
-        for item in other._in_any_order():
+        Set.difference_update(self, other)
+        return self
+
+    def __iand__(self, other: Any) -> Any:
+        if not isinstance(other, (set, frozenset)):
+            return NotImplemented
+        Set.intersection_update(self, other)
+        return self
+
+    def difference_update(self, other: Any) -> None:
+        for item in members_of(other):
             Set.discard(self, item)
             self._lose_order(item)
         if self._past is not None:  # Python may also tidy its table
             self._lose_order(self._past[0][1])
-        return self
+
+    def intersection_update(self, other: Any) -> None:
+        kept = Set.intersection(self, other)
+        Set.clear(self)
+        Set.update(self, kept)
 
     @per_site
     def copy(self) -> Any:
         return _set_of(self._in_any_order())
 
     @per_site
-    def union(self, other: Any) -> Any:
-        return _set_of([*self._in_any_order(), *members_of(other)])
+    def union(self, *others: Any) -> Any:
+        return _set_of([*self._in_any_order(), *[item for other in others for item in members_of(other)]])
 
     @per_site
     def intersection(self, other: Any) -> Any:
@@ -215,6 +234,16 @@ class Set(FrozenSet, Hashed):
     def difference(self, other: Any) -> Any:
         unwanted = other if isinstance(other, (set, frozenset)) else set(other)
         return _set_of([item for item in self._in_any_order() if unwanted._find(item) < 0])
+
+    @per_site
+    def __xor__(self, other: Any) -> Any:
+        if not isinstance(other, (set, frozenset)):
+            return NotImplemented
+        return Set.union(Set.difference(self, other), Set.difference(other, self))
+
+    @per_site
+    def symmetric_difference(self, other: Any) -> Any:
+        return Set.__xor__(self, set(other))
 
     @per_site
     def __or__(self, other: Any) -> Any:

@@ -17,15 +17,18 @@ GALLOP = 7  # wins in a row, after which a run is searched in leaps
 
 
 def merge_sort(pairs: Any, size: int) -> int:
-    """Sort the first half of `pairs` stably, and return where that then begins."""
-    run = 8 if size > 32 else size
+    """Sort the first half of `pairs` stably, and return where that then begins.
+
+    One that is short, or nearly in order, is sorted by insertion alone.
+    """
+    run, moves = 8, 256 + 2 * size
     for place in range(1, size):
-        pair, gap, first = pairs[place], place, place - place % run
+        pair, gap, first = pairs[place], place, 0 if moves > 0 else place - place % run
         while gap > first and before(pair[0], pairs[gap - 1][0]):
             pairs[gap], gap = pairs[gap - 1], gap - 1
-        pairs[gap] = pair
+        pairs[gap], moves = pair, moves - (place - gap)
     source = 0
-    while run < size:
+    while moves <= 0 and run < size:
         for first in range(0, size, 2 * run):
             middle, end = source + min(first + run, size), source + min(first + 2 * run, size)
             left, right = source + first, middle

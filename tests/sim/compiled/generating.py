@@ -148,7 +148,7 @@ POLICIES = (
     "def policy(state): return (state[0] + count + len(desk.queue)) % 2",
     "def policy(state): return int(shared.load > state[0] or sum(numbers) < total)",
     "policy = lambda state: min(range(2), key=lambda n: (len(store.items), desk.count)[n])",
-    "def policy(state): return len(json.dumps(state * state[0])) % 2",  # this one stays in Python
+    "def policy(state): return len(pickle.dumps(state * state[0])) % 2",  # this one stays in Python
     "policy = Alternating()",
 )
 STEPS = """row = ROW ; rows.append(ROW) ; ROW['end'] = MAYBE ; best = MAYBE ; order = Order(NUM % 99, STR[:3]) ;
@@ -226,7 +226,7 @@ import functools
 import heapq
 import io
 import itertools
-import json
+import pickle
 import logging
 import math
 import operator

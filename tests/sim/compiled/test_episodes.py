@@ -520,7 +520,7 @@ def test_an_in_python_function_sees_the_model_as_it_is():
 
 @sim.in_python
 def digits(number) -> int:
-    return len(json.dumps(number))
+    return len(json.JSONEncoder().encode(number))
 
 
 @sim.in_python

@@ -106,7 +106,7 @@ def test_a_policy_that_looks_into_the_model_is_compiled_with_it_or_runs_natively
     seen = {}
     runs = sim.check(queueing(seen), lambda state: len(seen["queue"]) % 2, until=4)
     assert runs.decisions.action.tolist() == [0, 1, 0, 1]
-    runs = sim.check(queueing(seen), lambda state: json.dumps(seen["queue"]).count("0") % 2, until=4)
+    runs = sim.check(queueing(seen), lambda state: json.JSONEncoder().encode(seen["queue"]).count("0") % 2, until=4)
     assert runs.decisions.action.tolist() == [0, 1, 1, 1]
     assert "put what it needs in the state" in replays.pop()
 
@@ -116,7 +116,7 @@ def test_a_function_that_stays_in_python_may_not_change_the_model():
 
     @sim.in_python
     def meddle() -> None:
-        jobs.append(json.dumps(1))
+        jobs.append(json.loads("1"))
 
     def process(env):
         yield env.timeout(1)

@@ -1,7 +1,10 @@
 """The forms between the stages, and what the stages must agree on."""
 
+import ast
+import pathlib
 import re
 
+from sim.compiled import runtime
 from sim.compiled.bridge import heap, plans
 from sim.compiled.frontend.functions import function_of
 from sim.compiled.ir import layouts, printer, typed, types
@@ -12,6 +15,16 @@ def test_the_extensions_were_built_with_the_present_layouts():
     sorts = "SINGLE REFERENCE TAGGED INTEGER FLOAT NUMPY CONSTANT OBJECT SIGNAL TUPLE RANGE SLICE METHOD CLOSURE"
     assert tuple(getattr(layouts, name) for name in bits.split()) == heap.BITS
     assert tuple(getattr(layouts, name) for name in f"{sorts} KEYWORDS PASSING".split()) == plans.SORTS
+
+
+def test_the_runtimes_generators_can_go_on_in_python():
+    """One may be waiting when a run ends, and Python lacks the runtime's own members."""
+    for file in pathlib.Path(runtime.__file__).parent.rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            is_returned = isinstance(node, ast.Return) and isinstance(node.value, ast.GeneratorExp)
+            if is_returned or (isinstance(node, ast.FunctionDef) and ast.Yield in map(type, ast.walk(node))):
+                names = [part.attr for part in ast.walk(node) if isinstance(part, ast.Attribute)]
+                assert not any(re.match("_[a-z]", name) for name in names), (file, node.lineno)
 
 
 def waits(env, delays):

@@ -38,6 +38,7 @@ def intrinsic(*originals: Any) -> Callable[[Any], Any]:
 class Calls(Members):
     call_left: Callable[..., Value]
     call_kernel: Callable[..., Value]
+    call_sampled: Callable[..., Value]
     construct: Callable[..., Value]
     new_container: Callable[..., Value]
 
@@ -150,6 +151,9 @@ class Calls(Members):
             return self.call(self.constant(function.cls), arguments, keywords)
         if (owner := standins.owner_of(function)) and (found := self._stand_in_for(*owner)):
             function = found
+        if (own := primitives.SAMPLED.get(id(value))) and not _suits(function, arguments, keywords):
+            own = self._real_method(arguments[0].type.atom.cls, own) if type(own) is str else self.constant(own)
+            return self.call_sampled(own, *arguments, **keywords)
         if (
             type(function) is types.FunctionType
             and "in_python" in vars(function)
@@ -173,10 +177,19 @@ class Calls(Members):
 
     def call_closed(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
         if example := primitives.PURE.get(id(function)):
+            for value in (*arguments, *keywords.values()):
+                for atom in value.type.atoms:
+                    self.check_is_inert(atom)
             return self.call_python(function, self.call(self.constant(example)), arguments, keywords)
         home = getattr(function, "__module__", None) or ""
         name = getattr(function, "__qualname__", None) or getattr(function, "__name__", type(function).__name__)
         raise Obstacle(f"compiled code cannot call {name}" + f" of {home}" * (home not in ("", "builtins")))
+
+    def check_is_inert(self, atom: Any) -> None:
+        """If Python called a function of the model's, that would see the objects as the set-up left them."""
+        value = getattr(atom, "value", None)
+        if type(value) is types.FunctionType or (isinstance(value, type) and author_of(value)):
+            raise Obstacle(f"Python would have to call {value.__name__}")
 
     def call_python(
         self, function: Any, example: Value, arguments: Sequence[Value], keywords: Keywords, is_apart: bool = False
@@ -206,6 +219,8 @@ class Calls(Members):
                 for name in (t.ITEM,) if atom.is_buffer else mirror.returned:
                     if name in atom.fields or atom.is_buffer:
                         self._check_values(self.read(self.program.field(atom, name)), is_apart, depth + 1)
+            elif mirror and mirror.is_shared and getattr((atom.kind or [0])[0], "__name__", "") == "object_":
+                raise Obstacle("Python would have to be handed an array of objects; make a list of it")
             elif mirror and (mirror.is_shared or (is_apart and not atom.is_made)):
                 self.program.mark_written(atom) if mirror.is_shared else None
             elif mirror or isinstance(atom, Tuple) or self._shows_itself(atom):
@@ -346,8 +361,23 @@ def _signature(function: Any) -> inspect.Signature:
     return inspect.signature(function, follow_wrapped=False)
 
 
-def _check_fit(stand_in: Any, called: Any, count: int, names: tuple[str, ...]) -> bool:
+def _has_fit(stand_in: Any, count: int, names: tuple[str, ...]) -> bool:
     try:
         return bool(_signature(stand_in).bind(*range(count), **dict.fromkeys(names)))
     except TypeError:
-        raise Obstacle(f"compiled code cannot call {called.__name__} with these arguments") from None
+        return False
+
+
+def _suits(function: Any, arguments: list[Value], keywords: Keywords) -> bool:
+    """Whether one of NumPy's functions has a stand-in for such arguments."""
+    if type(function) is not types.FunctionType or not author_in(function.__globals__):
+        return False
+    classes = {atom.cls.__name__ for value in (*arguments, *keywords.values()) for atom in value.type.atoms}
+    is_too_wide = "takes_numbers" in vars(function) and not classes.isdisjoint(("list", "ndarray"))
+    return not is_too_wide and _has_fit(function, len(arguments), tuple(keywords))
+
+
+def _check_fit(stand_in: Any, called: Any, count: int, names: tuple[str, ...]) -> bool:
+    if not _has_fit(stand_in, count, names):
+        raise Obstacle(f"compiled code cannot call {called.__name__} with these arguments")
+    return True

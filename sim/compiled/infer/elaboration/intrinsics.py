@@ -14,7 +14,7 @@ from sim.compiled.infer.elaboration.builder import Obstacle, literal_in
 from sim.compiled.infer.elaboration.calls import Keywords, intrinsic
 from sim.compiled.infer.elaboration.formatting import Formatting
 from sim.compiled.infer.elaboration.operators import is_number
-from sim.compiled.infer.elaboration.reflection import Reflection
+from sim.compiled.infer.elaboration.sampling import Sampling
 from sim.compiled.infer.observation import wrapped_by
 from sim.compiled.infer.standins import runtime
 from sim.compiled.ir import steps
@@ -43,7 +43,7 @@ intrinsic(p.plain)(Formatting.plain)
 intrinsic(p.cursor)(Formatting.cursor)
 
 
-class Intrinsics(Reflection):
+class Intrinsics(Sampling):
     def call_closed(self, function: Any, arguments: list[Value], keywords: Keywords) -> Value:
         if name := runtime("numbers").FROM_C.get(id(function)):
             return self.runtime("numbers.from_c", self.constant(name), *arguments)

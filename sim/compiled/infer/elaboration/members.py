@@ -288,6 +288,8 @@ class Members(Builder):
         if name not in namespace:
             return otherwise()
         value = namespace[name]
+        if type(value).__name__ == "Quitter":  # most runs never come to this
+            self.trap(f"{name} is called")
         if type(value) is types.FunctionType and author_in(value.__globals__) == Author.USER:
             raise Obstacle(f"{namespace['__name__']}.{name} has been replaced")
         try:

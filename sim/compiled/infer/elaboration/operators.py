@@ -394,6 +394,15 @@ class Operators(Construction):
 
     def _contains(self, owner: Value, item: Value) -> Value:
         atom = owner.type.atom
+        if atom.cls is enum.EnumType:
+            return self.each(
+                item,
+                lambda one: (
+                    self.constant(literal_in(one) in atom.value)
+                    if isinstance(literal_in(one), enum.Enum)
+                    else self.trap("a value is looked for in an enumeration")
+                ),
+            )
         if (isinstance(atom, Constant) and not issubclass(atom.cls, str | None)) or isinstance(
             getattr(atom, "kind", 0), t.Keywords
         ):

@@ -95,6 +95,8 @@ class Reflection(Foreign):
     def _own_names(self, shape: Shape) -> list[str]:
         self.read(shape.growth)
         self.program.field(shape, WHOLE)
+        for name in shape.node.fields if shape.node else ():  # so that each is expected, though it may not be used
+            self.program.field(shape, name)
         names = [name for name, field in list(shape.fields.items()) if self.read(field)]
         return sorted({*names, *(shape.node.fields.keys() | shape.node.unread if shape.node else ())})
 

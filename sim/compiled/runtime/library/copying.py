@@ -101,6 +101,10 @@ def _as_data(value: Any) -> Any:
         return {_as_data(key): _as_data(item) for key, item in value.items()}
     if type(value) is tuple:
         return tuple(map(_as_data, value))
-    if isinstance(value, (tuple, collections.deque)) and any(hasattr(item, "__dataclass_fields__") for item in value):
-        trap("asdict meets a dataclass in a named tuple")
-    return value if is_number(value) or isinstance(value, UNCHANGING) else _deepcopy(value)
+    if isinstance(value, dict) or (isinstance(value, tuple) and not all(map(_is_atomic, value))):
+        trap("asdict meets a subclass of dict or of tuple")
+    return value if _is_atomic(value) else _deepcopy(value)
+
+
+def _is_atomic(value: Any) -> bool:
+    return is_number(value) or isinstance(value, UNCHANGING)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from sim.compiled.bridge.numpy_mirrors import save
+from sim.compiled.ir import steps
 from sim.compiled.ir.operators import ELEMENTWISE, MIRRORED, function_for
 from sim.compiled.runtime.primitives import (
     apart,
@@ -22,6 +23,7 @@ from sim.compiled.runtime.primitives import (
     raw_buffer,
     refuse,
     retyped,
+    sampled,
     stands_for,
     trap,
 )
@@ -29,6 +31,7 @@ from sim.compiled.runtime.sequences import Sequence, places_of, whole
 
 IS_UNCHECKED = True
 SCALAR, DIMENSIONS, IS_WRITABLE = range(3)
+ONLY_LAST = "compiled code can take a slice or a mask only as an array's last index; copy a column with .copy()"
 FLOATS, INTEGERS, TRUTHS = np.dtype(np.float64), np.dtype(np.int64), np.dtype(np.bool_)
 
 
@@ -83,6 +86,30 @@ def _new(scalar: Any, *shape: Any) -> Any:
     made._base = raw_buffer(count_in(shape) + 7 >> 3 if scalar is np.bool_ else count_in(shape))
     made._offset, made._shape, made._owner, made._is_saved = 0, shape, None, 1
     return made
+
+
+def received(result: Any) -> Any:
+    """What NumPy has returned, with copies of the arrays that it has lent."""
+    if type(result) is steps.Lent:
+        made = new(result.shape, scalar_of(result.like))
+        machine("copy", None, made._address(), result.address, made.size * made._width())
+        return made
+    if is_number(result) or len(result) == 0:
+        return result
+    return (received(result[0]), *received(result[1:]))
+
+
+def listed(items: Any, scalar: Any, longest: int) -> Any:
+    """A flat array of strings or of objects."""
+    made = blank(np.ndarray, (scalar, 1, True))
+    made._listed, made._shape, made._longest, made._room = list(items), (len(items),), longest, longest
+    return made
+
+
+def is_listed(source: Any) -> bool:
+    if not isinstance(source, np.ndarray) or kind_of(source) is None:
+        return False
+    return kind_of(source)[SCALAR] is np.str_ or kind_of(source)[SCALAR] is np.object_
 
 
 def shape_of(source: Any) -> Any:
@@ -182,6 +209,10 @@ class Array:
     def _scalar(self) -> Any:
         if kind_of(self) is None:
             refuse("compiled code has only contiguous arrays of numbers")
+        if is_listed(self):
+            refuse(
+                "compiled code can only index, go over or choose from an array of strings or objects; make it a list"
+            )
         scalar = kind_of(self)[SCALAR]
         return scalar if scalar is np.float64 else scalar_for(scalar)
 
@@ -282,6 +313,8 @@ class Array:
 
     @often
     def _at(self, place: int) -> Any:
+        if is_listed(self):
+            return self._listed[place]
         return self._get(place) if self.ndim == 1 else self._view(place * count_in(self._shape[1:]), self._shape[1:])
 
     @often
@@ -293,8 +326,8 @@ class Array:
         if is_fixed(index):
             if len(index) > self.ndim:
                 return trap("an array is given too many indices")
-            if len(index) == 0 or not is_number(index[0]):
-                return refuse("compiled code can take a slice or a mask only as an array's last index")
+            if len(index) == 0 or (len(index) > 1 and not is_number(index[0])):
+                return refuse(ONLY_LAST)
             return (
                 self[index[0]]
                 if len(index) == 1
@@ -302,16 +335,18 @@ class Array:
                 if len(index) > 2
                 else self[index[0]][index[1]]
             )
+        if isinstance(index, tuple):
+            return self[self._fixed(index)]
         if isinstance(index, slice):
             places = places_of(index, len(self))
             if places.step != 1:
                 trap("an array is sliced with a step")
             return self._view(places.start * count_in(self._shape[1:]), (len(places), *self._shape[1:]))
-        return self._take(self._places(index))
+        return self.ravel()[index.ravel()] if self._is_masked_whole(index) else self._take(self._places(index))
 
     def _glance(self, index: Any) -> Any:
         """For what is used at once, so that a copy of a column does as well as a view."""
-        if self.ndim != 2 or len(index) != 2 or not is_number(index[1]):
+        if not self._is_column(index):
             return self[index]
         rows, column = places_of(index[0], len(self)), _checked(index[1], self._shape[1])
         made = new((len(rows),), self._scalar())
@@ -320,6 +355,8 @@ class Array:
         return made
 
     def _places(self, index: Any) -> Any:
+        if isinstance(index, str):
+            return trap("an array's index does not fit it")
         if not isinstance(index, (list, range, np.ndarray)):
             return refuse("compiled code can index an array only with integers, a slice, or a flat list or array")
         chosen = as_array(index)
@@ -344,17 +381,40 @@ class Array:
             self._set(_place_of(index, self._shape), value)
         elif is_number(index) and self.ndim == 1:
             self._set(_checked(index, len(self)), value)
-        elif isinstance(index, (list, np.ndarray)):
-            if not is_number(value):
-                refuse("compiled code can put only a number at several places of an array")
-            for place in self._places(index):
-                self[place] = value
-        elif is_fixed(index) and len(index) > 1:
-            self[index[0]][index[1] if len(index) == 2 else index[1:]] = value
-        else:
+        elif is_number(index) or isinstance(index, slice):
             self[index]._copy_in(value.copy() if isinstance(value, np.ndarray) else value)
+        elif self._is_masked_whole(index):
+            self.ravel()[index.ravel()] = value
+        elif not isinstance(index, tuple):
+            places = self._places(index).copy()
+            for place, item in zip(places, _spread(value, (len(places), *self._shape[1:]), self._scalar())):
+                self[place] = item
+        elif not is_fixed(index) or len(index) == 1:
+            self[index[0] if is_fixed(index) else self._fixed(index)] = value
+        elif is_number(index[0]):
+            self[index[0]][index[1] if len(index) == 2 else index[1:]] = value
+        elif self._is_column(index):
+            rows, column = places_of(index[0], len(self)), _checked(index[1], self._shape[1])
+            for row, item in zip(rows, _spread(value, (len(rows),), self._scalar())):
+                self[row, column] = item
+        else:
+            refuse(ONLY_LAST)
+
+    def _fixed(self, indices: Any) -> Any:
+        """From a tuple whose length is known only while running."""
+        return _first_of(indices, self._shape) if len(indices) == self.ndim else trap("an index has too few numbers")
+
+    def _is_masked_whole(self, index: Any) -> bool:
+        if not isinstance(index, np.ndarray) or index.ndim == 1 or index._scalar() is not np.bool_:
+            return False
+        return True if index._shape == self._shape else trap("an array's index does not fit it")
+
+    def _is_column(self, index: Any) -> bool:
+        return self.ndim == 2 and len(index) == 2 and isinstance(index[0], slice) and is_number(index[1])
 
     def __contains__(self, number: Any) -> bool:
+        if is_listed(self) and isinstance(number, str):
+            return any(item == number for item in self)
         return bool((self == number).any())
 
     def _in_place(self, operation: Any, other: Any) -> Any:
@@ -373,10 +433,10 @@ class Array:
         return each(lambda item: python(_power, item * exponent, item, exponent), self)
 
     def __matmul__(self, other: Any) -> Any:
-        other = as_array(other)
-        if self.ndim != 1 or other.ndim != 1:
-            return refuse("compiled code has @ only for flat arrays")
-        return python(operator.matmul, sample(self) * sample(other), self, other)
+        return sampled(np.matmul, self, other)
+
+    def __rpow__(self, base: Any) -> Any:
+        return sampled(np.power, base, self)
 
     def __neg__(self) -> Any:
         return each(operator.neg, self)
@@ -413,14 +473,23 @@ class Array:
             else trap("a shape does not fit")
         )
 
+    def sort(self) -> None:
+        self[:] = np.sort(self)
+
     def tolist(self) -> Any:
+        if is_listed(self):
+            return [str(item) if kind_of(self)[SCALAR] is np.str_ else item for item in self]
         return [
             (bool(item) if isinstance(item, np.bool_) else plain(item)) if self.ndim == 1 else item.tolist()
             for item in self
         ]
 
     def item(self) -> Any:
-        return self.ravel().tolist()[0] if self.size == 1 else trap("`item` is asked of several numbers")
+        return (
+            (self if self.ndim == 1 else self.ravel()).tolist()[0]
+            if self.size == 1
+            else trap("`item` is asked of several numbers")
+        )
 
     @apart
     def __str__(self) -> str:
@@ -444,11 +513,8 @@ class Array:
 
     def sum(self, axis: Any = None) -> Any:
         if axis is not None:
-            return (
-                self._along(axis, np.sum)
-                if self._scalar() is not np.float64 or axis in (1, -1)
-                else trap("floats are summed down columns")
-            )
+            is_in_order = self._scalar() is not np.float64 or axis in (1, -1)  # NumPy adds columns in another
+            return self._along(axis, np.sum) if is_in_order else sampled(np.sum, self, axis)
         if self._scalar() is np.float64:
             return as_scalar(0.0) + _pairwise_sum(self, 0, self.size)
         total = as_scalar(0)
@@ -510,6 +576,16 @@ for _name in (*ELEMENTWISE, *MIRRORED):
 
 def wholes(numbers: Any) -> Any:
     return () if len(numbers) == 0 else (whole(numbers[0]), *wholes(numbers[1:]))
+
+
+def _first_of(indices: Any, shape: Any) -> Any:
+    return () if len(shape) == 0 else (*_first_of(indices, shape[1:]), indices[len(shape) - 1])
+
+
+def _spread(value: Any, shape: Any, scalar: Any) -> Any:
+    made = new(shape, scalar)
+    made._copy_in(value)
+    return made
 
 
 def _are_whole(indices: Any) -> bool:

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiled.runtime.numbers import a_number
+from sim.compiled.bridge.numpy_mirrors import LOOP_GAP, loop_of
 from sim.compiled.runtime.numpy.arrays import (
-    FLOATS,
-    INTEGERS,
+    Array,
     array,
     as_array,
     as_scalar,
@@ -27,13 +26,16 @@ from sim.compiled.runtime.numpy.arrays import (
     wider,
 )
 from sim.compiled.runtime.primitives import (
+    c_call,
     is_fixed,
     is_number,
+    left_to_numpy,
+    literal,
     machine,
     plain,
-    python,
+    raw_buffer,
     retyped,
-    runs_in_python,
+    sampled,
     stands_for,
     trap,
 )
@@ -66,6 +68,8 @@ def _zeros_like(source: Any, dtype: Any = None) -> Any:
 
 @stands_for(np.arange)
 def _arange(first: Any, stop: Any = None, step: Any = 1) -> Any:
+    if isinstance(first, float) or isinstance(stop, float) or isinstance(step, float):
+        return sampled(np.arange, first, stop, step)
     return array(range(first) if stop is None else range(first, stop, step), int)
 
 
@@ -85,13 +89,17 @@ class Scalar:
         return bool(self) if isinstance(self, np.bool_) else plain(self)
 
 
-def _method(name: str) -> None:
+def _method(name: str, has_axis: bool) -> None:
     method = getattr(np.ndarray, name)
-    stands_for(getattr(np, name))(lambda source, *given, **named: method(as_array(source), *given, **named))
+    stands_for(getattr(np, name), getattr(np, {"min": "amin", "max": "amax"}.get(name, name)))(
+        (lambda a, axis=None: method(as_array(a), axis)) if has_axis else lambda a: method(as_array(a))
+    )
 
 
-for _name in ("any", "all", "sum", "mean", "min", "max", "argmin", "argmax", "ravel", "copy"):
-    _method(_name)
+for _name in ("any", "all", "mean", "ravel", "copy"):
+    _method(_name, False)
+for _name in ("sum", "min", "max", "argmin", "argmax"):
+    _method(_name, True)
 
 
 def _as_wide_as(number: Any, other: Any) -> Any:
@@ -128,20 +136,21 @@ def _sqrt(source: Any) -> Any:
 
 @stands_for(np.floor)
 def _floor(source: Any) -> Any:
-    return each(
-        lambda x: as_scalar(machine("floor", float, plain(x))) if isinstance(x, float) else _whole_already(), source
-    )
+    return each(lambda x: as_scalar(machine("floor", float, plain(x))) if isinstance(x, float) else _whole(x), source)
 
 
 @stands_for(np.ceil)
 def _ceil(source: Any) -> Any:
-    return each(
-        lambda x: as_scalar(-machine("floor", float, -plain(x))) if isinstance(x, float) else _whole_already(), source
-    )
+    return each(lambda x: as_scalar(-machine("floor", float, -plain(x))) if isinstance(x, float) else _whole(x), source)
 
 
-def _whole_already() -> Any:
-    return trap("an integer is rounded, whose type depends on NumPy's version")
+def _whole(number: Any) -> Any:
+    if isinstance(number, np.bool_):
+        trap("a truth value is rounded")
+    return as_scalar(float(number)) if ROUNDS_TO_FLOATS else number
+
+
+ROUNDS_TO_FLOATS = isinstance(np.floor(1), float)
 
 
 @stands_for(np.round, np.around)
@@ -208,31 +217,38 @@ def _cumsum(source: Any) -> Any:
     return made
 
 
-def _listed(function: Any, *arguments: Any, **named: Any) -> Any:
-    result = function(*arguments, **named)
-    return result.tolist() if result.ndim == 1 and result.dtype in (FLOATS, INTEGERS) else None
+def _by_its_loop(name: str) -> None:
+    """For one number, NumPy's own C code is called directly."""
+    ufunc, symbol = getattr(np, name), "ufunc_" + name
+
+    @stands_for(ufunc)
+    @literal
+    def of_one(number: Any, /) -> Any:
+        if not is_number(number) or isinstance(number, (bool, np.bool_)):
+            return sampled(ufunc, number)
+        start = machine("items", int, raw_buffer(6 + LOOP_GAP))  # two places, a count, two strides, and the operand
+        for place, word in ((0, start + 40), (8, start + 40 + 8 * LOOP_GAP), (16, 1), (32, 8)):
+            machine("poke64", None, start + place, word)
+        machine("poke_float", None, start + 40, float(number))
+        c_call(symbol, None, start, start + 16, start + 24, 0)
+        result = machine("peek_float", float, start + 40 + 8 * LOOP_GAP)
+        return as_scalar(result) if 1e-300 < abs(result) < math.inf else sampled(ufunc, number)
 
 
-def _flat(function: Any) -> None:
-    """It is left to NumPy, and should give a flat array of floats or of integers."""
+for _name in filter(loop_of, ("exp", "log", "sin", "cos", "tanh", "log2", "log10", "log1p")):
+    _by_its_loop(_name)
 
-    @stands_for(function)
-    def by_numpy(*arguments: Any, **named: Any) -> Any:
-        items = python(_listed, [a_number()], function, *arguments, **named)
-        return array(items) if items else trap("an empty array is made, whose type is not known")
-
-
-for _name in ("argsort", "concatenate", "diff", "linspace", "sort", "unique"):
-    _flat(getattr(np, _name))
-
-_OF_FLOATS = (
-    "exp expm1 log log1p log2 log10 sin cos tan arctan arctan2 tanh hypot std var median percentile quantile interp"
+_CALCULATIONS = """
+    all allclose amax amin any append arange argmax argmin argpartition argsort argwhere around array_equal average
+    bincount clip column_stack concatenate convolve corrcoef count_nonzero cov cross cumprod cumsum delete diff digitize
+    dot eye full_like gradient histogram hstack identity inner insert interp intersect1d isclose isin lexsort linspace
+    max mean median min nan_to_num nanargmax nanargmin nanmax nanmean nanmedian nanmin nanpercentile nanquantile nanstd
+    nansum nanvar ndim nonzero ones_like outer pad percentile prod ptp quantile repeat roll round
+    searchsorted setdiff1d shape size sort stack std sum take tile trace union1d unique unravel_index var vstack where
+"""
+_METHODS = (
+    "all any argmax argmin argsort clip cumprod cumsum dot max mean min nonzero prod round searchsorted std sum var"
 )
-runs_in_python(
-    lambda: as_scalar(0.0), *(getattr(np, name) for name in _OF_FLOATS.split()), np.ndarray.std, np.linalg.norm
-)
-runs_in_python(
-    lambda: as_scalar(0.0 if machine("register", int, 0) else 0), np.dot, np.power, np.prod, np.searchsorted, np.sign
-)
-runs_in_python(lambda: as_scalar(0.0), np.average, np.ndarray.var)
-runs_in_python(lambda: as_scalar(a_number() == 0), np.isclose)
+left_to_numpy(np, " ".join([_CALCULATIONS, *(name for name, found in vars(np).items() if isinstance(found, np.ufunc))]))
+left_to_numpy(np.linalg, "det inv norm solve")
+left_to_numpy(np.ndarray, _METHODS, Array)

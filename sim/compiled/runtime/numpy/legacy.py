@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiled.runtime.numpy.streams import Drawing, at_least, drawn, real
+from sim.compiled.runtime.numpy.streams import Drawing, at_least, drawn, leave_the_rest, real
 from sim.compiled.runtime.primitives import c_call, machine, python, stands_for
 from sim.compiled.runtime.sequences import whole
 
@@ -22,8 +22,8 @@ IN_PYTHON = (
 class RandomState(Drawing):
     random_sample = Drawing.random
 
-    def seed(self, seed: Any) -> None:
-        python(IN_PYTHON[3], None, self, whole(seed))
+    def seed(self, seed: Any = None) -> None:
+        python(IN_PYTHON[3], None, self, seed if seed is None else whole(seed))
 
     def rand(self, *shape: Any) -> Any:
         return self.random(shape if len(shape) else None)
@@ -127,3 +127,6 @@ class RandomState(Drawing):
 
     def geometric(self, p: Any, size: Any = None) -> Any:
         return drawn(lambda: python(IN_PYTHON[2], 0, self, real(p)), size, 0)
+
+
+leave_the_rest(np.random.mtrand.RandomState, RandomState)

@@ -5,18 +5,20 @@ from typing import Any
 
 import numpy as np
 
-from sim.compiled.runtime.numpy.arrays import as_array, as_scalar, new, scalar_of, wholes
+from sim.compiled.runtime.numpy.arrays import as_array, as_scalar, is_listed, listed, new, scalar_of, wholes
 from sim.compiled.runtime.numpy.texts import as_text
 from sim.compiled.runtime.primitives import (
     blank,
     c_call,
     is_fixed,
     is_number,
+    kind_of,
+    left_to_numpy,
     machine,
     often,
+    per_site,
     python,
     refuse,
-    runs_in_python,
     stands_for,
     trap,
 )
@@ -102,19 +104,25 @@ class Drawing:
             )
         if is_number(a):
             return places
+        if is_listed(a):
+            return a[places] if size is None else listed(_at(a, places), kind_of(a)[0], a._room)
         first = a[0]
         if is_number(first):
             return as_array(a)[places]
         if isinstance(first, (tuple, list, np.ndarray)):
             return as_array(a)[places].copy() if type(self) is np.random.Generator else trap("a choice is among rows")
-        if size is None and type(first) is str:
+        if type(first) is str or type(first) is np.str_:
+            longest = 1
             for item in a:
-                if type(item) is not str:
+                if type(a) is str or not (type(item) is str or type(item) is np.str_):
                     trap("a choice is among strings and other things")
-            return as_text(a[places])
-        if size is not None or isinstance(first, str) or hasattr(first, "__len__"):
+                longest = max(longest, len(item))
+            if size is None:
+                return as_text(str(a[places]))
+            return listed([as_text(str(item)) for item in _at(a, places)], np.str_, longest)
+        if isinstance(first, str) or hasattr(first, "__len__"):
             return refuse("NumPy would change these items as it chooses; choose a place with choice(len(items))")
-        return a[places]
+        return a[places] if size is None else listed(_at(a, places), np.object_, 0)
 
     def _distinct(self, count: int, size: int, p: Any) -> Any:
         if type(self) is np.random.mtrand.RandomState and p is None and 0 <= size <= count:
@@ -128,6 +136,11 @@ class Drawing:
             if so_far / total > draw:
                 return place
         return len(p) - 1
+
+
+@per_site
+def _at(items: Any, places: Any) -> Any:
+    return [items[place] for place in places] if places.ndim == 1 else refuse("choose places, with choice(len(items))")
 
 
 def _distinct_places(generator: Any, count: int, size: int, p: Any) -> list[int]:
@@ -196,11 +209,22 @@ def a_generator() -> Any:
 
 
 @stands_for(np.random.default_rng)
-def _default_rng(seed: Any) -> Any:
-    return python(np.random.default_rng, a_generator(), whole(seed))
+def _default_rng(seed: Any = None) -> Any:
+    return python(np.random.default_rng, a_generator(), seed if seed is None else whole(seed))
 
 
-for _kind in (np.random.Generator, np.random.mtrand.RandomState):
-    _FLOATS = "chisquare f gumbel laplace logistic pareto power rayleigh standard_t standard_gamma vonmises wald"
-    runs_in_python(lambda: 0.0, *(getattr(_kind, name) for name in _FLOATS.split()))
-    runs_in_python(lambda: 0, _kind.negative_binomial, _kind.hypergeometric, _kind.zipf, _kind.logseries)
+_DRAWS = """
+    beta binomial chisquare dirichlet exponential f gamma geometric gumbel hypergeometric laplace logistic lognormal
+    logseries multinomial multivariate_normal negative_binomial normal pareto poisson power rayleigh standard_cauchy
+    standard_gamma standard_t triangular uniform vonmises wald weibull zipf
+"""
+
+
+def leave_the_rest(cls: type, stand_in: type) -> None:
+    """NumPy makes the rarer draws, and those with arrays for parameters."""
+    left_to_numpy(cls, _DRAWS, stand_in)
+    for name in {*_DRAWS.split()} & {*dir(stand_in)}:
+        getattr(stand_in, name).takes_numbers = True
+
+
+leave_the_rest(np.random.Generator, Generator)

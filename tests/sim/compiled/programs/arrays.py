@@ -58,3 +58,28 @@ def case_what_is_left_to_numpy(env):
     )
     name = draws.choice(["abc", "abd"])
     print([f"{name:2}", f"{name:5}", f"{name}", f"{name:2}."])
+
+
+def case_several_places_are_set(env):
+    yield env.timeout(1)
+    table, row = np.arange(12.0).reshape(3, 4), np.arange(5.0)
+    table[:, 1] = 0
+    table[1:, 2] += [1, 2]
+    table[table > 8] = -1
+    table[tuple(np.arange(2))] = 0.5
+    row[range(2)], row[np.where(row > 3)] = 7, -1
+    row[[2, 3]] *= 2
+    print(table, row)
+
+
+NAMES = np.array(COLOURS)
+
+
+def case_results_whose_types_come_from_samples(env):
+    yield env.timeout(1)
+    table, draws = np.array([[3, 1.5], [2, np.nan]]), np.random.default_rng(5)
+    print(np.nanmean(table, axis=0), np.percentile([1, 2, 4], [5, 95]), np.histogram([1, 2.5], bins=2), np.square(2))
+    print(draws.normal([1, 2], 1), draws.multinomial(5, [0.2, 0.8]), np.exp(table[0]), table.mean(axis=1))
+    print([(np.log(x), np.exp(x), np.sin(x)) for x in draws.exponential(5, 50)])
+    kept.extend([draws.choice(NAMES), draws.choice(NAMES, 2), draws.choice(["a", "bc"], size=1)])
+    print(list(draws.choice([None, Exception], 3)))

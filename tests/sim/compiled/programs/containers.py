@@ -228,3 +228,22 @@ def case_more_of_itertools(env):
     print(list(itertools.islice(LONG, 2, 9, 3)), list(itertools.islice(few, 1, None)), list(itertools.pairwise(few)))
     print(list(itertools.product(few, "ab")))
     print(list(itertools.takewhile(lambda n: n < 5, DIGITS)))
+
+
+def case_gaps_in_dicts(env):
+    yield env.timeout(1)
+    recent, plain = OrderedDict(), {}
+    for turn in range(90):
+        recent[key] = plain[key] = turn if (key := turn * turn % 31) else 0
+        if turn % 3 == 2:
+            recent.move_to_end(key, turn % 2)
+            print(recent.popitem(turn % 4), plain.pop(next(iter(plain))) if turn % 2 else plain.popitem())
+    print(list(recent), list(reversed(plain)), sorted([*range(300), 7.5])[:10])
+
+
+def case_selections_and_groups(env):
+    for key, group in itertools.groupby(DIGITS, lambda digit: digit > 2):
+        yield env.timeout(1)
+        print(key, next(group))
+    print([list(itertools.permutations("abc", r)) + list(itertools.combinations("abc", r)) for r in (0, 3, 4)])
+    print(list(itertools.product("ab", repeat=2)), Counter("aab") - Counter("abc"), sorted({1, 2} ^ {2, 3}))

@@ -10,9 +10,11 @@ import functools
 import heapq
 import io
 import itertools
+import json
 import logging
 import queue
 import random
+import re
 import statistics
 import sys
 import time
@@ -242,3 +244,17 @@ def case_python_goes_on():
     env.run(until=1)
     while env.peek() < 99:
         env.step()
+
+
+class Handlers:
+    def __init__(self):
+        self.on_call, self.unused = 1, 2
+
+
+handlers = Handlers()
+
+
+def case_text_that_python_makes(env):
+    yield env.timeout(1)
+    print(json.dumps({"at": env.now, "of": [None, "é"]}, indent=1), re.sub(r"\d", "", LINE))
+    print(hasattr(handlers, "on_" + SHARE))

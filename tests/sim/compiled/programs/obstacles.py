@@ -16,7 +16,7 @@ name = Name("n")
 
 
 def helper(values):
-    return json.dumps(values)  # refused: dumps
+    return json.loads(values)  # refused: loads
 
 
 class Key:

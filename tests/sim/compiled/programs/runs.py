@@ -143,7 +143,7 @@ def loops(env, plant):
         import json.decoder
 
         del plant.scratch
-        print(json.dumps([total]))
+        print(json.loads(str([total])))
     match [total, *"ab"]:
         case [first, *rest]:
             print(first, *rest, sep="/")
