@@ -28,7 +28,8 @@ def _written_out(cls: Any, name: str, member: types.FunctionType) -> Any:
         shown = ", ".join(f"{field.name}={{self.{field.name}!r}}" for field in fields if field.repr)
         lines = ["def __repr__(self):", f"return f'{{type(self).__qualname__}}({shown})'"]
     elif name == "__hash__":
-        lines = ["def __hash__(self):", f"return hash({compared})"]
+        hashed = [field.name for field in fields if (field.compare if field.hash is None else field.hash)]
+        lines = ["def __hash__(self):", f"return hash(({''.join(f'self.{name}, ' for name in hashed)}))"]
     elif name in _RELATIONS:
         result = f"{compared} {_RELATIONS[name]} {compared.replace('self.', 'other.')}"
         lines = [f"def {name}(self, other):", "if not isinstance(other, OWN) or type(other) is not type(self):"]

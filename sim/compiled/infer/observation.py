@@ -40,7 +40,7 @@ _REFLECTIVE = {"getattr", "hasattr", "setattr", "vars", "__dict__", "getLogger"}
 _ASKED = "args __cause__ key succeed fail interrupt resource cell_contents func default_factory _now env events item"
 _ASKED += " _generator _events _count _evaluate _delay process request proc usage_since _active_proc maxlen gauss_next"
 _ASKED += " _env put_queue get_queue users _trigger_put _trigger_get _do_put _do_get release cancel triggered random"
-_ASKED += " _capacity getrandbits _randbelow"
+_ASKED += " _capacity getrandbits _randbelow keys"
 
 
 class Place:

@@ -15,6 +15,7 @@ from sim.compiled.runtime.primitives import (
     apart,
     hash_of,
     is_fixed,
+    is_overridden,
     machine,
     move_items,
     often,
@@ -67,6 +68,14 @@ def _check_hashable(key: Any) -> None:
             _check_hashable(key[1:])
     elif not isinstance(key, str):
         hash_of(key)
+
+
+def _is_copied_directly(source: Any, target: Any) -> bool:
+    """Or else Python goes through `keys` and `__getitem__`, which a subclass may have changed."""
+    if isinstance(source, collections.OrderedDict) or isinstance(target, collections.OrderedDict):
+        if is_overridden(source, "__getitem__") or is_overridden(source, "keys"):
+            return False
+    return not is_overridden(source, "__iter__")
 
 
 class Hashed(Counted):
@@ -227,7 +236,7 @@ class Mapping(Hashed):
         return default[0]
 
     def update(self, source: Any = (), /, **named: Any) -> None:
-        if isinstance(source, dict):
+        if isinstance(source, dict) and _is_copied_directly(source, self):
             for key, value in Mapping.items(source):
                 self._store(key, value)
         elif hasattr(source, "keys"):
@@ -297,6 +306,12 @@ def _fromkeys(keys: Any, value: Any = None) -> Any:
 class OrderedDict(Mapping):
     def _store(self, key: Any, value: Any) -> None:
         self[key] = value
+
+    def setdefault(self: Any, key: Any, default: Any = None) -> Any:
+        if key in self:
+            return self[key]
+        self[key] = default
+        return default
 
     def move_to_end(self, key: Any, last: Any = True) -> None:
         place = self._find(key)
@@ -452,7 +467,7 @@ def add_argument(arguments: Any, name: Any, value: Any) -> None:
 
 
 def add_arguments(arguments: Any, source: Any) -> None:
-    for name, value in Mapping.items(source):
+    for name, value in Mapping.items(source if _is_copied_directly(source, arguments) else dict(source)):
         add_argument(arguments, name, value)
 
 

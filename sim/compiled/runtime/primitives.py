@@ -156,6 +156,11 @@ def has_own_order(value: Any) -> bool:
     return bool(_emitted())
 
 
+def is_overridden(value: Any, name: str) -> bool:
+    """Whether its class has that member from the user."""
+    return bool(_emitted())
+
+
 def duplicate(thing: Any, convert: Any, *more: Any) -> Any:
     """A new object of the same class, with `convert(value, *more)` for each attribute."""
     return _emitted()

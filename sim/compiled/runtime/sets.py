@@ -7,7 +7,9 @@ from sim.compiled.bridge.library.sets import EMPTY, TAKEN, UNKNOWN, has_fixed_ha
 from sim.compiled.ir import steps
 from sim.compiled.runtime.dicts import IS_LIVE, KEY, Hashed
 from sim.compiled.runtime.primitives import (
+    is_overridden,
     per_site,
+    refuse,
     stands_for,
     trap,
 )
@@ -75,6 +77,8 @@ class FrozenSet:
 
     @per_site
     def _in_any_order(self: Any) -> Any:
+        if is_overridden(self, "__iter__"):
+            refuse("compiled code cannot use a set that has an __iter__ of its own")
         places = range(self._oldest(), self._used)
         return [self._entries[place][KEY] for place in places if self._entries[place][IS_LIVE]]
 

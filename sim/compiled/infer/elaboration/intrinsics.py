@@ -277,6 +277,10 @@ class Intrinsics(Sampling):
         members += [self.is_users(self.member(a.cls, "__lt__")) or None for a in value.type.atoms]  # type: ignore[misc]
         return self.constant(any(members))
 
+    @intrinsic(p.is_overridden)
+    def _is_overridden(self, value: Value, name: Value) -> Value:
+        return self.tested(value, lambda atom: self.is_users(self.member(atom.cls, literal_in(name))))
+
     @intrinsic(p.overlaid)
     def _overlaid(self, named: Value, newer: Value) -> Value:
         def overlay(*both: Value) -> Value:

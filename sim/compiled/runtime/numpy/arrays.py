@@ -31,6 +31,7 @@ from sim.compiled.runtime.sequences import Sequence, places_of, whole
 
 IS_UNCHECKED = True
 SCALAR, DIMENSIONS, IS_WRITABLE = range(3)
+SIGN = -(2**63)  # of a float's bits
 ONLY_LAST = "compiled code can take a slice or a mask only as an array's last index; copy a column with .copy()"
 FLOATS, INTEGERS, TRUTHS = np.dtype(np.float64), np.dtype(np.int64), np.dtype(np.bool_)
 
@@ -532,10 +533,17 @@ class Array:
         return as_scalar(self._extreme(operator.gt)) if axis is None else self._along(axis, np.argmax)
 
     def min(self, axis: Any = None) -> Any:
-        return self._get(self._extreme(operator.lt)) if axis is None else self._along(axis, np.min)
+        return self._outermost(operator.lt) if axis is None else self._along(axis, np.min)
 
     def max(self, axis: Any = None) -> Any:
-        return self._get(self._extreme(operator.gt)) if axis is None else self._along(axis, np.max)
+        return self._outermost(operator.gt) if axis is None else self._along(axis, np.max)
+
+    def _outermost(self, is_better: Any) -> Any:
+        best = self._get(self._extreme(is_better))
+        for place in range(self.size if self._scalar() is np.float64 and best == 0 else 0):
+            if machine("bits", int, float(self._get(place))) ^ machine("bits", int, float(best)) == SIGN:
+                trap("NumPy chooses between 0.0 and -0.0")
+        return best
 
     def _extreme(self, is_better: Any) -> int:
         best = 0 if self.size else trap("an empty array has no least or greatest item")

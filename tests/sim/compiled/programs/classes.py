@@ -279,3 +279,22 @@ def case_special_methods(env):
     log += ["y"]
     print(list(shelf), "a" in shelf, shelf(3), list(Countdown(3)), log, tally["b"], tally.get("b"), tally)
     kept.extend([purse, shelf, log, tally])
+
+
+class Partly(dict):
+    def __iter__(self):
+        return iter(self.keys())
+
+    def keys(self):
+        return ["a"]
+
+
+@dataclasses.dataclass(unsafe_hash=True)
+class Seat:
+    row: int
+    place: int = dataclasses.field(compare=False, hash=True)
+
+
+def case_what_a_class_says_of_its_keys(env):
+    yield env.timeout(1)
+    print(dict(Partly(a=1, b=2)), len({Seat(1, 1), Seat(1, 2)}))
