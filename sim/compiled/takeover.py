@@ -38,9 +38,10 @@ def opened(env: Any, last: Any, copied: Any = None, *, may_compile: bool, may_la
     """A run of the events before `last`. `copied` is what the environment's previous run copied out.
 
     After `Unsupported` or `Cold`, the environment is as it was. Unless it `may_last`, a program is refused if it could
-    come to a point from which it can neither go on nor be replayed.
+    come to a point from which it can neither go on nor be replayed. With that, which `auto` never allows, nobody else
+    is watching whether many short runs pay, so that is done here.
     """
-    if copied and copied.runs >= FAIR_TRIAL and copied.loss > MOST_LOSS:
+    if may_last and copied and copied.runs >= FAIR_TRIAL and copied.loss > MOST_LOSS:
         raise Unsupported("each is too short to pay for copying the model in and out")
     run = _opened(env, last, copied, may_compile, may_last)
     run.earlier = copied

@@ -280,6 +280,47 @@ def _degrees(angle: Any) -> float:
     return real(angle) * (180.0 / math.pi)
 
 
+@stands_for(math.hypot)
+def _hypot(*coordinates: Any) -> float:
+    high = low = 0.0
+    for coordinate in coordinates:
+        high, low = _with_square(high, low, real(coordinate))
+    return _root(high, low) or python(math.hypot, 0.0, *coordinates)
+
+
+@stands_for(math.dist)
+def _dist(p: Any, q: Any, /) -> float:
+    high = low = 0.0
+    if len(p) != len(q):
+        trap("two points have different dimensions")
+    is_same = True
+    for one, other in zip(p, q):
+        high, low = _with_square(high, low, gap := real(one) - real(other))
+        is_same &= gap == 0
+    return 0.0 if is_same else _root(high, low) or python(math.dist, 0.0, list(p), list(q))
+
+
+@often
+def _with_square(high: float, low: float, term: float) -> tuple[float, float]:
+    """A sum in twice the precision, by Dekker's product and Knuth's sum."""
+    square, scaled = term * term, term * (2.0**27 + 1)
+    head = scaled - (scaled - term)
+    tail, total = term - head, high + square
+    part = total - high
+    error = head * head - square + 2.0 * head * tail + tail * tail
+    return total, low + error + ((high - (total - part)) + (square - part))
+
+
+def _root(high: float, low: float) -> float:
+    """Python's is as precise, so the two round alike. It is 0 if the root is too near halfway to be sure of that."""
+    if not 1e-200 < high < 1e200:
+        return 0.0
+    root = machine("sqrt", float, high)
+    square, error = _with_square(0.0, 0.0, root)
+    change = machine("fdiv", float, (high - square) + (low - error), 2.0 * root)
+    return root + change if root + change * 1.001 == root + change * 0.999 else 0.0
+
+
 @literal
 def from_c(name: str, value: Any) -> float:
     return _finite(c_call(name, float, real(value)), real(value))
@@ -293,9 +334,7 @@ def a_number() -> Any:
     return 0 if machine("register", int, 0) else 0.0
 
 
-runs_in_python(
-    lambda: 0.0, math.hypot, math.dist, math.atan2, math.fmod, math.fsum, math.gamma, math.lgamma, math.erf, math.erfc
-)
+runs_in_python(lambda: 0.0, math.atan2, math.fmod, math.fsum, math.gamma, math.lgamma, math.erf, math.erfc)
 runs_in_python(lambda: 0.0, math.asinh, math.acosh, math.atanh, math.cbrt, math.exp2, math.ldexp, math.remainder)
 runs_in_python(lambda: 0.0, statistics.fmean, statistics.stdev, statistics.pstdev, statistics.geometric_mean)
 runs_in_python(lambda: 0.0, statistics.correlation, statistics.covariance, math.nextafter)

@@ -77,3 +77,9 @@ def case_the_clock_keeps_its_type(env):
     for delay in 1, 2, True, 0, 0.0, 1, 0.5, 0.5:
         yield env.timeout(delay)
         print(env.now, env.now // 2, env.now % 2, "ab"[env.now % 2] if isinstance(env.now, int) else None)
+
+
+def case_distances(env):
+    yield env.timeout(1)
+    for n in range(60):
+        print(math.hypot(n / 7, 3 - n, 0.1**n), math.dist((n, 2), [n % 5, 2 + n % 2 / 3]), math.hypot(10.0 ** (5 * n)))
