@@ -14,6 +14,12 @@ from sim.compiled.ir.forms import ERROR, Block, Function, Inner, Operation
 from sim.compiled.ir.layouts import RUNTIME
 
 _DISPLAYS = {"list": "[{}]", "set": "set([{}])", "slice": "slice({})", "cell": "_.Cell({})", "copy": "{}"}
+_SIGNS = {"add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "or": "|"}
+# The commonest steps are written out, which is much quicker than a call.
+_WRITTEN = {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "==", "ne": "!=", **_SIGNS}
+_WRITTEN = {name: f"{{0}} {sign} {{1}}" for name, sign in _WRITTEN.items()}
+_WRITTEN |= {"i" + name: f"{{0}}; {{result}} {sign}= {{1}}" for name, sign in _SIGNS.items()}
+_WRITTEN |= {"getitem": "{0}[{1}]", "contains": "{1} in {0}", "following": "{0} + 1"}
 
 
 def resumed(code: types.CodeType, namespace: dict[str, Any], place: int, variables: dict[str, Any]) -> Any:
@@ -74,6 +80,8 @@ class _Writer:
         return self.names.setdefault(variable, f"_{len(self.names)}_")
 
     def constant(self, value: Any) -> str:
+        if value is None or type(value) in (bool, int):
+            return repr(value)
         self.constants.append(value)
         return f"_.constants[{len(self.constants) - 1}]"
 
@@ -122,6 +130,8 @@ class _Writer:
         name, detail, given = operation.name, operation.detail, list(map(self.name, operation.arguments))
         if name in _DISPLAYS:
             return _DISPLAYS[name].format(", ".join(given))
+        if name == "operate" and detail in _WRITTEN:
+            return _WRITTEN[detail].format(*given, result=self.name(operation.target or ""))
         if name == "late":
             name, detail, given = "call", detail._replace(method=""), [given[0], *given[2:]]
         if name in ("call", "method"):

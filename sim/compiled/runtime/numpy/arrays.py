@@ -416,7 +416,7 @@ class Array:
     def __contains__(self, number: Any) -> bool:
         if is_listed(self) and isinstance(number, str):
             return any(item == number for item in self)
-        return bool((self == number).any())
+        return bool((self == number).any()) if is_number(number) else trap("an array is searched for no number")
 
     def _in_place(self, operation: Any, other: Any) -> Any:
         result = pairwise(operation, self, other)
