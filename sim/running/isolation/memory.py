@@ -184,10 +184,14 @@ def _is_unrepeatable(iterator: Any) -> bool:
     return isinstance(iterator, types.GeneratorType | map) or type(iterator).__name__ == "callable_iterator"
 
 
+def state_of_count(counter: Any) -> Any:
+    """It shows that only in its repr."""
+    return ast.literal_eval(repr(counter).removeprefix("count").replace(")", ",)"))
+
+
 def _source_of(iterator: Any) -> Callable[[], Iterator[Any]]:
-    if isinstance(iterator, itertools.count):  # it shows its state only in its repr
-        state = ast.literal_eval(repr(iterator).removeprefix("count").replace(")", ",)"))
-        return lambda: itertools.count(*state)
+    if isinstance(iterator, itertools.count):
+        return functools.partial(itertools.count, *state_of_count(iterator))
     if _is_unrepeatable(iterator):
         return lambda: _refusing(iterator)
     (master,) = itertools.tee(iterator, 1)

@@ -5,6 +5,7 @@ import enum
 import functools
 import inspect
 import io
+import itertools
 import linecache
 import marshal
 import os
@@ -22,6 +23,7 @@ import cloudpickle
 import numpy as np
 
 from sim.errors import InputError
+from sim.running.isolation.memory import state_of_count
 from sim.running.job import Batch, Job
 from sim.storage.saving import versions
 from sim.support.code.dependencies import ATOMS, MISSING
@@ -69,6 +71,8 @@ class _Pickler(cloudpickle.Pickler):
         """cloudpickle drops the file name of a function's code, by which the compiled engine finds its source."""
         if isinstance(thing, types.CodeType):
             return marshal.loads, (marshal.dumps(thing),)
+        if type(thing) is itertools.count:  # which Python 3.14 does not pickle
+            return itertools.count, state_of_count(thing)
         if isinstance(thing, functools.cached_property):  # it holds a lock
             return functools.cached_property, (thing.func,), {"attrname": thing.attrname}
         if hasattr(type(thing), "cache_clear") and hasattr(thing, "__wrapped__") and not _is_importable(thing):

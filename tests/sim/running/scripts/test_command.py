@@ -93,6 +93,7 @@ def test_a_projects_own_simpy_is_left_alone(both, tmp_path):
     assert refused.returncode and "another version, or a copy" in refused.stderr
 
 
+@pytest.mark.skipif(sys.version_info >= (3, 14), reason="its collector closes them in another order")
 def test_unfinished_processes_are_closed_at_exit(both):
     main = """
         from random import expovariate
