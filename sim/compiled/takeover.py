@@ -1,5 +1,6 @@
 """Take a native environment's run over, if its processes can be compiled."""
 
+import atexit
 import contextlib
 import functools
 import os
@@ -28,6 +29,7 @@ _REFUSED = b"refused: "
 _CLASSES = [*events.COUNTERPARTS, *events.COUNTERPARTS.values()]
 _checked: list[int] = []  # their versions
 _machines: list[Machine] = []  # the last to be used comes last
+atexit.register(_machines.clear)  # or they would keep the program's globals, whose processes and files must be closed
 
 
 class Cold(Exception):

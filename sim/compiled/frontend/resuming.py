@@ -1,6 +1,7 @@
 """Turn a generator's blocks back into Python, so that a process that waited in compiled code can go on outside it."""
 
 import ast
+import atexit
 import functools
 import operator
 import types
@@ -68,6 +69,9 @@ def _resumable(code: types.CodeType, namespace: _Namespace) -> Callable[..., Any
         inner=functools.partial(inner_function, namespace.names), unpack=_unpack, delegating=_delegating
     )
     return types.FunctionType(resumable.replace(co_name=code.co_name), namespace.names, None, (helpers,))
+
+
+atexit.register(_resumable.cache_clear)  # so that the program's globals can go
 
 
 class _Writer:

@@ -94,7 +94,7 @@ def test_a_projects_own_simpy_is_left_alone(both, tmp_path):
 
 
 @pytest.mark.skipif(sys.version_info >= (3, 14), reason="its collector closes them in another order")
-def test_unfinished_processes_are_closed_at_exit(both):
+def test_unfinished_processes_are_closed_at_exit(both, tmp_path):
     main = """
         from random import expovariate
         import simpy
@@ -110,7 +110,9 @@ def test_unfinished_processes_are_closed_at_exit(both):
             env.process(customer(number))
         env.run(1)
     """
-    assert len(both({"m.py": main}, "m.py").stdout.splitlines()) == 8
+    lines = both({"m.py": main}, "m.py").stdout.splitlines()
+    compiled = subprocess.check_output([*SOJOURN, "--engine", "compiled", "m.py"], cwd=tmp_path, text=True)
+    assert len(lines) == 8 and sorted(compiled.splitlines()) == lines
 
 
 def test_a_file_left_open_is_flushed_though_simpy_was_patched(both, tmp_path):
