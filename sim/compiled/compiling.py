@@ -3,6 +3,7 @@
 import gc
 import marshal
 
+from sim.compiled.infer.collectors import collectors_among
 from sim.compiled.infer.observation import Observation
 from sim.compiled.infer.solving import solved
 from sim.compiled.infer.summary import Summary
@@ -19,7 +20,8 @@ def compiled(observation: Observation, summary: Summary) -> bytes:
     try:
         program, entries, functions = solved(observation)
         module = Module(program, entries, functions)
-        return marshal.dumps(Planner(program, summary).plan(module) | {"code": machine_code(module.text)})
+        planner = Planner(program, summary, collectors_among(program.shapes.values(), functions))
+        return marshal.dumps(planner.plan(module) | {"code": machine_code(module.text)})
     finally:
         types.forget()
         if collects:

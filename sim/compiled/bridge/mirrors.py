@@ -128,6 +128,16 @@ class Sequence(Mirror):
         super().write(thing, state)
 
 
+class Collector(Sequence):
+    """A list that compiled code only adds to, and so takes for empty."""
+
+    def read(self, thing: Any) -> Any:
+        return super().read([])
+
+    def write(self, thing: Any, state: State) -> None:
+        thing.extend(state.get("$items", ()))
+
+
 class LongTuple(Sequence):
     is_value = True
 

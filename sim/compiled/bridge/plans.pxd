@@ -52,7 +52,8 @@ cdef class Field:
 
 @cython.final
 cdef class Shape:
-    cdef readonly object cls, kind, mirror, name
+    cdef readonly object cls, kind, name
+    cdef public object mirror
     cdef object references, things
     cdef readonly list fields
     cdef dict named

@@ -7,7 +7,7 @@ import array
 import sys
 from typing import Any
 
-from sim.compiled.bridge.mirrors import Misfit, mirror_of
+from sim.compiled.bridge.mirrors import Collector, Misfit, mirror_of
 from sim.compiled.bridge.origins import Author, author_of
 from sim.compiled.bridge.references import followed
 
@@ -73,7 +73,7 @@ class Shape:
         if not self.is_found:
             cls, kind = self.references
             self.cls, self.kind = cls and followed(cls, self.things), followed(kind, self.things)
-            self.mirror, self.is_found = cls and mirror_of(self.cls), True
+            self.mirror, self.is_found = self.mirror or (cls and mirror_of(self.cls)), True
             self.has_regions = cls and self.mirror.has_regions
             self.is_marked = hasattr(self.cls, "_rewind") and author_of(self.cls) == Author.SOJOURN
         return 0
@@ -85,6 +85,8 @@ class Plan:
         for type_ in described["types"]:
             self.types.append(Type(type_, self.types, things))
         self.shapes = [Shape(number, shape, self.types, things) for number, shape in enumerate(described["shapes"])]
+        for number in described["collectors"]:
+            self.shapes[number].mirror = Collector()
         self.holders = [Shape(-1, holder, self.types, things) for holder in described["holders"]]
         self.event_shapes = [number for number, shape in enumerate(described["shapes"]) if shape[5]]
         words = [type_[1] for type_ in described["types"]]

@@ -22,8 +22,8 @@ from sim.support.code.dependencies import codes_in
 
 
 class Planner:
-    def __init__(self, program: Program, summary: Summary) -> None:
-        self.program, self.summary = program, summary
+    def __init__(self, program: Program, summary: Summary, collectors: set[Shape]) -> None:
+        self.program, self.summary, self.collectors = program, summary, collectors
         self.types: dict[Type, int] = {}
         self.described: list[Any] = []
 
@@ -31,6 +31,7 @@ class Planner:
         program = self.program
         return {
             "shapes": [self._shape(shape) for shape in program.shapes.values()],
+            "collectors": sorted(shape.number for shape in self.collectors),
             "holders": [self._shape(holder) for holder in program.holders.values() if holder.fields],
             "sites": [self._site(site) for site in module.sites],
             "guards": [(self.reference(names), name, label_of(names[name])) for names, name in program.guards.values()],

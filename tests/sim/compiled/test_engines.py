@@ -288,3 +288,18 @@ def test_the_engine_is_still_compiled_after_a_thousand_runs():
         sim.run(lambda env: env.timeout(1), until=2, engine="native", log=False)
     with pytest.raises(sim.Unsupported):
         sim.run(lambda env: env.process(process(env)), until=9, engine="compiled")
+
+
+def test_results_of_earlier_runs_are_not_copied_in(monkeypatch):
+    from sim.compiled.run import Run
+
+    rows, origins, drive = [], [], Run.drive
+    monkeypatch.setattr(Run, "drive", lambda run: (origins.append(len(run.packer.things)), drive(run)))
+
+    def process(env):
+        for number in range(50):
+            yield env.timeout(1)
+            rows.append({"number": number})
+
+    sim.run(lambda env: env.process(process(env)), until=99, replications=3, engine="compiled")
+    assert [row["number"] for row in rows] == [*range(50)] * 3 and len(origins) == 3 and len(set(origins)) == 1

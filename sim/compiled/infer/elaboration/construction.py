@@ -82,6 +82,9 @@ class Construction(Calls):
         if cls is types.SimpleNamespace and not arguments:
             for name, value in refuse_unnamed(keywords, cls).items():
                 self.put(made, name, value)
+        elif cls is list and len(arguments) < 2 and not keywords:  # `__init__` would empty it, as no collector may
+            for source in arguments:
+                self.call_method(made, "extend", source)
         elif constructor := self.own_member(cls, "__init__"):
             result = self.call(constructor, [made, *arguments], keywords)
             self.each(result, lambda one: one if one.type.atom is t.NONE else self.trap("__init__ returns a value"))

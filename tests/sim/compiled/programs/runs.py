@@ -52,6 +52,32 @@ def case_many_environments():
     return plants
 
 
+def case_results_gather_over_runs():
+    from collections import defaultdict
+
+    added, by_kind, counted, shown, emptied, doubled = [], defaultdict(list), [], [], [], [0]
+
+    def process(env, run):
+        for step in range(2):
+            yield env.timeout(1)
+            added.append((run, step))
+            by_kind[step].extend([run])
+            counted.append(len(counted))
+            shown.append(step)
+            log.info("%s", {"so far": shown})
+            emptied.append(run)
+            doubled.extend(doubled)
+        emptied.__init__([run])
+
+    for run in range(3):
+        env = simpy.Environment()
+        env.process(process(env, run))
+        env.run(1.5)
+        added.append("between")
+        env.run()
+    return added, by_kind, counted, shown, emptied, doubled
+
+
 def case_loops_go_on():
     def process():
         table = dict.fromkeys("abcd")
