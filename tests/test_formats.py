@@ -45,21 +45,13 @@ def test_an_interrupted_training_goes_on(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("learner", "defaults_then", "values"),
-    [
-        (learners.DQN, {"widening": 0}, [4.76878439, 4.38163874]),
-        (
-            learners.PPO,
-            {"entropy": learners.Straight(0.03, 0.005), "trace": 0.8, "epochs": 3, "fading": 0},
-            [0.10731424, -0.10731424],
-        ),
-    ],
+    ("learner", "values"), [(learners.DQN, [4.76878439, 4.38163874]), (learners.PPO, [0.10731424, -0.10731424])]
 )
-def test_a_deep_learner_goes_on_to_the_result_of_an_unbroken_run(learner, defaults_then, values, tmp_path):
+def test_a_deep_learner_goes_on_to_the_result_of_an_unbroken_run(learner, values, tmp_path):
     pytest.importorskip("torch")
     checkpoint, done = shutil.copy(FOLDER / f"{learner.__name__.lower()}.npz", tmp_path), []
     settings = {"discount_rate": 0.05, "until": 20, "episodes": 6, "checkpoint": checkpoint, "progress": done.append}
-    trained = sim.train(clinic, learner(hidden=4, memory=128, **defaults_then), **settings)
+    trained = sim.train(clinic, learner(hidden=4, memory=128), **settings)
     assert done[0] > 1
     assert trained.policy.rule.q.values((1, 0)) == pytest.approx(values, rel=1e-4)
 

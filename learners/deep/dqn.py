@@ -13,7 +13,7 @@ from learners.exploration import EpsilonGreedy, Exploration
 from learners.schedules import Geometric, Schedule, Straight
 from sim import InputError, Space, Transition, check_count
 
-DEFAULT_STEP = Geometric(0.003, 0.0001)
+DEFAULT_STEP, DEFAULT_WIDENING = Geometric(0.003, 0.0001), 0.8
 RESCALING_RATE = 0.02
 WIDEST = 0.5  # of the values' spread: a gap that is wider than this gains no more
 
@@ -39,7 +39,7 @@ class DQN(BatchLearner):
         batch: int = 256,
         updates: int = 6,
         tracking: float = 0.2,
-        widening: float = 0.8,
+        widening: float = DEFAULT_WIDENING,
         every: int | None = None,
         memory: int | None = None,
         device: Any = "cpu",
@@ -115,3 +115,8 @@ class DQN(BatchLearner):
     def __repr__(self) -> str:
         own = {"exploration": self.exploration, "batch": self.batch, "updates": self.updates, "tracking": self.tracking}
         return self._described(**own, **unless_off(widening=self.widening))
+
+    def _take_earlier_defaults(self, checkpoints_learner: str) -> None:
+        """A training that began under version 0.1 goes on as it began."""
+        if "widening=" not in checkpoints_learner and self.widening == DEFAULT_WIDENING:
+            self.widening = 0.0

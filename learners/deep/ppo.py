@@ -177,6 +177,16 @@ class PPO(BatchLearner):
         own = {"entropy": self.entropy_schedule, "trace": self.trace, "clip": self.clip, "epochs": self.epochs}
         return self._described(**own, batches=self.batches, **unless_off(fading=self.fading))
 
+    def _take_earlier_defaults(self, checkpoints_learner: str) -> None:
+        """A training that began under version 0.1 goes on as it began."""
+        if "fading=" in checkpoints_learner or self.fading != (today := PPO()).fading:
+            return
+        self.fading = 0.0
+        for name, earlier in {"entropy_schedule": Straight(0.03, 0.005), "trace": 0.8, "epochs": 3}.items():
+            shown = f"{name.removesuffix('_schedule')}={earlier!r}"
+            if getattr(self, name) == getattr(today, name) and shown in checkpoints_learner:
+                setattr(self, name, earlier)
+
 
 def traced(errors: np.ndarray, decays: np.ndarray, previous: np.ndarray) -> np.ndarray:
     """A(t) = error(t) + decay(t) A(the agent's next transition). `previous` links them, or is negative."""

@@ -49,6 +49,10 @@ class Checkpoint:
         if not os.path.exists(self.path) or may_overwrite(os.path.dirname(self.path)):
             return []
         content = read_archive(self.path, "checkpoint", VERSION)
+        for learner, described in zip(self.learners, content["settings"]["learner"], strict=False):
+            if hasattr(learner, "_take_earlier_defaults"):
+                learner._take_earlier_defaults(described)
+        self._settings = self._describe()
         for name, value in self._settings.items():
             if _without_modules(before := content["settings"].get(name)) != _without_modules(value):
                 self._refuse(f"with {name} {before}, not {value}")
