@@ -8,6 +8,7 @@ import contextlib
 import dis
 import functools
 import gc
+import itertools
 import types
 import weakref
 from collections.abc import Iterable
@@ -69,8 +70,9 @@ def _may_clean_up(code: types.CodeType) -> bool:
 @functools.lru_cache(1024)
 def _has_finally(code: types.CodeType) -> bool:
     """Or any other handler that closing would run: one that is neither a `with` nor a test for a class."""
-    names = [instruction.opname for instruction in dis.get_instructions(code)]
+    naming_classes = "LOAD_", "BUILD_TUPLE", "EXTENDED_ARG"
+    names = [step.opname for step in dis.get_instructions(code) if not step.opname.startswith(naming_classes)]
     return bool({"GeneratorExit", "BaseException"} & {*code.co_names}) or any(
-        name == "PUSH_EXC_INFO" and not {"WITH_EXCEPT_START", "CHECK_EXC_MATCH"} & {*names[place + 1 : place + 4]}
-        for place, name in enumerate(names)
+        name == "PUSH_EXC_INFO" and after not in ("WITH_EXCEPT_START", "CHECK_EXC_MATCH")
+        for name, after in itertools.pairwise(names)
     )

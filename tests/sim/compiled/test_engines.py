@@ -303,3 +303,21 @@ def test_results_of_earlier_runs_are_not_copied_in(monkeypatch):
 
     sim.run(lambda env: env.process(process(env)), until=99, replications=3, engine="compiled")
     assert [row["number"] for row in rows] == [*range(50)] * 3 and len(origins) == 3 and len(set(origins)) == 1
+
+
+def test_an_except_with_many_classes_is_no_reason_to_close_a_process(engine):
+    def model(env):
+        def customer():
+            try:
+                with desk.request() as turn:
+                    yield turn
+                    yield env.timeout(9)
+            except (KeyError, ValueError, simpy.exceptions.Interrupt):
+                pass
+
+        desks.append(desk := simpy.Resource(env))
+        env.process(customer()), env.process(customer())
+
+    desks = []
+    sim.run(model, until=1, engine=engine)
+    assert len(desks[0].queue) == 1
