@@ -121,6 +121,8 @@ class Model:
         if rest is None:
             self.next_try = self.spent + min(self.spent, MOST_BETWEEN_TRIES)
             self._compile_meanwhile(env, last)
+            if self.gain:
+                _note("native for a later run, since", "it differed from the earlier ones, and was not yet compiled")
         elif not is_done:
             self._stay_native(env)
         elif self.rate:

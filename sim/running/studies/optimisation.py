@@ -98,7 +98,7 @@ class Optimisation(Shown):
         columns = [f"{name}_logged" if name in self.factors else name for name in names]
         rows = [
             [
-                row["status"],
+                "nearest" if row["status"] == "best" and not self.feasible else row["status"],
                 *(cell(row[name]) for name in self.factors),
                 *(cell(Interval(row[name], row[f"{name}_half_width"])) for name in columns),
                 cell(row["replications"]),
