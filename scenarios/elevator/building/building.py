@@ -158,7 +158,8 @@ class Building:
         """The per cent of the population carried in five minutes of an up-peak, if every rider made a stop."""
         riders, shaft = sum(self.capacities) / self.cars, self.shaft
         stops = min(riders, len(self.occupants)) + 1
-        round_trip = 2 * shaft.cruise[-1] + stops * (shaft.lost + self.dwell_time) + 2 * riders * self.load_time
+        top = max(*self.occupants, *self.entrances)  # no car need go to the empty floors above
+        round_trip = 2 * shaft.cruise[top] + stops * (shaft.lost + self.dwell_time) + 2 * riders * self.load_time
         return float(100 * 300 * riders * self.cars / round_trip / sum(self.occupants.values()))
 
     @property

@@ -160,6 +160,12 @@ def test_a_dispatcher_trains_and_runs_from_its_folder(tmp_path):
     assert agents.events.equals(elevator.run(model, tmp_path, 1, engine="simpy").events)
 
 
+def test_size_tries_slow_cars_for_the_low_zone_of_a_tower():
+    tower = Building(200, population=[0, 15, 15] + [0] * 197, speed=1)
+    found = elevator.size(tower, "collective", cars=[1], capacities=[8], speeds=[1, 10], replications=40)
+    assert found.best["speed"] == 1
+
+
 def test_size_finds_the_fewest_cars_that_meet_the_limits(sojourn, tmp_path):
     (tmp_path / "b.toml").write_text("floors = 8\npopulation = 50\nacceleration = 1\n")
     assert "whole numbers" in sojourn("elevator size --building b.toml --cars 2.5", fails=True)
