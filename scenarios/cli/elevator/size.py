@@ -5,6 +5,8 @@ import warnings
 from pathlib import Path
 from typing import Annotated, Any
 
+import typer
+
 import sim
 from scenarios.cli.elevator.options import BATCH_HELP, in_batches, numbers_in
 from scenarios.cli.terminal import AsJson, Options, option, running, show, with_options
@@ -71,6 +73,8 @@ def size(
         content["report"] = str(analysis.report(out))
         parts.append(f"The report is in {content['report']}.")
     show(as_json, content, *parts)
+    if not found.feasible:
+        raise typer.Exit(1)
 
 
 def _whole(text: str) -> list[int]:

@@ -95,9 +95,11 @@ def optimise(
             raise InputError(f"no design has a finite mean of '{goal.objective}', so none can be the best")
         best, ties = _confirm(trials, goal, finalists, standings)
         # A leader that was lucky in the race shows as doubtful now. While there is budget, the race goes on.
-        while is_over and chance_of_meeting(trials, goal, best) < FAIRLY_SURE and standings.sure[standings.leader]:
-            more = 2 * len(trials.rows[best])
-            if more > MOST_EACH or not trials.run({best: range(more)}, RACE_SHARE):
+        while is_over and standings.sure[standings.leader]:
+            checked = [design for design in (finalists[standings.leader], best) if design in trials.rows]
+            doubtful = [design for design in checked if chance_of_meeting(trials, goal, design) < FAIRLY_SURE]
+            more = 2 * len(trials.rows[doubtful[0]]) if doubtful else 0
+            if not 0 < more <= MOST_EACH or not trials.run({doubtful[0]: range(more)}, RACE_SHARE):
                 break
             finalists, standings, is_over = race(trials, goal, finalists, RACE_SHARE, note)
             best, ties = _confirm(trials, goal, finalists, standings)

@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterable
 
 import numpy as np
 from scipy.special import log_ndtr, ndtr
+from threadpoolctl import threadpool_limits
 
 from sim.running.studies.designs import Design
 from sim.running.studies.goal import Goal
@@ -20,6 +21,8 @@ from sim.running.studies.trials import Trials
 
 MOST_FITTED, FINALISTS, SHORTLIST, MUTANTS = 160, 8, 64, 192
 LIKELY = math.log(0.8)
+# The matrices are small, and on a busy machine BLAS's threads would mostly wait for each other.
+_on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
 
 
 class Search:
@@ -60,6 +63,7 @@ class Search:
     def _unit(self, designs: Iterable[Design] | np.ndarray) -> np.ndarray:
         return (np.array(designs) - self.designs.low) / self.span
 
+    @_on_one_thread
     def _fit(self, steps: int) -> None:
         """To the designs nearest the incumbent, which it then chooses again."""
         tried = list(self.trials.rows)
@@ -167,11 +171,13 @@ class Search:
             excess += np.maximum(np.maximum(surrogate.scaled(low) - values, values - surrogate.scaled(high)) - 1e-8, 0)
         return [designs[place] for place in np.lexsort((drawn[0].round(9), excess))[:, 0]]
 
+    @_on_one_thread
     def _proposals(self, count: int) -> list[Design]:
         shortlist = self._shortlist()
         winners = self._winners(shortlist, 4 * count) if shortlist else []
         return list(dict.fromkeys([*shortlist[:1], *winners, *shortlist]))[:count]
 
+    @_on_one_thread
     def _finalists(self) -> list[Design]:
         """Those that are most often best, and the best at each degree of caution about the limits."""
         pool = list(dict.fromkeys([self.incumbent, *self._shortlist(), *self.fitted]))
