@@ -16,6 +16,9 @@ from sim.support.names import code_of, digest
 # Odd, so that multiplying by it is one-to-one; it sends neighbouring indices far apart.
 SPREAD = 0x1E3779B97F4A7C15
 
+# As it lies in memory: three words, a counter, and a flag with the spare half of a draw.
+State = tuple[int, int, int, int, int]
+
 
 def episode_key(seed: int, purpose: str, episode: int) -> int:
     """Training and testing have different purposes, so one seed never gives both the same traffic."""
@@ -44,3 +47,14 @@ def starting_stream(seed: int, agent: str) -> np.random.Generator:
 
 def restart_stream(stream: np.random.Generator, key: int, code: int, index: int) -> None:
     stream.bit_generator.state = open_stream(key, code, index).bit_generator.state
+
+
+def resume_stream(stream: np.random.Generator, state: State) -> None:
+    words = np.array(state).view(np.uint64)
+    has_spare, spare = words[4:].view(np.uint32).tolist()
+    stream.bit_generator.state = {
+        "bit_generator": "SFC64",
+        "state": {"state": words[:4]},
+        "has_uint32": has_spare,
+        "uinteger": spare,
+    }

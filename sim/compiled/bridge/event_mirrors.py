@@ -3,7 +3,7 @@
 import math
 import sys
 import types
-from typing import Any
+from typing import Any, ClassVar
 
 from simpy.core import StopSimulation
 from simpy.events import PENDING as NO_VALUE
@@ -131,6 +131,7 @@ class Environment(Mirror):
 
     last: Any = None  # the event that the run is to end with
     error: Any = None  # that it has ended with
+    held_streams: ClassVar[dict[Any, Any]] = {}  # those that the run has opened, and that the model still refers to
     returned = "$due", "$time", "$kind", "$is_halted", "$error"
 
     def read(self, thing: Any) -> Any:
@@ -159,6 +160,8 @@ class Environment(Mirror):
         thing._start_again(state["$kind"](state["$time"]), due)
         if state.get("$is_halted"):
             thing._halt()
+        while Environment.held_streams:
+            thing._streams.__setitem__(*Environment.held_streams.popitem())
         Environment.error = state.get("$error")
 
 

@@ -2,13 +2,16 @@
 
 import ctypes
 import functools
+import struct
 import warnings
 from typing import Any
 
 import numpy as np
 
+from sim.compiled.bridge.event_mirrors import Environment
 from sim.compiled.bridge.mirrors import MIRRORS, Closed, Mirror, Misfit, State
 from sim.compiled.bridge.output import EFFECTS
+from sim.compiled.ir.layouts import WORD
 from sim.compiled.ir.steps import Lent
 
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
@@ -22,6 +25,8 @@ _LISTED: dict[str, Any] = {"U": np.str_, "O": np.object_}
 _RAISING = "error", None, Warning, None, 0
 SMALL_BYTES, MOST_LISTED = 1024, 100_000
 LOOP_GAP = 9  # words between a loop's operand and its result, for it has another way if they are close
+BITS_WORDS = 5  # of a `bitgen_t`
+_SFC64 = np.random.SFC64(0)
 _DATA = object.__basicsize__  # where an array has the address of its items
 
 
@@ -153,19 +158,39 @@ class Text(Mirror):
 
 
 class Generator(Closed):
-    """`$bits` is the address of its `bitgen_t`: that of a state, and of functions that draw from it."""
+    """`$foreign` is the address of its `bitgen_t`: that of a state, and of functions that draw from it.
 
-    is_shared = is_kept = has_regions = True
+    A stream that compiled code has opened has all that in its `$base`, and is known to the environment by its `$key`.
+    """
+
+    is_value = is_shared = is_kept = has_regions = True
+    returned = "$base", "$key"
 
     def read(self, thing: Any) -> Any:
-        return {"$bits": _pointer_in(thing.bit_generator.capsule, b"BitGenerator")}
+        return {"$foreign": _pointer_in(thing.bit_generator.capsule, b"BitGenerator"), "$base": None}
 
     def regions(self, thing: Any) -> list[tuple[int, int]]:
         return [state_in(thing.bit_generator)]
 
+    def build(self, cls: Any, kind: Any, state: State) -> Any:
+        from sim.model.streams import open_stream, resume_stream
 
-class RandomState(Generator):
-    """`$spare` is the address of a flag, and of the second normal draw of a pair."""
+        resume_stream(made := open_stream(0, 0, 0), struct.unpack_from("5q", state["$base"], WORD * BITS_WORDS))
+        return made
+
+    def write(self, thing: Any, state: State) -> None:
+        if state.get("$base") is not None:
+            Environment.held_streams[state["$key"]] = thing
+
+
+def sfc64_bits() -> int:
+    return int(_pointer_in(_SFC64.capsule, b"BitGenerator"))
+
+
+class RandomState(Closed):
+    """`$bits` is the address of its `bitgen_t`, and `$spare` that of a flag and the second normal draw of a pair."""
+
+    is_shared = is_kept = has_regions = True
 
     def read(self, thing: Any) -> Any:
         return {

@@ -58,7 +58,8 @@ class Field:
     def __init__(self, described: Any, types: list[Type]) -> None:
         name, number, self.offset, self.may_be_unset, self.is_written = described
         self.name, self.type, self.is_own = sys.intern(name), types[number], name[0] == "$"
-        self.is_foreign = name in ("$address", "$bits", "$offset", "$spare")  # an address in one of Python's objects
+        # An address in one of Python's objects.
+        self.is_foreign = name in ("$address", "$bits", "$foreign", "$offset", "$spare")
 
 
 class Shape:

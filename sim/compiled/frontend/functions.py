@@ -14,6 +14,7 @@ from sim.compiled.ir.layouts import RUNTIME
 # The runtime's other private names become `$name`, so that a subclass of the user's cannot clash with them.
 SHARED_NAMES = {"_now", "_active_proc", "_ok", "_value", "_defused", "_delay", "_generator", "_events", "_count"}
 SHARED_NAMES |= {"_evaluate", "_env", "_trigger_put", "_trigger_get", "_do_get", "_randbelow", "_replace", "_fields"}
+SHARED_NAMES |= {"_streams", "_dormant", "_open_stream"}
 
 _functions: dict[tuple[types.CodeType, str], Function] = {}
 _inner: dict[tuple[types.CodeType, str], Any] = {}  # the definitions inside those, which are parsed already

@@ -223,3 +223,8 @@ def lasts() -> bool:
 def shows_objects() -> bool:
     """Whether a function that is left to Python is given an object that only the native engine keeps up to date."""
     return bool(_emitted())
+
+
+def lends_generators() -> bool:
+    """Whether a call to Python may be given a generator of random numbers."""
+    return bool(_emitted())

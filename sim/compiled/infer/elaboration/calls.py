@@ -223,6 +223,8 @@ class Calls(Members):
                 raise Obstacle("Python would have to be handed an array of objects; make a list of it")
             elif mirror and (mirror.is_shared or (is_apart and not atom.is_made)):
                 self.program.mark_written(atom) if mirror.is_shared else None
+                if mirror.is_kept and mirror.is_value:
+                    self.program.widen(self.program.lends_generators, t.TRUE.alone)
             elif mirror or isinstance(atom, Tuple) or self._shows_itself(atom):
                 raise Obstacle(f"Python would have to be handed a {atom.cls.__name__}; give it a number or a string")
 

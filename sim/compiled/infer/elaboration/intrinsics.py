@@ -211,6 +211,10 @@ class Intrinsics(Sampling):
     def _shows_objects(self) -> Value:
         return self.constant(bool(self.read(self.program.shows_objects)))
 
+    @intrinsic(p.lends_generators)
+    def _lends_generators(self) -> Value:
+        return self.constant(bool(self.read(self.program.lends_generators)))
+
     @intrinsic(p.kind_of)
     def _kind_of(self, thing: Value) -> Value:
         return self.each(thing, lambda one: self.known(one.type.atom.kind))

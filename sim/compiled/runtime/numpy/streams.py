@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from sim.compiled.bridge.numpy_mirrors import BITS_WORDS
+from sim.compiled.ir.layouts import WORD
 from sim.compiled.runtime.numpy.arrays import as_array, as_scalar, is_listed, listed, new, scalar_of, wholes
 from sim.compiled.runtime.numpy.texts import as_text
 from sim.compiled.runtime.primitives import (
@@ -18,6 +20,7 @@ from sim.compiled.runtime.primitives import (
     often,
     per_site,
     python,
+    raw_buffer,
     refuse,
     stands_for,
     trap,
@@ -26,6 +29,7 @@ from sim.compiled.runtime.sequences import whole
 
 IS_UNCHECKED = True
 NEXT_DOUBLE = 24  # in a `bitgen_t`
+STATE_WORDS = 5  # of an SFC64
 
 
 @often
@@ -158,6 +162,20 @@ def _total(weights: Any, count: int) -> float:
 
 @stands_for(np.random.Generator)
 class Generator(Drawing):
+    """Its `bitgen_t` is `_foreign`, in one of Python's; or else it is in its `_base`, followed by the state."""
+
+    @property
+    @often
+    def _bits(self) -> int:
+        if self._base is None:
+            return self._foreign
+        bits = machine("items", int, self._base)
+        machine("poke64", None, bits, bits + WORD * BITS_WORDS)  # the collector may have moved it
+        return bits
+
+    def _state(self) -> int:
+        return machine("peek64", int, self._bits)
+
     def _below(self, count: int) -> int:
         return c_call("random_bounded_uint64", int, self._bits, 0, count - 1, 0, 0)
 
@@ -204,7 +222,15 @@ class Generator(Drawing):
 
 def a_generator() -> Any:
     made = blank(np.random.Generator)
-    made._bits = 0
+    made._foreign, made._base = 0, None
+    return made
+
+
+def generator_like(bits: int) -> Any:
+    """With the functions of that `bitgen_t`, and a state of its own, which is still to be set."""
+    made = a_generator()
+    made._base = raw_buffer(BITS_WORDS + STATE_WORDS)
+    machine("copy", None, machine("items", int, made._base), bits, WORD * BITS_WORDS)
     return made
 
 

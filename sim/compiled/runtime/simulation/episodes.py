@@ -7,9 +7,19 @@ import simpy
 
 from sim.agents.space import act_on_many
 from sim.agents.waiting import copy_start, wait_for_action
-from sim.compiled.ir.layouts import WAIT
-from sim.compiled.runtime.numpy.streams import a_generator
-from sim.compiled.runtime.primitives import apart, environment, machine, python, refuse, stands_for, trap
+from sim.compiled.bridge.numpy_mirrors import sfc64_bits
+from sim.compiled.ir.layouts import WAIT, WORD
+from sim.compiled.runtime.numpy.streams import a_generator, generator_like
+from sim.compiled.runtime.primitives import (
+    apart,
+    environment,
+    lends_generators,
+    machine,
+    python,
+    refuse,
+    stands_for,
+    trap,
+)
 from sim.compiled.runtime.sequences import whole
 from sim.model import environment as model
 from sim.model import futures, streams
@@ -33,9 +43,50 @@ def _agent(*given: Any, **named: Any) -> Any:
     return refuse("compiled code cannot declare an agent; call env.agent in the set-up function")
 
 
+class _NotGiven:
+    pass
+
+
+@stands_for(model.Environment.stream)
+def _stream(env: Any, name: Any, index: Any = _NotGiven) -> Any:
+    """A model that gives no index compiles sooner without streams in the heap."""
+    if index is _NotGiven:
+        index = 0
+    else:
+        env._has_indices = True
+    stream = env._streams.get((name, index))
+    return env._open_stream(name, index) if stream is None else stream
+
+
 @stands_for(streams.open_stream)
 def _open_stream(key: int, code: int, index: Any) -> Any:
-    return python(streams.open_stream, a_generator(), key, code, index)
+    """A model may open one for each entity, so it is made in the heap, unless Python may have to draw from it."""
+    env = environment()
+    if lends_generators() or not env._has_indices or index == 0:
+        return python(streams.open_stream, a_generator(), key, code, index)
+    env._at_finish, env._sfc64 = _lay_streams_aside, env._sfc64 or python(sfc64_bits, 0)
+    stream = generator_like(env._sfc64)
+    _restart_stream(stream, key, code, index)
+    return stream
+
+
+def _lay_streams_aside(env: Any) -> None:
+    """Making NumPy's generators takes far longer than the run, so only their states are copied out."""
+    for key, stream in list(env._streams.items()):
+        if stream._base is not None:
+            stream._key, state = key, stream._state()
+            env._dormant[key] = _word(state, 0), _word(state, 1), _word(state, 2), _word(state, 3), _word(state, 4)
+            del env._streams[key]
+
+
+def _word(state: int, place: int) -> int:
+    return machine("peek64", int, state + WORD * place)
+
+
+@stands_for(streams.resume_stream)
+def _resume_stream(stream: Any, state: Any) -> None:
+    for place, word in enumerate(state):
+        machine("poke64", None, stream._state() + WORD * place, word)
 
 
 @stands_for(names.code_of)
@@ -51,9 +102,7 @@ def _code_of(name: Any) -> int:
 @stands_for(streams.restart_stream)
 def _restart_stream(stream: Any, key: int, code: int, index: Any) -> None:
     """As NumPy seeds SFC64: three words and a counter, no spare half of a word, and twelve draws."""
-    state = machine("peek64", int, stream._bits)
-    for place, word in enumerate((key, code, machine("mul", int, whole(index), SPREAD), 1, 0)):
-        machine("poke64", None, state + 8 * place, word)
+    _resume_stream(stream, (key, code, machine("mul", int, whole(index), SPREAD), 1, 0))
     for _ in range(12):
         stream.random()
 

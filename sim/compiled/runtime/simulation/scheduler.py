@@ -120,7 +120,7 @@ def start() -> int:
         trap("a function that runs in Python is given one of the model's objects; give it numbers, lists or arrays")
     env = environment()
     env._urgent, env._normal, env._agenda = Line(), Line(), Agenda()
-    env._codes = {}
+    env._codes, env._has_indices, env._sfc64, env._at_finish = {}, False, 0, None
     for time, kind, priority, signal in env._due:
         signal._kind = kind
         if time > env._time:
@@ -176,6 +176,8 @@ def ask() -> int:
 
 def finish() -> int:
     env = environment()
+    if env._at_finish is not None:
+        env._at_finish(env)
     left, agenda = env._due, env._agenda
     left.clear()
     if env._is_final and not machine("register", int, CLEANUPS):  # nothing can tell what was still to come
