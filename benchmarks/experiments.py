@@ -66,7 +66,7 @@ def workers():
     policies, seconds, frames = {"all": staffing.take_all, "cap": staffing.cap_queue}, [], []
     for count in (1, 2):
         started = time.perf_counter()
-        options = {"grid": {"staff": [4, 5, 6]}, "until": 1000, "replications": 250, "progress": False}
+        options = {"grid": {"staff": [4, 5, 6]}, "until": 1000, "replications": 2500, "progress": False}
         frames.append(sim.experiment(staffing.centre, policies, workers=count, **options).summary)
         seconds.append(time.perf_counter() - started)
     assert frames[0].equals(frames[1])
