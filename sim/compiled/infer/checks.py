@@ -9,6 +9,7 @@ import simpy
 
 from sim.compiled.bridge.origins import Author
 from sim.compiled.infer import surroundings
+from sim.compiled.infer.effects import uncounted_effects
 from sim.compiled.infer.program import Program, is_changed
 from sim.compiled.ir.typed import Place, Specialization
 from sim.compiled.ir.types import Field, Slot, shapes_in
@@ -19,6 +20,7 @@ Obstacles = Iterator[tuple[Any, str]]
 def obstacles_in(program: Program, functions: list[Specialization]) -> Obstacles:
     yield from _mentioned(program)
     yield from _changed_keys(functions)
+    yield from uncounted_effects(program, functions)
     for pair in program.observation.aliases:
         shapes = [shape for shape in (*program.shapes.values(), *program.holders.values()) if shape.node in pair]
         if len(shapes) > 1 and any(map(is_changed, shapes)):
@@ -55,7 +57,7 @@ def _changed_keys(functions: list[Specialization]) -> Obstacles:
     hashing = [function for function in functions if function.source.name.endswith("__hash__")]
     hashed = set()
     for function in hashing:
-        for step in _steps(function):
+        for step in function.needed_steps():
             if step.name == "load" and step.arguments and step.detail.name[0] != "$":
                 hashed.add(step.detail)
                 if any(issubclass(shape.cls, list | dict | set | deque) for shape in shapes_in(step.detail.type)):
@@ -69,14 +71,10 @@ def _changed_keys(functions: list[Specialization]) -> Obstacles:
         if function.source.author == Author.USER and not function.source.name.endswith(("__init__", "__post_init__")):
             code = function.source.code.code
             for name in {
-                step.detail.name for step in _steps(function) if step.name == "store" and step.detail in hashed
+                step.detail.name for step in function.needed_steps() if step.name == "store" and step.detail in hashed
             }:
                 place = Place(code.co_filename, code.co_firstlineno, code.co_name)
                 yield (
                     place,
                     f"{code.co_name} changes {name}, which a __hash__ reads; hash something that stays the same",
                 )
-
-
-def _steps(function: Specialization) -> Iterator[Any]:
-    return (step for block in function.blocks for step in block.instructions if step.is_needed)

@@ -21,6 +21,8 @@ from sim.errors import Unsupported
 MOST_SPECIALIZATIONS = 20_000
 SHARED = "$state", "$next", "$hook", "$waiter", "$later", "$failure", "$is_defused", "$kind"  # by all events
 
+BOOKKEEPING = "$table", "$layout", "$is_saved"  # fields that the runtime may set while an object is only read
+
 
 class Source:
     """A function's code. One that the elaborator writes itself has `build` in place of that."""
@@ -221,7 +223,7 @@ def is_changed(shape: Shape) -> bool:
     for field in shape.fields.values():
         buffers = [atom for atom in field.type.atoms if isinstance(atom, Shape) and atom.cls is Items]
         has_new_items = field.name in ("$items", "$entries") and any(map(is_changed, buffers))
-        if (field.is_written and field.name not in ("$table", "$layout", "$is_saved")) or has_new_items:
+        if (field.is_written and field.name not in BOOKKEEPING) or has_new_items:
             return True
     return False
 

@@ -98,3 +98,6 @@ class Specialization:
         self.visits: dict[Any, Any] = {}
         self.blocks: list[Block] = []  # those that can be reached, once the program is solved
         self.name, self.is_recursive = "", False
+
+    def needed_steps(self) -> list[Instruction]:
+        return [step for block in self.blocks for step in block.instructions if step.is_needed]

@@ -4,7 +4,10 @@ import dataclasses
 import inspect
 import itertools
 import json
+import logging
+import random
 import signal
+import sys
 import types
 
 import numpy as np
@@ -180,3 +183,61 @@ def test_a_dataclass_that_changes_while_it_is_a_key():
         return key in table
 
     assert "which a __hash__ reads" in refusal_of(step)
+
+
+LOGGER, ASKED, COUNTS = logging.getLogger("wards"), [], np.zeros(1)
+LOGGER.propagate = False
+LOGGER.addHandler(logging.StreamHandler(sys.__stdout__))
+
+
+def count_in_an_attribute(ward):
+    ward.asked += 1
+
+
+def count_in_a_global(ward):
+    global TIMES
+    TIMES = 1
+
+
+def count_in_an_array(ward):
+    COUNTS[0] += 1
+
+
+def count_in_a_dict(ward):
+    ward.beds[0] += 1
+
+
+def only_read(ward):
+    free = [bed for bed in ward.beds if ward.beds[bed]]
+    free.append(len({bed: f"{bed:3}" for bed in free}))
+    return ", ".join(str(bed) for bed in sorted(set(free)))
+
+
+def asking(method, effect):
+    class Ward:
+        def __init__(self):
+            self.asked, self.beds = 0, dict.fromkeys(range(20), 1)
+
+        def __bool__(self):
+            return bool(method == "__bool__" and effect(self))
+
+        def __str__(self):
+            return str(method == "__str__" and effect(self))
+
+    def process(env):
+        yield env.timeout(1)
+        ward = Ward()
+        LOGGER.warning("%s", ward)
+        env.emit("asked", value=(ward and 1) or 2)
+
+    return lambda env: env.process(process(env))
+
+
+@pytest.mark.parametrize("method", ["__bool__", "__str__"])
+def test_a_method_that_python_may_call_twice_must_have_no_effect(method):
+    effects = [count_in_an_attribute, count_in_a_global, count_in_an_array, count_in_a_dict]
+    effects += [lambda _: ASKED.append(1), lambda _: print(1), lambda _: random.random(), lambda _: np.random.rand()]
+    for effect in effects:
+        with pytest.raises(sim.Unsupported, match=f"{method} draws, prints or changes"):
+            sim.run(asking(method, effect), until=2, engine="compiled")
+    assert sim.check(asking(method, only_read), until=2).events.value[0] == 1 + (method == "__str__")
