@@ -336,7 +336,7 @@ def _is_joined(first: dis.Instruction, steps: list[dis.Instruction]) -> bool:
     """Whether a constant is only the beginning of a string."""
     rest = itertools.takewhile(lambda step: "CALL" not in step.opname, steps[steps.index(first) :])
     return any(step.opname.startswith(("FORMAT", "BINARY_OP")) or step.argval == "format" for step in rest) or (
-        not str(first.argval).isidentifier() or first.argval.endswith("_")
+        type(first.argval) is not str or not first.argval.isidentifier() or first.argval.endswith("_")
     )
 
 

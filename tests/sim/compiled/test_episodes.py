@@ -789,3 +789,11 @@ def test_distances_are_pythons_to_the_last_bit():
     rng = np.random.default_rng(0)
     awkward = list(itertools.product([0, 3, 4, 5e-324, 1e-160, 1e300, math.inf, math.nan], repeat=3))
     same(distances, np.vstack([rng.normal(size=(3000, 3)) * 10.0 ** rng.integers(-3, 4, (3000, 3)), awkward]))
+
+
+def test_getattr_of_an_object_that_a_comparison_with_none_chooses():
+    def process(env, first, second, wanted):
+        yield env.timeout(1)
+        env.emit("size", value=getattr(first if wanted == None else second, "si" + "ze"))  # noqa: E711
+
+    assert sim.check(lambda env: env.process(process(env, Job(1.0), Job(2.0), 1)), until=2).events.value[0] == 2
