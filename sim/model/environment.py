@@ -20,7 +20,7 @@ from sim.agents.valued import agent_class
 from sim.errors import InputError, ModelError
 from sim.model.cost import Account
 from sim.model.recorder import DecisionRecorder, EventRecorder, Spill
-from sim.model.streams import State, episode_key, open_stream, resume_stream, starting_stream
+from sim.model.streams import INDEX, STATE, episode_key, open_stream, resume_stream, row_for, starting_stream
 from sim.model.unfinished import Leftovers
 from sim.support.decorators import seldom
 from sim.support.names import code_of
@@ -57,7 +57,7 @@ class Environment(simpy.Environment):
         self._other_environments: list[tuple[simpy.Environment, float, int]] = []  # a time, and the events then due
         self._key = episode_key(seed, "train" if self._bindings.training else "run", replication)
         self._streams: dict[tuple[str, int], np.random.Generator] = {}
-        self._dormant: dict[tuple[str, int], State] = {}  # streams that a compiled run opened, and nothing holds
+        self._dormant: np.ndarray | None = None  # the states of streams that a compiled run has opened
         self._subscribers: dict[str, list[Callable[[Emitted], None]]] = {}
         self._stopped = False
         self._monitors: list[Any] = []
@@ -89,8 +89,10 @@ class Environment(simpy.Environment):
     @seldom
     def _open_stream(self, name: str, index: int) -> np.random.Generator:
         stream = self._streams[name, index] = open_stream(self._key, code_of(name), index)
-        if (state := self._dormant.get((name, index))) is not None:
-            resume_stream(stream, state)
+        if self._dormant is not None:
+            row = self._dormant[row_for(self._dormant, code_of(name), int(index))]
+            if row[INDEX]:
+                resume_stream(stream, row[STATE:])
         return stream
 
     def emit(self, event: str, entity: int = -1, value: float = math.nan, **fields: Any) -> None:

@@ -53,7 +53,7 @@ class Futures:
     def begin(self) -> None:
         env = self.env
         env._key = key = int(self._orders[KEY])
-        env._dormant.clear()
+        env._dormant = None
         for (name, index), stream in env._streams.items():
             restart_stream(stream, key, code_of(name), index)
         if self._orders[HAS_GENERATORS]:

@@ -16,8 +16,8 @@ from sim.support.names import code_of, digest
 # Odd, so that multiplying by it is one-to-one; it sends neighbouring indices far apart.
 SPREAD = 0x1E3779B97F4A7C15
 
-# As it lies in memory: three words, a counter, and a flag with the spare half of a draw.
-State = tuple[int, int, int, int, int]
+CODE, INDEX, STATE, COLUMNS = 0, 1, 2, 7  # a state is three words, a counter, and a flag with the spare half of a draw
+_PRIME, _GOLDEN = 2**31 - 1, 1_327_217_885
 
 
 def episode_key(seed: int, purpose: str, episode: int) -> int:
@@ -28,11 +28,14 @@ def episode_key(seed: int, purpose: str, episode: int) -> int:
 
 
 class _Words(ISeedSequence):
+    """It gives them only once, since a stream that comes out of a compiled run has none."""
+
     def __init__(self, *words: int) -> None:
         self.words = words
 
     def generate_state(self, n_words: int, dtype: Any = np.uint64) -> Any:
-        return np.array(self.words, np.uint64)
+        words, self.words = self.words, ()
+        return np.array(words, np.uint64)
 
 
 def open_stream(key: int, code: int, index: int) -> np.random.Generator:
@@ -49,8 +52,19 @@ def restart_stream(stream: np.random.Generator, key: int, code: int, index: int)
     stream.bit_generator.state = open_stream(key, code, index).bit_generator.state
 
 
-def resume_stream(stream: np.random.Generator, state: State) -> None:
-    words = np.array(state).view(np.uint64)
+def row_for(table: np.ndarray, code: int, index: int) -> int:
+    """A stream's row in a hash table, or else the empty one that it would get. The index 0 marks an empty row.
+
+    A compiled run leaves such a table of the streams that it has opened. A later run uses it in place, with no copying.
+    """
+    row = (index % _PRIME * _GOLDEN + code % _PRIME) % 2**31 * len(table) >> 31
+    while table[row, INDEX] != 0 and (table[row, INDEX] != index or table[row, CODE] != code):
+        row = (row + 1) % len(table)
+    return row
+
+
+def resume_stream(stream: np.random.Generator, state: np.ndarray) -> None:
+    words = state.view(np.uint64)
     has_spare, spare = words[4:].view(np.uint32).tolist()
     stream.bit_generator.state = {
         "bit_generator": "SFC64",

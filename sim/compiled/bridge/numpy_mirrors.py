@@ -2,7 +2,6 @@
 
 import ctypes
 import functools
-import struct
 import warnings
 from typing import Any
 
@@ -11,7 +10,6 @@ import numpy as np
 from sim.compiled.bridge.event_mirrors import Environment
 from sim.compiled.bridge.mirrors import MIRRORS, Closed, Mirror, Misfit, State
 from sim.compiled.bridge.output import EFFECTS
-from sim.compiled.ir.layouts import WORD
 from sim.compiled.ir.steps import Lent
 
 _pointer_in = ctypes.PYFUNCTYPE(ctypes.c_size_t, ctypes.py_object, ctypes.c_char_p)(
@@ -175,7 +173,7 @@ class Generator(Closed):
     def build(self, cls: Any, kind: Any, state: State) -> Any:
         from sim.model.streams import open_stream, resume_stream
 
-        resume_stream(made := open_stream(0, 0, 0), struct.unpack_from("5q", state["$base"], WORD * BITS_WORDS))
+        resume_stream(made := open_stream(0, 0, 0), np.frombuffer(state["$base"], np.int64)[BITS_WORDS:])
         return made
 
     def write(self, thing: Any, state: State) -> None:

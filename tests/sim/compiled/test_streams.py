@@ -66,3 +66,11 @@ def test_a_fork_renews_them():
 def test_python_makes_only_those_that_the_model_holds():
     env = sim.Simulation(Wards, engine="compiled").run(700).model.env
     assert sorted(index for _, index in env._streams) == sorted([2, *range(0, 700, 7)])
+
+
+def test_many_short_stretches_fill_and_enlarge_the_table():
+    plain, compiled = (sim.Simulation(Wards, engine=engine) for engine in ("simpy", "compiled"))
+    for until in range(3, 90, 3):
+        compiled.run(until)
+    assert further_draws(plain.run(87)) == further_draws(compiled)
+    assert compiled.model.env._dormant.shape[0] < 4 * 87

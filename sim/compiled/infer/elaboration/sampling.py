@@ -59,7 +59,7 @@ class Sampling(Reflection):
             self.check_is_inert(atom)
             return [atom.value]
         if isinstance(atom, Number):
-            return [atom.cls(1 / max(length, 1) if issubclass(atom.cls, float) else whole)]
+            return [atom.cls(1 / (length or 0.4) if issubclass(atom.cls, float) else whole)]
         if atom.cls is range:
             return [range(length)]
         if is_fixed(atom):

@@ -3,13 +3,14 @@
 import math
 from typing import Any
 
+import numpy as np
 import simpy
 
 from sim.agents.space import act_on_many
 from sim.agents.waiting import copy_start, wait_for_action
 from sim.compiled.bridge.numpy_mirrors import sfc64_bits
 from sim.compiled.ir.layouts import WAIT, WORD
-from sim.compiled.runtime.numpy.streams import a_generator, generator_like
+from sim.compiled.runtime.numpy.streams import STATE_WORDS, a_generator, generator_like
 from sim.compiled.runtime.primitives import (
     apart,
     environment,
@@ -23,7 +24,7 @@ from sim.compiled.runtime.primitives import (
 from sim.compiled.runtime.sequences import whole
 from sim.model import environment as model
 from sim.model import futures, streams
-from sim.model.streams import SPREAD
+from sim.model.streams import CODE, COLUMNS, INDEX, SPREAD, STATE, row_for
 from sim.support import names
 
 
@@ -72,21 +73,37 @@ def _open_stream(key: int, code: int, index: Any) -> Any:
 
 def _lay_streams_aside(env: Any) -> None:
     """Making NumPy's generators takes far longer than the run, so only their states are copied out."""
-    for key, stream in list(env._streams.items()):
+    opened, foreign = env._streams, {key: one for key, one in env._streams.items() if one._base is None}
+    env._dormant = table = _with_room(env._dormant, len(opened) - len(foreign))
+    for (name, index), stream in opened.items():
         if stream._base is not None:
-            stream._key, state = key, stream._state()
-            env._dormant[key] = _word(state, 0), _word(state, 1), _word(state, 2), _word(state, 3), _word(state, 4)
-            del env._streams[key]
+            stream._key, code = (name, index), _code_of(name)
+            row = row_for(table, code, whole(index))
+            table[row, CODE], table[row, INDEX] = code, whole(index)
+            for place in range(STATE_WORDS):
+                table[row, STATE + place] = machine("peek64", int, stream._state() + WORD * place)
+    opened.clear()
+    opened.update(foreign)
 
 
-def _word(state: int, place: int) -> int:
-    return machine("peek64", int, state + WORD * place)
+def _with_room(table: Any, more: int) -> Any:
+    if table is None:
+        return np.zeros((more * 3 // 2 + 1, COLUMNS), int)
+    used = [row for row in range(len(table)) if table[row, INDEX] != 0]
+    if len(used) + more < len(table) * 3 // 4:
+        return table
+    larger = np.zeros((2 * (len(used) + more), COLUMNS), int)
+    for row in used:
+        place = row_for(larger, int(table[row, CODE]), int(table[row, INDEX]))
+        for column in range(COLUMNS):
+            larger[place, column] = table[row, column]
+    return larger
 
 
 @stands_for(streams.resume_stream)
 def _resume_stream(stream: Any, state: Any) -> None:
     for place, word in enumerate(state):
-        machine("poke64", None, stream._state() + WORD * place, word)
+        machine("poke64", None, stream._state() + WORD * place, int(word))
 
 
 @stands_for(names.code_of)
