@@ -3,6 +3,7 @@
 import copy
 import ctypes
 import gc
+import operator
 import sys
 import time
 from collections.abc import Callable, Iterable
@@ -62,6 +63,7 @@ class Copied(NamedTuple):
 
     hints: Callable[[Any], dict[int, int]]
     cleaning: list[Any]
+    serial: int
     runs: int
     loss: float
 
@@ -112,6 +114,7 @@ class Run:
                 gain = (1 + USUAL_GAIN) * (time.perf_counter() - started)
                 self.enter(k.FINISH)
                 self.flush()
+                serial = self._registers[k.SERIAL]
                 if self._apartness:
                     self._apartness.check_unchanged()
                 unpacker = Unpacker(self.heap, self.machine.plan, self.packer.things, False)
@@ -124,8 +127,12 @@ class Run:
             self.close()
         if raised:
             raise raised
-        runs, loss = self.earlier[2:] if self.earlier else (0, 0.0)
-        return Copied(unpacker.hints, unpacker.cleaning, runs + 1, loss + time.perf_counter() - self._began - gain)
+        runs, loss = self.earlier[3:] if self.earlier else (0, 0.0)
+        cleaning = sorted(unpacker.cleaning, key=operator.attrgetter("rank"))
+        return Copied(unpacker.hints, cleaning, serial, runs + 1, loss + time.perf_counter() - self._began - gain)
+
+    def follow(self, earlier: Copied) -> None:
+        self.earlier, self._registers[k.SERIAL] = earlier, earlier.serial
 
     def drive(self) -> None:
         self.enter(k.START)

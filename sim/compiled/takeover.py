@@ -46,7 +46,8 @@ def opened(env: Any, last: Any, copied: Any = None, *, may_compile: bool, may_la
     if may_last and copied and copied.runs >= FAIR_TRIAL and copied.loss > MOST_LOSS:
         raise Unsupported("each is too short to pay for copying the model in and out")
     run = _opened(env, last, copied, may_compile, may_last)
-    run.earlier = copied
+    if copied:
+        run.follow(copied)
     return run
 
 

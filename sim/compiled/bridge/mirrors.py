@@ -197,11 +197,11 @@ class Function(Mirror):
 
 
 class Generator(Mirror):
-    returned = ("$state",)
+    returned = "$state", "$rank"
 
     def read(self, thing: Any) -> Any:
         if type(thing) is Suspended:
-            return {"$state": thing.state, "$thrown": None}
+            return {"$state": thing.state, "$thrown": None, "$rank": thing.rank}
         code, values = thing.gi_code, thing.gi_frame.f_locals
         state = Named({"@0": None})
         if code.co_freevars:
@@ -211,13 +211,13 @@ class Generator(Mirror):
         if code.co_flags & 8:  # it has a ** parameter, which comes last
             name = code.co_varnames[code.co_argcount + code.co_kwonlyargcount + bool(code.co_flags & 4)]
             state[name] = Named(state[name])
-        return {"$state": state, "$thrown": None}
+        return {"$state": state, "$thrown": None, "$rank": 0}
 
     def make(self, cls: Any, kind: Any) -> Any:
         return Suspended(kind.code, kind.namespace)
 
     def write(self, thing: Any, state: State) -> None:
-        thing.state = state["$state"]
+        thing.state, thing.rank = state["$state"], state.get("$rank", 0)
 
     def kind_of(self, thing: Any) -> Any:
         """None if it has already run in Python."""

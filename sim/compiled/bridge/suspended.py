@@ -11,10 +11,10 @@ from sim.support.imports import own_packages
 class Suspended:
     """Compiled code can take it up again. If Python does so first, it becomes a real generator.
 
-    One that `cleans_up` has a `finally` or the like to run when it is closed.
+    One that `cleans_up` has a `finally` or the like to run when it is closed. Its `rank` says when its process began.
     """
 
-    gi_running, gi_yieldfrom, cleans_up = False, None, False
+    gi_running, gi_yieldfrom, cleans_up, rank = False, None, False, 0
 
     def __init__(self, code: types.CodeType, namespace: dict[str, Any]) -> None:
         self.gi_code, self.namespace, self.__name__, self.__qualname__ = code, namespace, code.co_name, code.co_qualname

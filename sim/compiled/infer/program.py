@@ -55,6 +55,7 @@ class Program:
         self.lasts = Slot()  # whether any call to Python has an effect that cannot be undone
         self.shows_objects = Slot()  # whether any is given one of the model's objects
         self.lends_generators = Slot()  # or one of NumPy's generators
+        self.cleans_up = Slot()  # whether any generator waits before a `finally`, or the like
         self.constants: dict[int, tuple[typed.Value, Any]] = {}  # by identity, with what keeps that taken
         self.lookups: dict[Any, Any] = {}  # of members and globals that no model can change
         self.sources: dict[Any, Source] = {}

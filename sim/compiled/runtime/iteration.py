@@ -10,6 +10,7 @@ import typing
 from typing import Any
 
 from sim.compiled.ir import steps
+from sim.compiled.runtime.memory import serial
 from sim.compiled.runtime.primitives import (
     blank,
     cursor,
@@ -88,6 +89,15 @@ def pass_on(inner: Any, outer: Any, thrown: Any) -> bool:
     """One step of a `yield from`."""
     inner._is_process, inner._thrown = outer._is_process, thrown
     return resume(inner)
+
+
+def take_rank(frame: Any) -> None:
+    """An episode closes its unfinished processes in the order in which they began."""
+    frame._rank = frame._rank or serial()
+
+
+def share_rank(inner: Any, outer: Any) -> None:
+    inner._rank = outer._rank
 
 
 def exception(raised: Any) -> Any:

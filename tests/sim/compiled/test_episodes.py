@@ -4,6 +4,7 @@ import collections
 import dataclasses
 import enum
 import functools
+import gc
 import heapq
 import itertools
 import json
@@ -797,3 +798,42 @@ def test_getattr_of_an_object_that_a_comparison_with_none_chooses():
         env.emit("size", value=getattr(first if wanted == None else second, "si" + "ze"))  # noqa: E711
 
     assert sim.check(lambda env: env.process(process(env, Job(1.0), Job(2.0), 1)), until=2).events.value[0] == 2
+
+
+def test_unfinished_processes_are_closed_in_the_order_in_which_they_began():
+    def stay(env, patient):
+        try:
+            yield env.timeout(20 - patient)
+        finally:
+            env.left.append(patient)
+
+    def visit(env, patient):
+        yield env.timeout(patient % 3)
+        yield from stay(env, patient)
+
+    def arrivals(env):
+        for patient in range(2, 9):
+            env.process(visit(env, patient) if patient % 2 else stay(env, patient))
+            yield env.timeout(0.5)
+
+    def model(env):
+        env.left = []
+        env.process(visit(env, 1))
+        env.process(stay(env, 0))
+        env.process(arrivals(env))
+
+    for engine in ("simpy", "compiled"):
+        for stretches in ([9], [1, 2.2, 9]):
+            simulation = sim.Simulation(model, engine=engine)
+            left = [simulation.run(until).env.left for until in stretches][-1]
+            del simulation
+            gc.collect()
+            assert left == [1, 0, *range(2, 9)]
+
+
+def test_a_draw_whose_parameter_must_be_above_one():
+    def process(env):
+        yield env.timeout(1)
+        show(env, env.stream("ranks").zipf(1.5 + env.now))
+
+    sim.check(lambda env: env.process(process(env)), until=2)

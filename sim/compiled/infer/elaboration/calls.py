@@ -348,6 +348,8 @@ class Calls(Members):
         frame, names = self.emit("new", shape.alone), ("@0", *source.function.captured, *source.function.parameters)
         self.put(frame, "$state", self.pack([self.constant(None), *values], t.Keywords(names)))
         self.put(frame, "$thrown", self.constant(None))
+        if self.read(self.program.cleans_up):
+            self.put(frame, "$rank", self.constant(0))
         return frame
 
 

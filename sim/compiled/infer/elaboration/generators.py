@@ -51,6 +51,7 @@ class Generators(Intrinsics):
         names = (f"{'@!'[cleans_up]}{operation.detail}", *resumption.live)
         self.put(frame, "$state", self.pack([self.constant(None), *values], t.Keywords(names)))
         if cleans_up:
+            self.program.widen(self.program.cleans_up, t.TRUE.alone)
             self.runtime("memory.count_in", self.constant(CLEANUPS), self.constant(1))
         self.finish(self.constant(True))
 
@@ -70,6 +71,8 @@ class Generators(Intrinsics):
 
     def _do_yield_from(self, operation: Operation, inner: Value, thrown: Value | None = None) -> None:
         frame = self.specialization.parameters[0]
+        if self.read(self.program.cleans_up):
+            self.runtime("iteration.share_rank", inner, frame)
         self.branch(
             self.runtime("iteration.pass_on", inner, frame, thrown or self.constant(None)),
             lambda: self._do_yield(operation, self.attribute(inner, "$yielded")),
@@ -92,6 +95,8 @@ class Generators(Intrinsics):
             self.runtime("memory.count_in", self.constant(CLEANUPS), self.constant(-1))
         block, operation, _, _ = self.source.function.resumptions[int(where[1:])]
         if operation is None:
+            if self.read(self.program.cleans_up):
+                self.runtime("iteration.take_rank", frame)
             return self._unless_thrown(thrown, lambda: self.jump(block))
         self.handler, self.operation = block.handler, operation
         if operation.name == "yield_from":
