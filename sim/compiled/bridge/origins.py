@@ -21,6 +21,18 @@ class Author(enum.IntEnum):
 
 _CLOSED = {"numpy", "scipy", "pandas", "torch", "numba", "matplotlib", "gymnasium", "sklearn", "networkx", "polars"}
 _CLOSED |= {"pyarrow", "statsmodels", "tensorflow", "jax", "tqdm", "rich", "pydantic", "plotly", "streamlit", "loguru"}
+# What runs and stores models changes from run to run, so a model that seemed to reach it would miss the cache.
+_MACHINERY = (
+    "sim.compiled",
+    "sim.native",
+    "sim.running",
+    "sim.storage",
+    "sim.support.code",
+    "sim.testing.engines",
+    "analysis",
+)
+_USED_IN_MODELS = {"sim.storage.policies", "sim.running.studies.optimisation"}
+_USED_IN_MODELS |= {"sim.running.training.branches", "sim.running.training.outcome"}
 _EMPTY_BASES = {"typing", "abc", "contextlib", "collections.abc", "_collections_abc"}
 _NATIVE = {original: cls for cls, original in COUNTERPARTS.items()}
 
@@ -43,8 +55,8 @@ def _author(module: str, file: str | None) -> Author:
     if package in ("simpy", "random"):
         return Author.LIBRARY
     if package in OUR_PACKAGES:
-        is_engine = module.startswith(("sim.compiled", "sim.native"))
-        return Author.RUNTIME if module.startswith(RUNTIME) else Author.CLOSED if is_engine else Author.SOJOURN
+        is_closed = module.startswith(_MACHINERY) and module not in _USED_IN_MODELS
+        return Author.RUNTIME if module.startswith(RUNTIME) else Author.CLOSED if is_closed else Author.SOJOURN
     return Author.CLOSED if package in _CLOSED or package in sys.stdlib_module_names else Author.USER
 
 

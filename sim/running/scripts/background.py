@@ -64,18 +64,22 @@ class Memo:
                 marshal.dump((self.version, self.total, self.first, self.span, self.rate, self.is_refused), file)
 
     @contextlib.contextmanager
-    def lock(self) -> Iterator[None]:
+    def lock(self, *, waits: bool = True) -> Iterator[None]:
         import fcntl
 
         os.makedirs(os.path.dirname(self.path), exist_ok=True)
         with open(self.path + ".lock", "ab") as file:
-            fcntl.flock(file, fcntl.LOCK_EX)
+            fcntl.flock(file, fcntl.LOCK_EX if waits else fcntl.LOCK_EX | fcntl.LOCK_NB)
             yield
 
-    def wait_for_compiler(self) -> None:
+    def wait_for_compiler(self, most_seconds: float) -> None:
         """The last run may have ended before its compiler did."""
-        with contextlib.suppress(OSError), self.lock():
-            pass
+        deadline = time.perf_counter() + most_seconds
+        with contextlib.suppress(OSError):
+            while time.perf_counter() < deadline:
+                with contextlib.suppress(BlockingIOError), self.lock(waits=False):
+                    return
+                time.sleep(0.02)
 
 
 class Background:

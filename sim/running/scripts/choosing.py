@@ -14,7 +14,7 @@ import sys
 import time
 
 from sim.errors import Unsupported
-from sim.running.scripts.background import Background, Memo
+from sim.running.scripts.background import MOST_IDLE_SECONDS, Background, Memo
 from sim.support.imports import own_packages
 
 TYPE_CHECKING = False
@@ -91,7 +91,7 @@ class Model:
         is_long = is_long and (self.spent / self.runs if self.runs else self.memo.first) >= WORTH_COPYING
         may_go_on = is_fresh or env._copied_out[1] is not None
         if not is_native and may_go_on and (is_long or not is_fresh) and self.spent >= self.next_try:
-            if rest := self._try_compiled(env, last):
+            if rest := self._try_compiled(env, last, span):
                 return rest()
         elif not is_native and is_fresh and not self.forks and not self.memo.is_refused:
             self._compile_meanwhile(env, last)
@@ -104,15 +104,17 @@ class Model:
         finally:
             self._count(env, time.perf_counter() - began, start)
 
-    def _try_compiled(self, env: Any, last: Any) -> Any:
+    def _try_compiled(self, env: Any, last: Any, span: float) -> Any:
         start, began = env._now, time.perf_counter()
         try:
             if self.memo.is_refused and not explains:
                 return None
             self._check_alone()
-            may_compile = self._seconds_ahead() >= (WORTH_COMPILING if env._copied_out is None else 1.0)
+            is_rate_known = self.spent >= WORTH_LOADING / 2  # that of a shorter run is mostly overhead
+            ahead = max(self._seconds_ahead(), self.rate * span * is_rate_known)
+            may_compile = ahead >= (WORTH_COMPILING if env._copied_out is None else 1.0)
             if may_compile or not self.forks:
-                self.memo.wait_for_compiler()
+                self.memo.wait_for_compiler(MOST_IDLE_SECONDS if may_compile else ahead)
             is_done, rest = _take_over(env, last, may_compile=may_compile, model=self)
         except Unsupported as refusal:
             self._stay_native(env, next_time_too=not self.gain)
