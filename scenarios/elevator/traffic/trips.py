@@ -15,8 +15,6 @@ import sim
 from scenarios.elevator.building.building import LOBBY, WHOLE, Building
 from scenarios.elevator.simulation.hall import Hall
 from scenarios.elevator.traffic.flows import FIVE_MINUTES, HOUR, Flow, busy
-from sim.storage.tables.columns import NoHeader, at_most
-from sim.storage.tables.matrices import read_matrix
 
 LAST_ARRIVAL = 366 * 24 * HOUR
 MAX_FLOORS = WHOLE["floors"][1]
@@ -100,11 +98,15 @@ class OriginDestination:
 
         It may instead be a matrix, with the floors down its side as origins, and along its top as destinations.
         """
-        screen = at_most(MAX_FLOORS**2, f"{path} has more rows than there are pairs of {MAX_FLOORS} floors, the limit")
+        screen = sim.at_most(
+            MAX_FLOORS**2, f"{path} has more rows than there are pairs of {MAX_FLOORS} floors, the limit"
+        )
         try:
             table = sim.read_table(path, ["origin", "destination", "rate"], screen=screen)
-        except NoHeader:
-            if (matrix := read_matrix(path, MAX_FLOORS)) is None or not all(map(str.isdecimal, matrix.labels or ["-"])):
+        except sim.NoHeader:
+            if (matrix := sim.read_matrix(path, MAX_FLOORS)) is None or not all(
+                map(str.isdecimal, matrix.labels or ["-"])
+            ):
                 raise
             floors = np.array(matrix.labels, float)
             origins, destinations = floors[np.indices(matrix.values.shape).reshape(2, -1)].tolist()
